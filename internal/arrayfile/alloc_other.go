@@ -1,0 +1,5 @@
+//go:build !linux
+
+package arrayfile
+
+func adviseHugePages([]byte) {}

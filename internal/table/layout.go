@@ -1,0 +1,175 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// hasLabels reports whether the first column is all text, or is the unnamed index of pandas and R.
+func (t *Table) hasLabels() bool {
+	if t.width() < 2 {
+		return false
+	}
+	if len(t.Header) == t.width() && t.Header[0] == "" {
+		return true
+	}
+	return !slices.ContainsFunc(t.Rows, func(row Row) bool { return isNumber(row.Cells[0]) }) &&
+		slices.ContainsFunc(t.Rows, func(row Row) bool { return isText(row.Cells[0]) })
+}
+
+// findBody parts the rows into a title, which it drops, a header and the body.
+func (t *Table) findBody(rows []Row, header string) error {
+	start := slices.IndexFunc(rows, Row.isData)
+	if start < 0 {
+		return errors.New("holds no numbers")
+	}
+	// A title may hold a number, as in "Exported,2024": it is known by the header under it.
+	for i := start; i+1 < len(rows) && !isValue(rows[i].first()) && i < start+maxTitleRows; i++ {
+		if next := rows[i+1]; !rows[i].isData() && !rows[i].isEmpty() && next.isData() && rows[start].filled() < rows[i].filled() {
+			start = i + 1
+			break
+		}
+	}
+	t.Rows = rows[start:]
+	for i, row := range slices.Backward(rows[:start]) {
+		if row.isEmpty() {
+			continue
+		}
+		// Names stand over every column, or all but the labels. Anything shorter is a title.
+		if t.Header = row.Cells; row.filled() >= rows[start].filled() || row.filled() == rows[start].filled()-1 && row.first() == "" {
+			t.Rows = rows[i+1:]
+			return nil
+		}
+		break
+	}
+	return t.settleNumberedHeader(header)
+}
+
+const maxTitleRows = 20
+
+// settleNumberedHeader deals with columns named by numbers: 0,1,2 from pandas, or years.
+func (t *Table) settleNumberedHeader(header string) error {
+	first, rest := t.Rows[0], t.Rows[1:]
+	if header == No {
+		return nil
+	}
+	names := first.Cells
+	if !isNumber(names[0]) {
+		names = names[1:]
+	}
+	fromZero := countsUp(names) && names[0] == "0"
+	switch {
+	case header == Yes, fromZero && first.Cells[0] == "" && len(rest) > 0 && rest[0].first() != "":
+		t.Header, t.Rows = first.Cells, rest
+	case (fromZero || len(names) > 1 && countsUp(names)) && len(rest) > 0 && !hasInteger(rest, len(first.Cells)-len(names)):
+		return fmt.Errorf("line %d: %.40q may number the columns or be the first row; give --header yes or --header no",
+			first.Line, strings.Join(names, ","))
+	}
+	return nil
+}
+
+// countsUp reports whether there are cells, and they are consecutive integers.
+func countsUp(cells []string) bool {
+	if len(cells) == 0 {
+		return false
+	}
+	start, _ := strconv.Atoi(cells[0])
+	for i, cell := range cells {
+		if cell != strconv.Itoa(start+i) {
+			return false
+		}
+	}
+	return true
+}
+
+func hasInteger(rows []Row, fromColumn int) bool {
+	return slices.ContainsFunc(rows, func(row Row) bool {
+		return slices.ContainsFunc(row.Cells[min(fromColumn, len(row.Cells)):], isInteger)
+	})
+}
+
+// settleEmptyRows drops the empty rows, or keeps those that stand for missing values. A blank line
+// can stand for them only in a single column, and is padding at the end.
+func (t *Table) settleEmptyRows(meaning string) error {
+	width, end := 0, 0
+	for i, row := range t.Rows {
+		if len(row.Cells) > 0 {
+			width, end = max(width, len(row.Cells)), i+1
+		}
+	}
+	kept := t.Rows[:0]
+	for _, row := range t.Rows[:end] {
+		if row.isEmpty() {
+			if meaning == Skip || len(row.Cells) == 0 && width > 1 {
+				continue
+			}
+			if meaning != Missing {
+				return fmt.Errorf("line %d is empty, and may be padding or missing values; give --empty-rows skip or --empty-rows missing", row.Line)
+			}
+			row.Cells = make([]string, width)
+		}
+		kept = append(kept, row)
+	}
+	if t.Rows = kept; len(kept) == 0 {
+		return errors.New("holds no numbers under its header")
+	}
+	return nil
+}
+
+// checkWidths drops unnamed empty columns on either side, then requires rows of one width.
+func (t *Table) checkWidths(delimiter rune) error {
+	first, end := t.width(), 0
+	for _, row := range append([]Row{{Cells: t.Header}}, t.Rows...) {
+		for column, cell := range row.Cells {
+			if cell != "" {
+				first, end = min(first, column), max(end, column+1)
+			}
+		}
+	}
+	if end == 0 {
+		return errors.New("holds no numbers")
+	}
+	trim := func(cells []string) []string { return cells[min(first, len(cells)):min(end, len(cells))] }
+	t.Header, t.margin = trim(t.Header), first
+	for i := range t.Rows {
+		row := &t.Rows[i]
+		if row.Cells = trim(row.Cells); len(row.Cells) != t.width() || t.width() == 0 {
+			hint := ""
+			if delimiter == ',' {
+				hint = " (if its commas are decimal marks, give --decimal comma)"
+			}
+			return fmt.Errorf("line %d has length %d, but line %d has length %d; wanted as many cells in every row%s",
+				row.Line, len(row.Cells), t.Rows[0].Line, t.width(), hint)
+		}
+	}
+	return nil
+}
+
+func (r Row) first() string {
+	if len(r.Cells) == 0 {
+		return ""
+	}
+	return r.Cells[0]
+}
+
+func (r Row) filled() (count int) {
+	for _, cell := range r.Cells {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
+}
+
+func (r Row) isEmpty() bool { return r.filled() == 0 }
+
+// isData reports whether the row holds a number, or nothing but marks for missing ones.
+func (r Row) isData() bool {
+	if slices.ContainsFunc(r.Cells, isNumber) {
+		return true
+	}
+	return slices.ContainsFunc(r.Cells, isValue) && !slices.ContainsFunc(r.Cells[1:], isText)
+}

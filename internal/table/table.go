@@ -1,0 +1,85 @@
+// Package table reads delimited text as people and spreadsheets save it: with commas, semicolons,
+// tabs, bars or spaces, decimal points or commas, a title, a header, empty rows and missing cells.
+// Where a file can be read in two ways, the error names the flag that settles it.
+package table
+
+import "io"
+
+// Dialect settles what a file leaves open. An empty field is worked out from the file.
+type Dialect struct {
+	Decimal   string // Point or Comma
+	Header    string // Yes or No: whether a first row of numbers names the columns
+	EmptyRows string // Skip or Missing: what an empty row between others means
+
+	// OneColumn says that a single column would make sense, so that 1,5 may be one number.
+	OneColumn bool
+}
+
+// The choices of a Dialect, spelt as its flags take them.
+const (
+	Point, Comma  = "point", "comma"
+	Yes, No       = "yes", "no"
+	Skip, Missing = "skip", "missing"
+)
+
+// Table is the body of a file: at least one row, all of one width.
+type Table struct {
+	Header []string // the line of text above the rows, if any
+	Rows   []Row
+
+	decimal string // empty if nothing settles it
+	margin  int    // empty columns dropped on the left
+}
+
+// Row is a line's cells, without the spaces around them.
+type Row struct {
+	Line  int
+	Cells []string
+}
+
+// Read reads a table.
+func Read(r io.Reader, dialect Dialect) (*Table, error) {
+	text, err := ReadText(r)
+	if err != nil {
+		return nil, err
+	}
+	rows, delimiter, err := split(text, dialect.Decimal)
+	if err != nil {
+		return nil, err
+	}
+	t := new(Table)
+	if err := t.findBody(rows, dialect.Header); err != nil {
+		return nil, err
+	}
+	if err := t.settleEmptyRows(dialect.EmptyRows); err != nil {
+		return nil, err
+	}
+	if err := t.checkWidths(delimiter); err != nil {
+		return nil, err
+	}
+	if err := t.settleDecimal(dialect, delimiter); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Matrix returns the numbers row by row, less a first column that only labels the rows.
+func (t *Table) Matrix() ([]float64, error) {
+	first, width := 0, t.width()
+	if t.hasLabels() {
+		first = 1
+	}
+	values := make([]float64, 0, len(t.Rows)*(width-first))
+	for _, row := range t.Rows {
+		for column := first; column < width; column++ {
+			value, err := t.Number(row, column)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+	}
+	return values, nil
+}
+
+func (t *Table) width() int { return len(t.Rows[0].Cells) }
