@@ -3,12 +3,19 @@ package table
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// hasLabels reports whether the first column is all text, or is the unnamed index of pandas and R.
+// maxTitleRows is how far a header is sought below a title that holds a number.
+const maxTitleRows = 20
+
+// quantity matches a number with something around it: $3, 5%, (2), 1.5 kg.
+var quantity = regexp.MustCompile(`^[^\pL\p{Nd}]*\p{Nd}+(?:[.,]\p{Nd}{3})*(?:[.,]\p{Nd}+)?[^\p{Nd}]*$`)
+
+// hasLabels reports whether the first column is all names or dates, or is the unnamed index of pandas and R.
 func (t *Table) hasLabels() bool {
 	if t.width() < 2 {
 		return false
@@ -16,39 +23,47 @@ func (t *Table) hasLabels() bool {
 	if len(t.Header) == t.width() && t.Header[0] == "" {
 		return true
 	}
-	return !slices.ContainsFunc(t.Rows, func(row Row) bool { return isNumber(row.Cells[0]) }) &&
-		slices.ContainsFunc(t.Rows, func(row Row) bool { return isText(row.Cells[0]) })
+	return !slices.ContainsFunc(t.Rows, func(row Row) bool { return isNumber(row.first()) || quantity.MatchString(row.first()) }) &&
+		slices.ContainsFunc(t.Rows, func(row Row) bool { return isText(row.first()) })
 }
 
 // findBody parts the rows into a title, which it drops, a header and the body.
 func (t *Table) findBody(rows []Row, header string) error {
-	start := slices.IndexFunc(rows, Row.isData)
+	start := firstData(rows)
 	if start < 0 {
 		return errors.New("holds no numbers")
 	}
-	// A title may hold a number, as in "Exported,2024": it is known by the header under it.
-	for i := start; i+1 < len(rows) && !isValue(rows[i].first()) && i < start+maxTitleRows; i++ {
-		if next := rows[i+1]; !rows[i].isData() && !rows[i].isEmpty() && next.isData() && rows[start].filled() < rows[i].filled() {
-			start = i + 1
-			break
-		}
-	}
 	t.Rows = rows[start:]
+	data := rows[start]
 	for i, row := range slices.Backward(rows[:start]) {
-		if row.isEmpty() {
-			continue
-		}
-		// Names stand over every column, or all but the labels. Anything shorter is a title.
-		if t.Header = row.Cells; row.filled() >= rows[start].filled() || row.filled() == rows[start].filled()-1 && row.first() == "" {
-			t.Rows = rows[i+1:]
+		switch {
+		case row.isEmpty():
+		case header != Yes && len(row.Cells) == len(data.Cells) && row.isSpoiltData(data):
+			t.Rows = rows[i:]
+		case row.canName(data):
+			t.Header, t.Rows = row.Cells, rows[i+1:]
+			if i > 0 && len(row.Cells) > 1 && rows[i-1].filled() == len(row.Cells) { // row gives units
+				t.Header = rows[i-1].Cells
+			}
 			return nil
+		case t.Header == nil:
+			t.Header = row.Cells
 		}
-		break
 	}
 	return t.settleNumberedHeader(header)
 }
 
-const maxTitleRows = 20
+// firstData finds the first row of numbers. A title may hold one too, as in "Exported,2024":
+// it is known by the wider header under it.
+func firstData(rows []Row) int {
+	first := slices.IndexFunc(rows, Row.isData)
+	for i := first; first >= 0 && i+1 < len(rows) && i < first+maxTitleRows && !isValue(rows[i].first()); i++ {
+		if !rows[i].isData() && rows[i+1].isData() && rows[i].filled() > rows[first].filled() {
+			return i + 1
+		}
+	}
+	return first
+}
 
 // settleNumberedHeader deals with columns named by numbers: 0,1,2 from pandas, or years.
 func (t *Table) settleNumberedHeader(header string) error {
@@ -146,30 +161,4 @@ func (t *Table) checkWidths(delimiter rune) error {
 		}
 	}
 	return nil
-}
-
-func (r Row) first() string {
-	if len(r.Cells) == 0 {
-		return ""
-	}
-	return r.Cells[0]
-}
-
-func (r Row) filled() (count int) {
-	for _, cell := range r.Cells {
-		if cell != "" {
-			count++
-		}
-	}
-	return count
-}
-
-func (r Row) isEmpty() bool { return r.filled() == 0 }
-
-// isData reports whether the row holds a number, or nothing but marks for missing ones.
-func (r Row) isData() bool {
-	if slices.ContainsFunc(r.Cells, isNumber) {
-		return true
-	}
-	return slices.ContainsFunc(r.Cells, isValue) && !slices.ContainsFunc(r.Cells[1:], isText)
 }

@@ -96,7 +96,7 @@ func parse(text string) reading {
 	return reading{value, err == nil && !math.IsNaN(value)}
 }
 
-var missingMarks = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "."}
+var missingMarks = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"}
 
 func isMissing(cell string) bool {
 	return slices.ContainsFunc(missingMarks, func(mark string) bool { return len(mark) == len(cell) && strings.EqualFold(mark, cell) })

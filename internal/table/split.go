@@ -41,7 +41,7 @@ func split(text, decimal string) (rows []Row, delimiter rune, err error) {
 	best := -1
 	for _, candidate := range "\t;,| " {
 		sample, _ := records(text, candidate, sampleRows) // a wrong delimiter may fail, and scores low
-		if score := countNumbers(sample, decimal); score > best && strings.ContainsRune(text, candidate) || best < 0 {
+		if score := plausibility(sample, decimal); score > best {
 			best, delimiter = score, candidate
 		}
 	}
@@ -49,20 +49,25 @@ func split(text, decimal string) (rows []Row, delimiter rune, err error) {
 	return rows, delimiter, err
 }
 
-// countNumbers scores a way of splitting. Where commas are known to be decimal marks, 1,5 outweighs 1 and 5.
-func countNumbers(rows []Row, decimal string) (score int) {
+// plausibility scores a way of splitting by its numbers, less the text beside them. Where commas are
+// known to be decimal marks, 1,5 outweighs 1 and 5.
+func plausibility(rows []Row, decimal string) (total int) {
 	for _, row := range rows {
+		score := 0
 		for _, cell := range row.Cells {
 			switch {
+			case isMissing(cell):
 			case !isNumber(cell):
+				score--
 			case decimal == Comma && strings.Contains(cell, ","):
-				score += 3
+				score += 7
 			default:
-				score++
+				score += 3
 			}
 		}
+		total += max(score, 0)
 	}
-	return score
+	return total
 }
 
 // comment matches a line that starts with #, unless it is a spreadsheet's #N/A, #DIV/0! or the like.

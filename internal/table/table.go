@@ -3,7 +3,11 @@
 // Where a file can be read in two ways, the error names the flag that settles it.
 package table
 
-import "io"
+import (
+	"fmt"
+	"io"
+	"regexp"
+)
 
 // Dialect settles what a file leaves open. An empty field is worked out from the file.
 type Dialect struct {
@@ -29,12 +33,6 @@ type Table struct {
 
 	decimal string // empty if nothing settles it
 	margin  int    // empty columns dropped on the left
-}
-
-// Row is a line's cells, without the spaces around them.
-type Row struct {
-	Line  int
-	Cells []string
 }
 
 // Read reads a table.
@@ -63,11 +61,16 @@ func Read(r io.Reader, dialect Dialect) (*Table, error) {
 	return t, nil
 }
 
+var totalLabel = regexp.MustCompile(`(?i)^(?:grand )?(?:totals?|sum):?$`)
+
 // Matrix returns the numbers row by row, less a first column that only labels the rows.
 func (t *Table) Matrix() ([]float64, error) {
 	first, width := 0, t.width()
 	if t.hasLabels() {
 		first = 1
+		if last := t.Rows[len(t.Rows)-1]; totalLabel.MatchString(last.first()) {
+			return nil, fmt.Errorf("line %d: the row %q sums up the others; remove it", last.Line, last.first())
+		}
 	}
 	values := make([]float64, 0, len(t.Rows)*(width-first))
 	for _, row := range t.Rows {

@@ -37,6 +37,8 @@ func TestFilesAsSavedReadLikeTheCleanOne(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("a\tb\r\n1234.5\t-2\r\n0.25\t3\r\n")
 	require.NoError(t, err)
 	for name, text := range map[string]string{
+		"units":               "a,b\n,kg\n1234.5,-2\n0.25,3\n",
+		"dates with spaces":   "29 Mar 1958,1234.5,-2\n5.4.1958,0.25,3\n",
 		"clean":               "1234.5,-2\n0.25,3\n",
 		"no final newline":    "1234.5,-2\n0.25,3",
 		"mark and CRLF":       "\ufeff1234.5,-2\r\n0.25,3\r\n",
@@ -74,6 +76,11 @@ func TestMissingCellsAreNaN(t *testing.T) {
 	got, err := matrix("NA,nan\n#N/A,1\n,inf\n2,\n", Dialect{})
 	require.NoError(t, err)
 	assert.Equal(t, [][]float64{{gap, gap}, {gap, 1}, {gap, math.Inf(1)}, {2, gap}}, got)
+	for _, text := range []string{"t,y\nmon,\ntue,2\n", "1958-03-29,\n1958-04-05,2\n"} {
+		got, err = matrix(text, Dialect{})
+		require.NoError(t, err)
+		assert.Equal(t, [][]float64{{gap}, {2}}, got, text)
+	}
 }
 
 func TestAmbiguityNamesTheFlagThatSettlesIt(t *testing.T) {
@@ -110,18 +117,22 @@ func TestSmallIntegersAreData(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, message := range map[string]string{
-		"":                    "no numbers",
-		"a,b\n":               "no numbers",
-		"1\x002\x00":          "not UTF-8",
-		"4,2x\n2,5\n":         `line 1, column 2: "2x" is not a number`,
-		"4x,2\n2,5\n":         `line 1, column 1: "4x" is not a number`,
-		"1,2\n#DIV/0!,5\n":    `line 2, column 1: "#DIV/0!" is not a number`,
-		"1,2,3\n4,5\n":        "line 2 has length 2, but line 1 has length 3",
-		"0.5;1\n2,5;3\n":      `line 2, column 1: "2,5" is not a number with a decimal point`,
-		"a,b\n1,2\nsum,3\n":   `"sum" is not a number`,
-		",1,2\n,3,1e999\n":    `line 2, column 3: "1e999" is not a number`,
-		"\"a\nb\",c\n1,x\n":   "line 3, column 2",
-		"1.5,2\na,b,c\n1,2,3": "line 2 has length 3",
+		"":                        "no numbers",
+		"y\n~1.5\n2\n":            `"~1.5" is not a number`,
+		"t,y\nmon,#REF!\ntue,2\n": `"#REF!" is not a number`,
+		"t,y\nmon,1\nTotal,1\n":   "sums up the others",
+		"$1,2\n$3,4\n":            `"$1" is not a number`,
+		"a,b\n":                   "no numbers",
+		"1\x002\x00":              "not UTF-8",
+		"4,2x\n2,5\n":             `line 1, column 2: "2x" is not a number`,
+		"4x,2\n2,5\n":             `line 1, column 1: "4x" is not a number`,
+		"1,2\n#DIV/0!,5\n":        `line 2, column 1: "#DIV/0!" is not a number`,
+		"1,2,3\n4,5\n":            "line 2 has length 2, but line 1 has length 3",
+		"0.5;1\n2,5;3\n":          `line 2, column 1: "2,5" is not a number with a decimal point`,
+		"a,b\n1,2\nsum,3\n":       `"sum" is not a number`,
+		",1,2\n,3,1e999\n":        `line 2, column 3: "1e999" is not a number`,
+		"\"a\nb\",c\n1,x\n":       "line 3, column 2",
+		"1.5,2\na,b,c\n1,2,3":     "line 2 has length 3",
 	} {
 		_, err := matrix(text, Dialect{})
 		assert.ErrorContains(t, err, message, text)
