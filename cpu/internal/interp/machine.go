@@ -1,0 +1,143 @@
+package interp
+
+import (
+	"github.com/schur/schur/cpu/internal/plain"
+	"github.com/schur/schur/cpu/internal/team"
+	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// Kernels does the steps that are worth tuning, for one thread. [plain.Kernels] documents them.
+type Kernels[T program.Float] interface {
+	Copy(part program.Part, to, from plain.Matrix[T])
+	Finite(plain.Matrix[T]) bool
+	Map(f program.Func, part program.Part, out plain.Matrix[T], in []plain.Matrix[T])
+	Reduce(r program.Reduction, out plain.Matrix[T], in []plain.Matrix[T])
+	Product(part program.Part, sign int, out, a, b, weights plain.Matrix[T])
+	Distance(part program.Part, out, a, b, scale plain.Matrix[T])
+	Cholesky(a plain.Matrix[T]) (loss T)
+	Solve(upper, unit bool, x, triangle plain.Matrix[T])
+	LU(a, order plain.Matrix[T]) (sign T)
+}
+
+// A Machine runs steps of one job on one thread.
+type Machine[T program.Float] struct {
+	Code        *Code[T]
+	Job         *run.Job
+	Kernels     Kernels[T]
+	Team        team.Team // only its cancellation is used
+	Shared, Own []T       // the two workspaces
+
+	member   int
+	counters [program.MaxDepth]int
+	views    [6]plain.Matrix[T]
+}
+
+// RunShared runs the shared steps, up to the first that fails.
+func (m *Machine[T]) RunShared() program.Status { return m.run(m.Code.Shared, 0) }
+
+// RunMember runs one member's steps, up to the first that fails.
+func (m *Machine[T]) RunMember(member int) program.Status {
+	m.member = member
+	return m.run(m.Code.Member, 0)
+}
+
+// Data returns the memory of a buffer, for the current member.
+func (m *Machine[T]) Data(buffer int) []T {
+	b := &m.Code.Buffers[buffer]
+	var operand run.Memory
+	switch {
+	case b.Role == program.Constant:
+		return m.Code.constants[buffer : buffer+1]
+	case b.Role == program.Temporary && b.Shared:
+		return m.Shared[m.Code.places[buffer].offset:]
+	case b.Role == program.Temporary:
+		return m.Own[m.Code.places[buffer].offset:]
+	case b.Role == program.Input:
+		operand = m.Job.Inputs[b.Operand]
+	default:
+		operand = m.Job.Outputs[b.Operand]
+	}
+	if b.Shared {
+		return memory.Numbers[T](operand.Host)
+	}
+	return memory.Numbers[T](operand.Host)[m.member*b.Size():][:b.Size()]
+}
+
+func (m *Machine[T]) resolve(v *program.View, to *plain.Matrix[T]) {
+	b, at := &m.Code.Buffers[v.Buffer], &m.Code.places[v.Buffer]
+	offset := v.Origin.Offset(at.rowStride, at.colStride)
+	for depth, move := range &v.Moves {
+		offset += m.counters[depth] * move.Offset(at.rowStride, at.colStride)
+	}
+	to.Data, to.Rows, to.Cols = m.Data(v.Buffer)[offset:], v.Rows, v.Cols
+	to.RowStride, to.ColStride = v.Down.Offset(at.rowStride, at.colStride), v.Across.Offset(at.rowStride, at.colStride)
+	to.Slack = b.Role == program.Temporary && v.Size() == b.Size() && v.Plain()
+}
+
+func (m *Machine[T]) run(steps []program.Step, depth int) program.Status {
+	for i := range steps {
+		s := &steps[i]
+		if s.Op != program.Loop {
+			if status := m.step(s); status != program.Solved {
+				return status
+			}
+			continue
+		}
+		for m.counters[depth] = 0; m.counters[depth] < s.Count && !m.Team.Cancelled(); m.counters[depth]++ {
+			if status := m.run(s.Body, depth+1); status != program.Solved {
+				return status
+			}
+		}
+	}
+	return program.Solved
+}
+
+func (m *Machine[T]) step(s *program.Step) program.Status {
+	out, in := m.views[:len(s.Out)], m.views[3:3+len(s.In)]
+	for i := range out {
+		m.resolve(&s.Out[i], &out[i])
+	}
+	for i := range in {
+		m.resolve(&s.In[i], &in[i])
+	}
+	switch k := m.Kernels; s.Op {
+	case program.Copy:
+		k.Copy(s.Part, out[0], in[0])
+		if s.Finite && !k.Finite(out[0]) {
+			return program.NotFinite
+		}
+	case program.Map:
+		k.Map(s.Func, s.Part, out[0], in)
+	case program.Reduce:
+		k.Reduce(s.Reduction, out[0], in)
+	case program.Product:
+		var weights plain.Matrix[T]
+		if len(in) > 2 {
+			weights = in[2]
+		}
+		k.Product(s.Part, s.Sign, out[0], in[0], in[1], weights)
+	case program.Distance:
+		k.Distance(s.Part, out[0], in[0], in[1], in[2])
+	case program.Cholesky:
+		out[1].Set(0, 0, k.Cholesky(out[0]))
+	case program.Solve:
+		k.Solve(s.Upper, s.Unit, out[0], in[0])
+	case program.LU:
+		out[2].Set(0, 0, k.LU(out[0], out[1]))
+	case program.Gather:
+		plain.Gather(out[0], in[0], in[1])
+	case program.Scatter:
+		plain.Scatter(out[0], in[0], in[1])
+	case program.Smallest:
+		plain.Smallest(out[0], in[0])
+	case program.Normal:
+		plain.Normal(out[0], m.Job.Seed, m.member, s.Count)
+	case program.Check:
+		if !(in[0].At(0, 0) <= T(s.Bound)) {
+			return s.Status
+		}
+	}
+	return program.Solved
+}

@@ -1,0 +1,104 @@
+package plain
+
+import (
+	"math"
+
+	"github.com/schur/schur/internal/program"
+)
+
+// Copy does [program.Copy].
+func (*Kernels[T]) Copy(part program.Part, to, from Matrix[T]) {
+	for i := range to.Rows {
+		for j := range to.width(i, part) {
+			x := from.At(i, j)
+			if part == program.ZeroAbove {
+				to.Set(j, i, 0)
+			} else if part == program.Mirror {
+				to.Set(j, i, x)
+			}
+			to.Set(i, j, x)
+		}
+	}
+}
+
+// Finite reports whether m holds neither NaN nor an infinity.
+func (*Kernels[T]) Finite(m Matrix[T]) bool {
+	var zero T
+	for i := range m.Rows {
+		for j := range m.Cols {
+			zero += 0 * m.At(i, j)
+		}
+	}
+	return zero == 0
+}
+
+// Map does [program.Map].
+func (*Kernels[T]) Map(f program.Func, part program.Part, out Matrix[T], in []Matrix[T]) {
+	apply := Function[T](f)
+	a, b, c := in[0], in[min(1, len(in)-1)], in[len(in)-1]
+	for i := range out.Rows {
+		for j := range out.width(i, part) {
+			out.Set(i, j, apply(a.At(i, j), b.At(i, j), c.At(i, j)))
+		}
+	}
+}
+
+// Reduce does [program.Reduce], accumulating in float64.
+func (*Kernels[T]) Reduce(r program.Reduction, out Matrix[T], in []Matrix[T]) {
+	a, b := in[0], in[len(in)-1]
+	for i := range a.Rows {
+		total := r.Identity()
+		for j := range a.Cols {
+			total = Combine(r, total, term(r, float64(a.At(i, j)), float64(b.At(i, j))))
+		}
+		out.Set(i, 0, T(total))
+	}
+}
+
+func term(r program.Reduction, a, b float64) float64 {
+	switch r {
+	case program.Dot:
+		return a * b
+	case program.SumLog:
+		return logarithm(math.Abs(a))
+	default:
+		return a
+	}
+}
+
+// Combine joins the reductions of two parts of a row.
+func Combine(r program.Reduction, x, y float64) float64 {
+	switch r {
+	case program.Multiply:
+		return x * y
+	case program.Greatest:
+		return max(x, y)
+	case program.Least:
+		return min(x, y)
+	default:
+		return x + y
+	}
+}
+
+// Distance does [program.Distance].
+func (*Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
+	for i := range out.Rows {
+		for j := range out.width(i, part) {
+			var sum T
+			for k := range a.Cols {
+				d := (a.At(i, k) - b.At(k, j)) * scale.At(k, 0)
+				sum += d * d
+			}
+			out.Set(i, j, sum)
+		}
+	}
+}
+
+// Normal does [program.Normal].
+func Normal[T program.Float](out Matrix[T], seed uint64, member, stream int) {
+	for i := range out.Rows {
+		for j := range out.Cols {
+			out.Set(i, j, T(program.Draw(seed, member, stream, i*out.Cols+j)))
+		}
+	}
+}

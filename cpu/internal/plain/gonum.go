@@ -1,0 +1,126 @@
+package plain
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	lapack "gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/schur/schur/internal/program"
+)
+
+// Kernels does steps for one thread. gonum's LAPACK takes only row-major float64, so the
+// matrix steps work on copies.
+type Kernels[T program.Float] struct {
+	copies [4][]float64
+	swaps  []int
+}
+
+var routines lapack.Implementation
+
+// wide copies m into the numbered scratch array.
+func (k *Kernels[T]) wide(scratch int, m Matrix[T]) blas64.General {
+	data := slices.Grow(k.copies[scratch][:0], m.Rows*m.Cols)
+	for i := range m.Rows {
+		for j := range m.Cols {
+			data = append(data, float64(m.At(i, j)))
+		}
+	}
+	k.copies[scratch] = data
+	return blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Cols, Data: data}
+}
+
+func narrow[T program.Float](to Matrix[T], from blas64.General) {
+	for i := range to.Rows {
+		for j := range to.Cols {
+			to.Set(i, j, T(from.Data[i*from.Stride+j]))
+		}
+	}
+}
+
+// Product does [program.Product]. Absent weights have no rows.
+func (k *Kernels[T]) Product(_ program.Part, sign int, out, a, b, weights Matrix[T]) {
+	const panel = 256 // bounds the copies of tall operands
+	alpha, beta := float64(sign), 1.0
+	if sign == 0 {
+		alpha, beta = 1, 0
+	}
+	c := k.wide(2, out)
+	for first := 0; first < a.Cols; first, beta = first+panel, 1 {
+		depth := min(panel, a.Cols-first)
+		left, right := k.wide(0, a.Block(0, first, a.Rows, depth)), k.wide(1, b.Block(first, 0, depth, b.Cols).T())
+		if weights.Rows > 0 {
+			scales := k.wide(3, weights.Block(first, 0, depth, 1)).Data
+			for column := range slices.Chunk(right.Data, depth) {
+				floats.Mul(column, scales)
+			}
+		}
+		// gonum's untransposed product skips zeros, and so could lose a NaN.
+		blas64.Gemm(blas.NoTrans, blas.Trans, alpha, left, right, beta, c)
+	}
+	narrow(out, c)
+}
+
+// Cholesky does [program.Cholesky], and returns the loss.
+func (k *Kernels[T]) Cholesky(a Matrix[T]) T {
+	l := k.wide(0, a)
+	if !routines.Dpotrf(blas.Lower, l.Rows, l.Data, l.Stride) {
+		return T(math.Inf(1))
+	}
+	loss := 0.0
+	for j := range l.Rows {
+		pivot := l.Data[j*l.Stride+j]
+		loss = max(loss, float64(a.At(j, j))/pivot/pivot)
+	}
+	narrow(a, l)
+	return T(loss)
+}
+
+// Solve does [program.Solve] by substitution. (gonum's skips zeros, and so could lose a NaN.)
+func (k *Kernels[T]) Solve(upper, unit bool, x, triangle Matrix[T]) {
+	n, columns := x.Rows, k.wide(0, x.T())
+	for step := range n {
+		i, from := step, 0
+		if upper {
+			i, from = n-1-step, n-step
+		}
+		row, pivot := k.wide(1, triangle.Block(i, 0, 1, n)).Data[from:from+step], 1.0
+		if !unit {
+			pivot = float64(triangle.At(i, i))
+		}
+		for column := range slices.Chunk(columns.Data, n) {
+			column[i] = (column[i] - floats.Dot(row, column[from:from+step])) / pivot
+		}
+	}
+	narrow(x.T(), columns)
+}
+
+// LU does [program.LU], and returns the permutation's sign.
+func (k *Kernels[T]) LU(a, order Matrix[T]) T {
+	lu := k.wide(0, a)
+	k.swaps = slices.Grow(k.swaps[:0], a.Rows)[:a.Rows]
+	routines.Dgetrf(lu.Rows, lu.Cols, lu.Data, lu.Stride, k.swaps)
+	narrow(a, lu)
+	return Permutation(order, k.swaps)
+}
+
+// Permutation writes the order of rows that results from exchanging each row i with
+// swaps[i] in turn, and returns its sign.
+func Permutation[T program.Float](order Matrix[T], swaps []int) T {
+	for i := range swaps {
+		order.Set(i, 0, T(i))
+	}
+	sign := T(1)
+	for i, other := range swaps {
+		if other != i {
+			row := order.At(i, 0)
+			order.Set(i, 0, order.At(other, 0))
+			order.Set(other, 0, row)
+			sign = -sign
+		}
+	}
+	return sign
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/schur/schur/internal/run"
+)
+
+// A Batch holds row-major matrices of one shape: one for each member, or one that all
+// members share. A vector is a matrix of one column. The zero value is an absent operand.
+//
+// The constructors wrap a slice without copying it. If its length does not fit the
+// shape, the operation that uses the batch returns an error.
+type Batch[T Float] run.Batch[T]
+
+// Matrices wraps count matrices of rows×cols, one after another.
+func Matrices[T Float](data []T, count, rows, cols int) Batch[T] {
+	return Batch[T](run.OnHost(data, run.Layout{Count: count, Rows: rows, Cols: cols}))
+}
+
+// Vectors wraps count vectors of length n, one after another.
+func Vectors[T Float](data []T, count, n int) Batch[T] { return Matrices(data, count, n, 1) }
+
+// Scalars wraps one number for each member.
+func Scalars[T Float](data []T) Batch[T] { return Vectors(data, len(data), 1) }
+
+// SharedMatrix wraps one matrix for all members.
+func SharedMatrix[T Float](data []T, rows, cols int) Batch[T] {
+	return Batch[T](run.OnHost(data, run.Layout{Count: 1, Rows: rows, Cols: cols, Shared: true}))
+}
+
+// SharedVector wraps one vector for all members.
+func SharedVector[T Float](data []T) Batch[T] { return SharedMatrix(data, len(data), 1) }
+
+// SharedScalar returns one number for all members.
+func SharedScalar[T Float](x T) Batch[T] { return SharedVector([]T{x}) }
+
+func (b Batch[T]) core() run.Batch[T] { return run.Batch[T](b) }
+
+// Count returns the number of members, which is 1 for a shared batch.
+func (b Batch[T]) Count() int { return b.core().Layout().Count }
+
+// Dims returns the shape of one member.
+func (b Batch[T]) Dims() (rows, cols int) { return b.core().Layout().Rows, b.core().Layout().Cols }
+
+// IsShared reports whether b is one matrix for all members.
+func (b Batch[T]) IsShared() bool { return b.core().Layout().Shared }
+
+// IsAbsent reports whether b is the zero value.
+func (b Batch[T]) IsAbsent() bool { return !b.core().Present() }
+
+// Data returns all the numbers, without copying them. It is nil for a batch that lives
+// on a device; see [Engine.Download].
+func (b Batch[T]) Data() []T { return b.core().Host() }
+
+// At returns the numbers of one member, without copying them. A shared batch has the
+// same for every member. It is nil if there is no such member on the host.
+func (b Batch[T]) At(member int) []T {
+	if b.IsShared() {
+		member = min(member, 0)
+	}
+	if member < 0 || member >= b.Count() || b.Data() == nil {
+		return nil
+	}
+	rows, cols := b.Dims()
+	start, end := member*rows*cols, (member+1)*rows*cols
+	return b.Data()[start:end:end]
+}
+
+// Close releases the device memory of a batch that lives on a backend. For any other
+// batch it does nothing.
+func (b Batch[T]) Close() error { return b.core().Close() }
+
+func closeAll[T Float](batches ...Batch[T]) error {
+	var err error
+	for _, b := range batches {
+		err = errors.Join(err, b.Close())
+	}
+	return err
+}
+
+func in[T Float](name, shape string, traits run.Traits, b Batch[T]) run.Input[T] {
+	return run.In(name, shape, traits, b.core())
+}
+
+func into[T Float](name string, b *Batch[T]) run.Output[T] { return run.Out(name, (*run.Batch[T])(b)) }
+
+// rightSide describes y, which has the given number of rows and any number of columns.
+func rightSide[T Float](rows string, y Batch[T]) run.Input[T] {
+	return in("y", rows+",k", run.Required, y)
+}
+
+var errNoResult = run.BadOperand("the destination is nil")

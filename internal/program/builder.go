@@ -1,0 +1,169 @@
+package program
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Signature lists the operands of a program, in the order in which a job gives them.
+type Signature struct {
+	Element Element
+	Inputs  []Operand
+	Outputs []string
+}
+
+// An Operand describes an input.
+type Operand struct {
+	Name       string
+	Rows, Cols int
+	Absent     bool
+	Shared     bool
+	Lower      bool // only the lower triangle is meaningful
+}
+
+// A Builder records steps. Shapes that do not fit are a fault in the program, not in
+// a user's input, and panic.
+type Builder struct {
+	Element
+	signature Signature
+	buffers   []Buffer
+	steps     []Step // of the innermost open loop
+	depth     int
+	streams   int // Normal steps so far
+	constants map[uint64]Value
+}
+
+// Build records what write does and returns it as a program: dead steps dropped,
+// needless copies merged, and steps on shared values hoisted.
+func Build(name string, signature Signature, write func(*Builder)) *Program {
+	b := &Builder{Element: signature.Element, signature: signature, constants: map[uint64]Value{}}
+	for i, in := range signature.Inputs {
+		b.buffer(Buffer{Role: Input, Rows: in.Rows, Cols: in.Cols, Shared: in.Shared, Lower: in.Lower, Operand: i})
+	}
+	write(b)
+
+	p := &Program{Name: name, Element: b.Element, Buffers: b.buffers}
+	steps := p.prune(b.steps)
+	p.inferSharing(steps)
+	p.Shared, p.Member = p.hoist(p.coalesce(steps))
+	return p
+}
+
+func (b *Builder) buffer(buffer Buffer) Value {
+	b.buffers = append(b.buffers, buffer)
+	return Value{b, whole(len(b.buffers)-1, buffer)}
+}
+
+func (b *Builder) emit(s Step) {
+	if len(s.Out) == 0 || s.Out[0].Size() > 0 {
+		b.steps = append(b.steps, s)
+	}
+}
+
+func must(ok bool, format string, args ...any) {
+	if !ok {
+		panic(fmt.Sprintf("program: "+format, args...))
+	}
+}
+
+func (b *Builder) find(name string) int {
+	return slices.IndexFunc(b.signature.Inputs, func(in Operand) bool { return in.Name == name && !in.Absent })
+}
+
+// Has reports whether the named input was given.
+func (b *Builder) Has(name string) bool { return b.find(name) >= 0 }
+
+func (b *Builder) input(name string) Value {
+	i := b.find(name)
+	must(i >= 0, "no input %q", name)
+	return Value{b, whole(i, b.buffers[i])}
+}
+
+// Matrix returns the named input, all of which is meaningful.
+func (b *Builder) Matrix(name string) Value {
+	v := b.input(name)
+	must(!b.buffers[v.view.Buffer].Lower, "input %q is a triangle", name)
+	return v
+}
+
+// Symmetric returns the symmetric matrix whose lower triangle is the named input's.
+func (b *Builder) Symmetric(name string) Symmetric { return b.input(name).AsSymmetric() }
+
+// Triangular returns the lower triangle of the named input.
+func (b *Builder) Triangular(name string) Triangular { return b.input(name).LowerTriangle() }
+
+// Const returns a scalar.
+func (b *Builder) Const(x float64) Value {
+	bits := math.Float64bits(x)
+	if _, known := b.constants[bits]; !known {
+		b.constants[bits] = b.buffer(Buffer{Role: Constant, Rows: 1, Cols: 1, Shared: true, Value: x})
+	}
+	return b.constants[bits]
+}
+
+// Blank returns a variable, every entry of which must be set before it is read.
+func (b *Builder) Blank(rows, cols int) Value { return b.buffer(Buffer{Rows: rows, Cols: cols}) }
+
+// Zeros returns a variable that holds zeros.
+func (b *Builder) Zeros(rows, cols int) Value { return b.Const(0).Repeated(rows, cols).Clone() }
+
+// Identity returns a variable that holds I.
+func (b *Builder) Identity(n int) Value { return b.Const(1).Repeated(n, 1).AsDiagonal() }
+
+// Normal returns independent standard normal draws, which depend only on the job's
+// seed and the member's index.
+func (b *Builder) Normal(rows, cols int) Value {
+	must(b.depth == 0, "draws in a loop would repeat")
+	v := b.Blank(rows, cols)
+	b.emit(Step{Op: Normal, Out: []View{v.view}, Count: b.streams})
+	b.streams++
+	return v
+}
+
+// Result declares the named output, to be written in parts with [Value.Set].
+// A member that writes NaN or an infinity there fails with NotFinite.
+func (b *Builder) Result(name string, rows, cols int) Value {
+	i := slices.Index(b.signature.Outputs, name)
+	must(i >= 0, "no output %q", name)
+	return b.buffer(Buffer{Role: Output, Rows: rows, Cols: cols, Operand: i})
+}
+
+// Output declares the named output and sets all of it.
+func (b *Builder) Output(name string, m Matrix) {
+	v, _ := m.stored()
+	b.Result(name, v.view.Rows, v.view.Cols).Set(m)
+}
+
+// OutputUnchecked is Output for a result in which NaN or an infinity is an answer.
+func (b *Builder) OutputUnchecked(name string, v Value) {
+	b.emit(Step{Op: Copy, Out: []View{b.Result(name, v.view.Rows, v.view.Cols).view}, In: []View{v.view}})
+}
+
+// Loop records body once, to be run count times; i moves through 0, …, count − 1.
+// Values are carried from turn to turn in variables that are set before the loop.
+func (b *Builder) Loop(count int, body func(i Span)) {
+	switch count {
+	case 0:
+	case 1:
+		body(At(0))
+	default:
+		must(b.depth < MaxDepth, "loops nest too deeply")
+		i, outer := At(0), b.steps
+		i.moves[b.depth] = 1
+		b.steps = nil
+		b.depth++
+		body(i)
+		b.depth--
+		b.steps = append(outer, Step{Op: Loop, Count: count, Body: b.steps})
+	}
+}
+
+// Panels runs body on consecutive spans that cover 0, …, n − 1, each at most size long,
+// so that workspace is sized for one span.
+func (b *Builder) Panels(n, size int, body func(panel Span)) {
+	b.Loop(n/size, func(i Span) { body(i.Blocks(size)) })
+	if rest := n % size; rest > 0 {
+		body(Range(n-rest, n))
+	}
+}

@@ -1,0 +1,121 @@
+package run
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/program"
+)
+
+// Layout is the shape of a batch. A shared one has Count 1.
+type Layout struct {
+	Count, Rows, Cols int
+	Shared            bool
+}
+
+// entries returns how many numbers the batch holds, or −1 if no slice could hold them.
+func (l Layout) entries() int {
+	const most = math.MaxInt / 16
+	total := uint(1)
+	for _, n := range [...]int{l.Rows, l.Cols, l.Count} {
+		high, low := bits.Mul(total, uint(n))
+		if n < 0 || high != 0 || low > most {
+			return -1
+		}
+		total = low
+	}
+	return int(total)
+}
+
+// A Batch holds row-major matrices of one shape, on the host or on a device.
+// The zero value is an absent operand.
+type Batch[T program.Float] struct {
+	layout  Layout
+	host    []T
+	device  Storage
+	present bool
+	defect  error // reported when the batch is used
+}
+
+// OnHost wraps data. If the layout does not fit it, the batch reports that when it is used.
+func OnHost[T program.Float](data []T, layout Layout) Batch[T] {
+	if layout.entries() != len(data) {
+		return Defective[T](fmt.Errorf("has %d numbers, which is not %d×%d×%d", len(data), layout.Count, layout.Rows, layout.Cols))
+	}
+	return Batch[T]{layout: layout, host: data, present: true}
+}
+
+// OnDevice wraps storage, like OnHost.
+func OnDevice[T program.Float](storage Storage, layout Layout) Batch[T] {
+	if n := layout.entries(); n < 0 || n*program.ElementOf[T]().Bytes() > storage.Len() {
+		return Defective[T](fmt.Errorf("has %d bytes, too few for %d×%d×%d", storage.Len(), layout.Count, layout.Rows, layout.Cols))
+	}
+	return Batch[T]{layout: layout, device: storage, present: true}
+}
+
+// Defective returns a batch whose use fails. The defect continues a sentence that starts with its name.
+func Defective[T program.Float](defect error) Batch[T] {
+	return Batch[T]{present: true, defect: defect}
+}
+
+// Present reports whether the operand was given.
+func (b Batch[T]) Present() bool { return b.present }
+
+// Layout returns the shape.
+func (b Batch[T]) Layout() Layout { return b.layout }
+
+// Host returns the numbers, or nil if they are on a device.
+func (b Batch[T]) Host() []T { return b.host }
+
+// Storage returns the device's block, or nil if the numbers are on the host.
+func (b Batch[T]) Storage() Storage { return b.device }
+
+// Close releases the device's block, if there is one.
+func (b Batch[T]) Close() error {
+	if b.device == nil {
+		return nil
+	}
+	return b.device.Close()
+}
+
+func (b Batch[T]) memory() Memory { return Memory{Host: memory.Bytes(b.host), Device: b.device} }
+
+func (b Batch[T]) overlaps(c Batch[T]) bool {
+	if b.device != nil || len(b.host) == 0 || len(c.host) == 0 {
+		return b.device != nil && b.device == c.device
+	}
+	address := func(x *T) uintptr { return uintptr(unsafe.Pointer(x)) }
+	return address(&b.host[0]) <= address(&c.host[len(c.host)-1]) && address(&c.host[0]) <= address(&b.host[len(b.host)-1])
+}
+
+// reshaped returns b's memory with another layout, if it is large enough and on the
+// given device, which is nil for the host.
+func (b Batch[T]) reshaped(layout Layout, device Device) (Batch[T], bool) {
+	switch n := layout.entries(); {
+	case device != nil && b.device != nil && b.device.Device() == device:
+		b = OnDevice[T](b.device, layout)
+		return b, b.defect == nil
+	case device == nil && b.device == nil && n >= 0 && n <= len(b.host):
+		return OnHost(b.host[:n], layout), true
+	}
+	return b, false
+}
+
+// allocate returns a new batch on the device, or on the host if that is nil.
+func allocate[T program.Float](layout Layout, device Device) (Batch[T], error) {
+	n, size := layout.entries(), program.ElementOf[T]().Bytes()
+	if n < 0 || device == nil && n*size > memory.Limit() {
+		return Batch[T]{}, fmt.Errorf("a result of %d×%d×%d numbers is %w", layout.Count, layout.Rows, layout.Cols, ErrTooLarge)
+	}
+	if device == nil {
+		return OnHost(memory.Aligned[T](n), layout), nil
+	}
+	storage, err := device.Allocate(n * size)
+	if err != nil {
+		return Batch[T]{}, err
+	}
+	return OnDevice[T](storage, layout), nil
+}

@@ -1,0 +1,82 @@
+package run
+
+import (
+	"encoding/binary"
+	"sync"
+
+	"github.com/schur/schur/internal/program"
+)
+
+// mostPlans bounds the cache, for callers whose shapes never repeat.
+const mostPlans = 512
+
+type planKey struct {
+	name     string
+	variant  any
+	shapes   string
+	settings Settings
+	route    int
+	stage    int
+}
+
+// The stages that every route has besides its own.
+const (
+	screenStage = -1 - iota
+	eraseStage
+)
+
+// An entry is compiled on first use, so that a route can be costed without compiling it.
+type entry struct {
+	program   *program.Program
+	compiling sync.Mutex
+	plan      Plan
+}
+
+type planCache struct {
+	sync.Mutex
+	entries map[planKey]*entry
+}
+
+func (c *Call[T]) key() planKey {
+	shapes := make([]byte, 0, 64)
+	for _, in := range c.Inputs {
+		kind := byte('-')
+		if l := in.Batch.layout; l.Shared {
+			kind = 's'
+		} else if in.Batch.present {
+			kind = 'b'
+		}
+		shapes = append(append(shapes, kind, byte(in.Traits)), in.Name...)
+		shapes = binary.AppendUvarint(append(shapes, 0), uint64(in.Batch.layout.Rows))
+		shapes = binary.AppendUvarint(shapes, uint64(in.Batch.layout.Cols))
+	}
+	return planKey{name: c.Name, variant: c.Variant, shapes: string(shapes), settings: c.Settings}
+}
+
+func (r *Runner[T]) entry(call *Call[T], key planKey, stage Stage) *entry {
+	r.cache.Lock()
+	defer r.cache.Unlock()
+	if e, cached := r.cache.entries[key]; cached {
+		return e
+	}
+	if r.cache.entries == nil || len(r.cache.entries) >= mostPlans {
+		r.cache.entries = map[planKey]*entry{}
+	}
+	e := &entry{program: program.Build(call.Name, call.signature(), stage)}
+	e.program.Careful = key.stage != 0
+	r.cache.entries[key] = e
+	return e
+}
+
+func (r *Runner[T]) plan(e *entry) (Plan, error) {
+	e.compiling.Lock()
+	defer e.compiling.Unlock()
+	if e.plan == nil {
+		plan, err := r.backend.Compile(e.program)
+		if err != nil {
+			return nil, err
+		}
+		e.plan = plan
+	}
+	return e.plan, nil
+}
