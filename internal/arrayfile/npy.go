@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,6 +14,8 @@ import (
 const (
 	npyMagic     = "\x93NUMPY"
 	maxNPYHeader = 1 << 16
+	// maxEmptySpan bounds the other axes of an array that has one of length 0, as the file's size cannot.
+	maxEmptySpan = 1 << 28
 )
 
 // The header is a Python dict literal with these three entries, in any order.
@@ -103,6 +106,9 @@ func parseNPYHeader(header string) (*Array, error) {
 	}
 	if len(shape) > maxAxes {
 		return nil, fmt.Errorf("has %d axes; the limit is %d", len(shape), maxAxes)
+	}
+	if full := slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 0 }); shape.Size() == 0 && full.Size() > maxEmptySpan {
+		return nil, fmt.Errorf("is empty, yet claims the shape %v", shape)
 	}
 	return &Array{Shape: shape, element: stored, fortran: order[1] == "True" && len(shape) > 1}, nil
 }

@@ -169,6 +169,7 @@ func TestRefusedOnOpening(t *testing.T) {
 		{"a.npy", npy("'<f8'", "False", "(4294967296, 4294967296)", nil), "promises"},
 		{"a.npy", npy("'<f8'", "False", "(1,)", make([]byte, 16)), "16 bytes follow"},
 		{"a.npy", npy("'<f8'", "False", "(-1,)", nil), "damaged header"},
+		{"a.npy", npy("'<f8'", "False", "(1000000000000, 0, 0)", nil), "is empty, yet claims"},
 		{"a.npy", npy("'<c16'", "False", "()", nil), `dtype "<c16"`},
 		{"a.npy", npy("'|O'", "False", "()", nil), `dtype "|O"`},
 		{"a.npy", npy("[('x', '<f8')]", "False", "()", nil), "records"},
