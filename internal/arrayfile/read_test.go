@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,7 +22,7 @@ import (
 
 func load[T Float](t *testing.T, a *Array) []T {
 	t.Helper()
-	values := Make[T](a.Shape.Size())
+	values := make([]T, a.Shape.Size())
 	require.NoError(t, Read(t.Context(), a.Reader(), values))
 	return values
 }
@@ -125,18 +124,14 @@ func TestReadsInParts(t *testing.T) {
 	assert.ErrorIs(t, Read(t.Context(), reader, got[:1]), io.ErrUnexpectedEOF)
 }
 
-func TestLoadsAlignedAndWithoutACopy(t *testing.T) {
+func TestLoadsWithoutACopy(t *testing.T) {
 	const size = 32 << 20
 	array := open(t, save(t, "a.npy", npy("'<f8'", "False", "(4194304,)", make([]byte, size))))[0]
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	values := load[float64](t, array)
+	load[float64](t, array)
 	runtime.ReadMemStats(&after)
-	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size+2*hugePage))
-	assert.Zero(t, uintptr(unsafe.Pointer(&values[0]))%hugePage)
-	for n := 1; n < 40; n++ {
-		assert.Zero(t, uintptr(unsafe.Pointer(&Make[float32](n)[0]))%cacheLine)
-	}
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size+size/16))
 }
 
 func TestJSON(t *testing.T) {

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/internal/arrayfile"
+)
+
+// streamInChunksOf makes every batch stream, for the rest of the test.
+func streamInChunksOf(t *testing.T, bytes float64) {
+	above, chunk := streamAbove, chunkBytes
+	t.Cleanup(func() { streamAbove, chunkBytes = above, chunk })
+	streamAbove, chunkBytes = 0, bytes
+}
+
+// choleskyOf returns a problem whose operand has a shape, and no values.
+func choleskyOf(t *testing.T, repeat int, shape ...int) *problem {
+	t.Helper()
+	p := &problem{settings: &settings{repeat: repeat}, op: choleskyOp, flags: choleskyOp.command().Flags()}
+	require.NoError(t, p.accept(map[string]*arrayfile.Array{"a": arrayfile.New[float64]("a", shape, nil)}))
+	return p
+}
+
+func TestOnlyLargeBatchesStream(t *testing.T) {
+	size, err := choleskyOf(t, 0, 1000, 32, 32).chunkSize(8)
+	require.NoError(t, err)
+	assert.Equal(t, 1000, size)
+
+	size, err = choleskyOf(t, 0, 1e12, 32, 32).chunkSize(8)
+	require.NoError(t, err)
+	assert.InEpsilon(t, chunkBytes, size*2*32*32*8, 0.01)
+}
+
+func TestWhatCannotBeHeldIsRefusedFromItsShape(t *testing.T) {
+	for message, p := range map[string]*problem{
+		"the problem is too large": choleskyOf(t, 0, math.MaxInt, math.MaxInt),
+		"one member":               choleskyOf(t, 0, 2, 1e7, 1e7),
+		"--repeat":                 choleskyOf(t, 1, 1e12, 32, 32),
+	} {
+		_, err := p.chunkSize(8)
+		assert.ErrorContains(t, err, message)
+	}
+}
+
+func TestStreamedFailuresKeepTheirIndex(t *testing.T) {
+	streamInChunksOf(t, 1)
+	got := invoke(t, "cholesky", "a=[[[4]],[[1]],[[-1]],[[9]]]", "--json")
+	assert.Equal(t, exitSomeFailed, got.status)
+	assert.Contains(t, got.stdout, `"l": [[[2]], [[1]], [[null]], [[3]]]`)
+	assert.Contains(t, got.stderr, "1 of 4 members failed: not positive definite (member 2)")
+}
+
+func TestAStreamCutShortLeavesTheEarlierFile(t *testing.T) {
+	streamInChunksOf(t, 1)
+	path := writeJSON(t, []byte("earlier"))
+
+	got := invoke(t, "cholesky", "a=[[[1,0],[0,1]],[[1,0],[0,1]],[[1,0],[1,2]]]", "-o", path)
+	assert.Equal(t, exitBadInput, got.status)
+	assert.Contains(t, got.stderr, "a (member 2) is not symmetric")
+
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	assert.Equal(t, exitTrouble, execute(interrupted, []string{"cholesky", "a=[[[4]],[[1]]]", "-o", path}, io.Discard, io.Discard))
+
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, "earlier", string(content))
+	left, err := os.ReadDir(filepath.Dir(path))
+	require.NoError(t, err)
+	assert.Len(t, left, 1)
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schur/schur/internal/table"
+)
+
+// settings are the flags that every operation has.
+type settings struct {
+	output             string
+	json               bool
+	backend, precision string
+	threads, repeat    int
+	dialect            table.Dialect
+}
+
+func defineSettings(cmd *cobra.Command) *settings {
+	s := &settings{backend: "auto", precision: "float64"}
+	cmd.Flags().StringVarP(&s.output, "output", "o", "", "write the results to an .npz or .json `FILE`")
+	cmd.Flags().BoolVar(&s.json, "json", false, "print the results as one JSON object")
+	defineChoice(cmd, &s.backend, "backend", "where to compute", "auto", "cpu", "gonum", "cuda")
+	defineChoice(cmd, &s.precision, "precision", "arithmetic and results, whatever the files hold", "float64", "float32")
+	cmd.Flags().Var((*positive)(&s.threads), "threads", "use at most N CPU threads (default all)")
+	cmd.Flags().Var((*positive)(&s.repeat), "repeat", "compute N times, and report the median time on standard error")
+	defineChoice(cmd, &s.dialect.Decimal, "decimal", "CSV: the decimal mark", table.Point, table.Comma)
+	defineChoice(cmd, &s.dialect.Header, "header", "CSV: whether a first row of numbers names the columns", table.Yes, table.No)
+	defineChoice(cmd, &s.dialect.EmptyRows, "empty-rows", "CSV: what an empty row means", table.Skip, table.Missing)
+	return s
+}
+
+// A flag defines one of an operation's own flags.
+type flag func(*cobra.Command)
+
+// switchFlag is off unless it is given.
+func switchFlag(name, usage string) flag {
+	return func(cmd *cobra.Command) { cmd.Flags().Bool(name, false, usage) }
+}
+
+// choiceFlag takes one of a few words, by default the first.
+func choiceFlag(name, usage string, words ...string) flag {
+	return func(cmd *cobra.Command) { defineChoice(cmd, new(words[0]), name, usage, words...) }
+}
+
+// These two become the engine's options in every operation that has them.
+var (
+	pathFlag   = choiceFlag("path", "how to compute; auto takes the cheaper path", "auto", "dense", "lowrank")
+	jitterFlag = choiceFlag("jitter", "retry a member that is not positive definite, adding to its diagonal", "off", "auto")
+
+	jitterResult = result{name: "jitter", about: "what was added to the diagonal", when: "--jitter auto"}
+)
+
+func defineChoice(cmd *cobra.Command, value *string, name, usage string, words ...string) {
+	cmd.Flags().Var(choice{value, words}, name, usage)
+	// This fails only for a flag that is missing or defined twice.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// choice is the value of a flag that takes one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.words, "|") }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return fmt.Errorf("wanted one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+// positive is the value of a flag that counts something. It is 0 until it is given.
+type positive int
+
+func (p *positive) String() string { return strconv.Itoa(int(*p)) }
+func (p *positive) Type() string   { return "N" }
+
+func (p *positive) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < 1 {
+		return fmt.Errorf("wanted a whole number from 1 to %d", 1<<31-1)
+	}
+	*p = positive(n)
+	return nil
+}

@@ -1,0 +1,65 @@
+// Command schur solves batches of linear algebra problems from files. docs/command.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schur/schur/engine"
+)
+
+// The exit statuses.
+const (
+	exitSolved = iota
+	exitTrouble
+	exitBadInput
+	exitSomeFailed
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // the first signal lets us tidy up; a second one kills
+	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// execute runs a command line and returns its exit status.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root, parsed := newRoot(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitSolved
+	}
+	status := exitTrouble
+	_, someFailed := errors.AsType[*engine.BatchError](err)
+	_, badInput := errors.AsType[inputError](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted")
+	case !parsed:
+		status, err = exitBadInput, fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())
+	case badInput, errors.Is(err, engine.ErrOperand), errors.Is(err, engine.ErrTooLarge):
+		status = exitBadInput
+	case someFailed:
+		status = exitSomeFailed
+	}
+	cmd.PrintErrf("%s: %v\n", cmd.CommandPath(), err)
+	return status
+}
+
+// inputError is a fault in the command line or in a file that it names.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+func refuse(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }

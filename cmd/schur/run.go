@@ -1,0 +1,103 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/arrayfile"
+)
+
+// An outcome is what came of a problem. Its results can be read until it is closed.
+type outcome struct {
+	results  []*arrayfile.Array // status is last
+	failures []engine.Failure
+	backend  string
+	path     engine.Path // Auto if the operation has no choice
+	elapsed  time.Duration
+
+	scratch string // the folder for spools
+	spools  []*arrayfile.Spool
+}
+
+func (o *outcome) Close() {
+	for _, spool := range o.spools {
+		spool.Close()
+	}
+}
+
+// run takes an operation from its command line to its output. Whatever can be refused without
+// reading the operands' values is refused first.
+func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
+	given := arguments{op: op, settings: s, arrays: map[string]*arrayfile.Array{}}
+	defer given.Close()
+	if err := given.open(args); err != nil {
+		return err
+	}
+	p := &problem{settings: s, op: op, flags: cmd.Flags()}
+	if err := p.accept(given.arrays); err != nil {
+		return err
+	}
+
+	out := &outcome{scratch: os.TempDir()}
+	defer out.Close()
+	var file *arrayfile.Output
+	var err error
+	if s.output != "" {
+		if file, err = arrayfile.Create(s.output); err != nil {
+			return inputError{err}
+		}
+		defer file.Close()
+		out.scratch = file.Dir()
+	}
+
+	if s.precision == "float32" {
+		err = compute(cmd.Context(), p, op.float32, out)
+	} else {
+		err = compute(cmd.Context(), p, op.float64, out)
+	}
+	if err == nil && file != nil {
+		err = file.Commit(cmd.Context(), out.results)
+	}
+	if err == nil {
+		err = report(cmd, p, out)
+	}
+	if err == nil && out.failures != nil {
+		err = fmt.Errorf("%w%s", &engine.BatchError{Count: p.count, Failures: out.failures}, advice(p, out.failures))
+	}
+	return err
+}
+
+// report prints what the flags ask for.
+func report(cmd *cobra.Command, p *problem, out *outcome) error {
+	if p.repeat > 0 {
+		cmd.PrintErrf("median of %d: %s\n", p.repeat, describeTime(out.elapsed, p.count))
+	}
+	switch {
+	case p.json:
+		return arrayfile.WriteJSON(cmd.Context(), cmd.OutOrStdout(), out.results)
+	case p.output == "":
+		return summarise(cmd.Context(), cmd.OutOrStdout(), p, out)
+	}
+	return nil
+}
+
+// advice names the flags that could rescue a member that is not positive definite.
+func advice(p *problem, failures []engine.Failure) (text string) {
+	for _, failure := range failures {
+		if failure.Status != engine.NotPositiveDefinite {
+			continue
+		}
+		if p.holds("--jitter off") {
+			text += "\nIf a covariance is only just singular, --jitter auto adds a little to its diagonal."
+		}
+		if p.holds("--general false") {
+			text += "\nIf the matrix need not be definite, --general takes any invertible one."
+		}
+		break
+	}
+	return text
+}
