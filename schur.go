@@ -15,22 +15,45 @@ package schur
 import (
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/schur/schur/cpu"
+	"github.com/schur/schur/cuda"
 	"github.com/schur/schur/engine"
 )
 
 // ErrUnknownBackend is wrapped by the error for a name that Open does not know.
 var ErrUnknownBackend = errors.New("unknown backend")
 
-// Open returns an engine on the named backend: "cpu", "gonum", or "auto" for the fastest
-// that the machine has. The options apply if that runs on the CPU.
+// Open returns an engine on the named backend: "cuda" (or "cuda:1" for another card), "cpu", "gonum", or
+// "auto", which is cuda if [cuda.New] succeeds and else cpu. The options apply if it runs on the CPU.
 func Open[T engine.Float](backend string, options ...cpu.Option) (*engine.Engine[T], error) {
-	switch backend {
-	case "auto", "cpu":
-		return engine.New[T](cpu.New(options...)), nil
-	case "gonum":
-		return engine.New[T](cpu.Gonum(options...)), nil
+	b, err := open(backend, options)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("%w %q: want auto, cpu or gonum", ErrUnknownBackend, backend)
+	return engine.New[T](b), nil
+}
+
+func open(name string, options []cpu.Option) (engine.Backend, error) {
+	switch name {
+	case "auto":
+		if gpu, err := cuda.New(); err == nil {
+			return gpu, nil
+		}
+		return cpu.New(options...), nil
+	case "cpu":
+		return cpu.New(options...), nil
+	case "gonum":
+		return cpu.Gonum(options...), nil
+	case "cuda":
+		return cuda.New()
+	}
+	if number, found := strings.CutPrefix(name, "cuda:"); found {
+		if card, err := strconv.Atoi(number); err == nil && card >= 0 {
+			return cuda.New(cuda.WithCard(card))
+		}
+	}
+	return nil, fmt.Errorf("%w %q: want auto, cpu, gonum, cuda or cuda:N", ErrUnknownBackend, name)
 }

@@ -1,0 +1,149 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// PathVariable names the environment variable that holds a folder to search before all others.
+const PathVariable = "SCHUR_CUDA_PATH"
+
+// DriverName is the file name of NVIDIA's driver library.
+const DriverName = "libcuda.so.1"
+
+// DriverPath is the driver in the folder that PathVariable names, or else its bare name.
+func DriverPath() string {
+	if path := folders(os.Getenv(PathVariable), ".").find(DriverName); path != "" {
+		return path
+	}
+	return DriverName
+}
+
+// Toolkit is the libraries of one CUDA installation.
+type Toolkit struct {
+	Major               int
+	BLAS, Solver, NVRTC Library
+}
+
+// OpenToolkit loads the first complete installation of one of the given major versions of CUDA.
+func OpenToolkit(majors ...int) (Toolkit, error) {
+	var broken []error
+	for _, place := range installations() {
+		for _, major := range majors {
+			toolkit, err := place.open(major)
+			if err == nil {
+				return toolkit, nil
+			}
+			if !errors.Is(err, errAbsent) {
+				broken = append(broken, err)
+			}
+		}
+	}
+	names := required(majors[0])
+	missing := fmt.Errorf("found no CUDA installation with %s, %s and %s; get them with "+
+		"`conda install -c conda-forge cuda-version=%d libcublas libcusolver cuda-nvrtc` or NVIDIA's toolkit, "+
+		"and set CUDA_HOME or %s if they are not on the loader's path", names[0], names[1], names[2], majors[0], PathVariable)
+	return Toolkit{}, errors.Join(append([]error{missing}, broken...)...)
+}
+
+var errAbsent = errors.New("not installed here")
+
+// required names cuBLAS, cuSOLVER and NVRTC. cuSOLVER's version runs one behind the toolkit's.
+func required(major int) [3]string {
+	return [3]string{
+		fmt.Sprintf("libcublas.so.%d", major), fmt.Sprintf("libcusolver.so.%d", major-1), fmt.Sprintf("libnvrtc.so.%d", major),
+	}
+}
+
+// loadOrder puts each library after those that it asks the loader for by name, which
+// the loader would otherwise miss or take from another installation.
+func loadOrder(major int) []string {
+	names := required(major)
+	return []string{
+		fmt.Sprintf("libnvJitLink.so.%d", major), fmt.Sprintf("libcublasLt.so.%d", major), names[0],
+		"libcusparse.so.12", names[1], fmt.Sprintf("libnvrtc-builtins.so.%d.*", major), names[2],
+	}
+}
+
+// An installation is the folders that hold one toolkit, or the loader's own path.
+type installation struct {
+	folders  []string
+	onLoader bool
+}
+
+// installations lists the places to look, best first.
+func installations() []installation {
+	places := []installation{folders(os.Getenv(PathVariable), "."), {onLoader: true}}
+	conda := os.Getenv("CONDA_PREFIX")
+	for _, root := range []string{os.Getenv("CUDA_HOME"), conda, "/usr/local/cuda"} {
+		places = append(places, folders(root, "lib64", "targets/*/lib", "lib"))
+	}
+	for _, prefix := range []string{os.Getenv("VIRTUAL_ENV"), conda, os.ExpandEnv("$HOME/.local"), "/usr/local", "/opt/conda", "/usr"} {
+		for _, wheels := range folders(prefix, "lib/python3*/*-packages/nvidia").folders {
+			places = append(places, folders(wheels, "*/lib"))
+		}
+	}
+	return places
+}
+
+// folders is the installation in the folders under root that match the patterns.
+func folders(root string, patterns ...string) installation {
+	var place installation
+	if root == "" {
+		return place
+	}
+	for _, pattern := range patterns {
+		place.folders = append(place.folders, glob(root, pattern)...)
+	}
+	return place
+}
+
+// glob takes root literally, and returns absolute paths so that the loader never searches for them.
+func glob(root, pattern string) []string {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil
+	}
+	matches, _ := fs.Glob(os.DirFS(root), pattern) // fails only on a malformed pattern
+	for i, match := range matches {
+		matches[i] = filepath.Join(root, match)
+	}
+	return matches
+}
+
+// find returns the path of the first file that matches pattern, or "".
+func (place installation) find(pattern string) string {
+	if place.onLoader {
+		if _, err := Open(pattern); err == nil {
+			return pattern
+		}
+	}
+	for _, folder := range place.folders {
+		if matches := glob(folder, pattern); len(matches) > 0 {
+			return matches[0]
+		}
+	}
+	return ""
+}
+
+func (place installation) open(major int) (Toolkit, error) {
+	names := required(major)
+	if slices.ContainsFunc(names[:], func(name string) bool { return place.find(name) == "" }) {
+		return Toolkit{}, errAbsent
+	}
+	loaded := map[string]Library{}
+	for _, name := range loadOrder(major) {
+		if path := place.find(name); path != "" {
+			library, err := Open(path)
+			if err != nil {
+				return Toolkit{}, err
+			}
+			loaded[name] = library
+		}
+	}
+	return Toolkit{major, loaded[names[0]], loaded[names[1]], loaded[names[2]]}, nil
+}

@@ -1,0 +1,68 @@
+// What the simulated cuBLAS and cuSOLVER have in common: handles, and column-major operands on the device.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "sim.h"
+
+namespace sim {
+
+struct LibraryHandle {
+  CUcontext context = healthy();
+  CUstream stream = nullptr;
+
+  void queue(std::function<void()> work) const {
+    require(context == current(), "the handle belongs to another context");
+    enqueue(stream, std::move(work));
+  }
+};
+
+template <class T>
+struct Matrix {
+  T* data;
+  long rows, cols, row_step, col_step;
+
+  T& operator()(long i, long j) const { return data[i * row_step + j * col_step]; }
+  Matrix transposed(bool yes = true) const { return yes ? Matrix{data, cols, rows, col_step, row_step} : *this; }
+};
+
+// A column-major matrix, all of which must lie in device memory.
+template <class T>
+Matrix<T> matrix(T* data, long rows, long cols, long leading) {
+  return {device(data, (cols - 1) * leading + rows), rows, cols, 1, leading};
+}
+
+inline void require_shape(long rows, long cols, long leading) {
+  require(rows > 0 && cols > 0, "an empty matrix, which some versions mishandle");
+  require(leading >= rows, "the leading dimension is too small");
+}
+
+inline void require_batch(int count) { require(count > 0 && count <= 65535, "a batch of 0 or above 65535, which some versions mishandle"); }
+
+// Where the matrices of a batch start. It is asked when the work runs, which is when a card reads an array of pointers.
+template <class T>
+using Batch = std::function<T*(int)>;
+
+template <class T>
+Batch<T> listed(T* const* pointers) {
+  return [=](int i) { return *device(pointers + i, 1); };
+}
+
+template <class T>
+Batch<T> strided(T* first, long long stride) {
+  require(stride > 0, "a stride must be positive");
+  return [=](int i) { return first + i * stride; };
+}
+
+// The matrices that a batched routine writes must not share an element.
+template <class T>
+void require_apart(const Batch<T>& batch, int count, long rows, long cols, long leading) {
+  std::vector<T*> columns;
+  for (int i = 0; i < count; ++i)
+    for (long j = 0; j < cols; ++j) columns.push_back(batch(i) + j * leading);
+  std::sort(columns.begin(), columns.end());
+  for (size_t j = 1; j < columns.size(); ++j) require(columns[j] - columns[j - 1] >= rows, "the results overlap");
+}
+
+}  // namespace sim

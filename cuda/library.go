@@ -1,0 +1,199 @@
+package cuda
+
+import (
+	"github.com/schur/schur/cuda/internal/codegen"
+	"github.com/schur/schur/cuda/internal/driver"
+	"github.com/schur/schur/cuda/internal/linalg"
+	"github.com/schur/schur/internal/program"
+)
+
+// The steps that cuBLAS and cuSOLVER run. They are column-major, so to them a row-major matrix is its own transpose.
+
+// call runs work with the libraries unless something has failed.
+func (c *chunk) call(work func(linalg.Routines) error) {
+	c.try(func() error {
+		routines, err := c.lane.routines(c.program.Element.Bytes())
+		if err != nil {
+			return err
+		}
+		return work(routines)
+	})
+}
+
+// isColumnMajor reports whether the libraries can take o as it is. If not, they can take its transpose.
+func isColumnMajor(o codegen.Operand) bool {
+	return o.Down == 1 && (o.Across >= o.Rows || o.Cols == 1)
+}
+
+// stored describes a plain operand to the libraries.
+func stored(o codegen.Operand) linalg.Matrices {
+	transposed := !isColumnMajor(o)
+	if transposed {
+		o = o.T()
+	}
+	return linalg.Matrices{At: driver.Ptr(o.Address), Leading: max(o.Across, o.Rows), Stride: max(o.Each, 1), Transposed: transposed}
+}
+
+// single is stored, for one member.
+func (c *chunk) single(o codegen.Operand, i int) linalg.Matrices {
+	m := stored(o)
+	m.At = m.At.Add(c.bytes(i * o.Each))
+	return m
+}
+
+// pointers is stored, for the routines that take an array of pointers. A shared operand's repeat.
+func (c *chunk) pointers(o codegen.Operand) linalg.Matrices {
+	const pointerBytes = 8
+	m := stored(o)
+	m.At = c.borrow(c.count * pointerBytes)
+	c.launch(codegen.Point, codegen.Arguments{Team: 1}, dense(m.At, 1, 1), o)
+	return m
+}
+
+// ints is room for n int32s for each member.
+func (c *chunk) ints(n int) (driver.Ptr, codegen.Operand) {
+	block := c.borrow(c.count * n * 4)
+	return block, dense(block, n, 1)
+}
+
+// sideBySide views the members' vectors as the columns of one matrix, if they are vectors that lie so.
+func (c *chunk) sideBySide(o codegen.Operand) (codegen.Operand, bool) {
+	return codegen.Operand{Address: o.Address, Rows: o.Rows, Cols: c.count, Down: 1, Across: o.Each},
+		o.Cols == 1 && o.Down == 1 && o.Each >= o.Rows
+}
+
+// few reports whether a call for each member, which then has the whole card, beats a batched call.
+func (c *chunk) few(order int) bool {
+	const orderPerMember = 512
+	return c.count == 1 || c.count*orderPerMember <= order
+}
+
+// product queues out = a·diag(w)·b, or adds sign times that. A triangular result is computed in full.
+func (c *chunk) product(sign int, out, a, b codegen.Operand, w ...codegen.Operand) {
+	if len(w) > 0 {
+		if a.Rows < b.Cols {
+			a = c.scaled(a.T(), w[0]).T()
+		} else {
+			b = c.scaled(b, w[0])
+		}
+	}
+	count := c.count
+	outs, outsLie := c.sideBySide(out)
+	if bs, bsLie := c.sideBySide(b); a.Each == 0 && outsLie && bsLie {
+		out, b, count = outs, bs, 1
+	}
+	if !isColumnMajor(out) {
+		out, a, b = out.T(), b.T(), a.T()
+	}
+	alpha, beta := 1.0, 0.0
+	if sign != 0 {
+		alpha, beta = float64(sign), 1
+	}
+	// cuBLAS may put a whole sum into one accumulator, which is too coarse for a long one in float32.
+	const floatRun = 512
+	terms, run := a.Cols, a.Cols
+	if c.program.Element == program.Float32 {
+		run = floatRun
+	}
+	for k := 0; k < terms; k, beta = k+run, 1 {
+		n := min(run, terms-k)
+		c.gemm(alpha, c.rows(a.T(), k, n).T(), c.rows(b, k, n), beta, out, count)
+	}
+}
+
+// rows views n rows from the first.
+func (c *chunk) rows(o codegen.Operand, first, n int) codegen.Operand {
+	o.Address, o.Rows = o.Address+int64(c.bytes(first*o.Down)), n
+	return o
+}
+
+// scaled returns diag(w)·o.
+func (c *chunk) scaled(o, w codegen.Operand) codegen.Operand {
+	scaled := c.scratch(o.Rows, o.Cols)
+	w.Cols, w.Across = o.Cols, 0
+	c.entrywise(codegen.Map, codegen.Arguments{Kind: int(program.Mul)}, scaled, o, w)
+	return scaled
+}
+
+// gemm takes a column-major result. A stride of 0 is not allowed, so a shared operand needs pointers.
+func (c *chunk) gemm(alpha float64, a, b codegen.Operand, beta float64, out codegen.Operand, count int) {
+	describe, routine := stored, linalg.Routines.GemmStrided
+	if count > 1 && (a.Each == 0 || b.Each == 0) {
+		describe, routine = c.pointers, linalg.Routines.GemmBatched
+	}
+	defer c.release(len(c.borrowed))
+	as, bs, outs := describe(a), describe(b), describe(out)
+	c.call(func(r linalg.Routines) error { return routine(r, out.Rows, out.Cols, a.Cols, alpha, as, bs, beta, outs, count) })
+}
+
+// solve queues b ← t⁻¹·b. A shared triangle takes the members' vectors as the columns of one right side.
+func (c *chunk) solve(b, t codegen.Operand, upper, unit bool) {
+	const widestBatched = 524280 // right sides; beyond this, trsmBatched fails before CUDA 12.1
+	count := c.count
+	if bs, lie := c.sideBySide(b); lie && t.Each == 0 {
+		b, count = bs, 1
+	}
+	singly := count == 1 || c.few(b.Rows) || b.Cols > widestBatched
+	right := !isColumnMajor(b)
+	if right { // Xᵀ·Tᵀ = Bᵀ
+		b, t, upper = b.T(), t.T(), !upper
+	}
+	shape := linalg.Triangular{Right: right, Upper: upper == isColumnMajor(t), Unit: unit, M: b.Rows, N: b.Cols}
+	if singly {
+		for i := range count {
+			c.call(func(r linalg.Routines) error { return r.Trsm(shape, c.single(t, i), c.single(b, i)) })
+		}
+		return
+	}
+	ts, bs := c.pointers(t), c.pointers(b)
+	c.call(func(r linalg.Routines) error { return r.TrsmBatched(shape, ts, bs, count) })
+}
+
+func (c *chunk) cholesky(a, loss codegen.Operand) {
+	n := a.Rows
+	before := c.scratch(n, 1)
+	c.copy(program.Full, before, a.Diagonal())
+	info, infos := c.ints(1)
+	if c.few(n) {
+		c.factorSingly(a, info)
+	} else {
+		as := c.pointers(a.T())
+		c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, c.count) })
+	}
+	c.launch(codegen.Loss, codegen.Arguments{Team: lanesFor(n)}, loss, a.Diagonal(), before, infos)
+}
+
+// factorSingly works on a column-major copy, since cuSOLVER is up to twice as fast on that triangle.
+func (c *chunk) factorSingly(a codegen.Operand, info driver.Ptr) {
+	n := a.Rows
+	copied := c.scratch(n, n).T()
+	c.copy(program.ZeroAbove, copied, a)
+	var work linalg.Workspace
+	hostBytes := 0
+	c.call(func(r linalg.Routines) (err error) {
+		work.DeviceBytes, hostBytes, err = r.PotrfBytes(n, stored(copied))
+		return err
+	})
+	work.Device = c.borrow(work.DeviceBytes)
+	for i := range c.count {
+		c.try(func() (err error) {
+			work.Host, err = c.lane.pinned(hostBytes)
+			return err
+		})
+		c.call(func(r linalg.Routines) error { return r.Potrf(n, c.single(copied, i), work, info.Add(4*i)) })
+	}
+	c.copy(program.Lower, a, copied)
+}
+
+// lu works on a column-major copy, so that rows are exchanged and not columns.
+func (c *chunk) lu(a, order, parity codegen.Operand) {
+	n := a.Rows
+	copied := c.scratch(n, n).T()
+	c.copy(program.Full, copied, a)
+	pivots, swaps := c.ints(n)
+	info, _ := c.ints(1)
+	as := c.pointers(copied)
+	c.call(func(r linalg.Routines) error { return r.GetrfBatched(n, as, pivots, info, c.count) })
+	c.copy(program.Full, a, copied)
+	c.launch(codegen.Order, codegen.Arguments{Team: 1}, order, parity, swaps)
+}

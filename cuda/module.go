@@ -1,0 +1,93 @@
+package cuda
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/schur/schur/cuda/internal/driver"
+	"github.com/schur/schur/cuda/internal/nvrtc"
+)
+
+// A binary is a source, compiled when it is first needed. It holds nothing on the card.
+type binary struct {
+	compiler    *nvrtc.Compiler
+	arch        int
+	source      string
+	sharedBytes int // that its kernels are launched with
+
+	compiling sync.Mutex
+	cubin     []byte
+}
+
+func (b *backend) binary(source string, sharedBytes int) *binary {
+	return &binary{compiler: b.compiler, arch: b.card.Arch, source: source, sharedBytes: sharedBytes}
+}
+
+func (b *binary) compiled() (cubin []byte, err error) {
+	b.compiling.Lock()
+	defer b.compiling.Unlock()
+	if b.cubin == nil {
+		if cubin, err = b.compiler.Cached(b.source, b.arch); err != nil {
+			return nil, err
+		}
+		b.cubin = cubin
+	}
+	return b.cubin, nil
+}
+
+// mostModules bounds what is loaded, since plans are dropped without notice.
+const mostModules = 256
+
+// modules is the binaries that are on the card.
+type modules struct {
+	card   *driver.Card
+	loaded map[*binary]*module
+}
+
+type module struct {
+	handle    driver.Module
+	functions map[string]driver.Function
+}
+
+// function returns a kernel, and loads its binary if need be.
+func (m *modules) function(b *binary, symbol string) (driver.Function, error) {
+	if m.loaded[b] == nil {
+		cubin, err := b.compiled()
+		if err != nil {
+			return 0, err
+		}
+		handle, err := m.card.Load(cubin)
+		if err != nil {
+			return 0, err
+		}
+		m.loaded[b] = &module{handle, map[string]driver.Function{}}
+	}
+	loaded := m.loaded[b]
+	if f, known := loaded.functions[symbol]; known {
+		return f, nil
+	}
+	f, err := m.card.Function(loaded.handle, symbol)
+	if err == nil && b.sharedBytes > 0 {
+		err = m.card.AllowShared(f, b.sharedBytes)
+	}
+	if err == nil {
+		loaded.functions[symbol] = f
+	}
+	return f, err
+}
+
+// bound unloads everything if there is too much. Like unload, it needs the lanes idle.
+func (m *modules) bound() error {
+	if len(m.loaded) < mostModules {
+		return nil
+	}
+	return m.unload()
+}
+
+func (m *modules) unload() (err error) {
+	for _, loaded := range m.loaded {
+		err = cmp.Or(err, m.card.Unload(loaded.handle))
+	}
+	clear(m.loaded)
+	return err
+}
