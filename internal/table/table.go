@@ -21,9 +21,12 @@ type Dialect struct {
 
 // The choices of a Dialect, spelt as its flags take them.
 const (
-	Point, Comma  = "point", "comma"
-	Yes, No       = "yes", "no"
-	Skip, Missing = "skip", "missing"
+	Point   = "point"
+	Comma   = "comma"
+	Yes     = "yes"
+	No      = "no"
+	Skip    = "skip"
+	Missing = "missing"
 )
 
 // Table is the body of a file: at least one row, all of one width.
