@@ -77,3 +77,15 @@ func TestAStreamCutShortLeavesTheEarlierFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, left, 1)
 }
+
+func TestFortranOrderIsHeldWholeWhileTheRestStreams(t *testing.T) {
+	streamInChunksOf(t, 1)
+	got := invoke(t, "solve", "a=[[[1,0],[0,1]],[[4,0],[0,4]],[[16,0],[0,16]]]", "y=testdata/fortran.npy", "--json")
+	assert.Contains(t, got.stdout, `"x": [[1, 2], [3, 4], [5, 6]]`)
+}
+
+func TestABatchMayBeEmpty(t *testing.T) {
+	got := invoke(t, "solve", "a=[[1,0],[0,1]]", "y=testdata/empty.npy", "--json")
+	assert.JSONEq(t, `{"x": [], "logdet": [], "status": []}`, got.stdout)
+	assert.Contains(t, invoke(t, "solve", "a=[[1,0],[0,1]]", "y=testdata/empty.npy").stdout, "0 members")
+}
