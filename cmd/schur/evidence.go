@@ -15,7 +15,7 @@ import (
 // M is plainly no covariance, nor in float32, where yᵀx loses the digits that tell models apart.
 func compareEvidence(ctx context.Context, p *problem, out *outcome) (string, error) {
 	data := p.input("y")
-	if p.count < 2 || data == nil || data.batched || p.holds("v") || p.holds("--general") || p.precision != "float64" {
+	if p.count < 2 || data == nil || data.batched || data.member.Size() == 0 || p.holds("v") || p.holds("--general") || p.precision != "float64" {
 		return "", nil
 	}
 	y, x := make([]float64, data.member.Size()), make([]float64, data.member.Size())
