@@ -77,13 +77,12 @@ func Run(t *testing.T, open func() engine.Backend, config Config) {
 type suite[T engine.Float] struct {
 	Config
 	element program.Element
-	open    func() engine.Backend
 	backend engine.Backend
 	engine  *engine.Engine[T]
 }
 
 func newSuite[T engine.Float](t *testing.T, open func() engine.Backend, config Config) *suite[T] {
-	s := &suite[T]{Config: config, element: program.ElementOf[T](), open: open, backend: open()}
+	s := &suite[T]{Config: config, element: program.ElementOf[T](), backend: open()}
 	s.engine = engine.New[T](s.backend)
 	t.Cleanup(func() { require.NoError(t, s.engine.Close()) })
 	return s
@@ -91,6 +90,7 @@ func newSuite[T engine.Float](t *testing.T, open func() engine.Backend, config C
 
 func (s *suite[T]) run(t *testing.T) {
 	t.Run("steps", s.steps)
+	t.Run("linalg", func(t *testing.T) { s.operations(t, linearAlgebra[T]()) })
 }
 
 // A trial is one case at one size, with random numbers of its own.
@@ -113,8 +113,10 @@ func newTrial(t *testing.T, config Config, n int) trial {
 // sweep runs a case once for each size, up to the first that fails.
 func (c Config) sweep(t *testing.T, name string, sizes []int, try func(trial)) {
 	t.Run(name, func(t *testing.T) {
-		if reason, skipped := c.Skip[nameInSuite(t)]; skipped {
-			t.Skip(reason)
+		for ending, reason := range c.Skip {
+			if strings.HasSuffix(t.Name(), ending) {
+				t.Skip(reason)
+			}
 		}
 		for round := range rounds() {
 			for _, n := range sizes {

@@ -53,7 +53,7 @@ func oneOf(values ...float64) source {
 func (s source) spoilt(values ...float64) source {
 	return func(r *rand.Rand, rows, cols int) matrix {
 		m := s(r, rows, cols)
-		if r.IntN(3) == 0 {
+		if r.IntN(3) == 0 && len(m.data) > 0 {
 			m.data[r.IntN(len(m.data))] = values[r.IntN(len(values))]
 		}
 		return m
