@@ -26,7 +26,16 @@ func Definite(z program.Value, u Loadings) Covariance {
 	if c.isotropic() {
 		gram = gram.Map(program.Mul, c.precision)
 	}
-	core := gram.PlusDiagonal(z.Builder().Const(1))
+	return c.withGram(gram)
+}
+
+// Summed is Definite for a caller who has formed UᵀZ⁻¹U.
+func Summed(z program.Value, u Loadings, gram program.Symmetric) Covariance {
+	return Covariance{z: z, precision: z.Reciprocal(), u: u}.withGram(gram)
+}
+
+func (c Covariance) withGram(gram program.Symmetric) Covariance {
+	core := gram.PlusDiagonal(c.z.Builder().Const(1))
 	c.coreDiagonal = core.Diagonal().Clone()
 	c.Core = core.TryCholesky()
 	return c.guarded()

@@ -19,7 +19,12 @@ func Columns(u program.Value) Loadings { return Loadings{u.Height(), u.Width(), 
 
 // Mixed returns u·c as loadings. Unless the product is small, it is never held whole.
 func Mixed(u, c program.Value) Loadings {
-	l := Loadings{u.Height(), c.Width(), func(s program.Span) program.Value { return u.Rows(s).Times(c) }}
+	return Computed(u.Height(), c.Width(), func(s program.Span) program.Value { return u.Rows(s).Times(c) })
+}
+
+// Computed returns n×m loadings that are made once if they are small, and else at each use.
+func Computed(n, m int, rows func(program.Span) program.Value) Loadings {
+	l := Loadings{n, m, rows}
 	if l.N <= l.panelRows() {
 		return Columns(l.Whole())
 	}

@@ -78,6 +78,9 @@ func (p Path) String() string {
 type Settings struct {
 	Path   Path
 	Jitter bool
+
+	// Results that only some callers want.
+	Cross, Gain, LastOnly, FullCov, LeaveOneOut bool
 }
 
 // Apply returns the settings that the options make.

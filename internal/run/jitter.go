@@ -12,25 +12,58 @@ var jitterLadder = [...][]float64{
 	program.Float32: {0, 1e-5, 1e-4, 1e-3, 1e-2},
 }
 
+// A Rung is one multiple to try. The zero value stands for jitter being off.
+type Rung struct {
+	on       bool
+	multiple float64
+}
+
+// Ladder returns the rungs from none upwards, or only the zero one if jitter is off.
+func Ladder[T program.Float](on bool) []Rung {
+	if !on {
+		return []Rung{{}}
+	}
+	var rungs []Rung
+	for _, multiple := range jitterLadder[program.ElementOf[T]()] {
+		rungs = append(rungs, Rung{true, multiple})
+	}
+	return rungs
+}
+
+// Raise returns variances plus the rung's multiple of scale, and reports the amount as a
+// [Jitter] does. A stage calls it, or Add, once.
+func (r Rung) Raise(variances, scale program.Value) program.Value {
+	b := scale.Builder()
+	if r.multiple > 0 {
+		amount := scale.Scale(r.multiple)
+		b.Output("jitter", amount)
+		return variances.Add(amount)
+	}
+	if r.on {
+		b.Output("jitter", b.Const(0))
+	}
+	return variances
+}
+
+// Add is Raise for the diagonal of s.
+func (r Rung) Add(s program.Symmetric, scale program.Value) program.Symmetric {
+	amount := r.Raise(scale.Builder().Const(0), scale)
+	if r.multiple == 0 {
+		return s
+	}
+	return s.PlusDiagonal(amount)
+}
+
+// Jitter is the rung's [Jitter].
+func (r Rung) Jitter(s program.Symmetric) program.Symmetric {
+	return r.Add(s, s.Diagonal().Sum().Scale(1/float64(max(1, s.Order()))))
+}
+
 // Jittered returns write as one stage, or with jitter on as one for each amount, from none upwards.
 func Jittered[T program.Float](on bool, write func(*program.Builder, Jitter)) []Stage {
-	if !on {
-		none := func(s program.Symmetric) program.Symmetric { return s }
-		return []Stage{func(b *program.Builder) { write(b, none) }}
-	}
 	var stages []Stage
-	for _, multiple := range jitterLadder[program.ElementOf[T]()] {
-		stages = append(stages, func(b *program.Builder) {
-			write(b, func(s program.Symmetric) program.Symmetric {
-				if multiple == 0 || s.Order() == 0 {
-					b.Output("jitter", b.Const(0))
-					return s
-				}
-				amount := s.Diagonal().Sum().Scale(multiple / float64(s.Order()))
-				b.Output("jitter", amount)
-				return s.PlusDiagonal(amount)
-			})
-		})
+	for _, rung := range Ladder[T](on) {
+		stages = append(stages, func(b *program.Builder) { write(b, rung.Jitter) })
 	}
 	return stages
 }

@@ -1,0 +1,37 @@
+package program
+
+// inverseBlocks runs body on up to eight spans that cover 0, …, n − 1: enough to skip
+// most of a triangle's zeros, and few enough to keep the steps large.
+func inverseBlocks(n int, body func(from, to int)) {
+	width := max(8, (n+63)/64*8)
+	for from := 0; from < n; from += width {
+		body(from, min(n, from+width))
+	}
+}
+
+// Inverse returns T⁻¹ with its zeros written out, in little more than n³/3 operations.
+func (t Triangular) Inverse() Value {
+	if t.upper {
+		return t.T().Inverse().T()
+	}
+	n := t.Order()
+	inverse := t.held.b.Identity(n)
+	inverseBlocks(n, func(from, to int) {
+		rest := Range(from, n)
+		columns := inverse.Block(rest, Range(from, to))
+		columns.Set(Triangular{held: t.held.Block(rest, rest), unit: t.unit}.Solve(columns))
+	})
+	return inverse
+}
+
+// Inverse returns A⁻¹ = L⁻ᵀL⁻¹, in little more than 2n³/3 operations.
+func (f CholeskyFactor) Inverse() Symmetric {
+	root := f.L.Inverse()
+	inverse := root.b.Zeros(root.Dims())
+	inverseBlocks(f.L.Order(), func(from, to int) {
+		reached := Range(0, to)
+		rows := root.Block(Range(from, to), reached)
+		inverse.Block(reached, reached).AsSymmetric().AddProduct(rows.T(), rows)
+	})
+	return inverse.AsSymmetric()
+}
