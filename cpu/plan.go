@@ -4,50 +4,146 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/cpu/internal/lanes"
 	"github.com/schur/schur/cpu/internal/team"
 	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
 
+// A family is a way to use vectors. Tests force each in turn.
+type family int
+
+const (
+	fasterFamily family = iota
+	lanesFamily         // wherever it can run
+	blockedFamily
+)
+
+// Tuning, in floating-point operations or the time that as many take.
+const (
+	stepOverhead = 2e3   // of a step on one member
+	taskWork     = 2e6   // the least that is worth handing to a thread
+	largeMember  = 100e6 // enough for threads to share well
+)
+
 type plan[T program.Float] struct {
 	backend *backend
 	pool    *pool[T]
+	set     *abi.Set // nil for portable code
 	code    *interp.Code[T]
+	lanes   *lanes.Program[T] // nil if they cannot run the program
+	flops   float64           // for one member
+	steps   float64
 }
 
-func compile[T program.Float](b *backend, pool *pool[T], p *program.Program) (run.Plan, error) {
-	code := interp.Compile[T](p)
-	if need := (code.SharedSize + code.MemberSize) * p.Element.Bytes(); need > memory.Limit() {
+func compile[T program.Float](b *backend, pool *pool[T], source *program.Program) (run.Plan, error) {
+	p := &plan[T]{backend: b, pool: pool, set: b.isa.Sets[source.Element], code: interp.Compile[T](source)}
+	if need := (p.code.SharedSize + p.code.MemberSize) * source.Element.Bytes(); need > memory.Limit() {
 		return nil, fmt.Errorf("one member needs %.3g GB of workspace, which is %w", float64(need)/1e9, run.ErrTooLarge)
 	}
-	return &plan[T]{b, pool, code}, nil
+	p.flops, p.steps = program.Flops(source.Member), stepsRun(source.Member)
+	if p.set != nil && b.family != blockedFamily {
+		p.lanes = lanes.Prepare(p.set, p.code)
+	}
+	return p, nil
+}
+
+func stepsRun(steps []program.Step) float64 {
+	n := float64(len(steps))
+	for _, s := range steps {
+		n += float64(s.Count) * stepsRun(s.Body)
+	}
+	return n
+}
+
+// memberWork estimates the time for a member taken alone, where small steps waste most of a vector.
+func (p *plan[T]) memberWork() float64 { return 2*p.flops + stepOverhead*p.steps }
+
+// useLanes depends on the size of the batch and not on how much of it is to be redone,
+// so that a member's bits do not depend on its neighbours.
+func (p *plan[T]) useLanes(count int) bool {
+	if p.lanes == nil {
+		return false
+	}
+	occupied := (count + p.set.Lanes - 1) / p.set.Lanes * p.set.Lanes
+	return p.backend.family == lanesFamily || float64(occupied)*p.flops < float64(count)*p.memberWork()
 }
 
 func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
-	all := team.Team{Size: p.backend.threads, Done: ctx.Done()}
-	c := p.pool.take(all.Size)
-	defer p.pool.give(c)
-	c.shared = memory.Grown(c.shared, p.code.SharedSize)
-	for _, w := range c.workers {
-		w.own = memory.Grown(w.own, p.code.MemberSize)
-		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: &w.plain, Team: all, Shared: c.shared, Own: w.own}
+	c := p.pool.take()
+	if c == nil {
+		c = newCrew[T](p.backend.threads, p.set)
 	}
-	shared := c.workers[0].machine.RunShared()
-	all.Each(job.Len(), func(thread, i int) {
-		w, status := c.workers[thread], shared
-		if status == program.Solved {
-			status = w.machine.RunMember(job.Member(i))
+	all := team.Team{Size: p.backend.threads, Done: ctx.Done()}
+	c.shared = memory.Grown(c.shared, p.code.SharedSize)
+	c.cooperate(all)
+	for _, w := range c.workers {
+		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: w.kernels, Team: all, Shared: c.shared}
+	}
+
+	switch status := c.workers[0].machine.RunShared(); {
+	case status != program.Solved:
+		for i := range job.Len() {
+			c.workers[0].fail(job.Member(i), status)
 		}
-		if status != program.Solved {
-			job.Status[job.Member(i)] = status
-			w.failed++
+	case p.useLanes(job.Count):
+		p.runTiles(c, all, job)
+	default:
+		p.runMembers(c, all, job)
+	}
+	failed := c.finish()
+	p.pool.give(c)
+	return failed, ctx.Err()
+}
+
+func (w *worker[T]) fail(member int, status program.Status) {
+	w.machine.Job.Status[member] = status
+	w.failed++
+}
+
+// share hands the team consecutive members, in multiples of unit, each of which takes the given work.
+func (c *crew[T]) share(t team.Team, members, unit int, work float64, start func(*worker[T]), do func(w *worker[T], first, end int)) {
+	size := unit * (1 + int(taskWork/(work*float64(unit)+1)))
+	t.Each((members+size-1)/size, func(thread, task int) {
+		w := c.workers[thread]
+		if !w.started {
+			w.started = true
+			start(w)
+		}
+		do(w, task*size, min(members, (task+1)*size))
+	})
+}
+
+func (p *plan[T]) runTiles(c *crew[T], t team.Team, job *run.Job) {
+	code := p.lanes.For(job.Count)
+	// Moving a number in or out costs about as much as a dozen operations on it.
+	work := p.flops + 12*(p.code.Bytes(1)-p.code.Bytes(0))/float64(p.code.Element.Bytes())
+	c.share(t, job.Len(), code.Members(), work,
+		func(w *worker[T]) { w.tiles.Start(code, &w.machine) },
+		func(w *worker[T], first, end int) { w.failed += w.tiles.Run(first, end) })
+}
+
+// runMembers gives threads whole members, unless those are few and large.
+func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
+	size := p.code.Element.Bytes()
+	fitting := (memory.Limit() - p.code.SharedSize*size) / max(1, p.code.MemberSize*size)
+	uneven := job.Len()%t.Size != 0 && job.Len() < 4*t.Size && p.flops > largeMember
+	if p.set != nil && (job.Len() == 1 || uneven || fitting < t.Size) {
+		t.Size = 1
+	} else {
+		c.cooperate(t.AtMost(1))
+	}
+	c.share(t.AtMost(fitting), job.Len(), 1, p.memberWork(), func(w *worker[T]) {
+		w.own = memory.Grown(w.own, p.code.MemberSize)
+		w.machine.Own = w.own
+	}, func(w *worker[T], first, end int) {
+		for i := first; i < end; i++ {
+			if status := w.machine.RunMember(job.Member(i)); status != program.Solved {
+				w.fail(job.Member(i), status)
+			}
 		}
 	})
-	failed := 0
-	for _, w := range c.workers {
-		failed += w.failed
-	}
-	return failed, ctx.Err()
 }

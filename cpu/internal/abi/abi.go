@@ -1,0 +1,119 @@
+// Package abi defines what Go hands to the vector kernels. The generator reads the
+// layout of these types, so the two sides cannot drift apart.
+package abi
+
+import "unsafe"
+
+// A Kernel is a leaf function in assembly. Go cannot preempt it, so a call should take
+// well under a millisecond.
+type Kernel func(*Args, *Frame)
+
+// Args says what one call of a kernel does. It holds no addresses of data, so it can be
+// prepared once and used by every thread. [Set] says how each kernel reads it.
+type Args struct {
+	Operands [4]Operand
+	Count    [3]int // of each loop, outermost first
+	Tail     int    // numbers in a last, partial vector
+	Grow     int    // added to the innermost count after each turn of the middle loop
+	Scalar   float64
+	Keep     bool // combine with what the result holds
+	Table    *int32
+}
+
+// An Operand is at Frame.Bases[Slot] + Offset. All distances are in bytes.
+type Operand struct {
+	Slot, Offset int
+	Stride       [3]int
+}
+
+// Limits on a tile of members.
+const (
+	MaxGroups = 16
+	MaxLanes  = 16
+)
+
+// A Frame is the state of one thread.
+type Frame struct {
+	Bases []unsafe.Pointer
+
+	// Ahead lists addresses that will be needed soon. Kernels prefetch them a few at a time,
+	// between their arithmetic, advancing Next until it reaches End. Both count bytes of
+	// Ahead, which must have Overrun spare entries.
+	Ahead     []uintptr
+	Next, End int
+
+	// Members holds the index in the batch of each lane of each group.
+	Members [MaxGroups * MaxLanes]int
+	// Failed gains a bit for each lane that fails a check, and AnyFailed gains all of them.
+	Failed    [MaxGroups]uint32
+	AnyFailed uint32
+
+	Seed uint64
+}
+
+// Overrun is how many entries beyond End a kernel may read or write.
+const Overrun = 8
+
+// The ways to read an operand, which index the tables of a [Set].
+const (
+	Vector = 0
+	Splat  = 1 // one number, repeated in every lane
+)
+
+// Blocks holds a kernel for each way to read B, and each block of i+1 rows and j+1 columns.
+type Blocks [2][4][6]Kernel
+
+// A Set is the kernels for one instruction set and one element type.
+type Set struct {
+	Lanes int // numbers in a vector
+	// Rows and Cols give the largest block, for each way to read B.
+	Rows, Cols [2]int
+
+	// The block kernels work on a small matrix C of vectors, Count[0] times over. Their
+	// operands are C, A, B and D, with the strides (repeat, i, j), (repeat, i, k),
+	// (repeat, j, k) and (repeat, –, next). D is read as B is. The sums run over Count[1] values of k.
+
+	// Product sets Cᵢⱼ to Scalar·ΣAᵢₖBⱼₖ, plus Cᵢⱼ with Keep.
+	Product Blocks
+	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
+	LowerProduct [4]Kernel
+	// Distance is Product with ((Aᵢₖ − Bⱼₖ)·Dₖ)² for a term, and at most DistanceCols columns.
+	Distance Blocks
+	// Solve sets C to (C − ABᵀ)·T⁻ᵀ. The lower triangle T is the next columns of B, and D
+	// holds the reciprocals of its diagonal.
+	Solve Blocks
+	// Factor sets the lower triangle of C to L = chol(C − AAᵀ), D to the reciprocals of its
+	// diagonal, and the vector B to the greatest Cⱼⱼ/Lⱼⱼ², counting B itself with Keep.
+	Factor [4]Kernel
+
+	// Map sets operand 0 to a function of the others in three nested loops, the innermost
+	// followed by Tail numbers. It is indexed by program.Func, and then by a bit for each
+	// operand that is a Splat. Some functions have no kernels.
+	Map [32][8]Kernel
+	// Copy is Map with no function.
+	Copy [8]Kernel
+
+	// Reduce sets operand 0 to a reduction of operands 1 and 2 over the innermost of three
+	// loops, lane by lane. It is indexed by program.Reduction and the way to read operand 2.
+	Reduce [8][2]Kernel
+	// ReduceAcross goes on through Tail numbers and across the lanes, to one number.
+	ReduceAcross [8][2]Kernel
+
+	// Load moves numbers from the members of a batch (operand 1) into the lanes of Count[0]
+	// groups (operand 0), and Store moves them back, failing any lane that is not finite if
+	// Keep is set. Table describes Count[1] runs of Tail consecutive numbers: for each, its
+	// place in a member, then Lanes places in a group. Both are indexed by Tail.
+	Load, Store [MaxLanes + 1]Kernel
+	// Check fails each lane of Count[0] groups unless operand 0 ≤ Scalar.
+	Check Kernel
+
+	// Transpose sets Count[0] square blocks of operand 0 to the transposes of those of
+	// operand 1. The strides are (block, row).
+	Transpose Kernel
+	// Foresee appends to Frame.Ahead operand 0's address plus each of the Count[0]
+	// entries of Table, which must have Overrun spare ones.
+	Foresee Kernel
+}
+
+// DistanceCols is the width of the widest Distance kernel.
+const DistanceCols = 2

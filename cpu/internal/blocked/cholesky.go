@@ -1,0 +1,124 @@
+package blocked
+
+import (
+	"math"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/program"
+)
+
+// smallFactor is the largest order that is factored in one piece, within the L2 cache.
+const smallFactor = 264
+
+// Cholesky does [program.Cholesky] on a temporary that is stored by columns, and returns
+// the loss. It works on R = Lᵀ, whose rows are contiguous.
+func (k *Kernels[T]) Cholesky(a matrix[T]) T {
+	r := a.T()
+	if r.Rows == 1 || !k.roomy(&r) {
+		return k.plain.Cholesky(a)
+	}
+	before := k.temporary(forDiagonal, 1, r.Rows).Data[:r.Rows]
+	for j := range before {
+		before[j] = r.At(j, j)
+	}
+	if !k.factor(r) {
+		return T(math.Inf(1))
+	}
+	var loss T
+	for j, entry := range before {
+		loss = max(loss, entry/(r.At(j, j)*r.At(j, j)))
+	}
+	return loss
+}
+
+// factor reports whether every pivot was positive. With R = [[R₁₁, R₁₂], [0, R₂₂]],
+// R₁₂ = R₁₁⁻ᵀA₁₂ and R₂₂ᵀR₂₂ = A₂₂ − R₁₂ᵀR₁₂.
+func (k *Kernels[T]) factor(r matrix[T]) bool {
+	n := r.Rows
+	if n <= smallFactor && (n <= smallTriangle || !k.far(r.RowStride)) {
+		return k.factorSmall(&r)
+	}
+	n1 := k.half(n)
+	r11, r12, r22 := k.block(r, 0, 0, n1, n1), k.block(r, 0, n1, n1, n-n1), k.block(r, n1, n1, n-n1, n-n1)
+	if !k.factor(r11) {
+		return false
+	}
+	k.Solve(false, false, r12, r11.T())
+	k.subtract(upper, r22, r12.T(), r12)
+	return k.factor(r22)
+}
+
+// factorSmall finishes a few rows at a time. Their first strip is brought up to date and its
+// leading block factored; then one kernel both updates and solves each further strip.
+func (k *Kernels[T]) factorSmall(r *matrix[T]) bool {
+	n, most, stride := r.Rows, k.set.Rows[abi.Splat], r.RowStride
+	reciprocals := k.temporary(forReciprocals, 1, k.height()).Data
+	k.args.Scalar, k.args.Keep = -1, true
+	k.bind(3, reciprocals, 0, 0, 1)
+	for row := 0; row < n; row += k.height() {
+		rows, col := min(k.height(), n-row), row&^(k.lanes-1)
+		run := func(kernels *abi.Blocks, vectors, repeats, depth int) {
+			k.bind(0, from(r, row, col), most*k.lanes, k.lanes, stride)
+			k.bind(1, from(r, 0, col), most*k.lanes, k.lanes, stride)
+			k.bind(2, from(r, row-depth, row), 0, 1, stride)
+			k.call(kernels[abi.Splat][vectors-1][rows-1], repeats, depth, 0)
+		}
+		left := k.vectors(n - col)
+		leading := min(left, max(k.vectors(row+rows-col), (left-1)%most+1))
+		run(&k.set.Product, leading, 1, row)
+
+		var corner [6][6]T
+		if !factorCorner(&corner, from(r, row, row), stride, reciprocals[:rows]) {
+			return false
+		}
+		storeCorner(from(r, row, row), stride, &corner, rows)
+		run(&k.set.Solve, leading, 1, 0)
+		storeCorner(from(r, row, row), stride, &corner, rows) // the kernel ran over it
+
+		col, left = col+leading*k.lanes, left-leading
+		if left >= most {
+			run(&k.set.Solve, most, left/most, row)
+			col += left / most * most * k.lanes
+		}
+		if left%most > 0 {
+			run(&k.set.Solve, left%most, 1, row)
+		}
+	}
+	return true
+}
+
+// factorCorner factors a tiny block number by number, and finds the reciprocals of its diagonal.
+func factorCorner[T program.Float](r *[6][6]T, a []T, stride int, reciprocals []T) bool {
+	n := min(len(reciprocals), len(r))
+	for i := range n {
+		copy(r[i][i:n], a[i*stride+i:])
+	}
+	for i := range n {
+		row := &r[i]
+		if !(row[i] > 0) {
+			return false
+		}
+		// The next pivot waits only for the division, not for the square root.
+		inverse := 1 / row[i]
+		for below := i + 1; below < n; below++ {
+			multiple := row[below] * inverse
+			for j := below; j < n; j++ {
+				r[below][j] -= multiple * row[j]
+			}
+		}
+		row[i] = T(math.Sqrt(float64(row[i])))
+		reciprocals[i] = 1 / row[i]
+		for j := i + 1; j < n; j++ {
+			row[j] *= reciprocals[i]
+		}
+	}
+	return true
+}
+
+func storeCorner[T program.Float](a []T, stride int, r *[6][6]T, n int) {
+	for i := range n {
+		for j := i; j < n; j++ {
+			a[i*stride+j] = r[i][j]
+		}
+	}
+}

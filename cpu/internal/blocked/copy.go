@@ -1,0 +1,77 @@
+package blocked
+
+import "github.com/schur/schur/internal/program"
+
+// Copy does [program.Copy].
+func (k *Kernels[T]) Copy(part program.Part, to, source matrix[T]) {
+	if to.Rows*to.Cols <= k.lanes {
+		k.plain.Copy(part, to, source)
+		return
+	}
+	k.copy(triangleOf(part), to, source)
+	if part <= program.Lower {
+		return
+	}
+	for first := 0; first < to.Rows; first += k.lanes {
+		rows := min(k.lanes, to.Rows-first)
+		k.plain.Copy(part, to.Block(first, first, rows, rows), source.Block(first, first, rows, rows))
+		if end := first + rows; end < to.Rows {
+			right, below := to.Block(first, end, rows, to.Rows-end), source.Block(end, first, to.Rows-end, rows).T()
+			if part == program.ZeroAbove {
+				below = k.constant(0, &below)
+			}
+			k.copy(full, right, below)
+		}
+	}
+}
+
+func (k *Kernels[T]) copy(t triangle, to, source matrix[T]) {
+	if byColumns(&to) {
+		to, source, t = to.T(), source.T(), -t
+	}
+	if to.ColStride == 1 && walkable(&source) {
+		in := [...]matrix[T]{source}
+		k.each(&k.set.Copy, t, &to, in[:])
+		return
+	}
+	if t == full {
+		k.gather(to, source)
+		return
+	}
+	for row, band := 0, 2*k.lanes; row < to.Rows; row += band {
+		// A short last band reaches back, since it takes a whole vector of rows to transpose.
+		end := min(row+band, to.Rows)
+		row = max(0, min(row, end-k.lanes))
+		first, last := k.columns(t, row, end, to.Cols)
+		k.gather(to.Block(row, first, end-row, last-first), source.Block(row, first, end-row, last-first))
+	}
+}
+
+// gather copies a matrix whose rows are not contiguous, by transposing square blocks if its
+// columns are. Where whole blocks do not fit, the last ones overlap their neighbours.
+func (k *Kernels[T]) gather(to, source matrix[T]) {
+	n := k.lanes
+	if to.ColStride != 1 || source.RowStride != 1 || min(to.Rows, to.Cols) < n {
+		for i := range to.Rows {
+			into, out := from(&to, i, 0), from(&source, i, 0)
+			for j := range to.Cols {
+				into[j*to.ColStride] = out[j*source.ColStride]
+			}
+		}
+		return
+	}
+	// Blocks follow the source's columns, which the hardware prefetches.
+	for col := 0; col < to.Cols; col += n {
+		col = min(col, to.Cols-n)
+		k.transpose(&to, &source, 0, col, to.Rows>>k.laneBits)
+		if to.Rows&(n-1) != 0 {
+			k.transpose(&to, &source, to.Rows-n, col, 1)
+		}
+	}
+}
+
+func (k *Kernels[T]) transpose(to, source *matrix[T], row, col, blocks int) {
+	k.bind(0, from(to, row, col), k.lanes*to.RowStride, to.RowStride, 0)
+	k.bind(1, from(source, row, col), k.lanes, source.ColStride, 0)
+	k.call(k.set.Transpose, blocks, 0, 0)
+}

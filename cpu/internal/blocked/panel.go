@@ -1,0 +1,120 @@
+package blocked
+
+import (
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/program"
+)
+
+// Tuning. A packed panel of B stays in the L2 cache while a few rows of A, in the L1 cache, pass over it.
+const (
+	panelDepth  = 192
+	panelStrips = 10
+	// nearStride is the most bytes between an operand's rows that the caches and the TLB
+	// take well. An operand that is read again and again is packed beyond that.
+	nearStride = 2200
+)
+
+func (k *Kernels[T]) panelWidth() int { return panelStrips * k.strip() }
+
+func (k *Kernels[T]) far(stride int) bool { return stride*k.size > nearStride }
+
+// A panel is some rows of B, cut into strips as wide as the microkernel.
+type panel[T program.Float] struct {
+	data                   []T // from column first on
+	first, end             int // columns
+	rowStride, stripStride int
+}
+
+// multiplyTile forms the rows of C from top up to bottom, and the columns from left up to right.
+func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
+	panels := ceilDiv(p.a.Cols, panelDepth)
+	for first := left; first < right; first += k.panelWidth() {
+		end := min(right, first+k.panelWidth())
+		top, bottom := top, bottom
+		if p.wanted == lower {
+			top = max(top, first)
+		} else if p.wanted == upper {
+			bottom = min(bottom, end)
+		}
+		for i := 0; i < panels && top < bottom && !k.team.Cancelled(); i++ {
+			start := i * p.a.Cols / panels
+			q := k.terms(*p, start, (i+1)*p.a.Cols/panels-start)
+			q.keep = q.keep || i > 0
+			k.multiplyPanel(&q, top, bottom, first, end)
+		}
+	}
+}
+
+func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
+	height, depth := k.height(), p.a.Cols
+	if p.distances {
+		height = abi.DistanceCols
+	} else if p.weights.Rows > 0 && p.c.Rows < k.lanes/2 { // the cheaper side takes the weights
+		weighted, weights := k.temporary(forWeighted, p.a.Rows, depth), p.weights.T()
+		weights.Rows, weights.RowStride = p.a.Rows, 0
+		k.apply(program.Mul, weighted, p.a, weights)
+		p.a, p.weights.Rows = weighted, 0
+	}
+	b := k.pack(p, first, end, bottom-top > 2*height)
+	packA := k.far(p.a.ColStride) && p.a.RowStride == 1 && end-first > k.strip()
+	for row := top; row < bottom; row += height {
+		a := p.a.Block(row, 0, min(height, bottom-row), depth)
+		if packA {
+			packed := k.temporary(forPackedA, depth, a.Rows)
+			k.copy(full, packed, a.T())
+			a = packed.T()
+		}
+		k.multiplyRows(p, &a, &b, row)
+	}
+}
+
+// pack returns the columns of B from first up to end, weighted, in place if that will do.
+func (k *Kernels[T]) pack(p *product[T], first, end int, reused bool) panel[T] {
+	strip, depth, weighted := k.strip(), p.b.Rows, p.weights.Rows > 0 && !p.distances
+	if b := k.block(p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && !(reused && k.far(b.RowStride)) {
+		return panel[T]{b.Data, first, end, b.RowStride, strip}
+	}
+	width := min(strip, k.vectors(end-first)*k.lanes)
+	k.scratch[forPackedB] = memory.Grown(k.scratch[forPackedB], ceilDiv(end-first, strip)*depth*width)
+	packed := panel[T]{k.scratch[forPackedB], first, end, width, depth * width}
+	for col, data := first, packed.data; col < end; col, data = col+strip, data[packed.stripStride:] {
+		source := p.b.Block(0, col, depth, min(strip, end-col))
+		to := matrix[T]{Data: data, Rows: depth, Cols: source.Cols, RowStride: width, ColStride: 1}
+		if weighted {
+			weights := p.weights
+			weights.Cols, weights.ColStride = to.Cols, 0
+			in := [...]matrix[T]{source, weights}
+			k.each(&k.set.Map[program.Mul], full, &to, in[:])
+		} else {
+			k.copy(full, to, source)
+		}
+	}
+	return packed
+}
+
+// multiplyRows runs the microkernel along the wanted part of a few rows of C.
+// To the kernel, C is transposed: its vectors come from B and its splats from A.
+func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], row int) {
+	kernels, most := &k.set.Product[abi.Splat], k.set.Rows[abi.Splat]
+	if p.distances {
+		kernels = &k.set.Distance[abi.Splat]
+		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
+	}
+	k.bind(2, a.Data, 0, a.RowStride, a.ColStride)
+	k.args.Scalar, k.args.Keep = p.sign, p.keep
+
+	first, end := k.columns(p.wanted, row, row+a.Rows, b.end)
+	vector, last := max(0, first-b.first)>>k.laneBits, k.vectors(end-b.first)
+	for vector < last {
+		strip, within := vector/most, vector%most
+		vectors, repeats := min(most-within, last-vector), 1
+		if vectors == most {
+			repeats = (last - vector) / most
+		}
+		k.bind(0, from(&p.c, row, b.first+vector*k.lanes), most*k.lanes, k.lanes, p.c.RowStride)
+		k.bind(1, b.data[strip*b.stripStride+within*k.lanes:], b.stripStride, k.lanes, b.rowStride)
+		k.call(kernels[vectors-1][a.Rows-1], repeats, a.Cols, 0)
+		vector += vectors * repeats
+	}
+}

@@ -1,0 +1,116 @@
+package blocked
+
+import (
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/program"
+)
+
+// smallTriangle is the largest order at which a strip of right sides stays in the L1 cache.
+const smallTriangle = 128
+
+// Solve does [program.Solve]. It halves the triangle until it is small, so that products
+// do most of the work.
+func (k *Kernels[T]) Solve(upper, unit bool, x, t matrix[T]) {
+	n, few := x.Rows, x.Cols == 1 || x.Cols < 4 && x.RowStride == 1
+	switch {
+	case few && n <= k.lanes:
+		substitute(upper, unit, &x, &t)
+	case few && x.Cols > 1:
+		for j := range x.Cols {
+			k.Solve(upper, unit, k.block(x, 0, j, n, 1), t)
+		}
+	case !few && n <= smallTriangle:
+		k.solveSmall(upper, unit, x, t)
+	default:
+		first, second, n1, n2 := 0, k.half(n), k.half(n), n-k.half(n)
+		if upper {
+			first, second, n1, n2 = second, first, n2, n1
+		}
+		x1, x2 := k.block(x, first, 0, n1, x.Cols), k.block(x, second, 0, n2, x.Cols)
+		k.Solve(upper, unit, x1, k.block(t, first, first, n1, n1))
+		k.subtract(full, x2, k.block(t, second, first, n2, n1), x1)
+		k.Solve(upper, unit, x2, k.block(t, second, second, n2, n2))
+	}
+}
+
+// substitute solves a tiny system number by number.
+func substitute[T program.Float](upper, unit bool, x, t *matrix[T]) {
+	var solved [abi.MaxLanes]T
+	n, first, step := x.Rows, 0, 1
+	if upper {
+		first, step = n-1, -1
+	}
+	for col := range x.Cols {
+		for done, i := 0, first; done < n; done, i = done+1, i+step {
+			at, sum := i*t.RowStride+first*t.ColStride, x.At(i, col)
+			for _, known := range solved[:done] {
+				sum -= t.Data[at] * known
+				at += step * t.ColStride
+			}
+			if !unit {
+				sum *= 1 / t.Data[at] // the division need not wait for the sum
+			}
+			solved[done] = sum
+			x.Set(i, col, sum)
+		}
+	}
+}
+
+func (k *Kernels[T]) solveSmall(upper, unit bool, x, t matrix[T]) {
+	n, strips := x.Rows, ceilDiv(x.Cols, k.strip())
+	reciprocals := k.temporary(forReciprocals, 1, n).Data[:n]
+	for i := range reciprocals {
+		if reciprocals[i] = 1; !unit {
+			reciprocals[i] /= t.At(i, i)
+		}
+	}
+	if strips > 2 && k.far(t.ColStride) {
+		packed := k.temporary(forTriangle, n, n)
+		k.copy(full, packed, t.T())
+		t = packed.T()
+	}
+	s := system[T]{x, t, reciprocals, upper}
+	if threads := k.threads(n * n * x.Cols); threads > 1 {
+		k.solveOnThreads(threads, strips, s)
+		return
+	}
+	for strip := range strips {
+		k.solveStrip(&s, strip)
+	}
+}
+
+type system[T program.Float] struct {
+	x, t        matrix[T]
+	reciprocals []T
+	upper       bool
+}
+
+func (k *Kernels[T]) solveOnThreads(threads, strips int, s system[T]) {
+	k.spread(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&s, strip) })
+}
+
+// solveStrip solves for as many right sides as the microkernel is wide.
+func (k *Kernels[T]) solveStrip(s *system[T], strip int) {
+	n, col := s.x.Rows, strip*k.strip()
+	home := k.block(s.x, 0, col, n, min(k.strip(), s.x.Cols-col))
+	x, packed := home, !k.roomy(&home) || k.far(home.RowStride)
+	if packed {
+		x = k.temporary(forStrip, n, home.Cols)
+		k.copy(full, x, home)
+	}
+	first, step := 0, 1 // an upper triangle is a lower one read backwards
+	if s.upper {
+		first, step = n-1, -1
+	}
+	k.bind(1, from(&x, first, 0), 0, k.lanes, step*x.RowStride)
+	for done := 0; done < n; done += k.height() {
+		row := first + step*done
+		k.bind(0, from(&x, row, 0), 0, k.lanes, step*x.RowStride)
+		k.bind(2, from(&s.t, row, first), 0, step*s.t.RowStride, step*s.t.ColStride)
+		k.bind(3, s.reciprocals[row:], 0, 0, step)
+		k.call(k.set.Solve[abi.Splat][k.vectors(x.Cols)-1][min(k.height(), n-done)-1], 1, done, 0)
+	}
+	if packed {
+		k.copy(full, home, x)
+	}
+}

@@ -1,0 +1,176 @@
+package lanes
+
+import (
+	"iter"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/program"
+)
+
+// pieces yields the start and length of the fewest pieces of 0, …, n − 1 that are no longer
+// than most. They are of nearly equal length, since a thin block wastes registers.
+func pieces(n, most int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for start, left := 0, (n+most-1)/most; left > 0; left-- {
+			length := (n - start + left - 1) / left
+			if !yield(start, length) {
+				return
+			}
+			start += length
+		}
+	}
+}
+
+// A contraction sets C from A (rows × k) and B (cols × k), and perhaps a row D.
+type contraction struct {
+	c, a, b, d grid
+	lower      bool // only C's lower triangle is wanted
+	upper      bool
+	scalar     float64
+	keep       bool
+}
+
+func (p contraction) transposed() contraction {
+	p.c, p.a, p.b, p.lower, p.upper = p.c.t(), p.b, p.a, p.upper, p.lower
+	return p
+}
+
+// block emits the kernel for the block of C at (i, j), summing over depth values of k.
+// The row D is taken from position d.
+func (c *compiler[T]) block(kernel abi.Kernel, p *contraction, repeats, i, j, depth, d int) {
+	c.emit(kernel, abi.Args{
+		Operands: [4]abi.Operand{p.c.operand(i, j), p.a.operand(i, 0), p.b.operand(j, 0), p.d.operand(0, d)},
+		Count:    [3]int{repeats, depth}, Scalar: p.scalar, Keep: p.keep,
+	})
+}
+
+// widened returns how often to repeat each block. If B is shared and C has too few rows
+// to fill the registers, the groups take the place of the rows.
+func (c *compiler[T]) widened(p *contraction) (repeats int) {
+	rows := p.c.rows
+	if p.b.way == abi.Vector || p.lower || p.upper || rows >= min(c.groups, c.set.Rows[abi.Splat]) {
+		return c.groups
+	}
+	for _, g := range []*grid{&p.c, &p.a} {
+		g.rows, g.down, g.group = c.groups, g.group, g.down
+	}
+	return rows
+}
+
+// contract covers the wanted part of C with blocks of at most the given width.
+func (c *compiler[T]) contract(kernels *abi.Blocks, width int, p contraction) {
+	way, repeats := p.b.way, c.widened(&p)
+	for i, rows := range pieces(p.c.rows, c.set.Rows[way]) {
+		first, end := 0, p.c.cols
+		if p.upper {
+			first = i
+		} else if p.lower {
+			end = i + rows
+		}
+		if p.lower && kernels == &c.set.Product && way == abi.Vector {
+			c.block(c.set.LowerProduct[rows-1], &p, repeats, i, i, p.a.cols, 0)
+			end = i
+		}
+		for j, cols := range pieces(end-first, width) {
+			c.block(kernels[way][rows-1][cols-1], &p, repeats, i, first+j, p.a.cols, 0)
+		}
+	}
+}
+
+// weightedProduct sums in panels: short ones if that keeps tall operands in the L1 cache
+// while several blocks read them, and else the longest that round well.
+func (c *compiler[T]) weightedProduct(s *program.Step, out grid, in []grid) {
+	whole := contraction{c: out, a: in[0], b: in[1].t(), lower: s.Part == program.Lower, scalar: 1, keep: s.Sign != 0}
+	if s.Sign < 0 {
+		whole.scalar = -1
+	}
+	if whole.a.way == abi.Splat && (whole.b.way == abi.Vector || whole.b.rows < whole.a.rows) {
+		whole = whole.transposed()
+	}
+	depth, longest := whole.a.cols, 256
+	if depth > 4*max(out.rows, out.cols) && (len(in) > 2 || max(out.rows, out.cols) > c.set.Rows[abi.Vector]) {
+		longest = min(longest, max(32, smallTile/c.entry/(out.rows+out.cols)))
+	}
+	top := c.top
+	for k, length := range pieces(depth, longest) {
+		p := whole
+		p.a, p.b, p.keep = p.a.block(0, k, p.a.rows, length), p.b.block(0, k, p.b.rows, length), p.keep || k > 0
+		if len(in) > 2 {
+			c.weigh(&p, in[2].block(k, 0, length, 1))
+		}
+		p.a = c.batched(p.a)
+		c.contract(&c.set.Product, c.set.Cols[p.b.way], p)
+		c.top = top
+	}
+}
+
+// weigh multiplies the weights into whichever operand makes less work.
+func (c *compiler[T]) weigh(p *contraction, weights grid) {
+	side := &p.a
+	if p.b.way == abi.Vector && p.b.rows < p.a.rows {
+		side = &p.b
+	}
+	weighted := c.scratch(side.cols, side.rows)
+	weights.cols, weights.across = side.rows, 0
+	c.each(&c.set.Map[program.Mul], program.Full, weighted, side.t(), weights)
+	*side = weighted.t()
+}
+
+func (c *compiler[T]) distance(part program.Part, out, a, b, scale grid) {
+	p := contraction{c: out, a: a, b: b.t(), d: scale.t(), lower: part == program.Lower, scalar: 1}
+	if p.a.way == abi.Splat {
+		p = p.transposed()
+	}
+	if p.a = c.batched(p.a); p.b.way == abi.Vector || p.d.way == abi.Vector {
+		p.b, p.d = c.batched(p.b), c.batched(p.d)
+	}
+	c.contract(&c.set.Distance, abi.DistanceCols, p)
+}
+
+// cholesky factors row block by row block, from the top: each block is solved against the
+// factor above it, and the last is factored. It returns the reciprocals of the diagonal.
+func (c *compiler[T]) cholesky(l, loss grid) grid {
+	edge := c.set.Rows[abi.Vector]
+	p := contraction{c: l, a: l, b: l, d: c.scratch(1, l.rows)}
+	for i, rows := range pieces(l.rows, edge) {
+		for j, cols := range pieces(i, edge) {
+			c.block(c.set.Solve[abi.Vector][rows-1][cols-1], &p, c.groups, i, j, j, j)
+		}
+		diagonal := contraction{c: l, a: l, b: loss.repeated(l), d: p.d, keep: i > 0}
+		c.block(c.set.Factor[rows-1], &diagonal, c.groups, i, i, i, i)
+	}
+	return p.d
+}
+
+// solve treats X = T⁻¹Y as Xᵀ = YᵀT⁻ᵀ, which is what the kernel does. An upper triangle is
+// a lower one read backwards.
+func (c *compiler[T]) solve(s *program.Step, x, triangle grid) {
+	reciprocals := c.reciprocalsOf(s, triangle).t()
+	if s.Upper {
+		x, reciprocals, triangle = x.upsideDown(), reciprocals.upsideDown(), triangle.upsideDown().t().upsideDown().t()
+	}
+	p := contraction{c: x.t(), a: x.t(), b: triangle, d: reciprocals.t()}
+	way, repeats := triangle.way, c.widened(&p)
+	if way == abi.Splat {
+		p.d.group = 0
+	}
+	for i, rows := range pieces(p.c.rows, c.set.Rows[way]) {
+		for j, cols := range pieces(p.c.cols, c.set.Cols[way]) {
+			c.block(c.set.Solve[way][rows-1][cols-1], &p, repeats, i, j, j, j)
+		}
+	}
+}
+
+// reciprocalsOf returns the row of 1/tⱼⱼ.
+func (c *compiler[T]) reciprocalsOf(s *program.Step, triangle grid) grid {
+	if known, ok := c.reciprocals[s.In[0].Diagonal()]; ok && !s.Unit {
+		return known
+	}
+	row := c.scratch(1, triangle.rows)
+	ones := c.filled(1).repeated(row)
+	if s.Unit {
+		return ones
+	}
+	c.each(&c.set.Map[program.Div], program.Full, row, ones, triangle.diagonal().t())
+	return row
+}

@@ -1,0 +1,88 @@
+package lanes
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/internal/program"
+)
+
+// Tuning, in bytes of a tile's workspace unless it says otherwise.
+const (
+	// smallTile is what the groups of a tile may fill, which is most of an L1 cache.
+	smallTile = 24 << 10
+	// largeTile is where one group leaves the L2 cache, and lanes stop paying.
+	largeTile = 1100 << 10
+	// sharedTile is the limit if most of the work is products and solves with a shared
+	// matrix. Those take the members as columns, and pay even beyond the cache.
+	sharedTile = 32 << 20
+	// wholeInput is the most entries of an input that are transposed all at once, rather
+	// than as a loop reaches them.
+	wholeInput = 2048
+	// mostCalls bounds the length of the code.
+	mostCalls = 1 << 16
+)
+
+// A Program is the member steps of a program that lanes can run.
+type Program[T program.Float] struct {
+	set       *abi.Set
+	shared    *interp.Code[T]
+	staged    *program.Program
+	workspace program.Workspace
+	groups    int // of a full tile
+
+	code [abi.MaxGroups + 1]func() *Code[T] // by groups, compiled on first use
+}
+
+// Prepare returns nil if the program pivots, or if its members are too large.
+// The interpreter runs its shared steps.
+func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] {
+	p := &Program[T]{set: set, shared: shared, staged: shared.Staged(wholeInput)}
+	_, p.workspace = p.staged.Arrange(func(buffer int) int {
+		return p.staged.Buffers[buffer].Rows * pitch(p.staged.Buffers[buffer].Cols)
+	})
+	pivots, blocks := false, 0
+	program.Walk(p.staged.Member, func(s *program.Step) {
+		pivots = pivots || s.Op == program.LU || s.Op == program.Gather || s.Op == program.Scatter || s.Op == program.Smallest
+		if len(s.Out) > 0 {
+			blocks += s.Out[0].Size() / 16
+		}
+	})
+	group := max(1, p.workspace.Size) * set.Lanes * shared.Element.Bytes()
+	limit := largeTile
+	p.groups = min(abi.MaxGroups, 1<<bits.Len(uint(smallTile/group/2)))
+	if 2*p.flopsWithShared(p.staged.Member) > program.Flops(p.staged.Member) {
+		p.groups = max(p.groups, set.Rows[abi.Splat])
+		limit = sharedTile / p.groups
+	}
+	if pivots || group > limit || blocks > mostCalls {
+		return nil
+	}
+	for groups := 1; groups <= p.groups; groups++ {
+		p.code[groups] = sync.OnceValue(func() *Code[T] { return compile(p, groups) })
+	}
+	return p
+}
+
+// flopsWithShared counts the operations in products and solves of a shared matrix and a
+// member's few columns.
+func (p *Program[T]) flopsWithShared(steps []program.Step) float64 {
+	total := 0.0
+	for i, s := range steps {
+		total += float64(s.Count) * p.flopsWithShared(s.Body)
+		if s.Op != program.Product && s.Op != program.Solve || min(s.Out[0].Rows, s.Out[0].Cols) >= p.set.Lanes {
+			continue
+		}
+		if p.staged.Buffers[s.In[0].Buffer].Shared || s.Op == program.Product && p.staged.Buffers[s.In[1].Buffer].Shared {
+			total += program.Flops(steps[i : i+1])
+		}
+	}
+	return total
+}
+
+// For returns the code for a batch of count members.
+func (p *Program[T]) For(count int) *Code[T] {
+	return p.code[min(p.groups, (count+p.set.Lanes-1)/p.set.Lanes)]()
+}

@@ -1,0 +1,121 @@
+package lanes
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/program"
+)
+
+// A Thread runs tiles of one job.
+type Thread[T program.Float] struct {
+	code    *Code[T]
+	machine *interp.Machine[T]
+	frame   abi.Frame
+	args    abi.Args
+	tile    []T
+	failed  int
+}
+
+// Start prepares to run the machine's job, whose shared steps are done.
+func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
+	t.code, t.machine, t.tile = code, machine, memory.Grown(t.tile, max(1, code.Workspace()))
+	t.frame.Bases, t.frame.Seed = t.frame.Bases[:0], machine.Job.Seed
+	for _, s := range code.slots {
+		data := t.tile
+		if s.buffer != tileBuffer {
+			data = machine.Data(s.buffer)
+		}
+		t.frame.Bases = append(t.frame.Bases, unsafe.Add(unsafe.Pointer(&data[0]), s.offset))
+	}
+}
+
+// Finish lets go of the job's memory.
+func (t *Thread[T]) Finish() {
+	clear(t.frame.Bases)
+	t.code, t.machine = nil, nil
+}
+
+// Run runs the job's members from first up to end, and returns how many failed.
+// The spare lanes of a partial tile repeat its last member.
+func (t *Thread[T]) Run(first, end int) int {
+	job, members := t.machine.Job, t.frame.Members[:t.code.Members()]
+	t.failed = 0
+	for ; first < end; first += len(members) {
+		t.frame.Forget()
+		if job.Members == nil && first+len(members) <= end {
+			for lane := range members {
+				members[lane] = first + lane
+			}
+			t.foresee(first + len(members))
+		} else {
+			for lane := range members {
+				members[lane] = job.Member(min(first+lane, end-1))
+			}
+		}
+		t.run(t.code.calls)
+	}
+	return t.failed
+}
+
+func (t *Thread[T]) foresee(member int) {
+	if member >= t.machine.Job.Count {
+		return
+	}
+	for i := range t.code.streams {
+		s := &t.code.streams[i]
+		t.frame.Foresee(t.code.set, &t.args, abi.Operand{Slot: s.slot, Offset: member * s.memberBytes}, s.lines)
+	}
+}
+
+func (t *Thread[T]) run(calls []call) {
+	for i := range calls {
+		c := &calls[i]
+		if c.loop != nil {
+			t.loop(c.loop)
+			continue
+		}
+		if c.kernel(&c.args, &t.frame); t.frame.AnyFailed != 0 {
+			t.record(c.status)
+		}
+	}
+}
+
+func (t *Thread[T]) loop(l *loop) {
+	const turnsPerLook = 256 // at the context
+	turn := 0
+	for t.run(l.body); turn+1 < l.count; t.run(l.body) {
+		if (turn+1)%turnsPerLook == 0 && t.machine.Team.Cancelled() {
+			break
+		}
+		t.move(l.depth, 1)
+		turn++
+	}
+	t.move(l.depth, -turn)
+}
+
+func (t *Thread[T]) move(depth, turns int) {
+	for i := range t.code.slots {
+		if by := t.code.slots[i].moves[depth]; by != 0 {
+			t.frame.Bases[i] = unsafe.Add(t.frame.Bases[i], turns*by)
+		}
+	}
+}
+
+// record gives a status to the lanes that have just failed, unless they have one.
+func (t *Thread[T]) record(status program.Status) {
+	statuses := t.machine.Job.Status
+	for group, failed := range t.frame.Failed[:t.code.groups] {
+		for ; failed != 0; failed &= failed - 1 {
+			member := t.frame.Members[group*t.code.set.Lanes+bits.TrailingZeros32(failed)]
+			if statuses[member] == program.Solved {
+				statuses[member] = status
+				t.failed++
+			}
+		}
+	}
+	t.frame.Failed, t.frame.AnyFailed = [abi.MaxGroups]uint32{}, 0
+}

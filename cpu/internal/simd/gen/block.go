@@ -1,0 +1,211 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/schur/schur/cpu/internal/abi"
+)
+
+// The operands of a block kernel.
+const (
+	operandC = iota
+	operandA
+	operandB
+	operandD
+)
+
+// A block is a small matrix of vectors that stays in registers. With B read as vectors,
+// each lane is another member; with B read as splats, the lanes are adjacent entries of
+// one member, and this is the microkernel of a blocked product.
+type block struct {
+	rows, cols int
+	way        int  // to read B and D
+	lower      bool // only entries with j ≤ i exist
+	entries    [4][6]vec
+}
+
+// each visits the entries, column by column.
+func (b *block) each(visit func(i, j int)) {
+	for j := range b.cols {
+		b.column(j, func(i int) { visit(i, j) })
+	}
+}
+
+func (b *block) column(j int, visit func(i int)) {
+	for i := range b.rows {
+		if !b.lower || j <= i {
+			visit(i)
+		}
+	}
+}
+
+func (b *block) size() (n int) {
+	b.each(func(int, int) { n++ })
+	return n
+}
+
+func (g *generator) blockKernels() {
+	write := func(kind, shape, place string, b block, operands int, body func(*block, []operand.Mem)) {
+		g.kernel(kind+shape, kind+" "+place, func() {
+			g.startPrefetching()
+			g.outermost(operands, func(starts []operand.Mem) { body(&b, starts) })
+		})
+	}
+	for way, name := range wayNames {
+		for rows := 1; rows <= g.rows[way]; rows++ {
+			for cols := 1; cols <= g.cols[way]; cols++ {
+				b := block{rows: rows, cols: cols, way: way}
+				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
+				write("Product", shape, place, b, 3, g.product)
+				write("Solve", shape, place, b, 4, g.solve)
+				if cols <= abi.DistanceCols {
+					write("Distance", shape, place, b, 4, g.distance)
+				}
+			}
+		}
+	}
+	for n := 1; n <= g.rows[abi.Vector]; n++ {
+		b := block{rows: n, cols: n, lower: true}
+		write("LowerProduct", fmt.Sprint(n), fmt.Sprint(n-1), b, 3, g.product)
+		write("Factor", fmt.Sprint(n), fmt.Sprint(n-1), b, 4, g.factor)
+	}
+}
+
+// overC visits each entry with its address in C.
+func (g *generator) overC(b *block, starts []operand.Mem, visit func(i, j int, place operand.Mem)) {
+	c := g.fan(starts[operandC], g.stride(operandC, 1), b.rows)
+	for j := range b.cols {
+		b.column(j, func(i int) { visit(i, j, c.at(i)) })
+		if j+1 < b.cols {
+			g.shift(c, g.stride(operandC, 2))
+		}
+	}
+}
+
+func (g *generator) loadC(b *block, starts []operand.Mem) {
+	g.overC(b, starts, func(i, j int, place operand.Mem) { b.entries[i][j] = g.load(place) })
+}
+
+func (g *generator) storeC(b *block, starts []operand.Mem) {
+	g.prefetchBeside(2 * b.size())
+	g.overC(b, starts, func(i, j int, place operand.Mem) { g.store(place, b.entries[i][j]) })
+}
+
+// overK applies term to each entry with Aᵢₖ and Bⱼₖ, for each k, after calling prepare.
+// It returns B at the next k.
+func (g *generator) overK(b *block, starts []operand.Mem, prepare func(), term func(entry, a, b vec) vec) fan {
+	left := g.fan(starts[operandA], g.stride(operandA, 1), b.rows)
+	right := g.fan(starts[operandB], g.stride(operandB, 1), b.cols)
+	g.times(g.count(1), func() {
+		prepare()
+		a := g.loadFan(left)
+		for j := range b.cols {
+			x := g.read(b.way, right.at(j))
+			b.column(j, func(i int) { term(b.entries[i][j], a[i], x) })
+		}
+		g.shift(left, g.stride(operandA, 2))
+		g.shift(right, g.stride(operandB, 2))
+		g.prefetchBeside(max(b.size(), b.rows+b.cols))
+	})
+	return right
+}
+
+func (g *generator) loadFan(f fan) []vec {
+	x := make([]vec, f.n)
+	for i := range x {
+		x[i] = g.load(f.at(i))
+	}
+	return x
+}
+
+func (g *generator) product(b *block, starts []operand.Mem) {
+	if b.way == abi.Splat {
+		// A long sum hides the time that a large matrix's C takes to arrive.
+		g.CMPQ(g.count(1), operand.U8(64))
+		g.skipping(g.JL, func() { g.overC(b, starts, func(_, _ int, place operand.Mem) { g.PREFETCHT0(place) }) })
+	}
+	g.sum(b, starts, func() {}, g.addProduct)
+}
+
+func (g *generator) distance(b *block, starts []operand.Mem) {
+	var scale vec
+	scales := g.word(starts[operandD])
+	g.sum(b, starts, func() {
+		scale = g.read(b.way, at(scales, 0))
+		g.ADDQ(g.stride(operandD, 2), scales)
+	}, func(entry, x, y vec) vec {
+		d := g.mul(g.sub(x, y), scale)
+		return g.addProduct(entry, d, d)
+	})
+}
+
+// sum starts from zero and adds C last, so that a long sum in panels rounds less.
+func (g *generator) sum(b *block, starts []operand.Mem, prepare func(), term func(entry, a, b vec) vec) {
+	b.each(func(i, j int) { b.entries[i][j] = g.zero() })
+	g.overK(b, starts, prepare, term)
+	by, done := g.scalar(), g.label("done")
+	g.ifKeep(func() {
+		g.overC(b, starts, func(i, j int, place operand.Mem) {
+			g.store(place, g.addProduct(g.load(place), b.entries[i][j], by))
+		})
+		g.JMP(done)
+	})
+	g.overC(b, starts, func(i, j int, place operand.Mem) { g.store(place, g.mul(b.entries[i][j], by)) })
+	g.Label(string(done))
+	g.prefetchBeside(2 * b.size())
+}
+
+func (g *generator) solve(b *block, starts []operand.Mem) {
+	g.loadC(b, starts)
+	triangle := g.overK(b, starts, func() {}, g.subtractProduct)
+	reciprocals := g.word(starts[operandD])
+	for j := range b.cols {
+		reciprocal := g.read(b.way, at(reciprocals, 0))
+		b.column(j, func(i int) { g.scale(b.entries[i][j], reciprocal) })
+		for later := j + 1; later < b.cols; later++ {
+			t := g.read(b.way, triangle.at(later))
+			b.column(j, func(i int) { g.subtractProduct(b.entries[i][later], b.entries[i][j], t) })
+		}
+		g.prefetchBeside(b.rows * (b.cols - j))
+		if j+1 < b.cols {
+			g.shift(triangle, g.stride(operandB, 2))
+			g.ADDQ(g.stride(operandD, 2), reciprocals)
+		}
+	}
+	g.storeC(b, starts)
+}
+
+func (g *generator) factor(b *block, starts []operand.Mem) {
+	g.loadC(b, starts)
+	rows := g.fan(starts[operandA], g.stride(operandA, 1), b.rows)
+	g.times(g.count(1), func() {
+		a := g.loadFan(rows)
+		b.each(func(i, j int) { g.subtractProduct(b.entries[i][j], a[i], a[j]) })
+		g.shift(rows, g.stride(operandA, 2))
+		g.prefetchBeside(b.size())
+	})
+
+	c := cursorsFrom(g, starts)
+	loss := g.zero()
+	g.ifKeep(func() { g.store(loss, g.load(at(c[operandB], 0))) })
+	for j := range b.cols {
+		root, reciprocal := g.roots(b.entries[j][j])
+		b.entries[j][j] = root
+		for i := j + 1; i < b.rows; i++ {
+			g.scale(b.entries[i][j], reciprocal)
+			for later := j + 1; later <= i; later++ {
+				g.subtractProduct(b.entries[i][later], b.entries[i][j], b.entries[later][j])
+			}
+		}
+		g.store(at(c[operandD], 0), reciprocal)
+		loss = g.greater(loss, g.mul(g.mul(g.load(at(c[operandC], 0)), reciprocal), reciprocal))
+		g.prefetchBeside(3 * opsPerPrefetch)
+		g.ADDQ(g.stride(operandD, 2), c[operandD])
+		g.ADDQ(g.stride(operandC, 1), c[operandC])
+		g.ADDQ(g.stride(operandC, 2), c[operandC])
+	}
+	g.store(at(c[operandB], 0), loss)
+	g.storeC(b, starts)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/program"
+)
+
+// A function computes a vector from its operands, which it may overwrite.
+type function struct {
+	name     string
+	operands int
+	slow     bool // enough for a prefetch to hide behind
+	apply    func(x []vec) vec
+}
+
+func (g *generator) functions() []function {
+	unary := func(name string, f func(vec) vec) function {
+		return function{name, 1, false, func(x []vec) vec { return f(x[0]) }}
+	}
+	binary := func(name string, f func(a, b vec) vec) function {
+		return function{name, 2, false, func(x []vec) vec { return f(x[0], x[1]) }}
+	}
+	truth := func(name string, p predicate) function {
+		return binary(name, func(a, b vec) vec { return g.choose(g.compare(p, a, b), g.constant(1), g.zero()) })
+	}
+	slow := func(f function) function {
+		f.slow = true
+		return f
+	}
+	return []function{
+		program.Neg:    unary("Neg", g.neg),
+		program.Abs:    unary("Abs", g.abs),
+		program.Sqrt:   slow(unary("Sqrt", g.sqrt)),
+		program.Exp:    slow(unary("Exp", g.exp)),
+		program.Log:    slow(unary("Log", g.log)),
+		program.Binade: unary("Binade", func(a vec) vec { return g.and(a, g.constant(math.Inf(1))) }),
+		program.Add:    binary("Add", g.add),
+		program.Sub:    binary("Sub", g.sub),
+		program.Mul:    binary("Mul", g.mul),
+		program.Div:    slow(binary("Div", g.div)),
+		program.Max:    binary("Max", g.greater),
+		program.Min:    binary("Min", g.lesser),
+		program.Less:   truth("Less", less),
+		program.Equal:  truth("Equal", equal),
+		program.MulAdd: {"MulAdd", 3, false, func(x []vec) vec { return g.addProduct(x[2], x[0], x[1]) }},
+		program.Select: {"Select", 3, false, func(x []vec) vec { return g.choose(g.compare(notEqual, x[0], g.zero()), x[1], x[2]) }},
+	}
+}
+
+func (g *generator) mapKernels() {
+	g.mapVariants("Copy", function{"Copy", 1, false, func(x []vec) vec { return x[0] }})
+	for id, f := range g.functions() {
+		if f.apply != nil {
+			g.mapVariants(fmt.Sprint("Map ", id), f)
+		}
+	}
+}
+
+// mapVariants writes a kernel for each choice of operands that are splats.
+func (g *generator) mapVariants(place string, f function) {
+	for splats := range 1 << f.operands {
+		name := f.name
+		for i := range f.operands {
+			name += wayNames[splats>>i&1]
+		}
+		g.kernel(name, fmt.Sprint(place, " ", splats), func() { g.mapLoops(f, splats) })
+	}
+}
+
+var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S"}
+
+func (g *generator) mapLoops(f function, splats int) {
+	if f.slow {
+		g.startPrefetching()
+	}
+	value := func(c cursors, load func(operand.Mem) vec) vec {
+		x := make([]vec, f.operands)
+		for i := range x {
+			if splats>>i&1 == abi.Splat {
+				x[i] = g.splat(at(c[1+i], 0))
+			} else {
+				x[i] = load(at(c[1+i], 0))
+			}
+		}
+		return f.apply(x)
+	}
+	g.outermost(1+f.operands, func(starts []operand.Mem) {
+		rows, length := cursorsFrom(g, starts), g.word(g.count(2))
+		g.repeat(g.word(g.count(1)), func() {
+			c := cursorsFrom(g, rows)
+			g.times(length, func() {
+				g.store(at(c[0], 0), value(c, func(from operand.Mem) vec { return g.load(from) }))
+				g.advance(c, 0, 2)
+				if f.slow {
+					g.prefetchBeside(opsPerPrefetch)
+				}
+			})
+			g.ifTail(func(part mask) {
+				g.storePart(part, at(c[0], 0), value(c, func(from operand.Mem) vec { return g.loadPart(part, from) }))
+			})
+			g.advance(rows, 0, 1)
+			g.ADDQ(g.arg(unsafe.Offsetof(args.Grow)), length)
+		})
+	})
+}
+
+func (g *generator) ifTail(body func(part mask)) {
+	g.CMPQ(g.tail(), operand.U8(0))
+	g.skipping(g.JE, func() { body(g.tailMask()) })
+}

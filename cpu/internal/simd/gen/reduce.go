@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/program"
+)
+
+// A reducer folds vectors into a total of one or two registers.
+type reducer struct {
+	name     string
+	operands int
+	neutral  float64              // an operand that changes nothing
+	start    []float64            // the empty total
+	take     func(total, x []vec) // adds operands to the total
+	merge    func(total, other []vec)
+	finish   func(total []vec) vec
+	across   func(a, b vec) vec // combines finished totals
+}
+
+func (g *generator) reducers() []reducer {
+	simple := func(name string, r program.Reduction, combine func(a, b vec) vec) reducer {
+		take := func(total, x []vec) { g.store(total[0], combine(x[0], total[0])) }
+		return reducer{name, 1, r.Identity(), []float64{r.Identity()}, take, take, func(total []vec) vec { return total[0] }, combine}
+	}
+	dot := simple("Dot", program.Dot, g.add)
+	dot.operands, dot.take = 2, func(total, x []vec) { g.addProduct(total[0], x[0], x[1]) }
+
+	// Σ ln|x| takes one logarithm in all: it multiplies mantissas and adds exponents.
+	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: g.add}
+	sumLog.merge = func(total, other []vec) {
+		m, carry := g.splitNormal(g.mul(total[0], other[0]))
+		g.store(total[0], m)
+		g.store(total[1], g.add(total[1], g.add(other[1], carry)))
+	}
+	sumLog.take = func(total, x []vec) {
+		m, e := g.split(x[0])
+		sumLog.merge(total, []vec{m, e})
+	}
+	sumLog.finish = func(total []vec) vec { return g.logOfSplit(total[0], total[1]) }
+
+	return []reducer{
+		program.Sum:      simple("Sum", program.Sum, g.add),
+		program.Dot:      dot,
+		program.SumLog:   sumLog,
+		program.Multiply: simple("Multiply", program.Multiply, g.mul),
+		program.Greatest: simple("Greatest", program.Greatest, g.greater),
+		program.Least:    simple("Least", program.Least, g.lesser),
+	}
+}
+
+func (g *generator) reduceKernels() {
+	for id, r := range g.reducers() {
+		for way := range r.operands {
+			for _, kind := range []string{"Reduce", "ReduceAcross"} {
+				g.kernel(kind+r.name+wayNames[way], fmt.Sprint(kind, " ", id, way), func() {
+					g.reduceLoops(r, way, kind == "ReduceAcross")
+				})
+			}
+		}
+	}
+}
+
+func (g *generator) reduceLoops(r reducer, way int, across bool) {
+	g.startPrefetching()
+	g.outermost(1+r.operands, func(starts []operand.Mem) {
+		rows := cursorsFrom(g, starts)
+		g.repeat(g.word(g.count(1)), func() {
+			result := g.reduceRow(r, way, across, cursorsFrom(g, rows))
+			if across {
+				typed(g, g.VMOVSD, g.VMOVSS)(g.acrossLanes(result, r.across).AsX(), at(rows[0], 0))
+			} else {
+				g.store(at(rows[0], 0), result)
+			}
+			g.advance(rows, 0, 1)
+		})
+	})
+}
+
+// reduceRow keeps two totals, so that neither waits for its last addition.
+func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec {
+	var even, odd []vec
+	for _, x := range r.start {
+		even, odd = append(even, g.constant(x)), append(odd, g.constant(x))
+	}
+	take := func(total []vec, read func(way int, from operand.Mem) vec) {
+		x := []vec{read(abi.Vector, at(c[1], 0))}
+		if r.operands == 2 {
+			x = append(x, read(way, at(c[2], 0)))
+		}
+		r.take(total, x)
+		g.advance(c, 1, 2)
+	}
+	pairs := g.word(g.count(2))
+	g.SHRQ(operand.U8(1), pairs)
+	g.times(pairs, func() {
+		take(even, g.read)
+		take(odd, g.read)
+		g.prefetchBeside(opsPerPrefetch)
+	})
+	g.TESTB(operand.U8(1), g.count(2))
+	g.skipping(g.JZ, func() { take(even, g.read) })
+	if withTail {
+		g.ifTail(func(part mask) {
+			take(odd, func(way int, from operand.Mem) vec {
+				if way == abi.Splat {
+					return g.choose(part, g.splat(from), g.constant(r.neutral))
+				}
+				return g.choose(part, g.loadPart(part, from), g.constant(r.neutral))
+			})
+		})
+	}
+	r.merge(even, odd)
+	return r.finish(even)
+}
+
+// acrossLanes combines all lanes of x into the first, by halves.
+func (g *generator) acrossLanes(x vec, combine func(a, b vec) vec) vec {
+	for half := g.width / 2; half >= g.size(); half /= 2 {
+		upper := g.vector()
+		switch {
+		case half == 32:
+			g.VSHUFF64X2(operand.U8(0b01_00_11_10), x, x, upper)
+		case half == 16 && g.avx512():
+			g.VSHUFF64X2(operand.U8(0b10_11_00_01), x, x, upper)
+		case half == 16:
+			g.VPERM2F128(operand.U8(1), x, x, upper)
+		case half == 8:
+			g.VUNPCKHPD(x, x, upper)
+		default:
+			g.VMOVSHDUP(x, upper)
+		}
+		x = combine(x, upper)
+	}
+	return x
+}

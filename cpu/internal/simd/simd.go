@@ -1,0 +1,15 @@
+// Package simd holds the generated vector kernels. [abi.Set] gives their contracts, and
+// the module in gen/ describes them.
+package simd
+
+import (
+	"github.com/schur/schur/cpu/internal/abi"
+)
+
+//go:generate go run -C gen . ..
+
+// An ISA is an instruction set, with its kernels for each program.Element.
+type ISA struct {
+	Name string
+	Sets [2]*abi.Set
+}
