@@ -8,17 +8,24 @@ import (
 	"github.com/schur/schur/internal/conformance"
 )
 
-func conform(t *testing.T, open func(...cpu.Option) engine.Backend) {
+func conform(t *testing.T, open func(...cpu.Option) engine.Backend, family cpu.Option) {
 	config := conformance.Full()
 	config.Guarded = true
-	config.Skip = map[string]string{
-		"float64/steps/functions-near-overflow": "the plain Exp is +Inf from 709.44 on amd64, as math.Exp is, and the plain Erfcx is 0 above 1e308",
-		",allocation":                           "plain.Function allocates a closure for each Map of each member",
-	}
-	config.WithThreads = func(n int) engine.Backend { return open(cpu.WithThreads(n)) }
-	conformance.Run(t, func() engine.Backend { return open() }, config)
+	config.WithThreads = func(n int) engine.Backend { return open(family, cpu.WithThreads(n)) }
+	conformance.Run(t, func() engine.Backend { return open(family) }, config)
 }
 
-func TestGonumConforms(t *testing.T) { conform(t, cpu.Gonum) }
+func TestGonumConforms(t *testing.T) { conform(t, cpu.Gonum, nil) }
 
-func TestTunedConforms(t *testing.T) { conform(t, cpu.New) }
+func TestTunedConforms(t *testing.T) { conform(t, cpu.New, nil) }
+
+func TestEachFamilyConforms(t *testing.T) {
+	for _, isa := range cpu.ISAs() {
+		for name, family := range cpu.Families {
+			t.Run(isa.Name+"-"+name, func(t *testing.T) {
+				t.Setenv("SCHUR_CPU", isa.Name)
+				conform(t, cpu.New, family)
+			})
+		}
+	}
+}

@@ -86,10 +86,10 @@ func (c *compiler[T]) mapped(f program.Func, part program.Part, out grid, in []g
 		return
 	}
 	// The functions without a kernel take one operand.
-	apply, from := plain.Function[T](f), c.batched(in[0])
+	from := c.batched(in[0])
 	c.eachLane(out, func(frame *abi.Frame, i, j int, results []T) {
 		for lane, x := range c.lanesAt(frame, from, i, j) {
-			results[lane] = apply(x, x, x)
+			results[lane] = plain.Apply(f, x, x, x)
 		}
 	})
 }

@@ -11,9 +11,10 @@ func (*Kernels[T]) Copy(part program.Part, to, from Matrix[T]) {
 	for i := range to.Rows {
 		for j := range to.width(i, part) {
 			x := from.At(i, j)
-			if part == program.ZeroAbove {
+			switch part {
+			case program.ZeroAbove:
 				to.Set(j, i, 0)
-			} else if part == program.Mirror {
+			case program.Mirror:
 				to.Set(j, i, x)
 			}
 			to.Set(i, j, x)
@@ -34,11 +35,10 @@ func (*Kernels[T]) Finite(m Matrix[T]) bool {
 
 // Map does [program.Map].
 func (*Kernels[T]) Map(f program.Func, part program.Part, out Matrix[T], in []Matrix[T]) {
-	apply := Function[T](f)
 	a, b, c := in[0], in[min(1, len(in)-1)], in[len(in)-1]
 	for i := range out.Rows {
 		for j := range out.width(i, part) {
-			out.Set(i, j, apply(a.At(i, j), b.At(i, j), c.At(i, j)))
+			out.Set(i, j, Apply(f, a.At(i, j), b.At(i, j), c.At(i, j)))
 		}
 	}
 }
