@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/schur/schur/internal/bench/workload"
+	"github.com/schur/schur/internal/program"
+)
+
+// A Runner is code that can be timed on a problem.
+type Runner interface {
+	// Time solves the problem that many times, and returns how long that took.
+	Time(ctx context.Context, repeats int) (time.Duration, error)
+	// Answer returns and erases the results of the checked members.
+	Answer() (workload.Answer, error)
+	Close() error
+}
+
+// A Contender is a runner, and what the report says of it.
+type Contender struct {
+	Runner
+	Problem *workload.Problem
+	Name    string
+	Element program.Element
+	Threads int
+	Note    string
+	// Heap says that its memory is all in this process's Go heap, and so can be measured.
+	Heap bool
+	// Untimed says that its times mean nothing. Its answer is still checked.
+	Untimed bool
+}
+
+// An Entry sets up a contender.
+type Entry func(context.Context) (Contender, error)
+
+// Race warms up each contender, and then times them in turn, round after round, so that a change
+// in the machine's speed falls on all alike. Every run's answer is checked, and a wrong one is an error.
+func (m Method) Race(ctx context.Context, entries ...Entry) (results []*Measurement, err error) {
+	var field []*racer
+	defer func() {
+		for _, r := range field {
+			err = errors.Join(err, r.Close())
+		}
+	}()
+	for _, enter := range entries {
+		c, err := enter(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r := newRacer(c)
+		field, results = append(field, r), append(results, r.result)
+		if err := r.warmUp(ctx, m.Sample); err != nil {
+			return nil, err
+		}
+	}
+	runtime.GC() // now, rather than during a sample
+	for round := range m.Rounds {
+		for i := range field {
+			r := field[(round+i)%len(field)]
+			if r.Untimed || round > 0 && r.spent > m.Patience {
+				continue
+			}
+			elapsed, err := r.run(ctx)
+			if err != nil {
+				return nil, err
+			}
+			r.spent += elapsed
+			r.result.add(elapsed.Seconds() / float64(r.result.Repeats*r.Problem.Count))
+		}
+	}
+	return results, nil
+}
+
+type racer struct {
+	Contender
+	result *Measurement
+	spent  time.Duration
+}
+
+func newRacer(c Contender) *racer {
+	p, count := c.Problem, float64(c.Problem.Count)
+	return &racer{Contender: c, result: &Measurement{
+		Operation: p.Name, Size: p.Size, Contender: c.Name, Precision: c.Element.String(), Threads: c.Threads,
+		Count: p.Count, Repeats: 1, Flops: p.Flops() / count, Bytes: p.Bytes(c.Element) / count, Note: c.Note,
+	}}
+}
+
+// warmUp pays for compiling, allocating and first touches, and finds how many calls fill a sample.
+func (r *racer) warmUp(ctx context.Context, sample time.Duration) error {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	elapsed, err := r.Time(ctx, 1)
+	runtime.ReadMemStats(&after)
+	if r.Heap {
+		r.result.Memory = int(after.TotalAlloc - before.TotalAlloc)
+	}
+	// A first call is slower than the rest, so only a very long one settles the matter.
+	const surelyLong = 50
+	if err = r.check(ctx, err); err != nil || r.Untimed || elapsed > surelyLong*sample {
+		return err
+	}
+	for {
+		if elapsed, err = r.run(ctx); err != nil || elapsed >= sample {
+			return err
+		}
+		const margin, fastestGrowth = 1.25, 100
+		growth := min(margin*sample.Seconds()/elapsed.Seconds(), fastestGrowth)
+		r.result.Repeats = 1 + int(growth*float64(r.result.Repeats))
+	}
+}
+
+func (r *racer) run(ctx context.Context) (time.Duration, error) {
+	elapsed, err := r.Time(ctx, r.result.Repeats)
+	return elapsed, r.check(ctx, err)
+}
+
+// check compares the answer of a run with the reference, unless the run itself failed.
+func (r *racer) check(ctx context.Context, err error) error {
+	var answer workload.Answer
+	var distance float64
+	if err == nil {
+		answer, err = r.Answer()
+	}
+	if err == nil {
+		distance, err = r.Problem.Check(ctx, answer, r.Element)
+	}
+	if err != nil {
+		return fmt.Errorf("%v, %s, %v: %w", r.Problem.Task, r.Name, r.Element, err)
+	}
+	r.result.Error = max(r.result.Error, distance)
+	return nil
+}
