@@ -86,7 +86,7 @@ func (a axes) of(name string) string {
 }
 
 // A condition is something about the command line: an operand that is given ("c"), a switch that
-// is on ("--general") or a flag's value ("--of d").
+// is on ("--general") or a flag's value ("--of d"), or two of those joined by " or ".
 type condition string
 
 func (op *operation) operand(name string) (operand, bool) {

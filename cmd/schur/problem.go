@@ -55,6 +55,9 @@ func (p *problem) flag(name string) string {
 }
 
 func (p *problem) holds(c condition) bool {
+	if either, other, two := strings.Cut(string(c), " or "); two {
+		return p.holds(condition(either)) || p.holds(condition(other))
+	}
 	flag, isFlag := strings.CutPrefix(string(c), "--")
 	if !isFlag {
 		return p.input(string(c)) != nil

@@ -88,3 +88,7 @@ func (v Value) Select(yes, no Value) Value { return apply(Select, Full, v, yes, 
 
 // Sign returns −1 where v < 0, and 1 elsewhere.
 func (v Value) Sign() Value { return v.Less(v.b.Const(0)).Select(v.b.Const(-1), v.b.Const(1)) }
+
+// Map applies f to the entries that belong to the part, so that one formula serves whole
+// matrices and lower triangles.
+func (p Part) Map(f Func, operands ...Value) Value { return apply(f, p, operands...) }

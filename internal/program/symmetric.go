@@ -64,3 +64,9 @@ func (s Symmetric) PlusProduct(a, b Value) Symmetric {
 func (s Symmetric) MinusProduct(a, b Value) Symmetric {
 	return Symmetric{s.Clone().lower.contract(Step{Op: Product, Part: Lower, Sign: -1}, a, b)}
 }
+
+// Set overwrites the variable s with t.
+func (s Symmetric) Set(t Symmetric) {
+	must(s.lower.view.Buffer != t.lower.view.Buffer && s.Order() == t.Order(), "a symmetric variable needs a source of its own size")
+	s.lower.b.emit(Step{Op: Copy, Part: Lower, Out: []View{s.lower.view}, In: []View{t.lower.view}})
+}

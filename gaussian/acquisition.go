@@ -1,0 +1,82 @@
+package gaussian
+
+import (
+	"context"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/extreme"
+	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// An Improvement holds E max(X − best, 0).
+type Improvement[T engine.Float] struct {
+	EI     engine.Batch[T]
+	LogEI  engine.Batch[T] // finite where EI underflows; −∞ only if improvement is impossible
+	Status []engine.Status
+}
+
+// Close releases whatever lives on a device.
+func (i *Improvement[T]) Close() error { return operand.Close(i.outputs()) }
+
+func (i *Improvement[T]) outputs() []run.Output[T] {
+	return []run.Output[T]{operand.Out("ei", &i.EI), operand.Out("log_ei", &i.LogEI)}
+}
+
+// ExpectedImprovement finds how far X ~ N(mean, variance) is expected to exceed best. The mean
+// and the variance are scalars, or vectors of candidates. A member with a negative variance
+// fails with [engine.NotPositiveDefinite].
+func ExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Improvement[T], mean, variance, best engine.Batch[T]) error {
+	if out == nil {
+		return operand.ErrNoResult
+	}
+	return operand.Runner(e).Run(ctx, &run.Call[T]{
+		Name: "ei", Outputs: out.outputs(), Status: &out.Status,
+		Inputs: []run.Input[T]{
+			operand.In("mean", "t", run.Required, mean), operand.In("variance", "t", run.Repeats, variance),
+			operand.In("best", "", run.Required, best),
+		},
+		Routes: run.Stages(func(b *program.Builder) {
+			posterior.RequireVariances(b.Matrix("variance"))
+			ei, logEI := extreme.Improvement(b.Matrix("mean").Sub(b.Matrix("best")), b.Matrix("variance"))
+			b.Output("ei", ei)
+			b.OutputUnchecked("log_ei", logEI)
+		}),
+	})
+}
+
+// Knowledge holds how much looking is expected to raise the greater of two means.
+type Knowledge[T engine.Float] struct {
+	OfA, OfB engine.Batch[T] // by one noisy reading of that option
+	OfBoth   engine.Batch[T] // by learning both exactly: E max(A, B) − max(μ_A, μ_B)
+	Status   []engine.Status
+}
+
+// Close releases whatever lives on a device.
+func (k *Knowledge[T]) Close() error { return operand.Close(k.outputs()) }
+
+func (k *Knowledge[T]) outputs() []run.Output[T] {
+	return []run.Output[T]{operand.Out("of_a", &k.OfA), operand.Out("of_b", &k.OfB), operand.Out("of_both", &k.OfBoth)}
+}
+
+// KnowledgeGradient finds the two-point knowledge gradient: what a reading with the given
+// noise variance is worth to someone who will then take the option with the greater mean.
+func KnowledgeGradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Knowledge[T], p Pair[T], noise engine.Batch[T]) error {
+	if out == nil {
+		return operand.ErrNoResult
+	}
+	return operand.Runner(e).Run(ctx, &run.Call[T]{
+		Name: "knowledge-gradient", Inputs: p.inputs(operand.In("noise", "", run.Required, noise)),
+		Outputs: out.outputs(), Status: &out.Status,
+		Routes: run.Stages(func(b *program.Builder) {
+			p, noise := readPair(b), b.Matrix("noise")
+			posterior.RequireVariances(noise)
+			noise.RequireFinite()
+			b.Output("of_a", p.KnowledgeOfA(noise))
+			b.Output("of_b", p.Swapped().KnowledgeOfA(noise))
+			b.Output("of_both", extreme.Bonus(p.Lead(), p.Spread()))
+		}),
+	})
+}

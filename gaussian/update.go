@@ -1,0 +1,126 @@
+package gaussian
+
+import (
+	"context"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/gaps"
+	"github.com/schur/schur/internal/lowrank"
+	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// Update finds the posterior of x given y = Hx + c + noise: the Kalman update, with the gain
+// G = ΣHᵀ(HΣHᵀ + R)⁻¹. The [engine.Dense] path factors that k×k matrix (function space). The
+// [engine.LowRank] path factors an n×n one (weight space), which with RDiag is Bayesian linear
+// regression in O(kn²).
+//
+// Σ and R may be singular, and the prior vague: a member on which its path would lose digits
+// is redone in factored form. A member fails with [engine.NotPositiveDefinite] if a variance
+// is negative or HΣHᵀ + R is singular.
+//
+// It heeds [engine.WithPath], [WithGain] and [engine.WithJitter], which adds to R.
+func Update[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model Linear[T], y engine.Batch[T], options ...engine.Option) error {
+	inputs, err := model.inputs(prior, operand.In("y", "k", run.Required, y))
+	if err != nil {
+		return err
+	}
+	settings := run.Apply(options)
+	careful := updating(inFactoredForm, settings.Gain)
+	routes := gaps.Methods(updating(inFunctionSpace, settings.Gain), careful)
+	if k, n := model.H.Dims(); k > n || settings.Path != engine.Auto {
+		routes = append(routes, gaps.Route{Path: engine.LowRank, Methods: []gaps.Method{updating(inWeightSpace, settings.Gain), careful}})
+	}
+	return out.compute(ctx, e, gaps.Call[T]{
+		Call:   run.Call[T]{Name: "update", Inputs: inputs, Settings: settings},
+		Routes: routes, Owned: perReading,
+	})
+}
+
+// updated is a posterior within a program. Steps that only an unused gain needs are dropped.
+type updated struct {
+	moments
+	logEvidence, gain program.Value
+}
+
+func updating(update func(moments, readings) updated, withGain bool) gaps.Method {
+	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+		prior, mask := readMoments(b), kind.Mask(b)
+		post := update(prior, readSensors(b).jittered(rung, prior.cov, mask).read(b.Matrix("y"), mask))
+		post.output()
+		outputEvidence(post.logEvidence, mask.Count())
+		if withGain {
+			b.Output("gain", post.gain)
+		}
+	}
+}
+
+// inFunctionSpace is the short form: with LLᵀ = HΣHᵀ + R and W = L⁻¹HΣ, the covariance is
+// Σ − WᵀW. It flags the member if a variance, a pivot or the diagonal of HΣHᵀ cancels.
+func inFunctionSpace(prior moments, r readings) updated {
+	b := r.y.Builder()
+	limit, minusLimit := updateLimit(b), b.Const(-updateLimit(b))
+	spread, cross := r.spread(prior.cov)
+	spread.Diagonal().MulAdd(minusLimit, r.terms(prior.cov)).Max(r.variances.Neg()).RequireAtMost(0, engine.Inaccurate)
+	s := spread.TryCholesky()
+	s.Loss.RequireAtMost(limit, engine.Inaccurate)
+
+	w := s.L.Solve(cross)
+	surprise, logEvidence := posterior.Whitened(s, r.y.MinusProduct(r.h, prior.mean), r.mask.Count())
+	variances := prior.cov.Diagonal().Clone()
+	post := moments{prior.mean.PlusProduct(w.T(), surprise), prior.cov.MinusProduct(w.T(), w)}
+	post.cov.Diagonal().MulAdd(minusLimit, variances).RequireAtMost(0, engine.Inaccurate)
+	return updated{post, logEvidence, s.L.T().Solve(w).T()}
+}
+
+// inWeightSpace writes x = μ + Cw with CCᵀ = Σ, and regresses on w with the features HC.
+func inWeightSpace(prior moments, r readings) updated {
+	b := r.y.Builder()
+	h, residual, z, logDetR := r.h, r.y.MinusProduct(r.h, prior.mean), r.given, b.Const(0)
+	weighted := h.Div(r.variances) // R⁻¹H
+	if r.correlated {
+		noise := r.r.Cholesky()
+		h, residual, z, logDetR = noise.L.Solve(h), noise.L.Solve(residual), b.Const(1), noise.LogDet()
+		weighted = noise.L.T().Solve(h)
+	}
+	c := prior.cov.Cholesky().L.Full()
+	fit := posterior.Regress(z, lowrank.Mixed(h, c), residual, r.mask, updateLimit(b))
+	root := fit.Core.L.Solve(c.T())
+	return updated{
+		moments:     moments{prior.mean.PlusProduct(c, fit.Weights), program.SymmetricProduct(root.T(), root)},
+		logEvidence: logDetR.MulAdd(b.Const(-0.5), fit.LogEvidence),
+		gain:        c.Times(fit.Core.Solve(c.T().Times(weighted.T()))),
+	}
+}
+
+func inFactoredForm(prior moments, r readings) updated {
+	x := posterior.Factor(prior.mean, prior.cov)
+	logEvidence, gain := r.takenBy(x)
+	return updated{moments{x.Mean, x.Cov()}, logEvidence, gain}
+}
+
+// takenBy updates x with the readings, after making their noises independent.
+func (r readings) takenBy(x posterior.Factored) (logEvidence, gain program.Value) {
+	independent := posterior.Readings{H: r.h, Y: r.y, Noise: r.variances, Reach: x.Reach(r.h)}
+	var noise posterior.Pivoted
+	var l program.Triangular
+	if r.correlated {
+		noise = posterior.Semidefinite(r.r)
+		l = noise.Triangle()
+		ordered := noise.Order.T().Times
+		independent = posterior.Readings{
+			H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Reach: ordered(independent.Reach),
+		}
+	}
+	gain = r.y.Builder().Zeros(r.h.T().Dims())
+	logEvidence = x.Observe(independent, r.mask.Count(), func(i program.Span, latest program.Value) {
+		gain.SubtractProduct(latest, independent.H.Rows(i).Times(gain))
+		gain.Cols(i).Set(latest)
+	})
+	if r.correlated {
+		gain = noise.Order.Times(l.T().Solve(gain.T())).T()
+	}
+	return logEvidence, gain
+}

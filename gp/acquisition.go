@@ -1,0 +1,84 @@
+package gp
+
+import (
+	"context"
+	"math"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/extreme"
+	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// Sample draws the process jointly at the t×d points xTest, one draw to each row of a member's
+// X, in O(t³) operations. The points may be as close as you like, and no jitter is added. The
+// random numbers depend only on the seed and the member's index.
+func Sample[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], xTest engine.Batch[T], draws int, seed uint64) error {
+	call, err := fit.call("gp-sample", testPoints(xTest))
+	if err != nil {
+		return err
+	}
+	if err := operand.CheckDraws(draws); err != nil {
+		return err
+	}
+	sampling := func(root func(view) program.Value) run.Stage {
+		return func(b *program.Builder) {
+			at := fit.family.recall(b).about(b.Matrix("x_test"))
+			b.Output("x", at.means().T().PlusProduct(b.Normal(draws, at.x.Height()), root(at).T()))
+		}
+	}
+	call.Variant, call.Seed = [2]any{fit.family, draws}, seed
+	call.Routes = run.Stages(sampling(view.definiteRoot), sampling(view.semidefiniteRoot))
+	return operand.Single(ctx, e, out, call)
+}
+
+func (at view) definiteRoot() program.Value { return at.cov().Cholesky().L.Full() }
+
+// The covariance is a difference, so its errors are in proportion to the prior's variance.
+func (at view) semidefiniteRoot() program.Value {
+	return posterior.SemidefiniteWithin(at.cov(), at.unit.Repeated(at.x.Height(), 1), math.Sqrt(at.x.Builder().Epsilon())).Root()
+}
+
+// LogExpectedImprovement scores each of the t×d candidates by log E max(f(x) − best, 0). That
+// stays finite, and so ranks them, where the improvement itself underflows; it is −∞ only if
+// improvement is impossible.
+func LogExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], candidates, best engine.Batch[T]) error {
+	call, err := fit.call("gp-log-ei", operand.In("candidates", "t,d", run.Required, candidates), operand.In("best", "", run.Required, best))
+	if err != nil {
+		return err
+	}
+	call.Routes = run.Stages(func(b *program.Builder) {
+		x := b.Matrix("candidates")
+		scores := b.Blank(x.Height(), 1)
+		fit.family.recall(b).inPanels(x, func(rows program.Span, at view) {
+			_, logEI := extreme.Improvement(at.means().Sub(b.Matrix("best")), at.variances())
+			scores.Rows(rows).Set(logEI)
+		})
+		b.OutputUnchecked("x", scores)
+	})
+	return operand.Single(ctx, e, out, call)
+}
+
+// ExpectedMax scores t pairs of candidates by E max(f(a), f(b)), the expected utility of the
+// better one. Pair i is row i of a with row i of b, and their correlation counts.
+func ExpectedMax[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], a, b engine.Batch[T]) error {
+	call, err := fit.call("gp-emax", operand.In("a", "t,d", run.Required, a), operand.In("b", "t,d", run.Required, b))
+	if err != nil {
+		return err
+	}
+	call.Routes = run.Stages(fit.family.expectedMax)
+	return operand.Single(ctx, e, out, call)
+}
+
+func (f family) expectedMax(b *program.Builder) {
+	post, scores := f.recall(b), b.Result("x", b.Matrix("a").Height(), 1)
+	post.inPanels(b.Matrix("a"), func(rows program.Span, first view) {
+		second := post.about(b.Matrix("b").Rows(rows))
+		mean, _, _ := extreme.Pair{
+			MeanA: first.means(), MeanB: second.means(), VarA: first.variances(), VarB: second.variances(), Cov: first.covariances(second),
+		}.Max()
+		scores.Rows(rows).Set(mean)
+	})
+}

@@ -1,0 +1,88 @@
+package gp
+
+import (
+	"math"
+
+	"github.com/schur/schur/internal/gaps"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// readings are Data within a program, in the units of the process. A gap is a reading of 0
+// with unit noise, but its row of x may be anything.
+type readings struct {
+	x, y, noise program.Value
+	mask        gaps.Mask
+}
+
+func (p process) read(noise program.Value, mask gaps.Mask) readings {
+	b := noise.Builder()
+	posterior.RequireVariances(mask.Keep(b.Matrix("noise")))
+	return readings{b.Matrix("x"), mask.Keep(p.standardised(b.Matrix("y"))), mask.Noise(noise.Div(p.unit)), mask}
+}
+
+// readJittered adds to the noise the rung's multiple of the mean diagonal of K + noise.
+func (p process) readJittered(kind gaps.Kind, rung run.Rung) readings {
+	b := p.unit.Builder()
+	noise, mask := b.Matrix("noise"), kind.Mask(b)
+	return p.read(rung.Raise(noise, mask.Average(noise).Add(b.Matrix("variance"))), mask)
+}
+
+// covariance returns K + noise.
+func (p process) covariance(r readings) program.Symmetric {
+	return r.mask.Block(p.among(r.x)).PlusDiagonal(r.noise)
+}
+
+// exact conditions the process on the readings, in n³/3 operations.
+func (p process) exact(r readings) belief {
+	k, count := p.covariance(r).Cholesky(), r.mask.Count()
+	w, logDensity := posterior.Whitened(k, r.y, count)
+	return belief{
+		process: p, points: r.x, mask: r.mask, l: k.L, weights: posterior.Factored{Mean: w},
+		logEvidence: p.restoredDensity(logDensity, count), count: count,
+	}
+}
+
+// extended conditions an exact belief on q more readings, in O(n²q + nq² + q³) operations.
+func (f belief) extended(r readings) belief {
+	n, q := f.points.Height(), r.x.Height()
+	cross := f.mask.Keep(r.mask.Keep(f.between(r.x, f.points)).T())
+	l := f.l.Extended(cross, f.covariance(r)).L
+
+	old, added := program.Range(0, n), program.Range(n, n+q)
+	rows, count := l.Full().Rows(added), r.mask.Count()
+	corner := program.CholeskyFactor{L: rows.Cols(added).LowerTriangle()}
+	w, logDensity := posterior.Whitened(corner, r.y.MinusProduct(rows.Cols(old), f.weights.Mean), count)
+
+	f.points, f.mask = f.points.Over(r.x), gaps.Where(f.mask.Seen().Over(r.mask.Seen()))
+	f.l, f.weights.Mean = l, f.weights.Mean.Over(w)
+	return f.counting(logDensity, count)
+}
+
+// counting adds the evidence of count standardised readings.
+func (f belief) counting(logDensity, count program.Value) belief {
+	f.logEvidence, f.count = f.logEvidence.Add(f.restoredDensity(logDensity, count)), f.count.Add(count)
+	return f
+}
+
+// leftOut holds, for each reading, its error when predicted from the others, and that error's variance.
+type leftOut struct{ errors, variances program.Value }
+
+// leaveOneOut takes K + noise = LLᵀ and w = L⁻¹y. With P = (LLᵀ)⁻¹, the variances are 1/Pᵢᵢ and
+// the errors [Py]ᵢ/Pᵢᵢ.
+func leaveOneOut(l program.Triangular, w program.Value) leftOut {
+	root := l.Inverse()
+	variances := root.ColumnDots(root).T().Reciprocal()
+	return leftOut{root.T().Times(w).Mul(variances), variances}
+}
+
+func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {
+	b := p.unit.Builder()
+	write := func(name string, v program.Value) {
+		mask.Keep(v).RequireFinite()
+		b.OutputUnchecked(name, mask.Choose(v, b.Const(math.NaN())))
+	}
+	write("loo_mean", b.Matrix("y").Sub(out.errors.Mul(p.deviation)))
+	write("loo_variance", out.variances.Mul(p.unit))
+}

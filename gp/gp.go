@@ -1,0 +1,95 @@
+// Package gp does Gaussian process regression on batches: exactly in O(n³), or with m inducing
+// points in O(nm²).
+//
+// [Regress] goes from data to predictions in one program, which is the fastest way. [Fit] keeps
+// the factorization as a value, to predict from, add to, sample and score candidates with.
+//
+// The functions follow the rules of package [engine]: they run on any backend, in either
+// precision; operands are batched or shared; results go into a value that the caller owns;
+// and a member that fails gets a status and NaN, while the call returns an
+// [*engine.BatchError]. A member fails with [engine.NotPositiveDefinite] if a variance is
+// negative, a lengthscale is not positive, or K + noise is singular, as it is for a point
+// that is repeated without noise.
+//
+// Coordinates are subtracted before they are scaled, so timestamps lose nothing in float64.
+// For float32, centre them before narrowing them.
+package gp
+
+import (
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/run"
+)
+
+// A Prior is a Gaussian process over d dimensions, with a constant mean.
+type Prior[T engine.Float] struct {
+	Kernel      Kernel
+	Lengthscale engine.Batch[T] // d, or a scalar for all dimensions
+	Variance    engine.Batch[T]
+	Mean        engine.Batch[T] // zero if absent
+
+	// Inducing holds m×d points through which the data are seen: Q = K_fu K_uu⁻¹ K_uf stands
+	// in for their covariance K, and no n×n matrix is formed. K_uu gets the jitter that it
+	// needs. Without them, regression is exact.
+	Inducing      engine.Batch[T]
+	Approximation Approximation
+}
+
+// An Approximation says what becomes of K − Q. All keep the exact prior at the test points.
+type Approximation uint8
+
+const (
+	// VFE predicts as DTC does, and lowers the evidence by ½Σ(K − Q)ᵢᵢ/noiseᵢ to a bound on
+	// the exact one (Titsias, 2009).
+	VFE Approximation = iota
+	// DTC drops it.
+	DTC
+	// FITC adds its diagonal to the noise.
+	FITC
+)
+
+// Data are noisy readings of the process. A NaN in Y means "not observed", which gives members
+// different numbers of points; that row of X and its noise are then ignored, even if NaN.
+type Data[T engine.Float] struct {
+	X     engine.Batch[T] // n×d
+	Y     engine.Batch[T] // n
+	Noise engine.Batch[T] // n variances, or a scalar for all points
+}
+
+// perPoint names the inputs that hold something for each entry of y.
+var perPoint = []string{"x", "noise"}
+
+func (d Data[T]) inputs() []run.Input[T] {
+	return []run.Input[T]{
+		operand.In("x", "n,d", run.Required, d.X), operand.In("y", "n", run.Required, d.Y), operand.In("noise", "n", run.Repeats, d.Noise),
+	}
+}
+
+func (p Prior[T]) inputs() []run.Input[T] {
+	return []run.Input[T]{
+		operand.In("lengthscale", "d", run.Repeats, p.Lengthscale), operand.In("variance", "", run.Required, p.Variance),
+		operand.In("prior_mean", "", run.Optional, p.Mean), operand.In("inducing", "m,d", run.Optional, p.Inducing),
+	}
+}
+
+// A family is what of a prior picks its programs.
+type family struct {
+	kernel        Kernel
+	approximation Approximation
+}
+
+func (p Prior[T]) family() (family, error) {
+	switch {
+	case p.Kernel > Matern52:
+		return family{}, run.BadOperand("there is no kernel %d", p.Kernel)
+	case p.Approximation > FITC:
+		return family{}, run.BadOperand("there is no approximation %d", p.Approximation)
+	}
+	return family{p.Kernel, p.Approximation}, nil
+}
+
+// WithFullCov makes [Regress] and [Predict] return the covariance of the test points too.
+func WithFullCov() engine.Option { return func(s *run.Settings) { s.FullCov = true } }
+
+// WithLeaveOneOut makes [Regress] and [Fit] predict each reading from all the others.
+func WithLeaveOneOut() engine.Option { return func(s *run.Settings) { s.LeaveOneOut = true } }

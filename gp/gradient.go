@@ -1,0 +1,81 @@
+package gp
+
+import (
+	"context"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/gaps"
+	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// Slopes holds the log evidence, and its derivatives in the logarithms of the hyperparameters.
+type Slopes[T engine.Float] struct {
+	LogEvidence      engine.Batch[T]
+	ByLogLengthscale engine.Batch[T] // shaped like the prior's Lengthscale
+	ByLogVariance    engine.Batch[T]
+	ByLogNoise       engine.Batch[T] // a scalar: all points' noise grows by one factor
+	Status           []engine.Status
+}
+
+// Close releases whatever lives on a device.
+func (s *Slopes[T]) Close() error { return operand.Close(s.outputs()) }
+
+func (s *Slopes[T]) outputs() []run.Output[T] {
+	return []run.Output[T]{
+		operand.Out("log_evidence", &s.LogEvidence), operand.Out("lengthscale", &s.ByLogLengthscale),
+		operand.Out("variance", &s.ByLogVariance), operand.Out("noise", &s.ByLogNoise),
+	}
+}
+
+// Gradient finds the evidence of exact regression and its analytic gradient, in about
+// n³ + n²d operations. The prior must have no inducing points.
+func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slopes[T], prior Prior[T], data Data[T]) error {
+	family, err := prior.family()
+	switch {
+	case err != nil:
+		return err
+	case out == nil:
+		return operand.ErrNoResult
+	case !prior.Inducing.IsAbsent():
+		return run.BadOperand("the gradient is that of exact regression, so inducing must be absent")
+	}
+	return gaps.Call[T]{
+		Call: run.Call[T]{
+			Name: "gp-gradient", Variant: family, Inputs: append(data.inputs(), prior.inputs()...), Outputs: out.outputs(), Status: &out.Status,
+		},
+		Routes: gaps.Methods(family.gradient), Owned: perPoint,
+	}.Run(ctx, operand.Runner(e))
+}
+
+// gradient uses ∂ log evidence = ½ tr(G·∂K_y), with G = ααᵀ − K_y⁻¹ and α = K_y⁻¹y. Since the
+// variance and the noise together scale all of K_y, their slopes add up to ½(yᵀα − n).
+func (f family) gradient(b *program.Builder, kind gaps.Kind, _ run.Rung) {
+	p := readProcess(b, f.kernel)
+	r := p.read(b.Matrix("noise"), kind.Mask(b))
+	r.x = r.mask.Keep(r.x)
+	post := p.exact(r)
+	w := post.weights.Mean
+	alpha := post.l.T().Solve(w)
+	// A gap's row and column of −G are zero, but for the diagonal.
+	minusG := program.CholeskyFactor{L: post.l}.Inverse().MinusProduct(alpha, alpha.T())
+
+	byNoise := minusG.Diagonal().ColumnDots(r.mask.Keep(r.noise)).Scale(-0.5)
+	b.Output("log_evidence", post.logEvidence)
+	b.Output("noise", byNoise)
+	b.Output("variance", w.ColumnDots(w).Sub(post.count).Scale(0.5).Sub(byNoise))
+
+	// ∂K_y is symmetric with a zero diagonal, so half the trace is a sum over one triangle.
+	squares := r.x.SelfDistances(p.scale).Lower()
+	weighted := minusG.Map(program.Mul, p.slope(squares)).Lower().LowerTriangle().Full()
+	byLengthscale := b.Result("lengthscale", p.scale.Height(), 1)
+	if p.scale.Height() == 1 {
+		byLengthscale.Set(weighted.RowDots(squares.LowerTriangle().Full()).Sum().Neg())
+		return
+	}
+	b.Loop(p.scale.Height(), func(k program.Span) {
+		coordinate := r.x.Cols(k)
+		byLengthscale.Rows(k).Set(weighted.RowDots(coordinate.Distances(coordinate, p.scale.Rows(k))).Sum().Neg())
+	})
+}

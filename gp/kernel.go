@@ -1,0 +1,126 @@
+package gp
+
+import (
+	"math"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+)
+
+// A Kernel is a correlation as a function of r, where r² = Σ((x − x′)/lengthscale)².
+type Kernel uint8
+
+// The kernels.
+const (
+	RBF      Kernel = iota // exp(−r²/2)
+	Matern12               // exp(−r)
+	Matern32               // (1 + s)·exp(−s), with s = √3·r
+	Matern52               // (1 + s + s²/3)·exp(−s), with s = √5·r
+)
+
+// stretch is s²/r², where s is the distance in which the kernel's formula is simplest.
+var stretch = [...]float64{RBF: 0.5, Matern12: 1, Matern32: 3, Matern52: 5}
+
+// A correlation is a kernel with its lengthscales, within a program.
+type correlation struct {
+	kernel Kernel
+	scale  program.Value // turns a difference of coordinates into a part of s
+	// logPeak is 0, or −∞ to make everything 0. It takes the place of a negation, and so is free.
+	logPeak program.Value
+}
+
+func readCorrelation(b *program.Builder, kernel Kernel) correlation {
+	scale := b.Const(math.Sqrt(stretch[kernel])).Div(b.Matrix("lengthscale"))
+	scale.Min(b.Matrix("lengthscale")).RequirePositive(engine.NotPositiveDefinite)
+	return correlation{kernel, scale, b.Const(0)}
+}
+
+// decay returns exp(−s).
+func (c correlation) decay(part program.Part, s program.Value) program.Value {
+	return part.Map(program.Exp, part.Map(program.Sub, c.logPeak, s))
+}
+
+// at returns the correlations at the squared distances s².
+func (c correlation) at(part program.Part, squares program.Value) program.Value {
+	if c.kernel == RBF {
+		return c.decay(part, squares)
+	}
+	s := part.Map(program.Sqrt, squares)
+	decay := c.decay(part, s)
+	switch c.kernel {
+	case Matern12:
+		return decay
+	case Matern52:
+		s = part.Map(program.MulAdd, squares, s.Builder().Const(1.0/3), s)
+	}
+	return part.Map(program.MulAdd, s, decay, decay)
+}
+
+// slope returns, in the lower triangle, g with ∂correlation/∂log ℓₖ = g·sₖ².
+func (c correlation) slope(squares program.Value) program.Value {
+	b, lower := squares.Builder(), program.Lower
+	if c.kernel == RBF {
+		return lower.Map(program.Mul, c.decay(lower, squares), b.Const(2))
+	}
+	s := lower.Map(program.Sqrt, squares)
+	decay := c.decay(lower, s)
+	switch c.kernel {
+	case Matern12:
+		return lower.Map(program.Select, s, lower.Map(program.Div, decay, s), s)
+	case Matern32:
+		return decay
+	}
+	return lower.Map(program.Mul, lower.Map(program.MulAdd, s, decay, decay), b.Const(1.0/3))
+}
+
+// among returns the correlations of the rows of x with each other.
+func (c correlation) among(x program.Value) program.Symmetric {
+	return c.at(program.Lower, x.SelfDistances(c.scale).Lower()).AsSymmetric()
+}
+
+// between returns the correlation of each row of x with each row of y.
+func (c correlation) between(x, y program.Value) program.Value {
+	return c.at(program.Full, x.Distances(y, c.scale))
+}
+
+// pairwise returns the correlation of each row of x with the same row of y.
+func (c correlation) pairwise(x, y program.Value) program.Value {
+	parts := x.Sub(y).Mul(c.scale.T())
+	return c.at(program.Full, parts.RowDots(parts))
+}
+
+// A process is a Prior within a program. Programs work in units of its standard deviation,
+// which spares them a pass over every matrix.
+type process struct {
+	correlation
+	mean            program.Value
+	unit, deviation program.Value // the variance, or 1 if that is 0; and its root
+	peak            program.Value // the variance in that unit
+}
+
+func readProcess(b *program.Builder, kernel Kernel) process {
+	variance, zero, one := b.Matrix("variance"), b.Const(0), b.Const(1)
+	posterior.RequireVariances(variance)
+	p := process{correlation: readCorrelation(b, kernel), mean: zero, unit: variance.Select(variance, one), peak: variance.Select(one, zero)}
+	p.logPeak, p.deviation = variance.Select(zero, b.Const(math.Inf(-1))), p.unit.Sqrt()
+	if b.Has("prior_mean") {
+		p.mean = b.Matrix("prior_mean")
+	}
+	return p
+}
+
+// standardised returns values of the process in its own units, and restored undoes that.
+func (p process) standardised(y program.Value) program.Value {
+	if y.Builder().Has("prior_mean") {
+		y = y.Sub(p.mean)
+	}
+	return y.Mul(p.deviation.Reciprocal())
+}
+
+func (p process) restored(v program.Value) program.Value { return v.MulAdd(p.deviation, p.mean) }
+
+// restoredDensity turns the log density of count standardised values into that of the values.
+func (p process) restoredDensity(logDensity, count program.Value) program.Value {
+	return logDensity.Sub(count.Mul(p.deviation.Log()))
+}

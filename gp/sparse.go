@@ -1,0 +1,121 @@
+package gp
+
+import (
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/gaps"
+	"github.com/schur/schur/internal/lowrank"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+)
+
+// sparse is regression on the features U = K_fu L⁻ᵀ, for which Q = UUᵀ. U is made a panel of
+// rows at a time.
+type sparse struct {
+	prior belief
+	readings
+	approximation Approximation
+	u             lowrank.Loadings
+	// Variables that sweep fills in.
+	lost, z program.Value // the diagonal of K − Q, and the noise that goes with Q
+}
+
+// inducedPrior returns the process, seen through the inducing points, before any reading.
+func (p process) inducedPrior() belief {
+	b := p.unit.Builder()
+	points := b.Matrix("inducing")
+	return belief{
+		process: p, points: points, mask: gaps.Complete(b, points.Height()), l: b.Triangular("basis"), sparse: true,
+		weights: posterior.Standard(b, points.Height()), logEvidence: b.Const(0), count: b.Const(0),
+	}
+}
+
+func newSparse(prior belief, r readings, approximation Approximation) sparse {
+	b, n := r.y.Builder(), r.y.Height()
+	r.noise = r.noise.Repeated(n, 1)
+	u := lowrank.Computed(n, prior.points.Height(), func(rows program.Span) program.Value {
+		x := r.mask.Rows(rows).Keep(r.x.Rows(rows))
+		x.RequireFinite()
+		return r.mask.Rows(rows).Keep(prior.features(x).T())
+	})
+	return sparse{prior, r, approximation, u, b.Blank(n, 1), b.Blank(n, 1)}
+}
+
+// sweep is the first pass over the data. It gives body each panel of U, with its noise.
+func (s sparse) sweep(body func(rows program.Span, u, z program.Value)) {
+	s.u.Panels(s.y.Builder(), func(rows program.Span, u program.Value) {
+		lost, z := s.mask.Rows(rows).Keep(s.prior.unexplained(u.T())), s.noise.Rows(rows)
+		if s.approximation == FITC {
+			z = z.Add(lost)
+		}
+		s.lost.Rows(rows).Set(lost)
+		s.z.Rows(rows).Set(z)
+		body(rows, u, z)
+	})
+}
+
+// believing returns the posterior that has these weights, given the readings' density under Q + Z.
+func (s sparse) believing(weights posterior.Factored, logDensity program.Value) belief {
+	if s.approximation == VFE {
+		logDensity = logDensity.Sub(s.lost.Select(s.lost.Div(s.z), s.lost).Sum().Scale(0.5))
+	}
+	f := s.prior.counting(logDensity, s.mask.Count())
+	f.weights = weights
+	return f
+}
+
+// byWoodbury factors I + UᵀZ⁻¹U. It needs the weights' prior to be N(0, I), and flags a
+// member whose noise is too small for it.
+func (s sparse) byWoodbury() belief {
+	b, m := s.y.Builder(), s.u.M
+	gram, projection := b.Zeros(m, m).AsSymmetric(), b.Zeros(m, 1)
+	s.sweep(func(rows program.Span, u, z program.Value) {
+		precision := z.Reciprocal()
+		gram.AddProduct(u.T(), u, precision)
+		projection.AddProduct(u.T(), s.y.Rows(rows).Mul(precision))
+	})
+	sum := lowrank.Summed(s.z, s.u, gram)
+	fit := posterior.Assess(sum, sum.Core.Solve(projection), s.z, s.y, s.mask.Count(), b.Tolerable())
+	weights := posterior.Factored{Mean: fit.Weights, C: fit.Core.L.T().Inverse(), D: b.Const(1).Repeated(m, 1)}
+	return s.believing(weights, fit.LogEvidence)
+}
+
+// oneByOne takes each reading in turn, in O(m²) operations, and accepts any noise.
+func (s sparse) oneByOne() belief {
+	b, from := s.y.Builder(), s.prior.weights
+	weights, logDensity := posterior.Factored{Mean: from.Mean.Clone(), C: from.C.Clone(), D: from.D.Clone()}, b.Zeros(1, 1)
+	s.sweep(func(rows program.Span, u, z program.Value) {
+		r := posterior.Readings{H: u, Y: s.y.Rows(rows), Noise: z, Reach: u.Abs().PerRow(program.Sum)}
+		logDensity.Set(logDensity.Add(weights.Observe(r, s.mask.Rows(rows).Count(), nil)))
+	})
+	return s.believing(weights, logDensity)
+}
+
+// byLeverage leaves each reading out by dividing its residual and its noise by 1 − uᵀΣu/z.
+// It flags a member for which that difference cancels.
+func (s sparse) byLeverage(weights posterior.Factored) leftOut {
+	b := s.y.Builder()
+	out := leftOut{b.Blank(s.u.N, 1), b.Blank(s.u.N, 1)}
+	s.u.Panels(b, func(rows program.Span, u program.Value) {
+		z := s.z.Rows(rows)
+		rest := b.Const(1).Sub(u.Times(weights.C).Square().Times(weights.D).Div(z))
+		rest.Neg().RequireAtMost(-1/b.Tolerable(), engine.Inaccurate)
+		out.errors.Rows(rows).Set(s.y.Rows(rows).MinusProduct(u, weights.Mean).Div(rest))
+		out.variances.Rows(rows).Set(z.Div(rest))
+	})
+	return s.withLost(out)
+}
+
+// byDenseInverse is the last resort for leaving out: it does form Q + Z.
+func (s sparse) byDenseInverse(posterior.Factored) leftOut {
+	u := s.u.Whole()
+	l := program.SymmetricProduct(u, u.T()).PlusDiagonal(s.z).Cholesky().L
+	return s.withLost(leaveOneOut(l, l.Solve(s.y)))
+}
+
+// withLost gives a point that is left out the exact prior, as a test point has.
+func (s sparse) withLost(out leftOut) leftOut {
+	if s.approximation != FITC {
+		out.variances = out.variances.Add(s.lost)
+	}
+	return out
+}

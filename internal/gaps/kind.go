@@ -1,0 +1,96 @@
+// Package gaps runs operations in whose observations NaN means "not observed".
+//
+// A glance at a few members picks the leanest program that suits them: one without masks,
+// one whose mask all members share, or one in which each has its own. A member that
+// does not suit the program is flagged, and redone with its own mask.
+package gaps
+
+import (
+	"slices"
+
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// Kind says what a program assumes about the gaps.
+type Kind uint8
+
+// The kinds.
+const (
+	Own    Kind = iota // nothing
+	None               // that there are none
+	Common             // that they are those of the input "pattern"
+)
+
+// How much of a batch is glanced at.
+const (
+	glancedMembers = 64
+	glancedEntries = 1 << 16
+)
+
+// guess returns the kind that suits a few members of y, and the pattern that goes with Common.
+func guess[T program.Float](r *run.Runner[T], y run.Batch[T]) (Kind, run.Batch[T], error) {
+	layout, absent := y.Layout(), run.Batch[T]{}
+	size := layout.Rows * layout.Cols
+	if size == 0 || layout.Count == 0 {
+		return None, absent, nil
+	}
+	members := min(layout.Count, glancedMembers, max(2, glancedEntries/size))
+	if y.Storage() != nil {
+		layout.Count = members
+		var err error
+		if y, err = r.Download(run.OnDevice[T](y.Storage(), layout)); err != nil {
+			return Own, absent, err
+		}
+	}
+	first := y.Host()[:size]
+	for i := 1; i < members; i++ {
+		other := y.Host()[i*(layout.Count-1)/(members-1)*size:][:size]
+		if !slices.EqualFunc(first, other, func(a, b T) bool { return isGap(a) == isGap(b) }) {
+			return Own, absent, nil
+		}
+	}
+	switch {
+	case !slices.ContainsFunc(first, isGap):
+		return None, absent, nil
+	case layout.Shared:
+		return Own, absent, nil
+	}
+	return Common, run.OnHost(first, run.Layout{Count: 1, Rows: layout.Rows, Cols: layout.Cols, Shared: true}), nil
+}
+
+func isGap[T program.Float](x T) bool { return x != x }
+
+// Mask returns the mask of the input "y".
+func (k Kind) Mask(b *program.Builder) Mask {
+	return k.mask(b, "y", func(v program.Value) program.Value { return v })
+}
+
+// MaskAt returns the mask of row t of the input "series", as a column.
+func (k Kind) MaskAt(b *program.Builder, t program.Span) Mask {
+	return k.mask(b, "series", func(v program.Value) program.Value { return v.Rows(t).T() })
+}
+
+// An unexpected gap needs no check, since its NaN reaches the evidence.
+func (k Kind) mask(b *program.Builder, name string, part func(program.Value) program.Value) Mask {
+	y := part(b.Matrix(name))
+	switch k {
+	case None:
+		return Complete(b, y.Height())
+	case Common:
+		common := Of(part(b.Matrix("pattern")))
+		common.seen.Less(y.Equal(y)).RequireAtMost(0, program.Inaccurate)
+		return common
+	}
+	return Of(y)
+}
+
+// Ever returns the mask of the entries that are observed at all: in the input "y", or in
+// any row of the input "series".
+func Ever(b *program.Builder) Mask {
+	if b.Has("y") {
+		return Of(b.Matrix("y"))
+	}
+	series := b.Matrix("series")
+	return Where(series.Equal(series).PerColumn(program.Greatest).T().Max(b.Const(0)))
+}

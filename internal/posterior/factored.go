@@ -1,0 +1,108 @@
+package posterior
+
+import "github.com/schur/schur/internal/program"
+
+// A Factored is N(Mean, CDCᵀ), with D diagonal, held in variables that its methods update.
+// No variance is ever found by subtraction, so none loses its digits or turns negative.
+type Factored struct{ Mean, C, D program.Value }
+
+// Factor returns N(mean, cov) in factored form.
+func Factor(mean program.Value, cov program.Symmetric) Factored {
+	f := Semidefinite(cov)
+	return Factored{mean.Clone(), f.C, f.D}
+}
+
+// Standard returns N(0, I) in factored form.
+func Standard(b *program.Builder, n int) Factored {
+	return Factored{b.Zeros(n, 1), b.Identity(n), b.Const(1).Repeated(n, 1).Clone()}
+}
+
+// Cov returns CDCᵀ.
+func (f Factored) Cov() program.Symmetric { return program.SymmetricProduct(f.C, f.C.T(), f.D) }
+
+// Reach returns |H|·σ, where σ holds the standard deviations: the size of the terms that
+// make up the deviation of each entry of Hx.
+func (f Factored) Reach(h program.Value) program.Value {
+	return h.Abs().Times(f.C.Square().Times(f.D).Sqrt())
+}
+
+// Readings are Y = Hx + noise, with independent noises.
+type Readings struct {
+	H, Y  program.Value
+	Noise program.Value // the variances, which may be zero, or one for all
+	Reach program.Value // as [Factored.Reach] gives it
+}
+
+// Observe takes the readings one at a time, in O(n²) operations each, and returns their log
+// evidence. It calls each, unless that is nil, with a reading's index and gain. The member
+// fails with NotPositiveDefinite if an exact reading is of something already certain.
+func (f Factored) Observe(r Readings, count program.Value, each func(i program.Span, gain program.Value)) program.Value {
+	b, k := count.Builder(), r.H.Height()
+	RequireVariances(r.Noise)
+	noise := r.Noise.Repeated(k, 1)
+	least := noise.Select(b.Const(0), r.Reach.Scale(b.Tolerable()*b.Epsilon()).Square())
+	surprises, variances := b.Blank(k, 1), b.Blank(k, 1)
+	b.Loop(k, func(i program.Span) {
+		h := r.H.Rows(i)
+		cross, variance := f.shrink(h, noise.Rows(i))
+		variance.Sub(least.Rows(i)).RequirePositive(program.NotPositiveDefinite)
+		surprise, gain := r.Y.Rows(i).MinusProduct(h, f.Mean), cross.Div(variance)
+		f.Mean.Set(gain.MulAdd(surprise, f.Mean))
+		surprises.Rows(i).Set(surprise)
+		variances.Rows(i).Set(variance)
+		if each != nil {
+			each(i, gain)
+		}
+	})
+	return LogDensity(surprises.Div(variances).ColumnDots(surprises), variances.SumLog(), count)
+}
+
+// shrinkPanel is how many columns take their running sums from one product.
+const shrinkPanel = 16
+
+// shrink is Bierman's update of C and D for one reading, and returns Σh and hᵀΣh + r. With
+// p = Cᵀh and the running sums αⱼ = r + Σᵢ≤ⱼ dᵢpᵢ² and sⱼ = Σᵢ≤ⱼ dᵢpᵢcᵢ,
+//
+//	dⱼ′ = dⱼ·αⱼ₋₁/αⱼ  and  cⱼ′ = cⱼ − sⱼ₋₁·pⱼ/αⱼ₋₁.
+func (f Factored) shrink(h, noise program.Value) (cross, variance program.Value) {
+	b, n := h.Builder(), h.Width()
+	zero, projection := b.Const(0), h.Times(f.C)
+	// What an exact reading leaves of an entry must be zero, not rounding error, or the
+	// next one would learn from it.
+	negligible := noise.Select(zero, b.Const(b.PivotFloor(n)))
+	cross, variance = b.Zeros(n, 1), noise.Clone()
+	b.Panels(n, shrinkPanel, func(columns program.Span) {
+		c, d, p := f.C.Cols(columns), f.D.Rows(columns).T(), projection.Cols(columns)
+		earlier := lowerOnes(b, columns.Len()).Sub(b.Identity(columns.Len())).T()
+		weights := d.Mul(p)
+		shares := weights.Mul(p)
+		before := variance.PlusProduct(shares, earlier)
+		after := before.Add(shares)
+		sums := cross.Repeated(c.Dims()).Clone()
+		sums.AddProduct(c, earlier, weights.T())
+		cross.AddProduct(c, weights.T())
+		variance.Set(after.Cols(program.At(columns.Len() - 1)))
+
+		next := c.Sub(before.Select(sums.Div(before), zero).Mul(p))
+		c.Set(next.Abs().Less(c.Abs().Mul(negligible)).Select(zero, next))
+		d.Set(after.Select(d.Mul(before.Div(after)), d))
+	})
+	return cross, variance
+}
+
+// Advance moves to Fx + noise, in O(n³) operations. This is Thornton's time update: the rows
+// of [FC, C_q] are made orthogonal under the weights [D, D_q] by modified Gram–Schmidt.
+func (f Factored) Advance(transition program.Value, noise Pivoted) {
+	b := transition.Builder()
+	f.Mean.Set(transition.Times(f.Mean))
+	rows, weights := f.C.T().Times(transition.T()).Over(noise.C.T()).T(), f.D.Over(noise.D)
+	b.Loop(f.D.Height(), func(j program.Span) {
+		row := rows.Rows(j).Clone()
+		dots := rows.Times(row.T(), weights)
+		d := dots.Rows(j)
+		c := d.Select(dots.Div(d), b.Const(0))
+		rows.SubtractProduct(c, row)
+		f.C.Cols(j).Set(c)
+		f.D.Rows(j).Set(d)
+	})
+}

@@ -1,0 +1,68 @@
+package posterior
+
+import "github.com/schur/schur/internal/program"
+
+// A Pivoted is A = CDCᵀ, with D diagonal and not negative.
+type Pivoted struct {
+	C, D  program.Value
+	Order program.Value // the permutation P for which PᵀC is unit lower triangular
+}
+
+// Semidefinite factors a covariance that may be singular, in O(n³) operations. The member
+// fails with NotPositiveDefinite if it is indefinite by more than a shortcut could explain.
+func Semidefinite(s program.Symmetric) Pivoted {
+	b := s.Lower().Builder()
+	return SemidefiniteWithin(s, s.Diagonal(), b.Tolerable()*b.Epsilon())
+}
+
+// SemidefiniteWithin is Semidefinite for a matrix whose entry (i, j) is known to within
+// tolerance·√(variancesᵢ·variancesⱼ). A pivot that is only rounding error becomes zero.
+//
+// Pivots are picked by multiplying with unit vectors, so that vector lanes can differ in them.
+func SemidefiniteWithin(s program.Symmetric, variances program.Value, tolerance float64) Pivoted {
+	b, n := variances.Builder(), s.Order()
+	f := Pivoted{b.Blank(n, n), b.Blank(n, 1), b.Blank(n, n)}
+	zero, index, deviations := b.Const(0), counting(b, n), variances.Sqrt()
+	rest, open := s.Full(), b.Const(1).Repeated(n, 1).Clone()
+	b.Loop(n, func(j program.Span) {
+		pick := nextPivot(rest.Diagonal(), variances, open, index)
+		column := open.Select(rest.Times(pick), zero)
+		pivot, deviation := column.ColumnDots(pick), deviations.ColumnDots(pick)
+
+		kept := deviation.Square().Scale(b.PivotFloor(n)).Less(pivot)
+		excess := deviations.MulAdd(deviation.Scale(-tolerance), column.Abs())
+		kept.Select(zero, excess).RequireAtMost(0, program.NotPositiveDefinite)
+
+		c, d := kept.Select(column.Div(pivot), pick), kept.Select(pivot, zero)
+		rest.SubtractProduct(c, c.Mul(d).T())
+		open.Set(open.Sub(pick))
+		f.C.Cols(j).Set(c)
+		f.D.Rows(j).Set(d)
+		f.Order.Cols(j).Set(pick)
+	})
+	return f
+}
+
+// nextPivot returns the unit vector of the greatest remaining variance, among the open ones
+// that have not lost a much larger share of themselves than the others.
+func nextPivot(remaining, variances, open, index program.Value) program.Value {
+	b := open.Builder()
+	zero, never := b.Const(0), b.Const(-1)
+	remaining = remaining.Max(zero)
+	share := open.Select(variances.Select(remaining.Div(variances), zero), never)
+	size := share.Less(share.Greatest().Scale(1.0/8)).Select(never, remaining)
+	return index.Equal(size.Equal(size.Greatest()).Mul(index).Greatest())
+}
+
+// counting returns the column 1, …, n.
+func counting(b *program.Builder, n int) program.Value { return lowerOnes(b, n).PerRow(program.Sum) }
+
+func lowerOnes(b *program.Builder, n int) program.Value {
+	return b.Const(1).Repeated(n, n).LowerTriangle().Full()
+}
+
+// Root returns C√D, whose product with its transpose is A.
+func (f Pivoted) Root() program.Value { return f.C.Mul(f.D.Sqrt().T()) }
+
+// Triangle returns PᵀC.
+func (f Pivoted) Triangle() program.Triangular { return f.Order.T().Times(f.C).LowerTriangle() }
