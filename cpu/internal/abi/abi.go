@@ -113,7 +113,12 @@ type Set struct {
 	// Foresee appends to Frame.Ahead operand 0's address plus each of the Count[0]
 	// entries of Table, which must have Overrun spare ones.
 	Foresee Kernel
+	// Peak adds Scalar² to each of PeakSums vectors, Count[0] times, and sets operand 0 to their total.
+	Peak Kernel
 }
+
+// PeakSums is how many independent sums keep every FMA unit busy.
+const PeakSums = 12
 
 // DistanceCols is the width of the widest Distance kernel.
 const DistanceCols = 2

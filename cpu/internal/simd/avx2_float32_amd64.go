@@ -291,6 +291,7 @@ var avx2Float32 = abi.Set{
 	},
 	Check:   avx2Float32Check,
 	Foresee: avx2Float32Foresee,
+	Peak:    avx2Float32Peak,
 }
 
 //go:noescape
@@ -739,3 +740,6 @@ func avx2Float32Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32Foresee(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Peak(args *abi.Args, frame *abi.Frame)

@@ -16530,3 +16530,61 @@ loop1:
 	JG        loop1
 	VZEROUPPER
 	RET
+
+// func avx2Float32Peak(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Float32Peak(SB), NOSPLIT, $0-16
+	MOVQ         args+0(FP), AX
+	MOVQ         frame+8(FP), CX
+	VMOVSD       200(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	VXORPD       Y12, Y12, Y12
+	MOVQ         160(AX), DX
+
+loop1:
+	VFMADD231PS Y0, Y0, Y1
+	VFMADD231PS Y0, Y0, Y2
+	VFMADD231PS Y0, Y0, Y3
+	VFMADD231PS Y0, Y0, Y4
+	VFMADD231PS Y0, Y0, Y5
+	VFMADD231PS Y0, Y0, Y6
+	VFMADD231PS Y0, Y0, Y7
+	VFMADD231PS Y0, Y0, Y8
+	VFMADD231PS Y0, Y0, Y9
+	VFMADD231PS Y0, Y0, Y10
+	VFMADD231PS Y0, Y0, Y11
+	VFMADD231PS Y0, Y0, Y12
+	DECQ        DX
+	JNZ         loop1
+	VXORPD      Y0, Y0, Y0
+	VADDPS      Y1, Y0, Y0
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y0, Y0
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y0, Y0
+	VADDPS      Y6, Y0, Y0
+	VADDPS      Y7, Y0, Y0
+	VADDPS      Y8, Y0, Y0
+	VADDPS      Y9, Y0, Y0
+	VADDPS      Y10, Y0, Y0
+	VADDPS      Y11, Y0, Y0
+	VADDPS      Y12, Y0, Y0
+	MOVQ        (CX), CX
+	MOVQ        (AX), DX
+	MOVQ        (CX)(DX*8), CX
+	ADDQ        8(AX), CX
+	VMOVUPS     Y0, (CX)
+	VZEROUPPER
+	RET

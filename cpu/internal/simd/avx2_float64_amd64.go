@@ -283,6 +283,7 @@ var avx2Float64 = abi.Set{
 	},
 	Check:   avx2Float64Check,
 	Foresee: avx2Float64Foresee,
+	Peak:    avx2Float64Peak,
 }
 
 //go:noescape
@@ -725,3 +726,6 @@ func avx2Float64Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64Foresee(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Peak(args *abi.Args, frame *abi.Frame)

@@ -363,6 +363,7 @@ var avx512Float32 = abi.Set{
 	},
 	Check:   avx512Float32Check,
 	Foresee: avx512Float32Foresee,
+	Peak:    avx512Float32Peak,
 }
 
 //go:noescape
@@ -949,3 +950,6 @@ func avx512Float32Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32Foresee(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Peak(args *abi.Args, frame *abi.Frame)

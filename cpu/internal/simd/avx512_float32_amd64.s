@@ -26891,3 +26891,61 @@ loop1:
 	JG        loop1
 	VZEROUPPER
 	RET
+
+// func avx512Float32Peak(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Float32Peak(SB), NOSPLIT, $0-16
+	MOVQ         args+0(FP), AX
+	MOVQ         frame+8(FP), CX
+	VMOVSD       200(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	MOVQ         160(AX), DX
+
+loop1:
+	VFMADD231PS Z0, Z0, Z1
+	VFMADD231PS Z0, Z0, Z2
+	VFMADD231PS Z0, Z0, Z3
+	VFMADD231PS Z0, Z0, Z4
+	VFMADD231PS Z0, Z0, Z5
+	VFMADD231PS Z0, Z0, Z6
+	VFMADD231PS Z0, Z0, Z7
+	VFMADD231PS Z0, Z0, Z8
+	VFMADD231PS Z0, Z0, Z9
+	VFMADD231PS Z0, Z0, Z10
+	VFMADD231PS Z0, Z0, Z11
+	VFMADD231PS Z0, Z0, Z12
+	DECQ        DX
+	JNZ         loop1
+	VXORPD      Z0, Z0, Z0
+	VADDPS      Z1, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z0, Z0
+	VADDPS      Z4, Z0, Z0
+	VADDPS      Z5, Z0, Z0
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z7, Z0, Z0
+	VADDPS      Z8, Z0, Z0
+	VADDPS      Z9, Z0, Z0
+	VADDPS      Z10, Z0, Z0
+	VADDPS      Z11, Z0, Z0
+	VADDPS      Z12, Z0, Z0
+	MOVQ        (CX), CX
+	MOVQ        (AX), DX
+	MOVQ        (CX)(DX*8), CX
+	ADDQ        8(AX), CX
+	VMOVUPS     Z0, (CX)
+	VZEROUPPER
+	RET

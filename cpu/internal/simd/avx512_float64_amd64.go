@@ -347,6 +347,7 @@ var avx512Float64 = abi.Set{
 	},
 	Check:   avx512Float64Check,
 	Foresee: avx512Float64Foresee,
+	Peak:    avx512Float64Peak,
 }
 
 //go:noescape
@@ -927,3 +928,6 @@ func avx512Float64Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64Foresee(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Peak(args *abi.Args, frame *abi.Frame)

@@ -25472,3 +25472,59 @@ loop1:
 	JG        loop1
 	VZEROUPPER
 	RET
+
+// func avx512Float64Peak(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Float64Peak(SB), NOSPLIT, $0-16
+	MOVQ         args+0(FP), AX
+	MOVQ         frame+8(FP), CX
+	VBROADCASTSD 200(AX), Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	MOVQ         160(AX), DX
+
+loop1:
+	VFMADD231PD Z0, Z0, Z1
+	VFMADD231PD Z0, Z0, Z2
+	VFMADD231PD Z0, Z0, Z3
+	VFMADD231PD Z0, Z0, Z4
+	VFMADD231PD Z0, Z0, Z5
+	VFMADD231PD Z0, Z0, Z6
+	VFMADD231PD Z0, Z0, Z7
+	VFMADD231PD Z0, Z0, Z8
+	VFMADD231PD Z0, Z0, Z9
+	VFMADD231PD Z0, Z0, Z10
+	VFMADD231PD Z0, Z0, Z11
+	VFMADD231PD Z0, Z0, Z12
+	DECQ        DX
+	JNZ         loop1
+	VXORPD      Z0, Z0, Z0
+	VADDPD      Z1, Z0, Z0
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z0, Z0
+	VADDPD      Z4, Z0, Z0
+	VADDPD      Z5, Z0, Z0
+	VADDPD      Z6, Z0, Z0
+	VADDPD      Z7, Z0, Z0
+	VADDPD      Z8, Z0, Z0
+	VADDPD      Z9, Z0, Z0
+	VADDPD      Z10, Z0, Z0
+	VADDPD      Z11, Z0, Z0
+	VADDPD      Z12, Z0, Z0
+	MOVQ        (CX), CX
+	MOVQ        (AX), DX
+	MOVQ        (CX)(DX*8), CX
+	ADDQ        8(AX), CX
+	VMOVUPD     Z0, (CX)
+	VZEROUPPER
+	RET

@@ -64,6 +64,7 @@ func (g *generator) describe() {
 	g.transposeKernels()
 	g.checkKernel()
 	g.foreseeKernel()
+	g.peakKernel()
 }
 
 // beyondAVX2 matches the registers that avo hands out when sixteen are not enough.
