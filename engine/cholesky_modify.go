@@ -15,22 +15,40 @@ func (e *Engine[T]) CholeskyUpdate(ctx context.Context, out *Cholesky[T], a Chol
 		Name:      "cholesky-update",
 		Inputs:    []run.Input[T]{a.input(), in("plus", "n,k", run.Optional, plus), in("minus", "n,j", run.Optional, minus)},
 		Inherited: a.Status,
-		Routes:    run.Stages(choleskyUpdate),
+		Routes:    run.Stages(choleskyUpdate, choleskyUpdateScaled),
 	})
 }
 
 func choleskyUpdate(b *program.Builder) {
-	r := positiveDiagonal(b.Triangular("l")).T().Clone()
+	outputCholesky(b, updated(b, func(rows program.Value) program.Value { return rows }))
+}
+
+// choleskyUpdateScaled is for rows whose squares overflow or underflow. It scales each to
+// about 1 by a power of two, which rounds nothing.
+func choleskyUpdateScaled(b *program.Builder) {
+	size := b.Triangular("l").Full().Abs().PerRow(program.Greatest)
 	if b.Has("plus") {
-		reflectInto(r, b.Matrix("plus"), +1)
+		size = size.Max(b.Matrix("plus").Abs().PerRow(program.Greatest))
+	}
+	scale := size.PowerOfTwo()
+	l := updated(b, func(rows program.Value) program.Value { return rows.Div(scale) })
+	outputCholesky(b, l.Full().Mul(scale).LowerTriangle())
+}
+
+// updated returns the new factor, after applying scaled to each operand.
+func updated(b *program.Builder, scaled func(program.Value) program.Value) program.Triangular {
+	r := scaled(positiveDiagonal(b.Triangular("l"))).T().Clone()
+	if b.Has("plus") {
+		reflectInto(r, scaled(b.Matrix("plus")), +1)
 	}
 	beforeRemoval := r.T().LowerTriangle().Squares()
 	if b.Has("minus") {
-		reflectInto(r, b.Matrix("minus"), -1)
+		reflectInto(r, scaled(b.Matrix("minus")), -1)
 	}
 	l := r.T().LowerTriangle()
 	l.PivotLoss(beforeRemoval).RequireAtMost(1/b.PivotFloor(l.Order()), NotPositiveDefinite)
-	outputCholesky(b, l)
+	l.Diagonal().Square().RequirePositive(NotPositiveDefinite)
+	return l
 }
 
 // positiveDiagonal negates those columns of L that have a negative diagonal entry,

@@ -140,6 +140,9 @@ func pushThrough(b *program.Builder) {
 	if n, m := u.Dims(); n <= m {
 		b.Output("x", b.Identity(n).LUPlusProduct(u, v.T()).Solve(u))
 	} else {
-		b.Output("x", b.Identity(m).LUPlusProduct(u.T(), v).Solve(u.T()).T())
+		// Scale that moves between U and V leaves I + UVᵀ alone, and must not choose the pivots.
+		scale := lowrank.ColumnScales(u)
+		u, v = u.Div(scale), v.Mul(scale)
+		b.Output("x", b.Identity(m).LUPlusProduct(u.T(), v).Solve(u.T()).T().Mul(scale))
 	}
 }

@@ -25,23 +25,18 @@ type Bordered struct {
 func CarefulSymmetric(z, u program.Value) Bordered {
 	scale := z.Abs().Add(u.RowDots(u)).Sqrt().PowerOfTwo().Reciprocal()
 	u = u.Mul(scale)
-	columns := columnScales(u)
+	columns := ColumnScales(u)
 	return bordered(z.Mul(scale).Mul(scale), u.Div(columns), u.Mul(columns), scale)
 }
 
 // CarefulGeneral factors Z + UPᵀ. It first moves all of U's scale and skew into P, since
 // terms that cancel between nearly parallel columns would otherwise cancel twice.
 func CarefulGeneral(z, u, p program.Value) Bordered {
-	b := u.Builder()
-	columns := columnScales(u)
+	columns := ColumnScales(u)
 	u, p = u.Div(columns), p.Mul(columns)
 	for range orthogonalisingPasses {
-		// U = QLᵀ holds for any L, so a shift that keeps UᵀU definite costs no accuracy.
-		gram := program.SymmetricProduct(u.T(), u)
-		shift := gram.Diagonal().Greatest().Max(b.Const(1)).Scale(shiftPerColumn * float64(u.Width()) * b.Epsilon())
-		l := gram.PlusDiagonal(shift).TryCholesky()
-		l.Loss.RequireAtMost(1/b.Tiny(), program.Inaccurate)
-		u, p = l.L.Solve(u.T()).T(), p.Times(l.L.Full())
+		l := skew(u)
+		u, p = l.LowerTriangle().Solve(u.T()).T(), p.Times(l)
 	}
 	n := u.Height()
 	size := z.Abs().Greatest().Max(p.Abs().Greatest())
@@ -56,7 +51,26 @@ const (
 	shiftPerColumn        = 16
 )
 
-func columnScales(u program.Value) program.Value {
+// skew returns the lower triangular L with LLᵀ = UᵀU + shift·I. U = QLᵀ holds for any L, so the
+// shift costs no accuracy. A small one orthogonalises best, but the rounding errors of
+// long sums can outweigh it; a member for which they do takes one that bounds them.
+func skew(u program.Value) program.Value {
+	b, gram := u.Builder(), program.SymmetricProduct(u.T(), u)
+	size := gram.Diagonal().Greatest().Max(b.Const(1))
+	roundings := float64(u.Height())
+	if b.Element == program.Float32 {
+		roundings = 512 + roundings/256 // a Product splits long sums
+	}
+	perRounding := float64(u.Width()) * b.Epsilon()
+	small, safe := shiftPerColumn*perRounding, (shiftPerColumn+roundings)*perRounding
+
+	best, sure := gram.PlusDiagonal(size.Scale(small)).TryCholesky(), gram.PlusDiagonal(size.Scale(safe)).TryCholesky()
+	sure.Loss.RequireAtMost(1/b.Tiny(), program.Inaccurate)
+	return best.Loss.Less(b.Const(2/small)).Select(best.L.Full(), sure.L.Full())
+}
+
+// ColumnScales returns the row of powers of two near the largest entry of each column.
+func ColumnScales(u program.Value) program.Value {
 	return u.Abs().PerColumn(program.Greatest).PowerOfTwo()
 }
 
