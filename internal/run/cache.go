@@ -2,6 +2,7 @@ package run
 
 import (
 	"encoding/binary"
+	"fmt"
 	"sync"
 
 	"github.com/schur/schur/internal/program"
@@ -9,6 +10,9 @@ import (
 
 // mostPlans bounds the cache, for callers whose shapes never repeat.
 const mostPlans = 512
+
+// mostEntries is more than any memory holds.
+const mostEntries = 1 << 50
 
 type planKey struct {
 	name     string
@@ -72,6 +76,12 @@ func (r *Runner[T]) plan(e *entry) (Plan, error) {
 	e.compiling.Lock()
 	defer e.compiling.Unlock()
 	if e.plan == nil {
+		// Empty operands can claim any length, and a backend's sizes must not overflow.
+		for _, b := range e.program.Buffers {
+			if float64(b.Rows)*float64(b.Cols) > mostEntries {
+				return nil, fmt.Errorf("a matrix of %d×%d is %w", b.Rows, b.Cols, ErrTooLarge)
+			}
+		}
 		plan, err := r.backend.Compile(e.program)
 		if err != nil {
 			return nil, err

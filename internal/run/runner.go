@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -18,6 +18,7 @@ type Runner[T program.Float] struct {
 	cache   planCache
 	open    sync.RWMutex // held for reading during a call
 	closed  bool
+	lists   sync.Pool // of *lists
 }
 
 // New returns a runner that owns the backend.
@@ -60,6 +61,9 @@ func (r *Runner[T]) Run(ctx context.Context, call *Call[T]) error {
 	a := attempt[T]{runner: r, call: call}
 	if a.members, err = Measure(call.Inputs); err != nil {
 		return err
+	}
+	if a.members.Count > memory.Limit() {
+		return fmt.Errorf("a batch of %d members is %w", a.members.Count, ErrTooLarge)
 	}
 	a.key = call.key()
 	if err := a.chooseRoute(); err != nil {
@@ -153,7 +157,7 @@ func (a *attempt[T]) bind() (replaced []Batch[T], err error) {
 				}
 			}
 		}
-		if !reused && out.Batch.device != nil {
+		if !reused && out.Batch.device != nil && !slices.ContainsFunc(taken[len(a.call.Inputs):], out.Batch.overlaps) {
 			replaced = append(replaced, *out.Batch)
 		}
 		*out.Batch = next
@@ -187,65 +191,4 @@ func (a *attempt[T]) run(ctx context.Context, stage *entry, members []int) (bool
 		err = fmt.Errorf("%s: %w", a.call.Name, err)
 	}
 	return failed > 0, err
-}
-
-func (a *attempt[T]) solve(ctx context.Context) error {
-	if failed, err := a.run(ctx, a.fast, nil); err != nil || !failed {
-		return err
-	}
-	if err := a.redo(ctx); err != nil {
-		return err
-	}
-	failed := a.failed()
-	if failed == nil {
-		return nil
-	}
-	status := a.job.Status
-	for _, member := range failed {
-		status[member] = cmp.Or(a.call.inherited(member), status[member])
-	}
-	a.job.Status = make([]program.Status, len(status))
-	if _, err := a.run(ctx, a.stage(eraseStage, a.call.erase(a.fast.program)), failed); err != nil {
-		return err
-	}
-	return Failed(status)
-}
-
-func (a *attempt[T]) failed() []int {
-	var members []int
-	for member, status := range a.job.Status {
-		if status != program.Solved {
-			members = append(members, member)
-		}
-	}
-	return members
-}
-
-// redo takes the flagged members whose input is sound through the careful stages.
-func (a *attempt[T]) redo(ctx context.Context) error {
-	status, flagged := a.job.Status, a.failed()
-	verdicts := slices.Clone(status)
-	if _, err := a.run(ctx, a.stage(screenStage, a.call.screen), flagged); err != nil {
-		return err
-	}
-	flagged = slices.DeleteFunc(flagged, func(member int) bool { return status[member] != program.Solved })
-	for _, member := range flagged {
-		status[member] = verdicts[member]
-	}
-
-	stages := a.call.Routes[a.key.route].Stages
-	for i := 1; i < len(stages) && len(flagged) > 0; i++ {
-		_, err := a.run(ctx, a.stage(i, stages[i]), flagged)
-		if errors.Is(err, ErrTooLarge) {
-			for _, member := range flagged {
-				status[member] = program.Inaccurate
-			}
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		flagged = slices.DeleteFunc(flagged, func(member int) bool { return status[member] == program.Solved })
-	}
-	return nil
 }
