@@ -32,22 +32,26 @@ type Builder struct {
 	depth     int
 	streams   int // Normal steps so far
 	constants map[uint64]Value
+	final     map[int]bool // the buffers of results that are no variables, and so never change
 }
 
 // Build records what write does and returns it as a program: dead steps dropped,
 // needless copies merged, and steps on shared values hoisted.
 func Build(name string, signature Signature, write func(*Builder)) *Program {
-	b := &Builder{Element: signature.Element, signature: signature, constants: map[uint64]Value{}}
+	p := record(name, signature, write)
+	steps := p.prune(p.Member)
+	p.inferSharing(steps)
+	p.Shared, p.Member = p.hoist(p.coalesce(steps))
+	return p
+}
+
+func record(name string, signature Signature, write func(*Builder)) *Program {
+	b := &Builder{Element: signature.Element, signature: signature, constants: map[uint64]Value{}, final: map[int]bool{}}
 	for i, in := range signature.Inputs {
 		b.buffer(Buffer{Role: Input, Rows: in.Rows, Cols: in.Cols, Shared: in.Shared, Lower: in.Lower, Operand: i})
 	}
 	write(b)
-
-	p := &Program{Name: name, Element: b.Element, Buffers: b.buffers}
-	steps := p.prune(b.steps)
-	p.inferSharing(steps)
-	p.Shared, p.Member = p.hoist(p.coalesce(steps))
-	return p
+	return &Program{Name: name, Element: b.Element, Buffers: b.buffers, Member: b.steps}
 }
 
 func (b *Builder) buffer(buffer Buffer) Value {
@@ -56,7 +60,7 @@ func (b *Builder) buffer(buffer Buffer) Value {
 }
 
 func (b *Builder) emit(s Step) {
-	if len(s.Out) == 0 || s.Out[0].Size() > 0 {
+	if len(s.Out) == 0 || s.Out[0].Rows > 0 && s.Out[0].Cols > 0 {
 		b.steps = append(b.steps, s)
 	}
 }
@@ -104,6 +108,13 @@ func (b *Builder) Const(x float64) Value {
 
 // Blank returns a variable, every entry of which must be set before it is read.
 func (b *Builder) Blank(rows, cols int) Value { return b.buffer(Buffer{Rows: rows, Cols: cols}) }
+
+// result returns the place for a value that one step makes and none changes.
+func (b *Builder) result(rows, cols int) Value {
+	v := b.Blank(rows, cols)
+	b.final[v.view.Buffer] = true
+	return v
+}
 
 // Zeros returns a variable that holds zeros.
 func (b *Builder) Zeros(rows, cols int) Value { return b.Const(0).Repeated(rows, cols).Clone() }

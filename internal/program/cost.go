@@ -13,14 +13,17 @@ func Flops(steps []Step) float64 {
 	return total
 }
 
+// entries is Size for a view that may be too large to count in an int.
+func (v View) entries() float64 { return float64(v.Rows) * float64(v.Cols) }
+
 func (s *Step) flops() float64 {
 	switch s.Op {
 	case Loop:
 		return float64(s.Count) * Flops(s.Body)
 	case Reduce, Smallest, Scatter, Check:
-		return float64(len(s.In) * s.In[0].Size())
+		return float64(len(s.In)) * s.In[0].entries()
 	}
-	n, entries := float64(s.Out[0].Rows), float64(s.Out[0].Size())
+	n, entries := float64(s.Out[0].Rows), s.Out[0].entries()
 	if s.Part == Lower {
 		entries = n * (n + 1) / 2
 	}

@@ -12,7 +12,7 @@ func apply(f Func, part Part, operands ...Value) Value {
 		}
 	}
 	b := operands[0].b
-	out := b.Blank(rows, cols)
+	out := b.result(rows, cols)
 	step := Step{Op: Map, Func: f, Part: part, Out: []View{out.view}}
 	for _, v := range operands {
 		step.In = append(step.In, v.Repeated(rows, cols).view)

@@ -80,7 +80,7 @@ func (s Symmetric) TryCholesky() CholeskyFactor {
 	if s.Order() == 0 {
 		return CholeskyFactor{l.LowerTriangle(), b.Const(1)}
 	}
-	loss := b.Blank(1, 1)
+	loss := b.result(1, 1)
 	b.emit(Step{Op: Cholesky, Out: []View{l.view, loss.view}})
 	return CholeskyFactor{l.LowerTriangle(), loss}
 }

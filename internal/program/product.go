@@ -20,6 +20,7 @@ func (v Value) contract(step Step, a, b Value, weights ...Value) Value {
 	case a.Width() > 0:
 		step.Out, step.In = []View{v.view}, []View{a.plain().view, b.plain().view}
 		for _, w := range weights {
+			must(w.view.Buffer != v.view.Buffer, "a product cannot change its own weights")
 			step.In = append(step.In, w.Repeated(a.Width(), 1).view)
 		}
 		v.b.emit(step)

@@ -15,9 +15,9 @@ func reduce(r Reduction, operands ...Value) Value {
 	case v.Width() == 1 && r == Dot:
 		return v.Mul(operands[1])
 	case v.Width() == 1 && r != SumLog:
-		return v
+		return v.snapshot()
 	}
-	out := v.b.Blank(v.Height(), 1)
+	out := v.b.result(v.Height(), 1)
 	step := Step{Op: Reduce, Reduction: r, Out: []View{out.view}}
 	for _, operand := range operands {
 		step.In = append(step.In, operand.Repeated(v.Dims()).view)

@@ -56,6 +56,16 @@ func (v Value) Repeated(rows, cols int) Value {
 // Clone returns a variable that holds v.
 func (v Value) Clone() Value { return v.copied(Full) }
 
+// snapshot returns v as it stands now, which takes a copy only if v may change.
+func (v Value) snapshot() Value {
+	if v.b.final[v.view.Buffer] || v.b.buffers[v.view.Buffer].Role != Temporary {
+		return v
+	}
+	clone := v.Clone()
+	v.b.final[clone.view.Buffer] = true
+	return clone
+}
+
 func (v Value) copied(part Part) Value {
 	out := v.b.Blank(v.Dims())
 	v.b.emit(Step{Op: Copy, Part: part, Out: []View{out.view}, In: []View{v.view}})

@@ -37,6 +37,10 @@ func (a arithmetic) reduce(r program.Reduction, in []matrix, row int) Number {
 	}
 	if r != program.Greatest && r != program.Least {
 		total.Tolerance += a.sumSlack(n, size)
+		if in[0].across == 0 {
+			// Equal terms all round the same way, so their errors grow as n and not as √n.
+			total.Tolerance += a.slack(float64(n)/4, size)
+		}
 	}
 	return Number{a.round(total.X), total.Tolerance}
 }
