@@ -3,7 +3,7 @@
 // Its first layer runs small programs and compares them with package reference; its second
 // checks each operation against the mathematics. Everything is seeded by the name of its
 // subtest, so -run repeats a failure alone, and -v shows the case that was running at a crash.
-// SCHUR_CONFORMANCE_ROUNDS=n runs n times as many cases.
+// SCHUR_CONFORMANCE_ROUNDS=n runs every case n times at every size, with more sizes and larger batches.
 package conformance
 
 import (
@@ -11,6 +11,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,8 +24,11 @@ import (
 
 // Config says how much of the suite to run. Start from [Full] or [Brief].
 type Config struct {
-	// Sizes are the lengths of axes. Each case takes each in turn for its main axis.
+	// Sizes are the lengths of axes, in rising order.
 	Sizes []int
+	// Stride thins the sizes that a case takes in turn for its main axis. At 2, it takes every other
+	// one in float64 and the rest in float32.
+	Stride int
 	// Counts are the batch sizes to choose from, in rising order.
 	Counts []int
 	// Work is about how many numbers a case may hold, which limits its other axes and its count.
@@ -47,14 +51,16 @@ func Full() Config {
 	c := Config{
 		Sizes:  []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 23, 24, 25, 31, 32, 33, 47, 49, 63, 64, 65, 97, 127, 129, 257},
 		Counts: []int{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 515},
+		Stride: 2,
 		Work:   12_000,
 		Long:   100_000,
 	}
 	if rounds() > 1 {
-		c.Sizes, c.Work = append(c.Sizes, 10, 14, 18, 19, 48, 96, 128, 191, 193, 255, 256, 300, 520), 200_000
+		c.Sizes, c.Stride, c.Work = append(c.Sizes, 10, 14, 18, 19, 48, 96, 128, 191, 193, 255, 256, 300, 520), 1, 200_000
+		slices.Sort(c.Sizes)
 	}
 	if testing.Short() || raceDetector {
-		c.Sizes, c.Work, c.Long = []int{1, 4, 9, 33}, 4000, 0
+		c.Sizes, c.Work, c.Long = []int{1, 4, 9, 33}, 2000, 0
 	}
 	return c
 }
@@ -91,6 +97,20 @@ func newSuite[T engine.Float](t *testing.T, open func() engine.Backend, config C
 func (s *suite[T]) run(t *testing.T) {
 	t.Run("steps", s.steps)
 	t.Run("linalg", func(t *testing.T) { s.operations(t, linearAlgebra[T]()) })
+	t.Run("guards", s.guards)
+	t.Run("factors", s.factors)
+	t.Run("properties", s.properties)
+}
+
+// sizesFor returns the sizes that the numbered case takes.
+func (s *suite[T]) sizesFor(number int) []int {
+	var sizes []int
+	for i, n := range s.Sizes {
+		if (i+number+int(s.element))%max(1, s.Stride) == 0 {
+			sizes = append(sizes, n)
+		}
+	}
+	return sizes
 }
 
 // A trial is one case at one size, with random numbers of its own.

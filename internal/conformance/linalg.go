@@ -226,13 +226,15 @@ func poseComplement[T engine.Float](t trial) problem[T] {
 
 func zeroLastRowOfA(in []matrix) { zeroLastRows(in[0], in[1]) }
 
+func blockSolve[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
+	return e.BlockSolve(ctx, out, partitioned(in), in[4])
+}
+
 func poseBlockSolve[T engine.Float](t trial) problem[T] {
 	m := t.partition()
 	return problem[T]{
-		arguments: append(m, t.rightSide(m[0].rows+m[3].rows)),
-		destination: solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-			return e.BlockSolve(ctx, out, partitioned(in), in[4])
-		}),
+		arguments:   append(m, t.rightSide(m[0].rows+m[3].rows)),
+		destination: solution(blockSolve[T]),
 		define: func(in []matrix) []matrix {
 			a, b, c, d, _ := blocks(in)
 			return solved(joined(a, b, c, d), in[4])
@@ -271,19 +273,16 @@ func lowRankSum[T engine.Float](in []engine.Batch[T]) engine.LowRankSum[T] {
 	return engine.LowRankSum[T]{ZDiag: in[argZDiag], Z: in[argZ], U: in[argU], W: in[argW], V: in[argV]}
 }
 
-// factorsOf returns Z, U, W and V with the defaults filled in.
-func factorsOf(in []matrix) (z, u, w, v matrix) {
-	z, u, w, v = in[argZ], in[argU], in[argW], in[argV]
-	if z.data == nil {
-		z = diagonal(u.rows, in[argZDiag])
-	}
+// lowRankFactors returns U, W and V with the defaults filled in.
+func lowRankFactors(in []matrix) (u, w, v matrix) {
+	u, w, v = in[argU], in[argW], in[argV]
 	if w.data == nil {
 		w = identity(u.cols)
 	}
 	if v.data == nil {
 		v = u
 	}
-	return z, u, w, v
+	return u, w, v
 }
 
 func woodburyBy[T engine.Float](path engine.Path) func() destination[T] {
@@ -309,7 +308,11 @@ func poseWoodbury[T engine.Float](t trial, arguments []argument) problem[T] {
 		arguments:   arguments,
 		destination: woodburyBy[T]([]engine.Path{engine.Auto, engine.Dense, engine.LowRank, engine.LowRank}[t.IntN(4)]),
 		define: func(in []matrix) []matrix {
-			z, u, w, v := factorsOf(in)
+			z := in[argZ]
+			u, w, v := lowRankFactors(in)
+			if z.data == nil {
+				z = diagonal(u.rows, in[argZDiag])
+			}
 			return solved(z.plus(u.times(w).times(v.t())), in[argY])
 		},
 		spoil: func(in []matrix) { zeroLastRows(in[argZDiag], in[argZ], in[argU]) }, refusal: engine.Singular,
@@ -331,20 +334,22 @@ func poseLowRankSum[T engine.Float](t trial) problem[T] {
 // poseWoodburyFactor has members of which a factor is kept beside others that need the careful method.
 func poseWoodburyFactor[T engine.Float](t trial) problem[T] {
 	p := poseWoodbury[T](t, t.woodbury(uniform(1, 2).spoilt(-2), nil, source(dominant).flipped().mirrored(), false))
-	p.destination = func() destination[T] {
-		var m engine.WoodburyFactor[T]
-		d := solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-			err := e.WoodburyFactor(ctx, &m, lowRankSum(in))
-			if some := (*engine.BatchError)(nil); err != nil && !errors.As(err, &some) {
-				return err
-			}
-			return e.WoodburySolve(ctx, out, m, in[argY])
-		})()
-		closeSolution := d.close
-		d.close = func() error { return errors.Join(closeSolution(), m.Close()) }
-		return d
-	}
+	p.destination = woodburyByFactor[T]
 	return p
+}
+
+func woodburyByFactor[T engine.Float]() destination[T] {
+	var m engine.WoodburyFactor[T]
+	d := solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
+		err := e.WoodburyFactor(ctx, &m, lowRankSum(in))
+		if some := (*engine.BatchError)(nil); err != nil && !errors.As(err, &some) {
+			return err
+		}
+		return e.WoodburySolve(ctx, out, m, in[argY])
+	})()
+	closeSolution := d.close
+	d.close = func() error { return errors.Join(closeSolution(), m.Close()) }
+	return d
 }
 
 func posePushThrough[T engine.Float](t trial) problem[T] {

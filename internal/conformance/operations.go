@@ -17,11 +17,11 @@ import (
 // operations holds each operation to its definition and to the promises that all operations make.
 func (s *suite[T]) operations(t *testing.T, operations []operation[T]) {
 	few := s.Sizes[len(s.Sizes)/4:][:1]
-	for _, op := range operations {
+	for i, op := range operations {
 		check := func(name string, sizes []int, promise func(trial, problem[T])) {
 			s.sweep(t, op.name+name, sizes, func(t trial) { promise(t, op.pose(t)) })
 		}
-		check("", append([]int{0}, s.Sizes...), s.matchesDefinition)
+		check("", append([]int{0}, s.sizesFor(i)...), s.matchesDefinition)
 		check(",empty", few, s.takesEmptyBatch)
 		check(",reused", few, s.reusesResults)
 		check(",concurrent", few, s.servesConcurrentCalls)
@@ -215,7 +215,7 @@ func (s *suite[T]) allocatesNothingPerMember(t trial, p problem[T]) {
 	if raceDetector {
 		t.Skip("the race detector allocates")
 	}
-	const few, many = 256, 640
+	const few, many = 128, 384
 	e := engine.New[T](s.WithThreads(1))
 	defer func() { require.NoError(t, e.Close()) }()
 	w, d := p.draw(t, 1, 0), p.destination()

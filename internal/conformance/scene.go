@@ -15,6 +15,7 @@ type scene struct {
 	element  program.Element
 	operands []*operand
 	turns    []int // of the surrounding loops, innermost first
+	exact    bool  // nothing rounds, so that results are whole numbers
 
 	builder  *program.Builder
 	counters []program.Span // outermost first

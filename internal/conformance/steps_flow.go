@@ -1,6 +1,11 @@
 package conformance
 
-import "github.com/schur/schur/internal/program"
+import (
+	"fmt"
+
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/reference"
+)
 
 // flowCases are about the order of steps: checks, loops and carried variables.
 var flowCases = []stepCase{
@@ -8,6 +13,21 @@ var flowCases = []stepCase{
 	{"carried", carried},
 	{"panels", panels},
 	{"diagonal-walk", diagonalWalk},
+	{"improvised", improvised},
+}
+
+// improvised is a random program on whole numbers.
+func improvised(s *scene) body {
+	s.unlooped()
+	s.exact = true
+	for range 3 {
+		s.matrix(1+s.IntN(9), 1+s.IntN(9), oneOf(-4, -3, -2, -1, 0, 1, 2, 3, 4))
+	}
+	return func(in []program.Value) {
+		for i, v := range reference.Improvise(s.Rand, in) {
+			s.output(fmt.Sprint("value ", i), v)
+		}
+	}
 }
 
 // checks requires a member to keep its first failure. Only a may be shared, since shared steps run first.
