@@ -37,7 +37,7 @@ func New[T Float](backend Backend) *Engine[T] { return (*Engine[T])(run.New[T](b
 func (e *Engine[T]) runner() *run.Runner[T] { return (*run.Runner[T])(e) }
 
 // Name describes the backend and its hardware, as in "cpu (avx512)".
-func (e *Engine[T]) Name() string { return e.runner().Backend().Name() }
+func (e *Engine[T]) Name() string { return e.runner().Name() }
 
 // Close waits for calls in progress and releases the backend, with all batches that live on it.
 func (e *Engine[T]) Close() error { return e.runner().Close() }

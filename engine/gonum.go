@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"reflect"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -13,6 +14,9 @@ func FromGonum[T Float, M mat.Matrix](members ...M) Batch[T] {
 	var data []T
 	var rows, cols int
 	for i, m := range members {
+		if v := reflect.ValueOf(m); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+			return Batch[T](run.Defective[T](fmt.Errorf("has nil as member %d", i)))
+		}
 		r, c := m.Dims()
 		if i == 0 {
 			rows, cols, data = r, c, make([]T, 0, len(members)*r*c)
@@ -29,8 +33,12 @@ func FromGonum[T Float, M mat.Matrix](members ...M) Batch[T] {
 
 // SharedFromGonum copies a gonum matrix or vector into a batch that all members share.
 func SharedFromGonum[T Float](m mat.Matrix) Batch[T] {
-	rows, cols := m.Dims()
-	return SharedMatrix(FromGonum[T](m).Data(), rows, cols)
+	one := FromGonum[T](m)
+	if one.Count() != 1 {
+		return one // with its defect
+	}
+	rows, cols := one.Dims()
+	return SharedMatrix(one.Data(), rows, cols)
 }
 
 // Dense returns one member as a gonum matrix: a view in float64, and a copy in float32.

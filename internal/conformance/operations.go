@@ -138,6 +138,7 @@ func (s *suite[T]) reusesResults(t trial, p problem[T]) {
 		}
 		s.verify(t, w, d, d.call(t.Context(), s.engine, in))
 	}
+	require.NoError(t, d.close())
 }
 
 // A wavering context lets a call start, and is cancelled when it is next consulted.

@@ -27,11 +27,24 @@ func New[T program.Float](backend Backend) *Runner[T] { return &Runner[T]{backen
 // Backend returns the backend.
 func (r *Runner[T]) Backend() Backend { return r.backend }
 
+// Name returns the backend's name, or "" if there is none.
+func (r *Runner[T]) Name() string {
+	if !r.hasBackend() {
+		return ""
+	}
+	return r.backend.Name()
+}
+
+func (r *Runner[T]) hasBackend() bool { return r != nil && r.backend != nil }
+
 // Close waits for calls in progress, and closes the backend.
 func (r *Runner[T]) Close() error {
+	if !r.hasBackend() {
+		return nil
+	}
 	r.open.Lock()
 	defer r.open.Unlock()
-	if r.closed || r.backend == nil {
+	if r.closed {
 		return nil
 	}
 	r.closed = true
@@ -39,8 +52,11 @@ func (r *Runner[T]) Close() error {
 }
 
 func (r *Runner[T]) enter() (leave func(), err error) {
+	if !r.hasBackend() {
+		return nil, ErrClosed
+	}
 	r.open.RLock()
-	if r.closed || r.backend == nil {
+	if r.closed {
 		r.open.RUnlock()
 		return nil, ErrClosed
 	}

@@ -11,6 +11,9 @@ func (r *Runner[T]) Upload(b Batch[T]) (Batch[T], error) {
 	if b.device != nil {
 		return Batch[T]{}, BadOperand("the batch is on a device already")
 	}
+	if !r.hasBackend() {
+		return Batch[T]{}, ErrClosed
+	}
 	device, _ := r.backend.(Device)
 	return r.transfer(b, device, func(to Batch[T]) error {
 		if device == nil {
