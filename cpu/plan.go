@@ -37,6 +37,9 @@ type plan[T program.Float] struct {
 	lanes   *lanes.Program[T] // nil if they cannot run the program
 	flops   float64           // for one member
 	steps   float64
+
+	streams    []abi.Stream // of one member
+	streamsAll bool
 }
 
 func compile[T program.Float](b *backend, pool *pool[T], source *program.Program) (run.Plan, error) {
@@ -45,6 +48,7 @@ func compile[T program.Float](b *backend, pool *pool[T], source *program.Program
 		return nil, fmt.Errorf("one member needs %.3g GB of workspace, which is %w", float64(need)/1e9, run.ErrTooLarge)
 	}
 	p.flops, p.steps = program.Flops(source.Member), stepsRun(source.Member)
+	p.streams, p.streamsAll = abi.Streams(source, 1)
 	if p.set != nil && b.family != blockedFamily {
 		p.lanes = lanes.Prepare(p.set, p.code)
 	}
@@ -141,6 +145,9 @@ func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
 		w.machine.Own = w.own
 	}, func(w *worker[T], first, end int) {
 		for i := first; i < end; i++ {
+			if w.blocked != nil && job.Members == nil {
+				w.blocked.Foresee(&w.machine, i, p.streams, p.streamsAll)
+			}
 			if status := w.machine.RunMember(job.Member(i)); status != program.Solved {
 				w.fail(job.Member(i), status)
 			}

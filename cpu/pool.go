@@ -21,6 +21,7 @@ type crew[T program.Float] struct {
 
 type worker[T program.Float] struct {
 	kernels interp.Kernels[T]
+	blocked *blocked.Kernels[T] // the same, unless they are portable
 	machine interp.Machine[T]
 	tiles   lanes.Thread[T]
 	own     []T
@@ -30,11 +31,11 @@ type worker[T program.Float] struct {
 
 func newCrew[T program.Float](threads int, set *abi.Set) *crew[T] {
 	c := &crew[T]{}
-	for thread := range threads {
+	for range threads {
 		w := &worker[T]{kernels: &plain.Kernels[T]{}}
 		if set != nil {
-			c.blocked = append(c.blocked, blocked.New[T](set))
-			w.kernels = c.blocked[thread]
+			w.blocked = blocked.New[T](set)
+			w.kernels, c.blocked = w.blocked, append(c.blocked, w.blocked)
 		}
 		c.workers = append(c.workers, w)
 	}

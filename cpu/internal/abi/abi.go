@@ -36,11 +36,7 @@ const (
 type Frame struct {
 	Bases []unsafe.Pointer
 
-	// Ahead lists addresses that will be needed soon. Kernels prefetch them a few at a time,
-	// between their arithmetic, advancing Next until it reaches End. Both count bytes of
-	// Ahead, which must have Overrun spare entries.
-	Ahead     []uintptr
-	Next, End int
+	Ahead Prefetcher
 
 	// Members holds the index in the batch of each lane of each group.
 	Members [MaxGroups * MaxLanes]int
@@ -50,9 +46,6 @@ type Frame struct {
 
 	Seed uint64
 }
-
-// Overrun is how many entries beyond End a kernel may read or write.
-const Overrun = 8
 
 // The ways to read an operand, which index the tables of a [Set].
 const (
@@ -77,6 +70,9 @@ type Set struct {
 	Product Blocks
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
 	LowerProduct [4]Kernel
+	// Weighted and LowerWeighted multiply each term by Dₖ, and read only vectors.
+	Weighted      Blocks
+	LowerWeighted [4]Kernel
 	// Distance is Product with ((Aᵢₖ − Bⱼₖ)·Dₖ)² for a term, and at most DistanceCols columns.
 	Distance Blocks
 	// Solve sets C to (C − ABᵀ)·T⁻ᵀ. The lower triangle T is the next columns of B, and D
@@ -110,9 +106,8 @@ type Set struct {
 	// Transpose sets Count[0] square blocks of operand 0 to the transposes of those of
 	// operand 1. The strides are (block, row).
 	Transpose Kernel
-	// Foresee appends to Frame.Ahead operand 0's address plus each of the Count[0]
-	// entries of Table, which must have Overrun spare ones.
-	Foresee Kernel
+	// Foresee sets n addresses to base plus each of n offsets. It may overrun both by a vector.
+	Foresee func(addresses *uintptr, base uintptr, offsets *int32, n int)
 	// Peak adds Scalar² to each of PeakSums vectors, Count[0] times, and sets operand 0 to their total.
 	Peak Kernel
 }

@@ -1,16 +1,47 @@
 package abi
 
 import (
+	"cmp"
 	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
 
-// Lines returns the offsets of the cache lines that matter in consecutive members of an
-// input or output, as a table for [Frame.Foresee]. Numbers take size bytes.
-func Lines(b program.Buffer, members, size int) []int32 {
-	var lines []int32
+// mostPrefetched is the most bytes that can wait in the L2 cache beside a workspace.
+const mostPrefetched = 640 << 10
+
+// A Stream is the cache lines that consecutive members touch in one input or output.
+type Stream struct {
+	Buffer, MemberBytes int
+	Lines               []int32 // offsets from the first member
+}
+
+// Streams returns what to prefetch for the given number of members, and whether that is everything.
+func Streams(p *program.Program, members int) (streams []Stream, all bool) {
+	total, size, all := 0, p.Element.Bytes(), true
+	for id, b := range p.Buffers {
+		if b.Shared || b.Role == program.Temporary || b.Size() == 0 {
+			continue
+		}
+		bytes := members * b.Size() * size
+		if b.Lower {
+			bytes /= 2
+		}
+		if total+bytes > mostPrefetched {
+			all = false
+			continue
+		}
+		total += bytes
+		streams = append(streams, Stream{id, b.Size() * size, lines(b, members, size)})
+	}
+	return streams, all
+}
+
+func lines(b program.Buffer, members, size int) []int32 {
+	var offsets []int32
 	next := 0
 	for row := range members * b.Rows {
 		start, length := row*b.Cols*size, b.Cols*size
@@ -18,22 +49,54 @@ func Lines(b program.Buffer, members, size int) []int32 {
 			length = (row%b.Rows + 1) * size
 		}
 		for next = max(next, start-start%memory.Line); next < start+length; next += memory.Line {
-			lines = append(lines, int32(next))
+			offsets = append(offsets, int32(next))
 		}
 	}
-	return slices.Grow(lines, Overrun)
+	return slices.Grow(offsets, overrun)
 }
 
-// Forget empties the list of addresses to prefetch.
-func (f *Frame) Forget() { f.Next, f.End = 0, 0 }
+// Consecutive returns the offsets of the lines in a block of memory, or in as much of it as is worth prefetching.
+func Consecutive(bytes int) []int32 {
+	return consecutive()[:1+(min(bytes, mostPrefetched)-1)/memory.Line]
+}
 
-// Foresee adds lines, counted from an operand, to the list of addresses to prefetch.
-// They need not be valid ones. It overwrites args.
-func (f *Frame) Foresee(set *Set, args *Args, from Operand, lines []int32) {
-	const entry = 8
-	if need := f.End/entry + len(lines) + Overrun; need > len(f.Ahead) {
-		f.Ahead = append(f.Ahead, make([]uintptr, need-len(f.Ahead))...)
+var consecutive = sync.OnceValue(func() []int32 { return lines(program.Buffer{Rows: 1, Cols: mostPrefetched}, 1, 1) })
+
+// A Prefetcher fetches what the next round of work will need during this round's
+// arithmetic. A processor drops prefetches that come faster than memory can serve them,
+// so they are spread evenly: for each operation, kernels move Cursor along List by Pace,
+// and prefetch the addresses there until it passes End.
+type Prefetcher struct {
+	List              []uintptr
+	Cursor, End, Pace int // in entries, with FractionBits
+}
+
+const (
+	// FractionBits is the number of binary places in a Prefetcher's positions.
+	FractionBits = 16
+	// OpsPerLine is the fewest 512-bit operations that run while memory delivers a line.
+	OpsPerLine = 8
+	// overrun is how many entries beyond the end of a list a kernel may touch.
+	overrun = 8
+)
+
+// Restart empties the list for a round like the last, whose length sets the pace.
+func (p *Prefetcher) Restart() {
+	const fastest = 1 << FractionBits / OpsPerLine
+	if p.End > 0 && p.Cursor > 0 {
+		p.Pace = min(fastest, p.Pace*p.End/p.Cursor*9/8+1) // a little early, for the last line to arrive
+	} else {
+		p.Pace = cmp.Or(p.Pace, fastest)
 	}
-	args.Operands[0], args.Count[0], args.Table = from, len(lines), &lines[0]
-	set.Foresee(args, f)
+	p.Cursor, p.End = 0, 0
+}
+
+// Add lists lines at the given offsets from base, plus shift. They need not be valid addresses.
+func (p *Prefetcher) Add(set *Set, base unsafe.Pointer, shift int, lines []int32) {
+	length := p.End >> FractionBits
+	if need := length + len(lines) + overrun; need > len(p.List) {
+		p.List = append(p.List, make([]uintptr, need-len(p.List))...)
+	}
+	set.Foresee(&p.List[length], uintptr(base)+uintptr(shift), &lines[0], len(lines))
+	p.End += len(lines) << FractionBits
 }

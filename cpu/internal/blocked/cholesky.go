@@ -8,7 +8,7 @@ import (
 )
 
 // smallFactor is the largest order that is factored in one piece, within the L2 cache.
-const smallFactor = 264
+const smallFactor = 320
 
 // Cholesky does [program.Cholesky] on a temporary that is stored by columns, and returns
 // the loss. It works on R = Lᵀ, whose rows are contiguous.
@@ -19,33 +19,62 @@ func (k *Kernels[T]) Cholesky(a matrix[T]) T {
 	}
 	before := k.temporary(forDiagonal, 1, r.Rows).Data[:r.Rows]
 	for j := range before {
-		before[j] = r.At(j, j)
+		before[j] = r.Data[j*(r.RowStride+1)]
 	}
 	if !k.factor(r) {
 		return T(math.Inf(1))
 	}
 	var loss T
 	for j, entry := range before {
-		loss = max(loss, entry/(r.At(j, j)*r.At(j, j)))
+		pivot := r.Data[j*(r.RowStride+1)]
+		loss = max(loss, entry/(pivot*pivot))
 	}
 	return loss
 }
 
-// factor reports whether every pivot was positive. With R = [[R₁₁, R₁₂], [0, R₂₂]],
-// R₁₂ = R₁₁⁻ᵀA₁₂ and R₂₂ᵀR₂₂ = A₂₂ − R₁₂ᵀR₁₂.
+// factor reports whether every pivot was positive. It takes a panel of rows at a time:
+// with R = [[R₁₁, R₁₂], [0, R₂₂]], R₁₂ = R₁₁⁻ᵀA₁₂ and R₂₂ᵀR₂₂ = A₂₂ − R₁₂ᵀR₁₂.
 func (k *Kernels[T]) factor(r matrix[T]) bool {
-	n := r.Rows
-	if n <= smallFactor && (n <= smallTriangle || !k.far(r.RowStride)) {
+	if r.Rows <= smallFactor {
 		return k.factorSmall(&r)
 	}
-	n1 := k.half(n)
-	r11, r12, r22 := k.block(r, 0, 0, n1, n1), k.block(r, 0, n1, n1, n-n1), k.block(r, n1, n1, n-n1, n-n1)
-	if !k.factor(r11) {
-		return false
+	for !k.team.Cancelled() {
+		rows := min(r.Rows, panelDepth)
+		home, r11, rest := k.block(&r, 0, 0, rows, rows), k.temporary(forTriangle, rows, rows), r.Rows-rows
+		k.copy(upper, r11, home)
+		if !k.factorSmall(&r11) {
+			return false
+		}
+		if k.copy(upper, home, r11); rest == 0 {
+			return true
+		}
+		r12 := k.block(&r, 0, rows, rows, rest)
+		r = k.block(&r, rows, rows, rest, rest)
+		k.eliminatePanel(k.system(false, false, r12, r11.T()), r)
 	}
-	k.Solve(false, false, r12, r11.T())
-	k.subtract(upper, r22, r12.T(), r12)
-	return k.factor(r22)
+	return false
+}
+
+// eliminatePanel solves for R₁₂, and updates what is left. The strips that it was solved in
+// serve as both operands of the update, which therefore packs nothing.
+func (k *Kernels[T]) eliminatePanel(s system[T], rest matrix[T]) {
+	depth, n, strip := s.x.Rows, rest.Rows, k.strip()
+	strips, size := ceilDiv(n, strip), depth*strip
+	packed, threads := k.temporary(forRowPanel, 1, strips*size).Data, k.threads(depth*n*(n+depth))
+	k.spread(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&s, i, packed[i*size:]) })
+
+	update := product[T]{c: rest, wanted: upper, sign: -1, keep: true}
+	panels := ceilDiv(strips, panelStrips)
+	k.spread(threads, panels*strips, func(k *Kernels[T], task int) {
+		across, i := task/strips, task%strips
+		first, end := across*strips/panels, (across+1)*strips/panels
+		if i >= end {
+			return
+		}
+		a := matrix[T]{Data: packed[i*size:], Rows: min(strip, n-i*strip), Cols: depth, RowStride: 1, ColStride: strip}
+		b := panel[T]{packed[first*size:], first * strip, min(n, end*strip), strip, size}
+		k.multiplyRows(&update, &a, &b, i*strip)
+	})
 }
 
 // factorSmall finishes a few rows at a time. Their first strip is brought up to date and its

@@ -38,12 +38,12 @@ func (k *Kernels[T]) copy(t triangle, to, source matrix[T]) {
 		k.gather(to, source)
 		return
 	}
-	for row, band := 0, 2*k.lanes; row < to.Rows; row += band {
-		// A short last band reaches back, since it takes a whole vector of rows to transpose.
-		end := min(row+band, to.Rows)
-		row = max(0, min(row, end-k.lanes))
-		first, last := k.columns(t, row, end, to.Cols)
-		k.gather(to.Block(row, first, end-row, last-first), source.Block(row, first, end-row, last-first))
+	for col := 0; col < to.Cols; col += k.lanes {
+		// A short last band reaches back, since it takes a whole vector of columns to transpose.
+		end := min(col+k.lanes, to.Cols)
+		col = max(0, end-k.lanes)
+		first, last := k.columns(-t, col, end, to.Rows)
+		k.gather(to.Block(first, col, last-first, end-col), source.Block(first, col, last-first, end-col))
 	}
 }
 

@@ -85,6 +85,6 @@ func (k *Kernels[T]) apply(f program.Func, out, a, b matrix[T]) {
 
 // constant returns x as every entry of a matrix like shape. It lasts until the next call.
 func (k *Kernels[T]) constant(x T, shape *matrix[T]) matrix[T] {
-	k.number[0] = x
-	return matrix[T]{Data: k.number[:], Rows: shape.Rows, Cols: shape.Cols}
+	k.numbers[0] = x
+	return matrix[T]{Data: k.numbers[:], Rows: shape.Rows, Cols: shape.Cols}
 }

@@ -30,12 +30,14 @@ type Kernels[T program.Float] struct {
 	team  team.Team
 	peers []*Kernels[T] // by thread; the first is this one
 
+	foreseen bool // the next member is being prefetched whole
+
 	frame   abi.Frame
 	bases   [4]unsafe.Pointer
 	args    abi.Args
 	scratch [scratchUses][]T
 	swaps   []int
-	number  [1]T
+	numbers [abi.MaxLanes]T
 }
 
 // Scratch arrays are named by use, since one routine's may be live while it calls another.
@@ -50,6 +52,7 @@ const (
 	forReciprocals
 	forDiagonal
 	forTriangle
+	forRowPanel
 	forRowParts
 	scratchUses
 )
@@ -68,7 +71,8 @@ func (k *Kernels[T]) Lead(t team.Team, peers []*Kernels[T]) { k.team, k.peers = 
 // Finish lets go of the job's memory.
 func (k *Kernels[T]) Finish() {
 	clear(k.bases[:])
-	k.frame.Forget()
+	k.frame.Ahead.Restart()
+	k.foreseen = false
 }
 
 // flopsPerThread is the least work that repays waking a thread.
@@ -105,14 +109,15 @@ func from[T program.Float](m *matrix[T], i, j int) []T { return m.Data[i*m.RowSt
 
 // block is Block for a matrix with contiguous rows or columns. It keeps the slack that
 // is left, and gives some to a block that is whole vectors long.
-func (k *Kernels[T]) block(m matrix[T], i, j, rows, cols int) matrix[T] {
-	b := m.Block(i, j, rows, cols)
+func (k *Kernels[T]) block(m *matrix[T], i, j, rows, cols int) matrix[T] {
 	start, length, whole := j, cols, m.Cols
 	if m.ColStride != 1 {
 		start, length, whole = i, rows, m.Rows
 	}
-	b.Slack = length&(k.lanes-1) == 0 || m.Slack && start+length == whole && start&(k.lanes-1) == 0
-	return b
+	return matrix[T]{
+		Data: from(m, i, j), Rows: rows, Cols: cols, RowStride: m.RowStride, ColStride: m.ColStride,
+		Slack: length&(k.lanes-1) == 0 || m.Slack && start+length == whole && start&(k.lanes-1) == 0,
+	}
 }
 
 // roomy reports whether m's rows are contiguous, and can be read and written in whole vectors.

@@ -28,11 +28,11 @@ func (k *Kernels[T]) eliminate(a matrix[T], swaps []int) {
 	}
 	n1 := k.half(cols)
 	n2 := cols - n1
-	a12, a21, a22 := k.block(a, 0, n1, n1, n2), k.block(a, n1, 0, rows-n1, n1), k.block(a, n1, n1, rows-n1, n2)
+	a12, a21, a22 := k.block(&a, 0, n1, n1, n2), k.block(&a, n1, 0, rows-n1, n1), k.block(&a, n1, n1, rows-n1, n2)
 
-	k.eliminate(k.block(a, 0, 0, rows, n1), swaps[:n1])
+	k.eliminate(k.block(&a, 0, 0, rows, n1), swaps[:n1])
 	exchangeRows(a.Block(0, n1, rows, n2), swaps[:n1])
-	k.Solve(false, true, a12, k.block(a, 0, 0, n1, n1))
+	k.Solve(false, true, a12, k.block(&a, 0, 0, n1, n1))
 	k.subtract(full, a22, a21, a12)
 	k.eliminate(a22, swaps[n1:])
 	exchangeRows(a21, swaps[n1:])

@@ -10,6 +10,8 @@ import (
 const (
 	panelDepth  = 192
 	panelStrips = 10
+	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
+	packedBlocks = 8
 	// nearStride is the most bytes between an operand's rows that the caches and the TLB
 	// take well. An operand that is read again and again is packed beyond that.
 	nearStride = 2200
@@ -38,8 +40,11 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 			bottom = min(bottom, end)
 		}
 		for i := 0; i < panels && top < bottom && !k.team.Cancelled(); i++ {
-			start := i * p.a.Cols / panels
-			q := k.terms(*p, start, (i+1)*p.a.Cols/panels-start)
+			start, stop := i*p.a.Cols/panels, (i+1)*p.a.Cols/panels
+			if panels > 1 && end-first == p.b.Cols {
+				k.foreseeRows(&p.b, start, stop)
+			}
+			q := k.terms(*p, start, stop-start)
 			q.keep = q.keep || i > 0
 			k.multiplyPanel(&q, top, bottom, first, end)
 		}
@@ -48,9 +53,7 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 
 func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 	height, depth := k.height(), p.a.Cols
-	if p.distances {
-		height = abi.DistanceCols
-	} else if p.weights.Rows > 0 && p.c.Rows < k.lanes/2 { // the cheaper side takes the weights
+	if !p.distances && p.weights.Rows > 0 && p.c.Rows < k.lanes/2 { // the cheaper side takes the weights
 		weighted, weights := k.temporary(forWeighted, p.a.Rows, depth), p.weights.T()
 		weights.Rows, weights.RowStride = p.a.Rows, 0
 		k.apply(program.Mul, weighted, p.a, weights)
@@ -58,21 +61,21 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 	}
 	b := k.pack(p, first, end, bottom-top > 2*height)
 	packA := k.far(p.a.ColStride) && p.a.RowStride == 1 && end-first > k.strip()
-	for row := top; row < bottom; row += height {
-		a := p.a.Block(row, 0, min(height, bottom-row), depth)
+	for chunk := top; chunk < bottom; chunk += packedBlocks * height {
+		a := p.a.Block(chunk, 0, min(packedBlocks*height, bottom-chunk), depth)
 		if packA {
 			packed := k.temporary(forPackedA, depth, a.Rows)
 			k.copy(full, packed, a.T())
 			a = packed.T()
 		}
-		k.multiplyRows(p, &a, &b, row)
+		k.multiplyRows(p, &a, &b, chunk)
 	}
 }
 
 // pack returns the columns of B from first up to end, weighted, in place if that will do.
 func (k *Kernels[T]) pack(p *product[T], first, end int, reused bool) panel[T] {
 	strip, depth, weighted := k.strip(), p.b.Rows, p.weights.Rows > 0 && !p.distances
-	if b := k.block(p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && !(reused && k.far(b.RowStride)) {
+	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && !(reused && k.far(b.RowStride)) {
 		return panel[T]{b.Data, first, end, b.RowStride, strip}
 	}
 	width := min(strip, k.vectors(end-first)*k.lanes)
@@ -93,28 +96,33 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, reused bool) panel[T] {
 	return packed
 }
 
-// multiplyRows runs the microkernel along the wanted part of a few rows of C.
+// multiplyRows runs the microkernel over the wanted part of some rows of C, from top on.
 // To the kernel, C is transposed: its vectors come from B and its splats from A.
-func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], row int) {
-	kernels, most := &k.set.Product[abi.Splat], k.set.Rows[abi.Splat]
+func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top int) {
+	kernels, most, height := &k.set.Product[abi.Splat], k.set.Rows[abi.Splat], k.height()
 	if p.distances {
-		kernels = &k.set.Distance[abi.Splat]
+		kernels, height = &k.set.Distance[abi.Splat], abi.DistanceCols
 		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
 	}
-	k.bind(2, a.Data, 0, a.RowStride, a.ColStride)
 	k.args.Scalar, k.args.Keep = p.sign, p.keep
-
-	first, end := k.columns(p.wanted, row, row+a.Rows, b.end)
-	vector, last := max(0, first-b.first)>>k.laneBits, k.vectors(end-b.first)
-	for vector < last {
-		strip, within := vector/most, vector%most
-		vectors, repeats := min(most-within, last-vector), 1
-		if vectors == most {
-			repeats = (last - vector) / most
+	for done, rows := 0, 0; done < a.Rows; done += rows {
+		if rows = min(height, a.Rows-done); a.Rows-done > height && a.Rows-done < height*3/2 {
+			rows = (a.Rows - done + 1) / 2 // two middling blocks beat a full one and a thin one
 		}
-		k.bind(0, from(&p.c, row, b.first+vector*k.lanes), most*k.lanes, k.lanes, p.c.RowStride)
-		k.bind(1, b.data[strip*b.stripStride+within*k.lanes:], b.stripStride, k.lanes, b.rowStride)
-		k.call(kernels[vectors-1][a.Rows-1], repeats, a.Cols, 0)
-		vector += vectors * repeats
+		row := top + done
+		k.bind(2, from(a, done, 0), 0, a.RowStride, a.ColStride)
+		first, end := k.columns(p.wanted, row, row+rows, b.end)
+		vector, last := max(0, first-b.first)>>k.laneBits, k.vectors(end-b.first)
+		for vector < last {
+			strip, within := vector/most, vector%most
+			vectors, repeats := min(most-within, last-vector), 1
+			if vectors == most {
+				repeats = (last - vector) / most
+			}
+			k.bind(0, from(&p.c, row, b.first+vector*k.lanes), most*k.lanes, k.lanes, p.c.RowStride)
+			k.bind(1, b.data[strip*b.stripStride+within*k.lanes:], b.stripStride, k.lanes, b.rowStride)
+			k.call(kernels[vectors-1][rows-1], repeats, a.Cols, 0)
+			vector += vectors * repeats
+		}
 	}
 }

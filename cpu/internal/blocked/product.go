@@ -23,7 +23,7 @@ func (p *product[T]) flops() int {
 
 // terms returns the part of the sum with k from first, for depth values.
 func (k *Kernels[T]) terms(p product[T], first, depth int) product[T] {
-	p.a, p.b = p.a.Block(0, first, p.a.Rows, depth), k.block(p.b, first, 0, depth, p.b.Cols)
+	p.a, p.b = p.a.Block(0, first, p.a.Rows, depth), k.block(&p.b, first, 0, depth, p.b.Cols)
 	if p.weights.Rows > 0 {
 		p.weights = p.weights.Block(first, 0, depth, 1)
 	}
@@ -120,7 +120,7 @@ func (k *Kernels[T]) multiplyInParts(p product[T]) {
 	rows, cols, depth := p.c.Rows, p.c.Cols, p.a.Cols
 	parts := min(mostParts, 2*depth/longSum)
 	sums := k.temporary(forPartialSums, parts*rows, cols)
-	sum := func(part int) matrix[T] { return k.block(sums, part*rows, 0, rows, cols) }
+	sum := func(part int) matrix[T] { return k.block(&sums, part*rows, 0, rows, cols) }
 	k.spread(k.threads(p.flops()+8*depth*cols), parts, func(k *Kernels[T], part int) {
 		first := part * depth / parts
 		q := k.terms(p, first, (part+1)*depth/parts-first)
@@ -141,11 +141,11 @@ func (k *Kernels[T]) multiplyRagged(p product[T]) {
 	}
 	if even > 0 {
 		q := p
-		q.c, q.b = k.block(p.c, 0, 0, rows, even), k.block(p.b, 0, 0, depth, even)
+		q.c, q.b = k.block(&p.c, 0, 0, rows, even), k.block(&p.b, 0, 0, depth, even)
 		k.multiplyRoomy(&q)
 	}
 	q, rest := p, p.c.Cols-even
-	q.c, q.b = k.temporary(forEdge, rows, rest), k.block(p.b, 0, even, depth, rest)
+	q.c, q.b = k.temporary(forEdge, rows, rest), k.block(&p.b, 0, even, depth, rest)
 	q.wanted, q.sign, q.keep = full, 1, false
 	k.multiplyRoomy(&q)
 	k.addInto(&p, p.c.Block(0, even, rows, rest), q.c)

@@ -11,71 +11,39 @@ const smallTriangle = 128
 // Solve does [program.Solve]. It halves the triangle until it is small, so that products
 // do most of the work.
 func (k *Kernels[T]) Solve(upper, unit bool, x, t matrix[T]) {
-	n, few := x.Rows, x.Cols == 1 || x.Cols < 4 && x.RowStride == 1
-	switch {
-	case few && n <= k.lanes:
-		substitute(upper, unit, &x, &t)
-	case few && x.Cols > 1:
+	switch n := x.Rows; {
+	case x.RowStride == 1 && x.Cols < 4:
 		for j := range x.Cols {
-			k.Solve(upper, unit, k.block(x, 0, j, n, 1), t)
+			k.solveVector(upper, unit, from(&x, 0, j)[:n], &t)
 		}
-	case !few && n <= smallTriangle:
+	case n <= smallTriangle:
 		k.solveSmall(upper, unit, x, t)
 	default:
 		first, second, n1, n2 := 0, k.half(n), k.half(n), n-k.half(n)
 		if upper {
 			first, second, n1, n2 = second, first, n2, n1
 		}
-		x1, x2 := k.block(x, first, 0, n1, x.Cols), k.block(x, second, 0, n2, x.Cols)
-		k.Solve(upper, unit, x1, k.block(t, first, first, n1, n1))
-		k.subtract(full, x2, k.block(t, second, first, n2, n1), x1)
-		k.Solve(upper, unit, x2, k.block(t, second, second, n2, n2))
-	}
-}
-
-// substitute solves a tiny system number by number.
-func substitute[T program.Float](upper, unit bool, x, t *matrix[T]) {
-	var solved [abi.MaxLanes]T
-	n, first, step := x.Rows, 0, 1
-	if upper {
-		first, step = n-1, -1
-	}
-	for col := range x.Cols {
-		for done, i := 0, first; done < n; done, i = done+1, i+step {
-			at, sum := i*t.RowStride+first*t.ColStride, x.At(i, col)
-			for _, known := range solved[:done] {
-				sum -= t.Data[at] * known
-				at += step * t.ColStride
-			}
-			if !unit {
-				sum *= 1 / t.Data[at] // the division need not wait for the sum
-			}
-			solved[done] = sum
-			x.Set(i, col, sum)
-		}
+		x1, x2 := k.block(&x, first, 0, n1, x.Cols), k.block(&x, second, 0, n2, x.Cols)
+		k.Solve(upper, unit, x1, k.block(&t, first, first, n1, n1))
+		k.subtract(full, x2, k.block(&t, second, first, n2, n1), x1)
+		k.Solve(upper, unit, x2, k.block(&t, second, second, n2, n2))
 	}
 }
 
 func (k *Kernels[T]) solveSmall(upper, unit bool, x, t matrix[T]) {
 	n, strips := x.Rows, ceilDiv(x.Cols, k.strip())
-	reciprocals := k.temporary(forReciprocals, 1, n).Data[:n]
-	for i := range reciprocals {
-		if reciprocals[i] = 1; !unit {
-			reciprocals[i] /= t.At(i, i)
-		}
-	}
 	if strips > 2 && k.far(t.ColStride) {
 		packed := k.temporary(forTriangle, n, n)
 		k.copy(full, packed, t.T())
 		t = packed.T()
 	}
-	s := system[T]{x, t, reciprocals, upper}
+	s := k.system(upper, unit, x, t)
 	if threads := k.threads(n * n * x.Cols); threads > 1 {
 		k.solveOnThreads(threads, strips, s)
 		return
 	}
 	for strip := range strips {
-		k.solveStrip(&s, strip)
+		k.solveStrip(&s, strip, nil)
 	}
 }
 
@@ -85,17 +53,31 @@ type system[T program.Float] struct {
 	upper       bool
 }
 
-func (k *Kernels[T]) solveOnThreads(threads, strips int, s system[T]) {
-	k.spread(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&s, strip) })
+func (k *Kernels[T]) system(upper, unit bool, x, t matrix[T]) system[T] {
+	reciprocals := k.temporary(forReciprocals, 1, t.Rows).Data[:t.Rows]
+	for i := range reciprocals {
+		if reciprocals[i] = 1; !unit {
+			reciprocals[i] /= t.Data[i*(t.RowStride+t.ColStride)]
+		}
+	}
+	return system[T]{x, t, reciprocals, upper}
 }
 
-// solveStrip solves for as many right sides as the microkernel is wide.
-func (k *Kernels[T]) solveStrip(s *system[T], strip int) {
+func (k *Kernels[T]) solveOnThreads(threads, strips int, s system[T]) {
+	k.spread(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&s, strip, nil) })
+}
+
+// solveStrip solves for as many right sides as the microkernel is wide. If there is a
+// packed strip to keep, it works in that.
+func (k *Kernels[T]) solveStrip(s *system[T], strip int, keep []T) {
 	n, col := s.x.Rows, strip*k.strip()
-	home := k.block(s.x, 0, col, n, min(k.strip(), s.x.Cols-col))
-	x, packed := home, !k.roomy(&home) || k.far(home.RowStride)
+	home := k.block(&s.x, 0, col, n, min(k.strip(), s.x.Cols-col))
+	x, packed := home, keep != nil || !k.roomy(&home) || k.far(home.RowStride)
 	if packed {
-		x = k.temporary(forStrip, n, home.Cols)
+		if keep == nil {
+			keep = k.temporary(forStrip, 1, n*k.strip()).Data
+		}
+		x = matrix[T]{Data: keep, Rows: n, Cols: home.Cols, RowStride: k.strip(), ColStride: 1}
 		k.copy(full, x, home)
 	}
 	first, step := 0, 1 // an upper triangle is a lower one read backwards

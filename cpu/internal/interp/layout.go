@@ -2,6 +2,8 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
@@ -12,8 +14,9 @@ type Code[T program.Float] struct {
 	// SharedSize and MemberSize are the lengths of the two workspaces.
 	SharedSize, MemberSize int
 
-	places    []place
-	constants []T // by buffer
+	shared, member []step
+	places         []place
+	constants      []T // by buffer
 }
 
 type place struct{ offset, rowStride, colStride int }
@@ -40,7 +43,52 @@ func Compile[T program.Float](p *program.Program) *Code[T] {
 		c.places[i].offset = shared.Offsets[i] + member.Offsets[i]
 	}
 	c.SharedSize, c.MemberSize = shared.Size, member.Size
+	c.shared, c.member = c.located(p.Shared), c.located(p.Member)
 	return c
+}
+
+// A step has its views, results first, worked out as far as the layout allows.
+type step struct {
+	*program.Step
+	views []view
+	body  []step
+}
+
+type view struct {
+	buffer, offset                   int
+	moves                            [program.MaxDepth]int
+	rows, cols, rowStride, colStride int
+	slack                            bool
+}
+
+func (c *Code[T]) located(steps []program.Step) []step {
+	located := make([]step, len(steps))
+	for i := range steps {
+		located[i] = step{Step: &steps[i], body: c.located(steps[i].Body)}
+		for _, v := range slices.Concat(steps[i].Out, steps[i].In) {
+			located[i].views = append(located[i].views, c.locate(v))
+		}
+	}
+	return located
+}
+
+func (c *Code[T]) locate(v program.View) view {
+	b := c.Buffers[v.Buffer]
+	row, col := c.Strides(v.Buffer)
+	at := view{
+		buffer: v.Buffer, offset: v.Origin.Offset(row, col), rows: v.Rows, cols: v.Cols,
+		rowStride: v.Down.Offset(row, col), colStride: v.Across.Offset(row, col),
+	}
+	for depth, move := range v.Moves {
+		at.moves[depth] = move.Offset(row, col)
+	}
+	// The padding is free to use if the view spans the buffer's contiguous axis.
+	if !v.Upright() {
+		v = v.T()
+	}
+	spans := col == 1 && v.Cols == b.Cols || row == 1 && v.Rows == b.Rows
+	at.slack = b.Role == program.Temporary && v.Upright() && spans
+	return at
 }
 
 // Padded returns the room to give a row of n numbers: whole cache lines, and from four

@@ -31,20 +31,20 @@ type Machine[T program.Float] struct {
 
 	member   int
 	counters [program.MaxDepth]int
-	views    [6]plain.Matrix[T]
+	views    [4]plain.Matrix[T]
 }
 
 // RunShared runs the shared steps, up to the first that fails.
-func (m *Machine[T]) RunShared() program.Status { return m.run(m.Code.Shared, 0) }
+func (m *Machine[T]) RunShared() program.Status { return m.run(m.Code.shared, 0) }
 
 // RunMember runs one member's steps, up to the first that fails.
 func (m *Machine[T]) RunMember(member int) program.Status {
 	m.member = member
-	return m.run(m.Code.Member, 0)
+	return m.run(m.Code.member, 0)
 }
 
-// Data returns the memory of a buffer, for the current member.
-func (m *Machine[T]) Data(buffer int) []T {
+// Data returns the memory of a buffer, for a member.
+func (m *Machine[T]) Data(buffer, member int) []T {
 	b := &m.Code.Buffers[buffer]
 	var operand run.Memory
 	switch {
@@ -62,21 +62,19 @@ func (m *Machine[T]) Data(buffer int) []T {
 	if b.Shared {
 		return memory.Numbers[T](operand.Host)
 	}
-	return memory.Numbers[T](operand.Host)[m.member*b.Size():][:b.Size()]
+	return memory.Numbers[T](operand.Host)[member*b.Size():][:b.Size()]
 }
 
-func (m *Machine[T]) resolve(v *program.View, to *plain.Matrix[T]) {
-	b, at := &m.Code.Buffers[v.Buffer], &m.Code.places[v.Buffer]
-	offset := v.Origin.Offset(at.rowStride, at.colStride)
-	for depth, move := range &v.Moves {
-		offset += m.counters[depth] * move.Offset(at.rowStride, at.colStride)
+func (m *Machine[T]) resolve(v *view, to *plain.Matrix[T]) {
+	offset := v.offset
+	for depth, move := range &v.moves {
+		offset += m.counters[depth] * move
 	}
-	to.Data, to.Rows, to.Cols = m.Data(v.Buffer)[offset:], v.Rows, v.Cols
-	to.RowStride, to.ColStride = v.Down.Offset(at.rowStride, at.colStride), v.Across.Offset(at.rowStride, at.colStride)
-	to.Slack = b.Role == program.Temporary && v.Size() == b.Size() && v.Plain()
+	to.Data, to.Rows, to.Cols = m.Data(v.buffer, m.member)[offset:], v.rows, v.cols
+	to.RowStride, to.ColStride, to.Slack = v.rowStride, v.colStride, v.slack
 }
 
-func (m *Machine[T]) run(steps []program.Step, depth int) program.Status {
+func (m *Machine[T]) run(steps []step, depth int) program.Status {
 	for i := range steps {
 		s := &steps[i]
 		if s.Op != program.Loop {
@@ -86,7 +84,7 @@ func (m *Machine[T]) run(steps []program.Step, depth int) program.Status {
 			continue
 		}
 		for m.counters[depth] = 0; m.counters[depth] < s.Count && !m.Team.Cancelled(); m.counters[depth]++ {
-			if status := m.run(s.Body, depth+1); status != program.Solved {
+			if status := m.run(s.body, depth+1); status != program.Solved {
 				return status
 			}
 		}
@@ -94,14 +92,11 @@ func (m *Machine[T]) run(steps []program.Step, depth int) program.Status {
 	return program.Solved
 }
 
-func (m *Machine[T]) step(s *program.Step) program.Status {
-	out, in := m.views[:len(s.Out)], m.views[3:3+len(s.In)]
-	for i := range out {
-		m.resolve(&s.Out[i], &out[i])
+func (m *Machine[T]) step(s *step) program.Status {
+	for i := range s.views {
+		m.resolve(&s.views[i], &m.views[i])
 	}
-	for i := range in {
-		m.resolve(&s.In[i], &in[i])
-	}
+	out, in := m.views[:len(s.Out)], m.views[len(s.Out):len(s.views)]
 	switch k := m.Kernels; s.Op {
 	case program.Copy:
 		k.Copy(s.Part, out[0], in[0])

@@ -57,8 +57,9 @@ func (c *compiler[T]) widened(p *contraction) (repeats int) {
 	return rows
 }
 
-// contract covers the wanted part of C with blocks of at most the given width.
-func (c *compiler[T]) contract(kernels *abi.Blocks, width int, p contraction) {
+// contract covers the wanted part of C with blocks of at most the given width. The
+// diagonal kernels, if there are any, skip what lies above the diagonal.
+func (c *compiler[T]) contract(kernels *abi.Blocks, diagonal *[4]abi.Kernel, width int, p contraction) {
 	way, repeats := p.b.way, c.widened(&p)
 	for i, rows := range pieces(p.c.rows, c.set.Rows[way]) {
 		first, end := 0, p.c.cols
@@ -67,8 +68,8 @@ func (c *compiler[T]) contract(kernels *abi.Blocks, width int, p contraction) {
 		} else if p.lower {
 			end = i + rows
 		}
-		if p.lower && kernels == &c.set.Product && way == abi.Vector {
-			c.block(c.set.LowerProduct[rows-1], &p, repeats, i, i, p.a.cols, 0)
+		if p.lower && diagonal != nil && way == abi.Vector {
+			c.block(diagonal[rows-1], &p, repeats, i, i, p.a.cols, 0)
 			end = i
 		}
 		for j, cols := range pieces(end-first, width) {
@@ -77,9 +78,9 @@ func (c *compiler[T]) contract(kernels *abi.Blocks, width int, p contraction) {
 	}
 }
 
-// weightedProduct sums in panels: short ones if that keeps tall operands in the L1 cache
+// product sums in panels: short ones if that keeps tall operands in the L1 cache
 // while several blocks read them, and else the longest that round well.
-func (c *compiler[T]) weightedProduct(s *program.Step, out grid, in []grid) {
+func (c *compiler[T]) product(s *program.Step, out grid, in []grid) {
 	whole := contraction{c: out, a: in[0], b: in[1].t(), lower: s.Part == program.Lower, scalar: 1, keep: s.Sign != 0}
 	if s.Sign < 0 {
 		whole.scalar = -1
@@ -87,19 +88,23 @@ func (c *compiler[T]) weightedProduct(s *program.Step, out grid, in []grid) {
 	if whole.a.way == abi.Splat && (whole.b.way == abi.Vector || whole.b.rows < whole.a.rows) {
 		whole = whole.transposed()
 	}
-	depth, longest := whole.a.cols, 256
-	if depth > 4*max(out.rows, out.cols) && (len(in) > 2 || max(out.rows, out.cols) > c.set.Rows[abi.Vector]) {
+	depth, longest, edge, weighted := whole.a.cols, 256, c.set.Rows[abi.Vector], len(in) > 2
+	// A kernel that applies the weights does so again for every block of rows.
+	fused := weighted && whole.b.way == abi.Vector && (whole.a.rows <= 3*edge || whole.b.rows == 1)
+	if depth > 4*max(out.rows, out.cols) && (weighted && !fused || min(out.rows, out.cols) > edge) {
 		longest = min(longest, max(32, smallTile/c.entry/(out.rows+out.cols)))
 	}
 	top := c.top
 	for k, length := range pieces(depth, longest) {
-		p := whole
+		p, kernels, diagonal := whole, &c.set.Product, &c.set.LowerProduct
 		p.a, p.b, p.keep = p.a.block(0, k, p.a.rows, length), p.b.block(0, k, p.b.rows, length), p.keep || k > 0
-		if len(in) > 2 {
+		if fused {
+			p.d, kernels, diagonal = c.batched(in[2].block(k, 0, length, 1)).t(), &c.set.Weighted, &c.set.LowerWeighted
+		} else if weighted {
 			c.weigh(&p, in[2].block(k, 0, length, 1))
 		}
 		p.a = c.batched(p.a)
-		c.contract(&c.set.Product, c.set.Cols[p.b.way], p)
+		c.contract(kernels, diagonal, c.set.Cols[p.b.way], p)
 		c.top = top
 	}
 }
@@ -124,7 +129,7 @@ func (c *compiler[T]) distance(part program.Part, out, a, b, scale grid) {
 	if p.a = c.batched(p.a); p.b.way == abi.Vector || p.d.way == abi.Vector {
 		p.b, p.d = c.batched(p.b), c.batched(p.d)
 	}
-	c.contract(&c.set.Distance, abi.DistanceCols, p)
+	c.contract(&c.set.Distance, nil, abi.DistanceCols, p)
 }
 
 // cholesky factors row block by row block, from the top: each block is solved against the

@@ -20,7 +20,9 @@ type Code[T program.Float] struct {
 	entries int // of workspace
 	calls   []call
 	slots   []slot
-	streams []stream
+
+	streams     []abi.Stream
+	streamSlots []int
 }
 
 // A call runs a kernel, or is a loop.
@@ -62,7 +64,10 @@ func compile[T program.Float](p *Program[T], groups int) *Code[T] {
 	}
 	c.entry, c.entries = groups*c.vector, c.top
 	c.steps(p.staged.Member, 0)
-	c.planPrefetches()
+	c.streams, _ = abi.Streams(p.staged, c.Members())
+	for _, s := range c.streams {
+		c.streamSlots = append(c.streamSlots, c.grid(program.View{Buffer: s.Buffer}).slot)
+	}
 	return c.Code
 }
 
@@ -117,7 +122,7 @@ func (c *compiler[T]) step(s *program.Step) {
 	case program.Reduce:
 		c.reduce(s.Reduction, out[0], in)
 	case program.Product:
-		c.weightedProduct(s, out[0], in)
+		c.product(s, out[0], in)
 	case program.Distance:
 		c.distance(s.Part, out[0], in[0], in[1], in[2])
 	case program.Solve:

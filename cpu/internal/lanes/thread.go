@@ -15,7 +15,6 @@ type Thread[T program.Float] struct {
 	code    *Code[T]
 	machine *interp.Machine[T]
 	frame   abi.Frame
-	args    abi.Args
 	tile    []T
 	failed  int
 }
@@ -27,7 +26,7 @@ func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
 	for _, s := range code.slots {
 		data := t.tile
 		if s.buffer != tileBuffer {
-			data = machine.Data(s.buffer)
+			data = machine.Data(s.buffer, 0)
 		}
 		t.frame.Bases = append(t.frame.Bases, unsafe.Add(unsafe.Pointer(&data[0]), s.offset))
 	}
@@ -45,7 +44,7 @@ func (t *Thread[T]) Run(first, end int) int {
 	job, members := t.machine.Job, t.frame.Members[:t.code.Members()]
 	t.failed = 0
 	for ; first < end; first += len(members) {
-		t.frame.Forget()
+		t.frame.Ahead.Restart()
 		if job.Members == nil && first+len(members) <= end {
 			for lane := range members {
 				members[lane] = first + lane
@@ -67,7 +66,7 @@ func (t *Thread[T]) foresee(member int) {
 	}
 	for i := range t.code.streams {
 		s := &t.code.streams[i]
-		t.frame.Foresee(t.code.set, &t.args, abi.Operand{Slot: s.slot, Offset: member * s.memberBytes}, s.lines)
+		t.frame.Ahead.Add(t.code.set, t.frame.Bases[t.code.streamSlots[i]], member*s.MemberBytes, s.Lines)
 	}
 }
 

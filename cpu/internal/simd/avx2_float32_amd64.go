@@ -88,6 +88,25 @@ var avx2Float32 = abi.Set{
 			},
 		},
 	},
+	Weighted: abi.Blocks{
+		0: {
+			0: {
+				0: avx2Float32WeightedV1x1,
+				1: avx2Float32WeightedV1x2,
+				2: avx2Float32WeightedV1x3,
+			},
+			1: {
+				0: avx2Float32WeightedV2x1,
+				1: avx2Float32WeightedV2x2,
+				2: avx2Float32WeightedV2x3,
+			},
+			2: {
+				0: avx2Float32WeightedV3x1,
+				1: avx2Float32WeightedV3x2,
+				2: avx2Float32WeightedV3x3,
+			},
+		},
+	},
 	Distance: abi.Blocks{
 		0: {
 			0: {
@@ -122,6 +141,11 @@ var avx2Float32 = abi.Set{
 		0: avx2Float32LowerProduct1,
 		1: avx2Float32LowerProduct2,
 		2: avx2Float32LowerProduct3,
+	},
+	LowerWeighted: [4]abi.Kernel{
+		0: avx2Float32LowerWeighted1,
+		1: avx2Float32LowerWeighted2,
+		2: avx2Float32LowerWeighted3,
 	},
 	Factor: [4]abi.Kernel{
 		0: avx2Float32Factor1,
@@ -301,6 +325,9 @@ func avx2Float32ProductV1x1(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedV1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32DistanceV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -308,6 +335,9 @@ func avx2Float32ProductV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveV1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32DistanceV1x2(args *abi.Args, frame *abi.Frame)
@@ -319,10 +349,16 @@ func avx2Float32ProductV1x3(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveV1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedV1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveV2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32DistanceV2x1(args *abi.Args, frame *abi.Frame)
@@ -334,6 +370,9 @@ func avx2Float32ProductV2x2(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedV2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32DistanceV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -343,10 +382,16 @@ func avx2Float32ProductV2x3(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveV2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedV2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveV3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32DistanceV3x1(args *abi.Args, frame *abi.Frame)
@@ -358,6 +403,9 @@ func avx2Float32ProductV3x2(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedV3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32DistanceV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -365,6 +413,9 @@ func avx2Float32ProductV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveV3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32ProductS1x1(args *abi.Args, frame *abi.Frame)
@@ -460,16 +511,25 @@ func avx2Float32SolveS3x4(args *abi.Args, frame *abi.Frame)
 func avx2Float32LowerProduct1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32LowerWeighted1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32Factor1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LowerProduct2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32LowerWeighted2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32Factor2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LowerProduct3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32LowerWeighted3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32Factor3(args *abi.Args, frame *abi.Frame)
@@ -739,7 +799,7 @@ func avx2Float32Store8(args *abi.Args, frame *abi.Frame)
 func avx2Float32Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float32Foresee(args *abi.Args, frame *abi.Frame)
+func avx2Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx2Float32Peak(args *abi.Args, frame *abi.Frame)

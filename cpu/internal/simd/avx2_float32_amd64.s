@@ -5,480 +5,800 @@
 #include "textflag.h"
 
 // func avx2Float32ProductV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Float32ProductV1x1(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
-	JZ     past2
-
-loop3:
-	VMOVUPS     (CX), Y1
-	VMOVUPS     (DX), Y2
-	VFMADD231PS Y1, Y2, Y0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
-
-past2:
-	VMOVSD       200(AX), X1
-	VCVTSD2SS    X1, X1, X1
-	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (CX)
-
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float32SolveV1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32SolveV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y1
-	VMOVUPS      (DX), Y2
-	VFNMADD231PS Y1, Y2, Y0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    32(SP), CX
-	VMOVUPS (CX), Y1
-	VMULPS  Y1, Y0, Y0
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float32DistanceV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Float32DistanceV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y1
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Y2
-	VMOVUPS     (SI), Y3
-	VSUBPS      Y3, Y2, Y2
-	VMULPS      Y1, Y2, Y1
-	VFMADD231PS Y1, Y1, Y0
-	ADDQ        72(AX), DX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (CX)
-	JMP          done4
+	VMOVUPS      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32SolveV1x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      (SI), Y2
+	VFNMADD231PS Y1, Y2, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past5:
-	MOVQ    8(SP), CX
-	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (CX)
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Y1
+	VMULPS     Y1, Y0, Y0
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x02, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (DI), Y1
+	ADDQ        152(AX), DI
+	VMOVUPS     (BX), Y2
+	VMOVUPS     (SI), Y3
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32DistanceV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32DistanceV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (DI), Y1
+	ADDQ        152(AX), DI
+	VMOVUPS     (BX), Y2
+	VMOVUPS     (SI), Y3
+	VSUBPS      Y3, Y2, Y2
+	VMULPS      Y1, Y2, Y1
+	VFMADD231PS Y1, Y1, Y0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV1x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPS     (CX), Y2
-	VMOVUPS     (DX), Y3
-	VFMADD231PS Y2, Y3, Y0
-	VMOVUPS     (DX)(SI*1), Y3
-	VFMADD231PS Y2, Y3, Y1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        DI
-	JNZ         loop3
-
-past2:
-	VMOVSD       200(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y3
-	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float32SolveV1x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (DX), Y3
-	VFNMADD231PS Y2, Y3, Y0
-	VMOVUPS      (DX)(SI*1), Y3
-	VFNMADD231PS Y2, Y3, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Y2
-	VMULPS       Y2, Y0, Y0
-	VMOVUPS      (DX)(SI*1), Y2
-	VFNMADD231PS Y0, Y2, Y1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Y2
-	VMULPS       Y2, Y1, Y1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float32DistanceV1x2(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   104(AX), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y2
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Y3
+	VMOVUPS     (BX), Y2
+	VMOVUPS     (SI), Y3
+	VFMADD231PS Y2, Y3, Y0
+	VMOVUPS     (SI)(DI*1), Y3
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32SolveV1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      (SI), Y3
+	VFNMADD231PS Y2, Y3, Y0
+	VMOVUPS      (SI)(DI*1), Y3
+	VFNMADD231PS Y2, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y2
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      (SI)(DI*1), Y2
+	VFNMADD231PS Y0, Y2, Y1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y2
+	VMULPS       Y2, Y1, Y1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (SI), Y4
+	VMULPS      Y2, Y4, Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     (SI)(DI*1), Y4
+	VMULPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32DistanceV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32DistanceV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y3
 	VMOVUPS     (SI), Y4
 	VSUBPS      Y4, Y3, Y4
 	VMULPS      Y2, Y4, Y4
@@ -487,117 +807,133 @@ loop3:
 	VSUBPS      Y4, Y3, Y3
 	VMULPS      Y2, Y3, Y2
 	VFMADD231PS Y2, Y2, Y1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV1x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y3
-	VMOVUPS     (DX), Y4
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (SI), Y4
 	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     (DX)(SI*1), Y4
+	VMOVUPS     (SI)(DI*1), Y4
 	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     (DX)(SI*2), Y4
+	VMOVUPS     (SI)(DI*2), Y4
 	VFMADD231PS Y3, Y4, Y2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -605,399 +941,694 @@ past2:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y0, (BX)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV1x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (DX), Y4
-	VFNMADD231PS Y3, Y4, Y0
-	VMOVUPS      (DX)(SI*1), Y4
-	VFNMADD231PS Y3, Y4, Y1
-	VMOVUPS      (DX)(SI*2), Y4
-	VFNMADD231PS Y3, Y4, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Y3
-	VMULPS       Y3, Y0, Y0
-	VMOVUPS      (DX)(SI*1), Y3
-	VFNMADD231PS Y0, Y3, Y1
-	VMOVUPS      (DX)(SI*2), Y3
-	VFNMADD231PS Y0, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Y3
-	VMULPS       Y3, Y1, Y1
-	VMOVUPS      (DX)(SI*2), Y3
-	VFNMADD231PS Y1, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Y3
-	VMULPS       Y3, Y2, Y2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (SI), Y4
+	VFNMADD231PS Y3, Y4, Y0
+	VMOVUPS      (SI)(DI*1), Y4
+	VFNMADD231PS Y3, Y4, Y1
+	VMOVUPS      (SI)(DI*2), Y4
+	VFNMADD231PS Y3, Y4, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y3
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      (SI)(DI*1), Y3
+	VFNMADD231PS Y0, Y3, Y1
+	VMOVUPS      (SI)(DI*2), Y3
+	VFNMADD231PS Y0, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y3
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      (SI)(DI*2), Y3
+	VFNMADD231PS Y1, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y3
+	VMULPS       Y3, Y2, Y2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV1x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VMULPS      Y3, Y5, Y5
+	VFMADD231PS Y4, Y5, Y0
+	VMOVUPS     (SI)(DI*1), Y5
+	VMULPS      Y3, Y5, Y5
+	VFMADD231PS Y4, Y5, Y1
+	VMOVUPS     (SI)(DI*2), Y5
+	VMULPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVUPS      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y1, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y3, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y3, Y2, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV2x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y2
-	VMOVUPS     (CX)(DX*1), Y3
-	VMOVUPS     (SI), Y4
+	VMOVUPS     (BX), Y2
+	VMOVUPS     (BX)(SI*1), Y3
+	VMOVUPS     (DI), Y4
 	VFMADD231PS Y2, Y4, Y0
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV2x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	VMOVUPS      (SI), Y4
-	VFNMADD231PS Y2, Y4, Y0
-	VFNMADD231PS Y3, Y4, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ       32(SP), CX
-	VMOVUPS    (CX), Y2
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      (BX)(SI*1), Y3
+	VMOVUPS      (DI), Y4
+	VFNMADD231PS Y2, Y4, Y0
+	VFNMADD231PS Y3, Y4, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Y2
 	VMULPS     Y2, Y0, Y0
 	VMULPS     Y2, Y1, Y1
-	CMPQ       BX, (SP)
-	JAE        past4
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV2x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (BX)(SI*1), Y4
+	VMOVUPS     (DI), Y5
+	VMULPS      Y2, Y5, Y2
+	VFMADD231PS Y3, Y2, Y0
+	VFMADD231PS Y4, Y2, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceV2x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y2
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Y3
-	VMOVUPS     (DX)(SI*1), Y4
+	VMOVUPS     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (BX)(SI*1), Y4
 	VMOVUPS     (DI), Y5
 	VSUBPS      Y5, Y3, Y3
 	VMULPS      Y2, Y3, Y3
@@ -1005,120 +1636,136 @@ loop3:
 	VSUBPS      Y5, Y4, Y3
 	VMULPS      Y2, Y3, Y2
 	VFMADD231PS Y2, Y2, Y1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV2x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y4
-	VMOVUPS     (CX)(DX*1), Y5
-	VMOVUPS     (SI), Y6
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (BX)(SI*1), Y5
+	VMOVUPS     (DI), Y6
 	VFMADD231PS Y4, Y6, Y0
 	VFMADD231PS Y5, Y6, Y1
-	VMOVUPS     (SI)(DI*1), Y6
+	VMOVUPS     (DI)(R8*1), Y6
 	VFMADD231PS Y4, Y6, Y2
 	VFMADD231PS Y5, Y6, Y3
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -1126,230 +1773,374 @@ past2:
 	VBROADCASTSS X4, Y4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y5
 	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y4, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y4, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV2x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	VMOVUPS      (SI), Y6
-	VFNMADD231PS Y4, Y6, Y0
-	VFNMADD231PS Y5, Y6, Y1
-	VMOVUPS      (SI)(DI*1), Y6
-	VFNMADD231PS Y4, Y6, Y2
-	VFNMADD231PS Y5, Y6, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (BX)(SI*1), Y3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMOVUPS      (SI)(DI*1), Y4
-	VFNMADD231PS Y0, Y4, Y2
-	VFNMADD231PS Y1, Y4, Y3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(SI*1), Y5
+	VMOVUPS      (DI), Y6
+	VFNMADD231PS Y4, Y6, Y0
+	VFNMADD231PS Y5, Y6, Y1
+	VMOVUPS      (DI)(R8*1), Y6
+	VFNMADD231PS Y4, Y6, Y2
+	VFNMADD231PS Y5, Y6, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Y4
-	VMULPS     Y4, Y2, Y2
-	VMULPS     Y4, Y3, Y3
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      (DI)(R8*1), Y4
+	VFNMADD231PS Y0, Y4, Y2
+	VFNMADD231PS Y1, Y4, Y3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y4
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV2x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Y4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y5
+	VMOVUPS     (BX)(SI*1), Y6
+	VMOVUPS     (DI), Y7
+	VMULPS      Y4, Y7, Y7
+	VFMADD231PS Y5, Y7, Y0
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     (DI)(R8*1), Y7
+	VMULPS      Y4, Y7, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y4, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Y4, Y2, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y4, Y3, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceV2x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y4
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Y5
-	VMOVUPS     (DX)(SI*1), Y6
+	VMOVUPS     (R9), Y4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y5
+	VMOVUPS     (BX)(SI*1), Y6
 	VMOVUPS     (DI), Y7
 	VSUBPS      Y7, Y5, Y8
 	VMULPS      Y4, Y8, Y8
@@ -1364,17 +2155,22 @@ loop3:
 	VSUBPS      Y7, Y6, Y5
 	VMULPS      Y4, Y5, Y4
 	VFMADD231PS Y4, Y4, Y3
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -1382,87 +2178,86 @@ past2:
 	VBROADCASTSS X4, Y4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y5
 	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y4, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y4, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV2x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -1471,37 +2266,42 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y6
-	VMOVUPS     (CX)(DX*1), Y7
-	VMOVUPS     (SI), Y8
+	VMOVUPS     (BX), Y6
+	VMOVUPS     (BX)(SI*1), Y7
+	VMOVUPS     (DI), Y8
 	VFMADD231PS Y6, Y8, Y0
 	VFMADD231PS Y7, Y8, Y1
-	VMOVUPS     (SI)(DI*1), Y8
+	VMOVUPS     (DI)(R8*1), Y8
 	VFMADD231PS Y6, Y8, Y2
 	VFMADD231PS Y7, Y8, Y3
-	VMOVUPS     (SI)(DI*2), Y8
+	VMOVUPS     (DI)(R8*2), Y8
 	VFMADD231PS Y6, Y8, Y4
 	VFMADD231PS Y7, Y8, Y5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -1509,275 +2309,437 @@ past2:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV2x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y4
-	VMOVUPS (CX)(DX*1), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VMOVUPS      (SI), Y8
-	VFNMADD231PS Y6, Y8, Y0
-	VFNMADD231PS Y7, Y8, Y1
-	VMOVUPS      (SI)(DI*1), Y8
-	VFNMADD231PS Y6, Y8, Y2
-	VFNMADD231PS Y7, Y8, Y3
-	VMOVUPS      (SI)(DI*2), Y8
-	VFNMADD231PS Y6, Y8, Y4
-	VFNMADD231PS Y7, Y8, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (BX)(SI*1), Y3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y4
+	VMOVUPS    (BX)(SI*1), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMOVUPS      (SI)(DI*1), Y6
-	VFNMADD231PS Y0, Y6, Y2
-	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      (SI)(DI*2), Y6
-	VFNMADD231PS Y0, Y6, Y4
-	VFNMADD231PS Y1, Y6, Y5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VMOVUPS      (DI), Y8
+	VFNMADD231PS Y6, Y8, Y0
+	VFNMADD231PS Y7, Y8, Y1
+	VMOVUPS      (DI)(R8*1), Y8
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      (DI)(R8*2), Y8
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y7, Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Y6
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      (DI)(R8*1), Y6
+	VFNMADD231PS Y0, Y6, Y2
+	VFNMADD231PS Y1, Y6, Y3
+	VMOVUPS      (DI)(R8*2), Y6
+	VFNMADD231PS Y0, Y6, Y4
+	VFNMADD231PS Y1, Y6, Y5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
-	VMOVUPS      (SI)(DI*2), Y6
+	VMOVUPS      (DI)(R8*2), Y6
 	VFNMADD231PS Y2, Y6, Y4
 	VFNMADD231PS Y3, Y6, Y5
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y6
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y5, Y5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Y6
-	VMULPS     Y6, Y4, Y4
-	VMULPS     Y6, Y5, Y5
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx2Float32ProductV3x1(args *byte, frame *byte)
+// func avx2Float32WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV3x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32WeightedV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y3
-	VMOVUPS     (CX)(DX*1), Y4
-	VMOVUPS     (CX)(DX*2), Y5
-	VMOVUPS     (SI), Y6
+	VMOVUPS     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y7
+	VMOVUPS     (BX)(SI*1), Y8
+	VMOVUPS     (DI), Y9
+	VMULPS      Y6, Y9, Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y8, Y9, Y1
+	VMOVUPS     (DI)(R8*1), Y9
+	VMULPS      Y6, Y9, Y9
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	VMOVUPS     (DI)(R8*2), Y9
+	VMULPS      Y6, Y9, Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x05, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y6, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Y6, Y2, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y6, Y3, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Y6, Y4, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y6, Y5, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32ProductV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductV3x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (BX)(SI*1), Y4
+	VMOVUPS     (BX)(SI*2), Y5
+	VMOVUPS     (DI), Y6
 	VFMADD231PS Y3, Y6, Y0
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -1785,202 +2747,342 @@ past2:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV3x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	VMOVUPS      (CX)(DX*2), Y5
-	VMOVUPS      (SI), Y6
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(SI*1), Y4
+	VMOVUPS      (BX)(SI*2), Y5
+	VMOVUPS      (DI), Y6
 	VFNMADD231PS Y3, Y6, Y0
 	VFNMADD231PS Y4, Y6, Y1
 	VFNMADD231PS Y5, Y6, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
-past4:
-	DECQ DI
-	JNZ  loop3
+past5:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPS    (CX), Y3
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Y3
 	VMULPS     Y3, Y0, Y0
 	VMULPS     Y3, Y1, Y1
 	VMULPS     Y3, Y2, Y2
-	CMPQ       BX, (SP)
-	JAE        past5
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (BX)(SI*1), Y5
+	VMOVUPS     (BX)(SI*2), Y6
+	VMOVUPS     (DI), Y7
+	VMULPS      Y3, Y7, Y3
+	VFMADD231PS Y4, Y3, Y0
+	VFMADD231PS Y5, Y3, Y1
+	VFMADD231PS Y6, Y3, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y3, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y3, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y3, Y2, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceV3x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y3
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Y4
-	VMOVUPS     (DX)(SI*1), Y5
-	VMOVUPS     (DX)(SI*2), Y6
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (BX)(SI*1), Y5
+	VMOVUPS     (BX)(SI*2), Y6
 	VMOVUPS     (DI), Y7
 	VSUBPS      Y7, Y4, Y4
 	VMULPS      Y3, Y4, Y4
@@ -1991,17 +3093,22 @@ loop3:
 	VSUBPS      Y7, Y6, Y4
 	VMULPS      Y3, Y4, Y3
 	VFMADD231PS Y3, Y3, Y2
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -2009,80 +3116,79 @@ past2:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV3x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -2091,37 +3197,42 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y6
-	VMOVUPS     (CX)(DX*1), Y7
-	VMOVUPS     (CX)(DX*2), Y8
-	VMOVUPS     (SI), Y9
+	VMOVUPS     (BX), Y6
+	VMOVUPS     (BX)(SI*1), Y7
+	VMOVUPS     (BX)(SI*2), Y8
+	VMOVUPS     (DI), Y9
 	VFMADD231PS Y6, Y9, Y0
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (SI)(DI*1), Y9
+	VMOVUPS     (DI)(R8*1), Y9
 	VFMADD231PS Y6, Y9, Y3
 	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y8, Y9, Y5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -2129,253 +3240,414 @@ past2:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV3x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	VMOVUPS (CX)(DX*2), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVUPS    (BX)(SI*2), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VMOVUPS      (CX)(DX*2), Y8
-	VMOVUPS      (SI), Y9
+past2:
+	IMUL3Q $0x05, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VMOVUPS      (BX)(SI*2), Y8
+	VMOVUPS      (DI), Y9
 	VFNMADD231PS Y6, Y9, Y0
 	VFNMADD231PS Y7, Y9, Y1
 	VFNMADD231PS Y8, Y9, Y2
-	VMOVUPS      (SI)(DI*1), Y9
+	VMOVUPS      (DI)(R8*1), Y9
 	VFNMADD231PS Y6, Y9, Y3
 	VFNMADD231PS Y7, Y9, Y4
 	VFNMADD231PS Y8, Y9, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Y6
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
-	VMOVUPS      (SI)(DI*1), Y6
+	VMOVUPS      (DI)(R8*1), Y6
 	VFNMADD231PS Y0, Y6, Y3
 	VFNMADD231PS Y1, Y6, Y4
 	VFNMADD231PS Y2, Y6, Y5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Y6
-	VMULPS     Y6, Y3, Y3
-	VMULPS     Y6, Y4, Y4
-	VMULPS     Y6, Y5, Y5
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y6
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y5, Y5
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, (CX)(DX*1)
-	VMOVUPS Y5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx2Float32DistanceV3x2(args *byte, frame *byte)
+// func avx2Float32WeightedV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceV3x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32WeightedV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y6
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Y7
-	VMOVUPS     (DX)(SI*1), Y8
-	VMOVUPS     (DX)(SI*2), Y9
+	VMOVUPS     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y7
+	VMOVUPS     (BX)(SI*1), Y8
+	VMOVUPS     (BX)(SI*2), Y9
+	VMOVUPS     (DI), Y10
+	VMULPS      Y6, Y10, Y10
+	VFMADD231PS Y7, Y10, Y0
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y10, Y2
+	VMOVUPS     (DI)(R8*1), Y10
+	VMULPS      Y6, Y10, Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y9, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x05, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y6, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y6, Y2, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Y6, Y3, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y6, Y4, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y6, Y5, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32DistanceV3x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32DistanceV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y7
+	VMOVUPS     (BX)(SI*1), Y8
+	VMOVUPS     (BX)(SI*2), Y9
 	VMOVUPS     (DI), Y10
 	VSUBPS      Y10, Y7, Y11
 	VMULPS      Y6, Y11, Y11
@@ -2396,17 +3668,22 @@ loop3:
 	VSUBPS      Y10, Y9, Y7
 	VMULPS      Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y5
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -2414,97 +3691,96 @@ past2:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductV3x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -2516,41 +3792,46 @@ loop1:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y9
-	VMOVUPS     (CX)(DX*1), Y10
-	VMOVUPS     (CX)(DX*2), Y11
-	VMOVUPS     (SI), Y12
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(SI*1), Y10
+	VMOVUPS     (BX)(SI*2), Y11
+	VMOVUPS     (DI), Y12
 	VFMADD231PS Y9, Y12, Y0
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y11, Y12, Y2
-	VMOVUPS     (SI)(DI*1), Y12
+	VMOVUPS     (DI)(R8*1), Y12
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y5
-	VMOVUPS     (SI)(DI*2), Y12
+	VMOVUPS     (DI)(R8*2), Y12
 	VFMADD231PS Y9, Y12, Y6
 	VFMADD231PS Y10, Y12, Y7
 	VFMADD231PS Y11, Y12, Y8
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X9
@@ -2558,737 +3839,1022 @@ past2:
 	VBROADCASTSS X9, Y9
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y10
 	VFMADD231PS  Y0, Y9, Y10
-	VMOVUPS      Y10, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y9, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y6, Y9, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y9, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y9, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y9, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y9, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y9, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y9, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y9, Y6, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y9, Y7, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y9, Y8, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveV3x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	VMOVUPS (CX)(DX*2), Y5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y6
-	VMOVUPS (CX)(DX*1), Y7
-	VMOVUPS (CX)(DX*2), Y8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVUPS    (BX)(SI*2), Y5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y6
+	VMOVUPS    (BX)(SI*1), Y7
+	VMOVUPS    (BX)(SI*2), Y8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y9
-	VMOVUPS      (CX)(DX*1), Y10
-	VMOVUPS      (CX)(DX*2), Y11
-	VMOVUPS      (SI), Y12
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(SI*1), Y10
+	VMOVUPS      (BX)(SI*2), Y11
+	VMOVUPS      (DI), Y12
 	VFNMADD231PS Y9, Y12, Y0
 	VFNMADD231PS Y10, Y12, Y1
 	VFNMADD231PS Y11, Y12, Y2
-	VMOVUPS      (SI)(DI*1), Y12
+	VMOVUPS      (DI)(R8*1), Y12
 	VFNMADD231PS Y9, Y12, Y3
 	VFNMADD231PS Y10, Y12, Y4
 	VFNMADD231PS Y11, Y12, Y5
-	VMOVUPS      (SI)(DI*2), Y12
+	VMOVUPS      (DI)(R8*2), Y12
 	VFNMADD231PS Y9, Y12, Y6
 	VFNMADD231PS Y10, Y12, Y7
 	VFNMADD231PS Y11, Y12, Y8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Y9
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
-	VMOVUPS      (SI)(DI*1), Y9
+	VMOVUPS      (DI)(R8*1), Y9
 	VFNMADD231PS Y0, Y9, Y3
 	VFNMADD231PS Y1, Y9, Y4
 	VFNMADD231PS Y2, Y9, Y5
-	VMOVUPS      (SI)(DI*2), Y9
+	VMOVUPS      (DI)(R8*2), Y9
 	VFNMADD231PS Y0, Y9, Y6
 	VFNMADD231PS Y1, Y9, Y7
 	VFNMADD231PS Y2, Y9, Y8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Y9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y3, Y3
 	VMULPS       Y9, Y4, Y4
 	VMULPS       Y9, Y5, Y5
-	VMOVUPS      (SI)(DI*2), Y9
+	VMOVUPS      (DI)(R8*2), Y9
 	VFNMADD231PS Y3, Y9, Y6
 	VFNMADD231PS Y4, Y9, Y7
 	VFNMADD231PS Y5, Y9, Y8
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y9
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y9, Y8, Y8
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Y9
-	VMULPS     Y9, Y6, Y6
-	VMULPS     Y9, Y7, Y7
-	VMULPS     Y9, Y8, Y8
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x0e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32WeightedV3x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Y9
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y10
+	VMOVUPS     (BX)(SI*1), Y11
+	VMOVUPS     (BX)(SI*2), Y12
+	VMOVUPS     (DI), Y13
+	VMULPS      Y9, Y13, Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y12, Y13, Y2
+	VMOVUPS     (DI)(R8*1), Y13
+	VMULPS      Y9, Y13, Y13
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y12, Y13, Y5
+	VMOVUPS     (DI)(R8*2), Y13
+	VMULPS      Y9, Y13, Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y10
+	VFMADD231PS  Y0, Y9, Y10
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y3, Y9, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y9, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y7, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y9, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y9, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y9, Y2, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Y9, Y3, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y9, Y4, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y9, Y5, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Y9, Y6, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y9, Y7, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y9, Y8, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, (CX)(DX*1)
-	VMOVUPS Y5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, (CX)(DX*1)
-	VMOVUPS Y8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y1
-	VBROADCASTSS (DX), Y2
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y2
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (CX)
-	JMP          done5
+	VMOVUPS      Y2, (BX)
+	JMP          done6
 
-past6:
-	MOVQ    8(SP), CX
+past7:
+	MOVQ    (SP), BX
 	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 
-done5:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32SolveS1x1(SB), NOSPLIT, $48-16
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y1
-	VBROADCASTSS (DX), Y2
-	VFNMADD231PS Y1, Y2, Y0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y1
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (SI), Y2
+	VFNMADD231PS Y1, Y2, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y1
 	VMULPS       Y1, Y0, Y0
-	MOVQ         8(SP), CX
-	VMOVUPS      Y0, (CX)
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	MOVQ         96(AX), CX
-	ADDQ         CX, 24(SP)
-	MOVQ         136(AX), CX
-	ADDQ         CX, 32(SP)
-	DECQ         40(SP)
-	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x02, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceS1x1(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Float32DistanceS1x1(SB), NOSPLIT, $48-16
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Y1
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Y2
+	VBROADCASTSS (DI), Y1
+	ADDQ         152(AX), DI
+	VMOVUPS      (BX), Y2
 	VBROADCASTSS (SI), Y3
 	VSUBPS       Y3, Y2, Y2
 	VMULPS       Y1, Y2, Y1
 	VFMADD231PS  Y1, Y1, Y0
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (CX)
-	JMP          done4
+	VMOVUPS      Y2, (BX)
+	JMP          done5
 
-past5:
-	MOVQ    8(SP), CX
+past6:
+	MOVQ    (SP), BX
 	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y2
-	VBROADCASTSS (DX), Y3
+	VMOVUPS      (BX), Y2
+	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (DX)(SI*1), Y3
+	VBROADCASTSS (SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y3
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)
+	JMP          done6
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS1x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y2
-	VBROADCASTSS (DX), Y3
-	VFNMADD231PS Y2, Y3, Y0
-	VBROADCASTSS (DX)(SI*1), Y3
-	VFNMADD231PS Y2, Y3, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y2
-	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS (DX)(SI*1), Y2
-	VFNMADD231PS Y0, Y2, Y1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y2
-	VMULPS       Y2, Y1, Y1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
 
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+loop4:
+	VMOVUPS      (BX), Y2
+	VBROADCASTSS (SI), Y3
+	VFNMADD231PS Y2, Y3, Y0
+	VBROADCASTSS (SI)(DI*1), Y3
+	VFNMADD231PS Y2, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS (SI)(DI*1), Y2
+	VFNMADD231PS Y0, Y2, Y1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y2
+	VMULPS       Y2, Y1, Y1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceS1x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Y2
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Y3
+	VBROADCASTSS (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y3
 	VBROADCASTSS (SI), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMULPS       Y2, Y4, Y4
@@ -3297,127 +4863,143 @@ loop3:
 	VSUBPS       Y4, Y3, Y3
 	VMULPS       Y2, Y3, Y2
 	VFMADD231PS  Y2, Y2, Y1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y3
-	VBROADCASTSS (DX), Y4
+	VMOVUPS      (BX), Y3
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (DX)(SI*1), Y4
+	VBROADCASTSS (SI)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (DX)(SI*2), Y4
+	VBROADCASTSS (SI)(DI*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X3
@@ -3425,243 +5007,263 @@ past3:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS1x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y3
-	VBROADCASTSS (DX), Y4
-	VFNMADD231PS Y3, Y4, Y0
-	VBROADCASTSS (DX)(SI*1), Y4
-	VFNMADD231PS Y3, Y4, Y1
-	VBROADCASTSS (DX)(SI*2), Y4
-	VFNMADD231PS Y3, Y4, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y3
-	VMULPS       Y3, Y0, Y0
-	VBROADCASTSS (DX)(SI*1), Y3
-	VFNMADD231PS Y0, Y3, Y1
-	VBROADCASTSS (DX)(SI*2), Y3
-	VFNMADD231PS Y0, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS (DX)(SI*2), Y3
-	VFNMADD231PS Y1, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y3
-	VMULPS       Y3, Y2, Y2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y3
+	VBROADCASTSS (SI), Y4
+	VFNMADD231PS Y3, Y4, Y0
+	VBROADCASTSS (SI)(DI*1), Y4
+	VFNMADD231PS Y3, Y4, Y1
+	VBROADCASTSS (SI)(DI*2), Y4
+	VFNMADD231PS Y3, Y4, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS (SI)(DI*1), Y3
+	VFNMADD231PS Y0, Y3, Y1
+	VBROADCASTSS (SI)(DI*2), Y3
+	VFNMADD231PS Y0, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS (SI)(DI*2), Y3
+	VFNMADD231PS Y1, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y3, Y2, Y2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (DX), Y5
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (DX)(SI*1), Y5
+	VBROADCASTSS (SI)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (DX)(SI*2), Y5
+	VBROADCASTSS (SI)(DI*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (DI), Y5
+	VBROADCASTSS (R8), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X4
@@ -3669,443 +5271,485 @@ past3:
 	VBROADCASTSS X4, Y4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y5
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y5
 	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y4, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y4, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y4, Y0
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Y4, Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS1x4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y3
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (DX), Y5
-	VFNMADD231PS Y4, Y5, Y0
-	VBROADCASTSS (DX)(SI*1), Y5
-	VFNMADD231PS Y4, Y5, Y1
-	VBROADCASTSS (DX)(SI*2), Y5
-	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS (DI), Y5
-	VFNMADD231PS Y4, Y5, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y4
-	VMULPS       Y4, Y0, Y0
-	VBROADCASTSS (DX)(SI*1), Y4
-	VFNMADD231PS Y0, Y4, Y1
-	VBROADCASTSS (DX)(SI*2), Y4
-	VFNMADD231PS Y0, Y4, Y2
-	VBROADCASTSS (DI), Y4
-	VFNMADD231PS Y0, Y4, Y3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x05, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS (SI)(DI*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS (SI)(DI*2), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS (R8), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS (SI)(DI*1), Y4
+	VFNMADD231PS Y0, Y4, Y1
+	VBROADCASTSS (SI)(DI*2), Y4
+	VFNMADD231PS Y0, Y4, Y2
+	VBROADCASTSS (R8), Y4
+	VFNMADD231PS Y0, Y4, Y3
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS (DX)(SI*2), Y4
+	VBROADCASTSS (SI)(DI*2), Y4
 	VFNMADD231PS Y1, Y4, Y2
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (R8), Y4
 	VFNMADD231PS Y1, Y4, Y3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (R8), Y4
 	VFNMADD231PS Y2, Y4, Y3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y3, Y3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	VBROADCASTSS (SI), Y4
+	VMOVUPS      (BX), Y2
+	VMOVUPS      (BX)(SI*1), Y3
+	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y3
+	JE           past7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done6
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	VBROADCASTSS (SI), Y4
-	VFNMADD231PS Y2, Y4, Y0
-	VFNMADD231PS Y3, Y4, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y2
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      (BX)(SI*1), Y3
+	VBROADCASTSS (DI), Y4
+	VFNMADD231PS Y2, Y4, Y0
+	VFNMADD231PS Y3, Y4, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
-past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Y2
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Y3
-	VMOVUPS      (DX)(SI*1), Y4
+	VBROADCASTSS (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(SI*1), Y4
 	VBROADCASTSS (DI), Y5
 	VSUBPS       Y5, Y3, Y3
 	VMULPS       Y2, Y3, Y3
@@ -4113,131 +5757,147 @@ loop3:
 	VSUBPS       Y5, Y4, Y3
 	VMULPS       Y2, Y3, Y2
 	VFMADD231PS  Y2, Y2, Y1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (CX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y2, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(SI*1), Y5
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (SI)(DI*1), Y6
+	VBROADCASTSS (DI)(R8*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X4
@@ -4245,230 +5905,238 @@ past3:
 	VBROADCASTSS X4, Y4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y5
 	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y4, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y4, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	VBROADCASTSS (SI), Y6
-	VFNMADD231PS Y4, Y6, Y0
-	VFNMADD231PS Y5, Y6, Y1
-	VBROADCASTSS (SI)(DI*1), Y6
-	VFNMADD231PS Y4, Y6, Y2
-	VFNMADD231PS Y5, Y6, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (BX)(SI*1), Y3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS (SI)(DI*1), Y4
-	VFNMADD231PS Y0, Y4, Y2
-	VFNMADD231PS Y1, Y4, Y3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(SI*1), Y5
+	VBROADCASTSS (DI), Y6
+	VFNMADD231PS Y4, Y6, Y0
+	VFNMADD231PS Y5, Y6, Y1
+	VBROADCASTSS (DI)(R8*1), Y6
+	VFNMADD231PS Y4, Y6, Y2
+	VFNMADD231PS Y5, Y6, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y4
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS (DI)(R8*1), Y4
+	VFNMADD231PS Y0, Y4, Y2
+	VFNMADD231PS Y1, Y4, Y3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Y4
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Y5
-	VMOVUPS      (DX)(SI*1), Y6
+	VBROADCASTSS (R9), Y4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y5
+	VMOVUPS      (BX)(SI*1), Y6
 	VBROADCASTSS (DI), Y7
 	VSUBPS       Y7, Y5, Y8
 	VMULPS       Y4, Y8, Y8
@@ -4483,17 +6151,22 @@ loop3:
 	VSUBPS       Y7, Y6, Y5
 	VMULPS       Y4, Y5, Y4
 	VFMADD231PS  Y4, Y4, Y3
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -4501,101 +6174,100 @@ past2:
 	VBROADCASTSS X4, Y4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y5
 	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y4, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y4, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -4604,37 +6276,42 @@ past2:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VBROADCASTSS (SI), Y8
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (SI)(DI*1), Y8
+	VBROADCASTSS (DI)(R8*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (SI)(DI*2), Y8
+	VBROADCASTSS (DI)(R8*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X6
@@ -4642,261 +6319,264 @@ past3:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS2x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y4
-	VMOVUPS (CX)(DX*1), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VBROADCASTSS (SI), Y8
-	VFNMADD231PS Y6, Y8, Y0
-	VFNMADD231PS Y7, Y8, Y1
-	VBROADCASTSS (SI)(DI*1), Y8
-	VFNMADD231PS Y6, Y8, Y2
-	VFNMADD231PS Y7, Y8, Y3
-	VBROADCASTSS (SI)(DI*2), Y8
-	VFNMADD231PS Y6, Y8, Y4
-	VFNMADD231PS Y7, Y8, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (BX)(SI*1), Y3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y4
+	VMOVUPS    (BX)(SI*1), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS (SI)(DI*1), Y6
-	VFNMADD231PS Y0, Y6, Y2
-	VFNMADD231PS Y1, Y6, Y3
-	VBROADCASTSS (SI)(DI*2), Y6
-	VFNMADD231PS Y0, Y6, Y4
-	VFNMADD231PS Y1, Y6, Y5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VBROADCASTSS (DI), Y8
+	VFNMADD231PS Y6, Y8, Y0
+	VFNMADD231PS Y7, Y8, Y1
+	VBROADCASTSS (DI)(R8*1), Y8
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VBROADCASTSS (DI)(R8*2), Y8
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y7, Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y6
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS (DI)(R8*1), Y6
+	VFNMADD231PS Y0, Y6, Y2
+	VFNMADD231PS Y1, Y6, Y3
+	VBROADCASTSS (DI)(R8*2), Y6
+	VFNMADD231PS Y0, Y6, Y4
+	VFNMADD231PS Y1, Y6, Y5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS (SI)(DI*2), Y6
+	VBROADCASTSS (DI)(R8*2), Y6
 	VFNMADD231PS Y2, Y6, Y4
 	VFNMADD231PS Y3, Y6, Y5
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -4907,43 +6587,48 @@ past2:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      (CX)(DX*1), Y9
-	VBROADCASTSS (SI), Y10
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (BX)(SI*1), Y9
+	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (SI)(DI*1), Y10
+	VBROADCASTSS (DI)(R8*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (SI)(DI*2), Y10
+	VBROADCASTSS (DI)(R8*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (R9), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X8
@@ -4951,332 +6636,335 @@ past3:
 	VBROADCASTSS X8, Y8
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y9
 	VFMADD231PS  Y0, Y8, Y9
-	VMOVUPS      Y9, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y8, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y8, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y8, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y4, Y8, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y8, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y6, Y8, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y8, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y8, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y8, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y8, Y2, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y8, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y8, Y4, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y8, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y8, Y6, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y8, Y7, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS2x4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y4
-	VMOVUPS (CX)(DX*1), Y5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y6
-	VMOVUPS (CX)(DX*1), Y7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      (CX)(DX*1), Y9
-	VBROADCASTSS (SI), Y10
-	VFNMADD231PS Y8, Y10, Y0
-	VFNMADD231PS Y9, Y10, Y1
-	VBROADCASTSS (SI)(DI*1), Y10
-	VFNMADD231PS Y8, Y10, Y2
-	VFNMADD231PS Y9, Y10, Y3
-	VBROADCASTSS (SI)(DI*2), Y10
-	VFNMADD231PS Y8, Y10, Y4
-	VFNMADD231PS Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
-	VFNMADD231PS Y8, Y10, Y6
-	VFNMADD231PS Y9, Y10, Y7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y2
+	VMOVUPS    (BX)(SI*1), Y3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y4
+	VMOVUPS    (BX)(SI*1), Y5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y6
+	VMOVUPS    (BX)(SI*1), Y7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y8
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VBROADCASTSS (SI)(DI*1), Y8
-	VFNMADD231PS Y0, Y8, Y2
-	VFNMADD231PS Y1, Y8, Y3
-	VBROADCASTSS (SI)(DI*2), Y8
-	VFNMADD231PS Y0, Y8, Y4
-	VFNMADD231PS Y1, Y8, Y5
-	VBROADCASTSS (R8), Y8
-	VFNMADD231PS Y0, Y8, Y6
-	VFNMADD231PS Y1, Y8, Y7
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (BX)(SI*1), Y9
+	VBROADCASTSS (DI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS (DI)(R8*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS (DI)(R8*2), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS (R9), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y8
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y0, Y0
+	VMULPS       Y8, Y1, Y1
+	VBROADCASTSS (DI)(R8*1), Y8
+	VFNMADD231PS Y0, Y8, Y2
+	VFNMADD231PS Y1, Y8, Y3
+	VBROADCASTSS (DI)(R8*2), Y8
+	VFNMADD231PS Y0, Y8, Y4
+	VFNMADD231PS Y1, Y8, Y5
+	VBROADCASTSS (R9), Y8
+	VFNMADD231PS Y0, Y8, Y6
+	VFNMADD231PS Y1, Y8, Y7
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y2, Y2
 	VMULPS       Y8, Y3, Y3
-	VBROADCASTSS (SI)(DI*2), Y8
+	VBROADCASTSS (DI)(R8*2), Y8
 	VFNMADD231PS Y2, Y8, Y4
 	VFNMADD231PS Y3, Y8, Y5
-	VBROADCASTSS (R8), Y8
+	VBROADCASTSS (R9), Y8
 	VFNMADD231PS Y2, Y8, Y6
 	VFNMADD231PS Y3, Y8, Y7
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y4, Y4
 	VMULPS       Y8, Y5, Y5
-	VBROADCASTSS (R8), Y8
+	VBROADCASTSS (R9), Y8
 	VFNMADD231PS Y4, Y8, Y6
 	VFNMADD231PS Y5, Y8, Y7
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	VMOVUPS      (CX)(DX*2), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(SI*1), Y4
+	VMOVUPS      (BX)(SI*2), Y5
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y3, Y6, Y0
 	VFMADD231PS  Y4, Y6, Y1
 	VFMADD231PS  Y5, Y6, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X3
@@ -5284,202 +6972,217 @@ past3:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	VMOVUPS      (CX)(DX*2), Y5
-	VBROADCASTSS (SI), Y6
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(SI*1), Y4
+	VMOVUPS      (BX)(SI*2), Y5
+	VBROADCASTSS (DI), Y6
 	VFNMADD231PS Y3, Y6, Y0
 	VFNMADD231PS Y4, Y6, Y1
 	VFNMADD231PS Y5, Y6, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
-past4:
-	DECQ DI
-	JNZ  loop3
+past5:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y3
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Y3
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Y4
-	VMOVUPS      (DX)(SI*1), Y5
-	VMOVUPS      (DX)(SI*2), Y6
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(SI*1), Y5
+	VMOVUPS      (BX)(SI*2), Y6
 	VBROADCASTSS (DI), Y7
 	VSUBPS       Y7, Y4, Y4
 	VMULPS       Y3, Y4, Y4
@@ -5490,17 +7193,22 @@ loop3:
 	VSUBPS       Y7, Y6, Y4
 	VMULPS       Y3, Y4, Y3
 	VFMADD231PS  Y3, Y3, Y2
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -5508,93 +7216,92 @@ past2:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -5603,37 +7310,42 @@ past2:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VMOVUPS      (CX)(DX*2), Y8
-	VBROADCASTSS (SI), Y9
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VMOVUPS      (BX)(SI*2), Y8
+	VBROADCASTSS (DI), Y9
 	VFMADD231PS  Y6, Y9, Y0
 	VFMADD231PS  Y7, Y9, Y1
 	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (SI)(DI*1), Y9
+	VBROADCASTSS (DI)(R8*1), Y9
 	VFMADD231PS  Y6, Y9, Y3
 	VFMADD231PS  Y7, Y9, Y4
 	VFMADD231PS  Y8, Y9, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X6
@@ -5641,253 +7353,263 @@ past3:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	VMOVUPS (CX)(DX*2), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVUPS    (BX)(SI*2), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VMOVUPS      (CX)(DX*2), Y8
-	VBROADCASTSS (SI), Y9
+past2:
+	IMUL3Q $0x05, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VMOVUPS      (BX)(SI*2), Y8
+	VBROADCASTSS (DI), Y9
 	VFNMADD231PS Y6, Y9, Y0
 	VFNMADD231PS Y7, Y9, Y1
 	VFNMADD231PS Y8, Y9, Y2
-	VBROADCASTSS (SI)(DI*1), Y9
+	VBROADCASTSS (DI)(R8*1), Y9
 	VFNMADD231PS Y6, Y9, Y3
 	VFNMADD231PS Y7, Y9, Y4
 	VFNMADD231PS Y8, Y9, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y6
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS (SI)(DI*1), Y6
+	VBROADCASTSS (DI)(R8*1), Y6
 	VFNMADD231PS Y0, Y6, Y3
 	VFNMADD231PS Y1, Y6, Y4
 	VFNMADD231PS Y2, Y6, Y5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, (CX)(DX*1)
-	VMOVUPS Y5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32DistanceS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Y6
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Y7
-	VMOVUPS      (DX)(SI*1), Y8
-	VMOVUPS      (DX)(SI*2), Y9
+	VBROADCASTSS (R9), Y6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (BX)(SI*1), Y8
+	VMOVUPS      (BX)(SI*2), Y9
 	VBROADCASTSS (DI), Y10
 	VSUBPS       Y10, Y7, Y11
 	VMULPS       Y6, Y11, Y11
@@ -5908,17 +7630,22 @@ loop3:
 	VSUBPS       Y10, Y9, Y7
 	VMULPS       Y6, Y7, Y6
 	VFMADD231PS  Y6, Y6, Y5
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -5926,114 +7653,113 @@ past2:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -6045,41 +7771,46 @@ past2:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y9
-	VMOVUPS      (CX)(DX*1), Y10
-	VMOVUPS      (CX)(DX*2), Y11
-	VBROADCASTSS (SI), Y12
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(SI*1), Y10
+	VMOVUPS      (BX)(SI*2), Y11
+	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y9, Y12, Y0
 	VFMADD231PS  Y10, Y12, Y1
 	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (SI)(DI*1), Y12
+	VBROADCASTSS (DI)(R8*1), Y12
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (SI)(DI*2), Y12
+	VBROADCASTSS (DI)(R8*2), Y12
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X9
@@ -6087,296 +7818,303 @@ past3:
 	VBROADCASTSS X9, Y9
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y10
 	VFMADD231PS  Y0, Y9, Y10
-	VMOVUPS      Y10, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y9, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y6, Y9, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y9, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y9, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y9, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y9, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y9, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y9, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y9, Y6, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y9, Y7, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y9, Y8, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS3x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	VMOVUPS (CX)(DX*2), Y5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y6
-	VMOVUPS (CX)(DX*1), Y7
-	VMOVUPS (CX)(DX*2), Y8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVUPS    (BX)(SI*2), Y5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y6
+	VMOVUPS    (BX)(SI*1), Y7
+	VMOVUPS    (BX)(SI*2), Y8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y9
-	VMOVUPS      (CX)(DX*1), Y10
-	VMOVUPS      (CX)(DX*2), Y11
-	VBROADCASTSS (SI), Y12
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(SI*1), Y10
+	VMOVUPS      (BX)(SI*2), Y11
+	VBROADCASTSS (DI), Y12
 	VFNMADD231PS Y9, Y12, Y0
 	VFNMADD231PS Y10, Y12, Y1
 	VFNMADD231PS Y11, Y12, Y2
-	VBROADCASTSS (SI)(DI*1), Y12
+	VBROADCASTSS (DI)(R8*1), Y12
 	VFNMADD231PS Y9, Y12, Y3
 	VFNMADD231PS Y10, Y12, Y4
 	VFNMADD231PS Y11, Y12, Y5
-	VBROADCASTSS (SI)(DI*2), Y12
+	VBROADCASTSS (DI)(R8*2), Y12
 	VFNMADD231PS Y9, Y12, Y6
 	VFNMADD231PS Y10, Y12, Y7
 	VFNMADD231PS Y11, Y12, Y8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y9
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
-	VBROADCASTSS (SI)(DI*1), Y9
+	VBROADCASTSS (DI)(R8*1), Y9
 	VFNMADD231PS Y0, Y9, Y3
 	VFNMADD231PS Y1, Y9, Y4
 	VFNMADD231PS Y2, Y9, Y5
-	VBROADCASTSS (SI)(DI*2), Y9
+	VBROADCASTSS (DI)(R8*2), Y9
 	VFNMADD231PS Y0, Y9, Y6
 	VFNMADD231PS Y1, Y9, Y7
 	VFNMADD231PS Y2, Y9, Y8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y3, Y3
 	VMULPS       Y9, Y4, Y4
 	VMULPS       Y9, Y5, Y5
-	VBROADCASTSS (SI)(DI*2), Y9
+	VBROADCASTSS (DI)(R8*2), Y9
 	VFNMADD231PS Y3, Y9, Y6
 	VFNMADD231PS Y4, Y9, Y7
 	VFNMADD231PS Y5, Y9, Y8
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, (CX)(DX*1)
-	VMOVUPS Y5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, (CX)(DX*1)
-	VMOVUPS Y8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x0e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -6391,48 +8129,53 @@ past2:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      (CX)(DX*1), Y13
-	VMOVUPS      (CX)(DX*2), Y14
-	VBROADCASTSS (SI), Y15
+	VMOVUPS      (BX), Y12
+	VMOVUPS      (BX)(SI*1), Y13
+	VMOVUPS      (BX)(SI*2), Y14
+	VBROADCASTSS (DI), Y15
 	VFMADD231PS  Y12, Y15, Y0
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (SI)(DI*1), Y15
+	VBROADCASTSS (DI)(R8*1), Y15
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y4
 	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS (SI)(DI*2), Y15
+	VBROADCASTSS (DI)(R8*2), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R8), Y15
+	VBROADCASTSS (R9), Y15
 	VFMADD231PS  Y12, Y15, Y9
 	VFMADD231PS  Y13, Y15, Y10
 	VFMADD231PS  Y14, Y15, Y11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x07, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X12
@@ -6440,487 +8183,636 @@ past3:
 	VBROADCASTSS X12, Y12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y13
 	VFMADD231PS  Y0, Y12, Y13
-	VMOVUPS      Y13, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y12, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y4, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y6, Y12, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y9, Y12, Y0
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y10, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y11, Y12, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y12, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y12, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y12, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y12, Y3, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y12, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y12, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y12, Y6, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y12, Y7, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y12, Y8, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y12, Y9, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y12, Y10, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y12, Y11, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32SolveS3x4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	VMOVUPS (CX)(DX*2), Y5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y6
-	VMOVUPS (CX)(DX*1), Y7
-	VMOVUPS (CX)(DX*2), Y8
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Y9
-	VMOVUPS (CX)(DX*1), Y10
-	VMOVUPS (CX)(DX*2), Y11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Y0
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y3
+	VMOVUPS    (BX)(SI*1), Y4
+	VMOVUPS    (BX)(SI*2), Y5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y6
+	VMOVUPS    (BX)(SI*1), Y7
+	VMOVUPS    (BX)(SI*2), Y8
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Y9
+	VMOVUPS    (BX)(SI*1), Y10
+	VMOVUPS    (BX)(SI*2), Y11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      (CX)(DX*1), Y13
-	VMOVUPS      (CX)(DX*2), Y14
-	VBROADCASTSS (SI), Y15
+past2:
+	IMUL3Q $0x0f, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      (BX)(SI*1), Y13
+	VMOVUPS      (BX)(SI*2), Y14
+	VBROADCASTSS (DI), Y15
 	VFNMADD231PS Y12, Y15, Y0
 	VFNMADD231PS Y13, Y15, Y1
 	VFNMADD231PS Y14, Y15, Y2
-	VBROADCASTSS (SI)(DI*1), Y15
+	VBROADCASTSS (DI)(R8*1), Y15
 	VFNMADD231PS Y12, Y15, Y3
 	VFNMADD231PS Y13, Y15, Y4
 	VFNMADD231PS Y14, Y15, Y5
-	VBROADCASTSS (SI)(DI*2), Y15
+	VBROADCASTSS (DI)(R8*2), Y15
 	VFNMADD231PS Y12, Y15, Y6
 	VFNMADD231PS Y13, Y15, Y7
 	VFNMADD231PS Y14, Y15, Y8
-	VBROADCASTSS (R8), Y15
+	VBROADCASTSS (R9), Y15
 	VFNMADD231PS Y12, Y15, Y9
 	VFNMADD231PS Y13, Y15, Y10
 	VFNMADD231PS Y14, Y15, Y11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x07, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Y12
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y0, Y0
 	VMULPS       Y12, Y1, Y1
 	VMULPS       Y12, Y2, Y2
-	VBROADCASTSS (SI)(DI*1), Y12
+	VBROADCASTSS (DI)(R8*1), Y12
 	VFNMADD231PS Y0, Y12, Y3
 	VFNMADD231PS Y1, Y12, Y4
 	VFNMADD231PS Y2, Y12, Y5
-	VBROADCASTSS (SI)(DI*2), Y12
+	VBROADCASTSS (DI)(R8*2), Y12
 	VFNMADD231PS Y0, Y12, Y6
 	VFNMADD231PS Y1, Y12, Y7
 	VFNMADD231PS Y2, Y12, Y8
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R9), Y12
 	VFNMADD231PS Y0, Y12, Y9
 	VFNMADD231PS Y1, Y12, Y10
 	VFNMADD231PS Y2, Y12, Y11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y3, Y3
 	VMULPS       Y12, Y4, Y4
 	VMULPS       Y12, Y5, Y5
-	VBROADCASTSS (SI)(DI*2), Y12
+	VBROADCASTSS (DI)(R8*2), Y12
 	VFNMADD231PS Y3, Y12, Y6
 	VFNMADD231PS Y4, Y12, Y7
 	VFNMADD231PS Y5, Y12, Y8
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R9), Y12
 	VFNMADD231PS Y3, Y12, Y9
 	VFNMADD231PS Y4, Y12, Y10
 	VFNMADD231PS Y5, Y12, Y11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y6, Y6
 	VMULPS       Y12, Y7, Y7
 	VMULPS       Y12, Y8, Y8
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R9), Y12
 	VFNMADD231PS Y6, Y12, Y9
 	VFNMADD231PS Y7, Y12, Y10
 	VFNMADD231PS Y8, Y12, Y11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Y12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y9, Y9
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, (CX)(DX*1)
-	VMOVUPS Y5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, (CX)(DX*1)
-	VMOVUPS Y8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y9, (CX)
-	VMOVUPS Y10, (CX)(DX*1)
-	VMOVUPS Y11, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, (BX)(SI*1)
+	VMOVUPS Y11, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Float32LowerProduct1(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y1
-	VMOVUPS     (DX), Y2
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y2
 	VFMADD231PS Y1, Y2, Y0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Y2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (CX)
-	JMP          done4
+	VMOVUPS      Y2, (BX)
+	JMP          done5
 
-past5:
-	MOVQ    8(SP), CX
+past6:
+	MOVQ    (SP), BX
 	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32LowerWeighted1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32LowerWeighted1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (DI), Y1
+	ADDQ        152(AX), DI
+	VMOVUPS     (BX), Y2
+	VMOVUPS     (SI), Y3
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Factor1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Factor1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Y0
-	MOVQ    16(SP), CX
-	MOVQ    168(AX), DX
-	TESTQ   DX, DX
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	MOVQ    8(SP), BX
+	MOVQ    168(AX), SI
+	TESTQ   SI, SI
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Y1
+	VMOVUPS      (BX), Y1
 	VFNMADD231PS Y1, Y1, Y0
-	ADDQ         72(AX), CX
-	DECQ         DX
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Y1, Y1, Y1
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPS (DX), Y1
-	VMOVUPS Y1, Y1
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, DI
+	MOVQ         24(CX), R8
+	SHRQ         $0x10, DI
+	LEAQ         (R8)(DI*8), DI
+	MOVQ         (DI), DI
+	PREFETCHT1   (DI)
 
 past4:
+	IMUL3Q $0x01, 64(CX), DI
+	ADDQ   DI, DX
+	DECQ   SI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Y1, Y1, Y1
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPS (SI), Y1
+	VMOVUPS Y1, Y1
+
+past5:
 	VSQRTPS      Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y2
 	VDIVPS       Y0, Y2, Y2
-	VMOVUPS      Y2, (SI)
-	VMOVUPS      (CX), Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      (BX), Y3
 	VMULPS       Y2, Y3, Y3
 	VMULPS       Y2, Y3, Y2
 	VMAXPS       Y2, Y1, Y2
 	VCMPPS       $0x03, Y1, Y1, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
-past5:
-	ADDQ    152(AX), SI
-	ADDQ    24(AX), CX
-	ADDQ    32(AX), CX
-	VMOVUPS Y1, (DX)
-	MOVQ    8(SP), CX
-	VMOVUPS Y0, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q     $0x0f, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Y1, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q  $0x02, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -6929,63 +8821,64 @@ GLOBL numbers0<>(SB), RODATA|NOPTR, $4
 
 // func avx2Float32LowerProduct2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32LowerProduct2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y3
-	VMOVUPS     (CX)(DX*1), Y4
-	VMOVUPS     (SI), Y5
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (BX)(SI*1), Y4
+	VMOVUPS     (DI), Y5
 	VFMADD231PS Y3, Y5, Y0
 	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     (SI)(DI*1), Y3
+	VMOVUPS     (DI)(R8*1), Y3
 	VFMADD231PS Y4, Y3, Y2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -6993,224 +8886,373 @@ past2:
 	VBROADCASTSS X3, Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
+	VMOVUPS      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y3, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32LowerWeighted2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32LowerWeighted2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Y3
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (BX)(SI*1), Y5
+	VMOVUPS     (DI), Y6
+	VMULPS      Y3, Y6, Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	VMOVUPS     (DI)(R8*1), Y4
+	VMULPS      Y3, Y4, Y3
+	VFMADD231PS Y5, Y3, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y3, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y3, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Y3, Y2, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Factor2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Factor2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX)(DX*1), Y2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX)(SI*1), Y2
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(SI*1), Y4
 	VFNMADD231PS Y3, Y3, Y0
 	VFNMADD231PS Y4, Y3, Y1
 	VFNMADD231PS Y4, Y4, Y2
-	ADDQ         72(AX), CX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Y3, Y3, Y3
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPS (DX), Y3
-	VMOVUPS Y3, Y3
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Y3, Y3, Y3
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPS (SI), Y3
+	VMOVUPS Y3, Y3
+
+past5:
 	VSQRTPS      Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y4
 	VDIVPS       Y0, Y4, Y4
 	VMULPS       Y4, Y1, Y1
 	VFNMADD231PS Y1, Y1, Y2
-	VMOVUPS      Y4, (SI)
-	VMOVUPS      (CX), Y5
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      (BX), Y5
 	VMULPS       Y4, Y5, Y5
 	VMULPS       Y4, Y5, Y4
 	VMAXPS       Y4, Y3, Y4
 	VCMPPS       $0x03, Y3, Y3, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y3
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
-past5:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
+past6:
+	IMUL3Q       $0x0f, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
 	VSQRTPS      Y2, Y2
 	VBROADCASTSS numbers0<>+0(SB), Y4
 	VDIVPS       Y2, Y4, Y4
-	VMOVUPS      Y4, (SI)
-	VMOVUPS      (CX), Y5
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      (BX), Y5
 	VMULPS       Y4, Y5, Y5
 	VMULPS       Y4, Y5, Y4
 	VMAXPS       Y4, Y3, Y4
 	VCMPPS       $0x03, Y3, Y3, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y3
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPS    Y3, (DX)
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past7
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Y2, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q     $0x0f, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Y3, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32LowerProduct3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -7219,38 +9261,43 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Y6
-	VMOVUPS     (CX)(DX*1), Y7
-	VMOVUPS     (CX)(DX*2), Y8
-	VMOVUPS     (SI), Y9
+	VMOVUPS     (BX), Y6
+	VMOVUPS     (BX)(SI*1), Y7
+	VMOVUPS     (BX)(SI*2), Y8
+	VMOVUPS     (DI), Y9
 	VFMADD231PS Y6, Y9, Y0
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (SI)(DI*1), Y6
+	VMOVUPS     (DI)(R8*1), Y6
 	VFMADD231PS Y7, Y6, Y3
 	VFMADD231PS Y8, Y6, Y4
-	VMOVUPS     (SI)(DI*2), Y6
+	VMOVUPS     (DI)(R8*2), Y6
 	VFMADD231PS Y8, Y6, Y5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -7258,150 +9305,309 @@ past2:
 	VBROADCASTSS X6, Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
 	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (CX)
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX)(DX*1), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y4, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX)(DX*2), Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Y6, Y0, Y0
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (BX)
 	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (CX)(DX*1)
+	VMOVUPS Y0, (BX)(SI*1)
 	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (CX)(DX*2)
+	VMOVUPS Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32LowerWeighted3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32LowerWeighted3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Y7
+	VMOVUPS     (BX)(SI*1), Y8
+	VMOVUPS     (BX)(SI*2), Y9
+	VMOVUPS     (DI), Y10
+	VMULPS      Y6, Y10, Y10
+	VFMADD231PS Y7, Y10, Y0
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y10, Y2
+	VMOVUPS     (DI)(R8*1), Y7
+	VMULPS      Y6, Y7, Y7
+	VFMADD231PS Y8, Y7, Y3
+	VFMADD231PS Y9, Y7, Y4
+	VMOVUPS     (DI)(R8*2), Y7
+	VMULPS      Y6, Y7, Y6
+	VFMADD231PS Y9, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMULPS  Y6, Y1, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y6, Y2, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Y6, Y3, Y0
+	VMOVUPS Y0, (BX)(SI*1)
+	VMULPS  Y6, Y4, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Y6, Y5, Y0
+	VMOVUPS Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Factor3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float32Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(DX*1), Y1
-	VMOVUPS (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX)(DX*1), Y3
-	VMOVUPS (CX)(DX*2), Y4
-	ADDQ    32(AX), CX
-	VMOVUPS (CX)(DX*2), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX)(SI*1), Y3
+	VMOVUPS (BX)(SI*2), Y4
+	ADDQ    32(AX), BX
+	VMOVUPS (BX)(SI*2), Y5
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	VMOVUPS      (CX)(DX*2), Y8
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(SI*1), Y7
+	VMOVUPS      (BX)(SI*2), Y8
 	VFNMADD231PS Y6, Y6, Y0
 	VFNMADD231PS Y7, Y6, Y1
 	VFNMADD231PS Y8, Y6, Y2
 	VFNMADD231PS Y7, Y7, Y3
 	VFNMADD231PS Y8, Y7, Y4
 	VFNMADD231PS Y8, Y8, Y5
-	ADDQ         72(AX), CX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
-	DECQ SI
-	JNZ  loop3
+	IMUL3Q $0x03, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
 	VXORPD  Y6, Y6, Y6
 	CMPB    208(AX), $0x00
 	JE      past5
-	VMOVUPS (DX), Y6
+	VMOVUPS (SI), Y6
 	VMOVUPS Y6, Y6
 
 past5:
@@ -7413,102 +9619,122 @@ past5:
 	VMULPS       Y7, Y2, Y2
 	VFNMADD231PS Y2, Y1, Y4
 	VFNMADD231PS Y2, Y2, Y5
-	VMOVUPS      Y7, (SI)
-	VMOVUPS      (CX), Y8
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      (BX), Y8
 	VMULPS       Y7, Y8, Y8
 	VMULPS       Y7, Y8, Y7
 	VMAXPS       Y7, Y6, Y7
 	VCMPPS       $0x03, Y6, Y6, Y8
 	VBLENDVPS    Y8, Y6, Y7, Y6
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
+	IMUL3Q       $0x0f, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
 	VSQRTPS      Y3, Y3
 	VBROADCASTSS numbers0<>+0(SB), Y7
 	VDIVPS       Y3, Y7, Y7
 	VMULPS       Y7, Y4, Y4
 	VFNMADD231PS Y4, Y4, Y5
-	VMOVUPS      Y7, (SI)
-	VMOVUPS      (CX), Y8
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      (BX), Y8
 	VMULPS       Y7, Y8, Y8
 	VMULPS       Y7, Y8, Y7
 	VMAXPS       Y7, Y6, Y7
 	VCMPPS       $0x03, Y6, Y6, Y8
 	VBLENDVPS    Y8, Y6, Y7, Y6
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past7
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
+	IMUL3Q       $0x0f, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
 	VSQRTPS      Y5, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y7
 	VDIVPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (SI)
-	VMOVUPS      (CX), Y8
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      (BX), Y8
 	VMULPS       Y7, Y8, Y8
 	VMULPS       Y7, Y8, Y7
 	VMAXPS       Y7, Y6, Y7
 	VCMPPS       $0x03, Y6, Y6, Y8
 	VBLENDVPS    Y8, Y6, Y7, Y6
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past8:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPS    Y6, (DX)
-	CMPQ       BX, (SP)
+	IMUL3Q     $0x0f, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Y6, (SI)
+	CMPQ       DX, 56(CX)
 	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (CX)(DX*1)
-	VMOVUPS Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y3, (CX)(DX*1)
-	VMOVUPS Y4, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Y5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)(SI*1)
+	VMOVUPS Y4, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -7935,204 +10161,198 @@ past5:
 
 // func avx2Float32SqrtV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32SqrtV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32SqrtV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPS    (R9), Y0
+	VMOVUPS    (R10), Y0
 	VSQRTPS    Y0, Y0
-	VMOVUPS    Y0, (R8)
-	ADDQ       32(AX), R8
-	ADDQ       72(AX), R9
-	CMPQ       BX, (SP)
+	VMOVUPS    Y0, (R9)
+	ADDQ       32(AX), R9
+	ADDQ       72(AX), R10
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R11
-	PREFETCHT0 (R11)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R12
+	MOVQ       24(CX), R13
+	SHRQ       $0x10, R12
+	LEAQ       (R13)(R12*8), R12
+	MOVQ       (R12), R12
+	PREFETCHT1 (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ       184(AX), $0x00
 	JE         past6
-	MOVQ       184(AX), R11
-	LEAQ       numbers1<>+32(SB), R10
-	NEGQ       R11
-	VMOVUPS    (R10)(R11*4), Y0
-	VMASKMOVPS (R9), Y0, Y1
+	MOVQ       184(AX), R12
+	LEAQ       numbers1<>+32(SB), R11
+	NEGQ       R12
+	VMOVUPS    (R11)(R12*4), Y0
+	VMASKMOVPS (R10), Y0, Y1
 	VSQRTPS    Y1, Y1
-	VMASKMOVPS Y1, Y0, (R8)
+	VMASKMOVPS Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32SqrtS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32SqrtS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32SqrtS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
+	VBROADCASTSS (R10), Y0
 	VSQRTPS      Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPS      (R10)(R11*4), Y0
-	VBROADCASTSS (R9), Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y0
+	VBROADCASTSS (R10), Y1
 	VSQRTPS      Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ExpV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ExpV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Y0
+	VMOVUPS      (R10), Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
@@ -8146,56 +10366,63 @@ loop4:
 	VFNMADD231PS Y1, Y2, Y0
 	VBROADCASTSS numbers8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y2, Y0
-	VBROADCASTSS numbers9<>+0(SB), Y2
-	VBROADCASTSS numbers10<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VBROADCASTSS numbers12<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS numbers13<>+0(SB), Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y4
+	VBROADCASTSS numbers9<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VBROADCASTSS numbers10<>+0(SB), Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS numbers12<>+0(SB), Y5
+	VBROADCASTSS numbers13<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS numbers14<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VFMADD231PS  Y5, Y3, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y0, Y4, Y2
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers14<>+0(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS numbers5<>+0(SB), Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS numbers15<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS numbers9<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y0, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
 	VSUBPS       Y0, Y1, Y0
 	VBROADCASTSS numbers15<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPS      (R10)(R11*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS numbers4<>+0(SB), Y2
@@ -8209,52 +10436,52 @@ past3:
 	VFNMADD231PS Y2, Y3, Y1
 	VBROADCASTSS numbers8<>+0(SB), Y3
 	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS numbers9<>+0(SB), Y3
-	VBROADCASTSS numbers10<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS numbers11<>+0(SB), Y3
-	VFMADD231PS  Y4, Y1, Y3
-	VBROADCASTSS numbers12<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD231PS  Y4, Y1, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers0<>+0(SB), Y5
+	VBROADCASTSS numbers9<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS numbers10<>+0(SB), Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS numbers12<>+0(SB), Y6
+	VBROADCASTSS numbers13<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS numbers14<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VFMADD231PS  Y6, Y4, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
+	VFMADD231PS  Y1, Y5, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS numbers5<>+0(SB), Y3
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS numbers15<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS numbers9<>+0(SB), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
 	VSUBPS       Y1, Y2, Y1
 	VBROADCASTSS numbers15<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -8276,22 +10503,22 @@ GLOBL numbers7<>(SB), RODATA|NOPTR, $4
 DATA numbers8<>+0(SB)/4, $0x3805fdf4
 GLOBL numbers8<>(SB), RODATA|NOPTR, $4
 
-DATA numbers9<>+0(SB)/4, $0x39500d01
+DATA numbers9<>+0(SB)/4, $0x3f000000
 GLOBL numbers9<>(SB), RODATA|NOPTR, $4
 
-DATA numbers10<>+0(SB)/4, $0x3ab60b61
+DATA numbers10<>+0(SB)/4, $0x3e2aaaab
 GLOBL numbers10<>(SB), RODATA|NOPTR, $4
 
-DATA numbers11<>+0(SB)/4, $0x3c088889
+DATA numbers11<>+0(SB)/4, $0x3d2aaaab
 GLOBL numbers11<>(SB), RODATA|NOPTR, $4
 
-DATA numbers12<>+0(SB)/4, $0x3d2aaaab
+DATA numbers12<>+0(SB)/4, $0x3c088889
 GLOBL numbers12<>(SB), RODATA|NOPTR, $4
 
-DATA numbers13<>+0(SB)/4, $0x3e2aaaab
+DATA numbers13<>+0(SB)/4, $0x3ab60b61
 GLOBL numbers13<>(SB), RODATA|NOPTR, $4
 
-DATA numbers14<>+0(SB)/4, $0x3f000000
+DATA numbers14<>+0(SB)/4, $0x39500d01
 GLOBL numbers14<>(SB), RODATA|NOPTR, $4
 
 DATA numbers15<>+0(SB)/4, $0x4b00007f
@@ -8299,42 +10526,38 @@ GLOBL numbers15<>(SB), RODATA|NOPTR, $4
 
 // func avx2Float32ExpS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ExpS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
+	VBROADCASTSS (R10), Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
@@ -8348,56 +10571,63 @@ loop4:
 	VFNMADD231PS Y1, Y2, Y0
 	VBROADCASTSS numbers8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y2, Y0
-	VBROADCASTSS numbers9<>+0(SB), Y2
-	VBROADCASTSS numbers10<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VBROADCASTSS numbers12<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS numbers13<>+0(SB), Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
+	VMULPS       Y0, Y0, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y4
+	VBROADCASTSS numbers9<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VBROADCASTSS numbers10<>+0(SB), Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS numbers12<>+0(SB), Y5
+	VBROADCASTSS numbers13<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS numbers14<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VFMADD231PS  Y5, Y3, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y0, Y4, Y2
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers14<>+0(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS numbers5<>+0(SB), Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS numbers15<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS numbers9<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y0, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
 	VSUBPS       Y0, Y1, Y0
 	VBROADCASTSS numbers15<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPS      (R10)(R11*4), Y0
-	VBROADCASTSS (R9), Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y0
+	VBROADCASTSS (R10), Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS numbers4<>+0(SB), Y2
@@ -8411,93 +10641,89 @@ past3:
 	VFNMADD231PS Y2, Y3, Y1
 	VBROADCASTSS numbers8<>+0(SB), Y3
 	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS numbers9<>+0(SB), Y3
-	VBROADCASTSS numbers10<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS numbers11<>+0(SB), Y3
-	VFMADD231PS  Y4, Y1, Y3
-	VBROADCASTSS numbers12<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
-	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD231PS  Y4, Y1, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
+	VMULPS       Y1, Y1, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers0<>+0(SB), Y5
+	VBROADCASTSS numbers9<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS numbers10<>+0(SB), Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS numbers12<>+0(SB), Y6
+	VBROADCASTSS numbers13<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS numbers14<>+0(SB), Y7
+	VFMADD231PS  Y7, Y3, Y6
+	VFMADD231PS  Y6, Y4, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD231PS  Y3, Y1, Y4
+	VFMADD231PS  Y1, Y5, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS numbers5<>+0(SB), Y3
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS numbers15<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS numbers9<>+0(SB), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
 	VSUBPS       Y1, Y2, Y1
 	VBROADCASTSS numbers15<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32LogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32LogV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32LogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Y0
+	VMOVUPS      (R10), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS numbers16<>+0(SB), Y2
@@ -8530,7 +10756,7 @@ loop4:
 	VBLENDVPS    Y5, Y0, Y3, Y0
 	VBROADCASTSS numbers22<>+0(SB), Y3
 	VCMPPS       $0x11, Y3, Y4, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y5
+	VBROADCASTSS numbers9<>+0(SB), Y5
 	VMULPS       Y5, Y4, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y5
@@ -8542,40 +10768,47 @@ loop4:
 	VADDPS       Y5, Y4, Y4
 	VDIVPS       Y4, Y3, Y3
 	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS numbers23<>+0(SB), Y5
-	VBROADCASTSS numbers24<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS numbers25<>+0(SB), Y5
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS numbers26<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS numbers27<>+0(SB), Y5
-	VFMADD231PS  Y6, Y4, Y5
-	VMULPS       Y5, Y3, Y3
+	VMULPS       Y4, Y4, Y5
+	VMULPS       Y5, Y5, Y6
+	VBROADCASTSS numbers23<>+0(SB), Y7
+	VBROADCASTSS numbers24<>+0(SB), Y8
+	VFMADD231PS  Y8, Y4, Y7
+	VBROADCASTSS numbers25<>+0(SB), Y8
+	VBROADCASTSS numbers26<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VBROADCASTSS numbers27<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y7
+	VMULPS       Y7, Y3, Y3
 	VBROADCASTSS numbers28<>+0(SB), Y4
 	VFMADD231PS  Y0, Y4, Y3
 	VBLENDVPS    Y1, Y2, Y3, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPS      (R10)(R11*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPS       $0x11, Y2, Y1, Y2
 	VBROADCASTSS numbers16<>+0(SB), Y3
@@ -8608,7 +10841,7 @@ past3:
 	VBLENDVPS    Y6, Y1, Y4, Y1
 	VBROADCASTSS numbers22<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS numbers14<>+0(SB), Y6
+	VBROADCASTSS numbers9<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
@@ -8620,36 +10853,36 @@ past3:
 	VADDPS       Y6, Y5, Y5
 	VDIVPS       Y5, Y4, Y4
 	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS numbers23<>+0(SB), Y6
-	VBROADCASTSS numbers24<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS numbers25<>+0(SB), Y6
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS numbers26<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS numbers27<>+0(SB), Y6
-	VFMADD231PS  Y7, Y5, Y6
-	VMULPS       Y6, Y4, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y6, Y6, Y7
+	VBROADCASTSS numbers23<>+0(SB), Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS numbers25<>+0(SB), Y9
+	VBROADCASTSS numbers26<>+0(SB), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VBROADCASTSS numbers27<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y8, Y4, Y4
 	VBROADCASTSS numbers28<>+0(SB), Y5
 	VFMADD231PS  Y1, Y5, Y4
 	VBLENDVPS    Y2, Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -8674,19 +10907,19 @@ GLOBL numbers21<>(SB), RODATA|NOPTR, $4
 DATA numbers22<>+0(SB)/4, $0x3fb504f3
 GLOBL numbers22<>(SB), RODATA|NOPTR, $4
 
-DATA numbers23<>+0(SB)/4, $0x3e638e39
+DATA numbers23<>+0(SB)/4, $0x40000000
 GLOBL numbers23<>(SB), RODATA|NOPTR, $4
 
-DATA numbers24<>+0(SB)/4, $0x3e924925
+DATA numbers24<>+0(SB)/4, $0x3f2aaaab
 GLOBL numbers24<>(SB), RODATA|NOPTR, $4
 
 DATA numbers25<>+0(SB)/4, $0x3ecccccd
 GLOBL numbers25<>(SB), RODATA|NOPTR, $4
 
-DATA numbers26<>+0(SB)/4, $0x3f2aaaab
+DATA numbers26<>+0(SB)/4, $0x3e924925
 GLOBL numbers26<>(SB), RODATA|NOPTR, $4
 
-DATA numbers27<>+0(SB)/4, $0x40000000
+DATA numbers27<>+0(SB)/4, $0x3e638e39
 GLOBL numbers27<>(SB), RODATA|NOPTR, $4
 
 DATA numbers28<>+0(SB)/4, $0x3f317218
@@ -8694,42 +10927,38 @@ GLOBL numbers28<>(SB), RODATA|NOPTR, $4
 
 // func avx2Float32LogS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32LogS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32LogS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
+	VBROADCASTSS (R10), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS numbers16<>+0(SB), Y2
@@ -8762,7 +10991,7 @@ loop4:
 	VBLENDVPS    Y5, Y0, Y3, Y0
 	VBROADCASTSS numbers22<>+0(SB), Y3
 	VCMPPS       $0x11, Y3, Y4, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y5
+	VBROADCASTSS numbers9<>+0(SB), Y5
 	VMULPS       Y5, Y4, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y5
@@ -8774,40 +11003,47 @@ loop4:
 	VADDPS       Y5, Y4, Y4
 	VDIVPS       Y4, Y3, Y3
 	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS numbers23<>+0(SB), Y5
-	VBROADCASTSS numbers24<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS numbers25<>+0(SB), Y5
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS numbers26<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS numbers27<>+0(SB), Y5
-	VFMADD231PS  Y6, Y4, Y5
-	VMULPS       Y5, Y3, Y3
+	VMULPS       Y4, Y4, Y5
+	VMULPS       Y5, Y5, Y6
+	VBROADCASTSS numbers23<>+0(SB), Y7
+	VBROADCASTSS numbers24<>+0(SB), Y8
+	VFMADD231PS  Y8, Y4, Y7
+	VBROADCASTSS numbers25<>+0(SB), Y8
+	VBROADCASTSS numbers26<>+0(SB), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VBROADCASTSS numbers27<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y7
+	VMULPS       Y7, Y3, Y3
 	VBROADCASTSS numbers28<>+0(SB), Y4
 	VFMADD231PS  Y0, Y4, Y3
 	VBLENDVPS    Y1, Y2, Y3, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPS      (R10)(R11*4), Y0
-	VBROADCASTSS (R9), Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y0
+	VBROADCASTSS (R10), Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPS       $0x11, Y2, Y1, Y2
 	VBROADCASTSS numbers16<>+0(SB), Y3
@@ -8840,7 +11076,7 @@ past3:
 	VBLENDVPS    Y6, Y1, Y4, Y1
 	VBROADCASTSS numbers22<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS numbers14<>+0(SB), Y6
+	VBROADCASTSS numbers9<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
@@ -8852,36 +11088,36 @@ past3:
 	VADDPS       Y6, Y5, Y5
 	VDIVPS       Y5, Y4, Y4
 	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS numbers23<>+0(SB), Y6
-	VBROADCASTSS numbers24<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS numbers25<>+0(SB), Y6
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS numbers26<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS numbers27<>+0(SB), Y6
-	VFMADD231PS  Y7, Y5, Y6
-	VMULPS       Y6, Y4, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y6, Y6, Y7
+	VBROADCASTSS numbers23<>+0(SB), Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS numbers25<>+0(SB), Y9
+	VBROADCASTSS numbers26<>+0(SB), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VBROADCASTSS numbers27<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y8, Y4, Y4
 	VBROADCASTSS numbers28<>+0(SB), Y5
 	VFMADD231PS  Y1, Y5, Y4
 	VBLENDVPS    Y2, Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -9971,377 +12207,373 @@ past5:
 
 // func avx2Float32DivVV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivVV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32DivVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPS    (R10), Y0
-	VMOVUPS    (R11), Y1
+	VMOVUPS    (R11), Y0
+	VMOVUPS    (R12), Y1
 	VDIVPS     Y1, Y0, Y0
-	VMOVUPS    Y0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	ADDQ       112(AX), R11
-	CMPQ       BX, (SP)
+	VMOVUPS    Y0, (R10)
+	ADDQ       32(AX), R10
+	ADDQ       72(AX), R11
+	ADDQ       112(AX), R12
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R13
-	PREFETCHT0 (R13)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R14
+	MOVQ       24(CX), R15
+	SHRQ       $0x10, R14
+	LEAQ       (R15)(R14*8), R14
+	MOVQ       (R14), R14
+	PREFETCHT1 (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ       184(AX), $0x00
 	JE         past6
-	MOVQ       184(AX), R13
-	LEAQ       numbers1<>+32(SB), R12
-	NEGQ       R13
-	VMOVUPS    (R12)(R13*4), Y0
-	VMASKMOVPS (R10), Y0, Y1
-	VMASKMOVPS (R11), Y0, Y2
+	MOVQ       184(AX), R14
+	LEAQ       numbers1<>+32(SB), R13
+	NEGQ       R14
+	VMOVUPS    (R13)(R14*4), Y0
+	VMASKMOVPS (R11), Y0, Y1
+	VMASKMOVPS (R12), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (R9)
+	VMASKMOVPS Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DivSV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivSV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32DivSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
-	VMOVUPS      (R11), Y1
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (R12), Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R13
-	LEAQ         numbers1<>+32(SB), R12
-	NEGQ         R13
-	VMOVUPS      (R12)(R13*4), Y0
-	VBROADCASTSS (R10), Y1
-	VMASKMOVPS   (R11), Y0, Y2
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VBROADCASTSS (R11), Y1
+	VMASKMOVPS   (R12), Y0, Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DivVS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivVS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32DivVS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Y0
-	VBROADCASTSS (R11), Y1
+	VMOVUPS      (R11), Y0
+	VBROADCASTSS (R12), Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R13
-	LEAQ         numbers1<>+32(SB), R12
-	NEGQ         R13
-	VMOVUPS      (R12)(R13*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VBROADCASTSS (R11), Y2
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VBROADCASTSS (R12), Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32DivSS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivSS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32DivSS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R12), Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R13
-	LEAQ         numbers1<>+32(SB), R12
-	NEGQ         R13
-	VMOVUPS      (R12)(R13*4), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R11), Y2
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R12), Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -13195,167 +15427,167 @@ past5:
 
 // func avx2Float32ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceSumV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VADDPS     Y0, Y2, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VADDPS     Y1, Y2, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPS Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceAcrossSumV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VADDPS     Y0, Y2, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VADDPS     Y1, Y2, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ       184(AX), $0x00
 	JE         past7
-	MOVQ       184(AX), R9
-	LEAQ       numbers1<>+32(SB), R8
-	NEGQ       R9
-	VMOVUPS    (R8)(R9*4), Y2
-	VMASKMOVPS (DI), Y2, Y3
+	MOVQ       184(AX), R10
+	LEAQ       numbers1<>+32(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y2
+	VMASKMOVPS (R8), Y2, Y3
 	VXORPD     Y4, Y4, Y4
 	VBLENDVPS  Y2, Y3, Y4, Y2
 	VADDPS     Y1, Y2, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
+	ADDQ       72(AX), R8
 
 past7:
 	VADDPS     Y0, Y1, Y0
@@ -13366,212 +15598,210 @@ past7:
 	VADDPS     Y1, Y0, Y0
 	VMOVSHDUP  Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32ReduceDotV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R9), Y3
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R9), Y3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R9), Y3
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPS Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32ReduceAcrossDotV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R9), Y3
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R9), Y3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R9), Y3
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	CMPQ        184(AX), $0x00
 	JE          past7
-	MOVQ        184(AX), R11
-	LEAQ        numbers1<>+32(SB), R10
-	NEGQ        R11
-	VMOVUPS     (R10)(R11*4), Y2
-	VMASKMOVPS  (R8), Y2, Y3
+	MOVQ        184(AX), R12
+	LEAQ        numbers1<>+32(SB), R11
+	NEGQ        R12
+	VMOVUPS     (R11)(R12*4), Y2
+	VMASKMOVPS  (R9), Y2, Y3
 	VXORPD      Y4, Y4, Y4
 	VBLENDVPS   Y2, Y3, Y4, Y3
-	VMASKMOVPS  (R9), Y2, Y4
+	VMASKMOVPS  (R10), Y2, Y4
 	VXORPD      Y5, Y5, Y5
 	VBLENDVPS   Y2, Y4, Y5, Y2
 	VFMADD231PS Y3, Y2, Y1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past7:
 	VADDPS     Y0, Y1, Y0
@@ -13582,215 +15812,213 @@ past7:
 	VADDPS     Y1, Y0, Y0
 	VMOVSHDUP  Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32ReduceDotS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPS Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32ReduceAcrossDotS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
+	VMOVUPS      (R9), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPS      (R10)(R11*4), Y2
-	VMASKMOVPS   (R8), Y2, Y3
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y2
+	VMASKMOVPS   (R9), Y2, Y3
 	VXORPD       Y4, Y4, Y4
 	VBLENDVPS    Y2, Y3, Y4, Y3
-	VBROADCASTSS (R9), Y4
+	VBROADCASTSS (R10), Y4
 	VXORPD       Y5, Y5, Y5
 	VBLENDVPS    Y2, Y4, Y5, Y2
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past7:
 	VADDPS     Y0, Y1, Y0
@@ -13801,68 +16029,62 @@ past7:
 	VADDPS     Y1, Y0, Y0
 	VMOVSHDUP  Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ReduceSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VBROADCASTSS numbers17<>+0(SB), Y5
@@ -13904,8 +16126,8 @@ loop4:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	ADDQ         72(AX), DI
-	VMOVUPS      (DI), Y4
+	ADDQ         72(AX), R8
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VBROADCASTSS numbers17<>+0(SB), Y5
@@ -13947,21 +16169,26 @@ loop4:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         72(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VBROADCASTSS numbers17<>+0(SB), Y5
@@ -14003,7 +16230,7 @@ past3:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past6:
 	VMULPS       Y1, Y0, Y0
@@ -14022,7 +16249,7 @@ past6:
 	VMOVUPS      Y1, Y2
 	VBROADCASTSS numbers22<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
+	VBROADCASTSS numbers9<>+0(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y1, Y0, Y3, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y3
@@ -14034,77 +16261,73 @@ past6:
 	VADDPS       Y3, Y0, Y0
 	VDIVPS       Y0, Y2, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS numbers23<>+0(SB), Y3
-	VBROADCASTSS numbers24<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS numbers25<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS numbers26<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS numbers27<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMULPS       Y3, Y0, Y0
+	VMULPS       Y2, Y2, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers23<>+0(SB), Y5
+	VBROADCASTSS numbers24<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS numbers25<>+0(SB), Y6
+	VBROADCASTSS numbers26<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS numbers27<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y5
+	VMULPS       Y5, Y0, Y0
 	VBROADCASTSS numbers28<>+0(SB), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVUPS      Y0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ReduceAcrossSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VBROADCASTSS numbers17<>+0(SB), Y5
@@ -14146,8 +16369,8 @@ loop4:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	ADDQ         72(AX), DI
-	VMOVUPS      (DI), Y4
+	ADDQ         72(AX), R8
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VBROADCASTSS numbers17<>+0(SB), Y5
@@ -14189,21 +16412,26 @@ loop4:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         72(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VBROADCASTSS numbers17<>+0(SB), Y5
@@ -14245,16 +16473,16 @@ past3:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y4
-	VMASKMOVPS   (DI), Y4, Y5
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y4
+	VMASKMOVPS   (R8), Y4, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
 	VBLENDVPS    Y4, Y5, Y6, Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
@@ -14298,7 +16526,7 @@ past6:
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPS       Y1, Y0, Y0
@@ -14317,7 +16545,7 @@ past7:
 	VMOVUPS      Y1, Y2
 	VBROADCASTSS numbers22<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
+	VBROADCASTSS numbers9<>+0(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y1, Y0, Y3, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y3
@@ -14329,16 +16557,18 @@ past7:
 	VADDPS       Y3, Y0, Y0
 	VDIVPS       Y0, Y2, Y0
 	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS numbers23<>+0(SB), Y3
-	VBROADCASTSS numbers24<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS numbers25<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS numbers26<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS numbers27<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMULPS       Y3, Y0, Y0
+	VMULPS       Y2, Y2, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers23<>+0(SB), Y5
+	VBROADCASTSS numbers24<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS numbers25<>+0(SB), Y6
+	VBROADCASTSS numbers26<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS numbers27<>+0(SB), Y2
+	VFMADD231PS  Y2, Y4, Y5
+	VMULPS       Y5, Y0, Y0
 	VBROADCASTSS numbers28<>+0(SB), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y1
@@ -14347,186 +16577,184 @@ past7:
 	VADDPS       Y1, Y0, Y0
 	VMOVSHDUP    Y0, Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVSS       X0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVSS       X0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VMULPS     Y0, Y2, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VMULPS     Y1, Y2, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VMULPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
-	VMOVUPS Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPS Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VMULPS     Y0, Y2, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VMULPS     Y1, Y2, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y2
-	VMASKMOVPS   (DI), Y2, Y3
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y2
+	VMASKMOVPS   (R8), Y2, Y3
 	VBROADCASTSS numbers0<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
 	VMULPS       Y1, Y2, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPS     Y0, Y1, Y0
@@ -14537,202 +16765,200 @@ past7:
 	VMULPS     Y1, Y0, Y0
 	VMOVSHDUP  Y0, Y1
 	VMULPS     Y1, Y0, Y0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers21<>+0(SB), Y0
 	VBROADCASTSS numbers21<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VMAXPS     Y0, Y2, Y0
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y0, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VMAXPS     Y1, Y2, Y1
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMAXPS    Y0, Y1, Y0
 	VCMPPS    $0x03, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VMOVUPS   Y0, Y0
-	VMOVUPS   Y0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPS   Y0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceAcrossGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers21<>+0(SB), Y0
 	VBROADCASTSS numbers21<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VMAXPS     Y0, Y2, Y0
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y0, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VMAXPS     Y1, Y2, Y1
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y2
-	VMASKMOVPS   (DI), Y2, Y3
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y2
+	VMASKMOVPS   (R8), Y2, Y3
 	VBROADCASTSS numbers21<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
 	VMAXPS       Y1, Y2, Y1
 	VCMPPS       $0x03, Y2, Y2, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMAXPS     Y0, Y1, Y0
@@ -14751,202 +16977,200 @@ past7:
 	VMAXPS     Y1, Y0, Y1
 	VCMPPS     $0x03, Y0, Y0, Y2
 	VBLENDVPS  Y2, Y0, Y1, Y0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers19<>+0(SB), Y0
 	VBROADCASTSS numbers19<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VMINPS     Y0, Y2, Y0
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y0, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VMINPS     Y1, Y2, Y1
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMINPS    Y0, Y1, Y0
 	VCMPPS    $0x03, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VMOVUPS   Y0, Y0
-	VMOVUPS   Y0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPS   Y0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32ReduceAcrossLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers19<>+0(SB), Y0
 	VBROADCASTSS numbers19<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Y2
+	VMOVUPS    (R8), Y2
 	VMINPS     Y0, Y2, Y0
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y0, Y0
 	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Y2
 	VMINPS     Y1, Y2, Y1
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VBLENDVPS  Y3, Y2, Y1, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y2
-	VMASKMOVPS   (DI), Y2, Y3
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y2
+	VMASKMOVPS   (R8), Y2, Y3
 	VBROADCASTSS numbers19<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
 	VMINPS       Y1, Y2, Y1
 	VCMPPS       $0x03, Y2, Y2, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMINPS     Y0, Y1, Y0
@@ -14965,65 +17189,67 @@ past7:
 	VMINPS     Y1, Y0, Y1
 	VCMPPS     $0x03, Y0, Y0, Y2
 	VBLENDVPS  Y2, Y0, Y1, Y0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Transpose(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32Transpose(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32Transpose(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
 	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
+	MOVQ (AX), BX
+	MOVQ (DX)(BX*8), DX
 	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
+	MOVQ DX, (SP)
 	MOVQ (CX), CX
 	MOVQ 40(AX), DX
 	MOVQ (CX)(DX*8), CX
 	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ CX, 8(SP)
 	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ CX, 16(SP)
 
 loop1:
-	MOVQ       8(SP), CX
-	MOVQ       16(SP), DX
+	MOVQ       (SP), CX
+	MOVQ       8(SP), DX
 	VMOVUPS    (DX), Y0
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y1
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y2
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y3
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y4
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y5
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y6
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Y7
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
+	MOVQ       16(AX), DX
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKLPS  Y3, Y2, Y9
 	VUNPCKLPD  Y9, Y8, Y10
@@ -15049,113 +17275,114 @@ loop1:
 	VPERM2F128 $0x31, Y5, Y2, Y2
 	VPERM2F128 $0x31, Y1, Y0, Y0
 	VMOVUPS    Y14, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y11, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y6, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y3, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y4, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y7, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y2, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Y0, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
+	ADDQ       CX, (SP)
 	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	ADDQ       CX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32LoadPart(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32LoadPart(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32LoadPart(SB), NOSPLIT, $72-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
 	MOVQ    184(AX), BX
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPS (DX)(BX*4), Y0
-	MOVQ    24(CX), DX
-	MOVQ    DX, BX
-	ADDQ    48(CX), BX
-	ADDQ    56(CX), DX
-	MOVQ    DX, (SP)
-	MOVQ    (CX), DX
+	MOVQ    48(CX), DX
+	MOVQ    (CX), BX
 	MOVQ    (AX), SI
-	MOVQ    (DX)(SI*8), DX
-	ADDQ    8(AX), DX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    8(AX), BX
 	MOVQ    (CX), SI
 	MOVQ    40(AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    48(AX), SI
-	MOVQ    SI, 8(SP)
-	LEAQ    64(CX), CX
-	MOVQ    160(AX), SI
+	MOVQ    SI, (SP)
+	LEAQ    72(CX), SI
+	MOVQ    160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	MOVQ       16(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y1
-	MOVQ       24(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y2
-	MOVQ       32(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y3
-	MOVQ       40(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y4
-	MOVQ       48(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y5
-	MOVQ       56(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y6
-	MOVQ       64(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y7
-	MOVQ       72(SP), R10
-	VMASKMOVPS (R10)(R9*1), Y0, Y8
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y1
+	MOVQ       16(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y2
+	MOVQ       24(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y3
+	MOVQ       32(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y4
+	MOVQ       40(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y5
+	MOVQ       48(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y6
+	MOVQ       56(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y7
+	MOVQ       64(SP), R11
+	VMASKMOVPS (R11)(R10*1), Y0, Y8
 	VUNPCKLPS  Y2, Y1, Y9
 	VUNPCKLPS  Y4, Y3, Y10
 	VUNPCKLPD  Y10, Y9, Y11
@@ -15179,126 +17406,125 @@ loop2:
 	VPERM2F128 $0x31, Y14, Y11, Y2
 	VPERM2F128 $0x31, Y10, Y9, Y4
 	VPERM2F128 $0x31, Y6, Y3, Y3
-	MOVLQSX    28(DI), R9
-	VMOVUPS    Y3, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPS    Y4, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPS    Y2, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Y1, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Y7, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Y12, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Y15, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    28(R8), R10
+	VMOVUPS    Y3, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPS    Y4, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPS    Y2, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Y1, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Y7, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Y12, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Y15, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x10, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Load1(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32Load1(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Load1(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVSS     (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVSS     (R11)(R10*1), X0
 	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVSS     (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVSS     (R11)(R10*1), X1
 	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVSS     (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVSS     (R11)(R10*1), X2
 	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVSS     (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVSS     (R11)(R10*1), X3
 	VXORPD     Y4, Y4, Y4
-	MOVQ       48(SP), R10
-	VMOVSS     (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVSS     (R11)(R10*1), X4
 	VXORPD     Y5, Y5, Y5
-	MOVQ       56(SP), R10
-	VMOVSS     (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVSS     (R11)(R10*1), X5
 	VXORPD     Y6, Y6, Y6
-	MOVQ       64(SP), R10
-	VMOVSS     (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVSS     (R11)(R10*1), X6
 	VXORPD     Y7, Y7, Y7
-	MOVQ       72(SP), R10
-	VMOVSS     (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVSS     (R11)(R10*1), X7
 	VUNPCKLPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
 	VUNPCKLPD  Y1, Y0, Y0
@@ -15306,114 +17532,113 @@ loop2:
 	VUNPCKLPS  Y7, Y6, Y2
 	VUNPCKLPD  Y2, Y1, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Y0, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Y0, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x10, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Load2(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32Load2(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Load2(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVSD     (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVSD     (R11)(R10*1), X0
 	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVSD     (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVSD     (R11)(R10*1), X1
 	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVSD     (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVSD     (R11)(R10*1), X2
 	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVSD     (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVSD     (R11)(R10*1), X3
 	VXORPD     Y4, Y4, Y4
-	MOVQ       48(SP), R10
-	VMOVSD     (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVSD     (R11)(R10*1), X4
 	VXORPD     Y5, Y5, Y5
-	MOVQ       56(SP), R10
-	VMOVSD     (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVSD     (R11)(R10*1), X5
 	VXORPD     Y6, Y6, Y6
-	MOVQ       64(SP), R10
-	VMOVSD     (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVSD     (R11)(R10*1), X6
 	VXORPD     Y7, Y7, Y7
-	MOVQ       72(SP), R10
-	VMOVSD     (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVSD     (R11)(R10*1), X7
 	VUNPCKLPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
 	VUNPCKLPD  Y1, Y0, Y2
@@ -15424,116 +17649,115 @@ loop2:
 	VUNPCKHPD  Y1, Y0, Y0
 	VUNPCKHPD  Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Y0, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Y2, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Y0, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Y2, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x10, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Load4(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32Load4(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Load4(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), X0
 	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), X1
 	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), X2
 	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), X3
 	VXORPD     Y4, Y4, Y4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), X4
 	VXORPD     Y5, Y5, Y5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), X5
 	VXORPD     Y6, Y6, Y6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), X6
 	VXORPD     Y7, Y7, Y7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), X7
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKLPS  Y3, Y2, Y9
 	VUNPCKLPD  Y9, Y8, Y10
@@ -15554,120 +17778,111 @@ loop2:
 	VUNPCKHPD  Y1, Y0, Y0
 	VUNPCKHPD  Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Y0, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Y2, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Y8, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Y10, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Y0, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Y2, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Y8, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Y10, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x10, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Load8(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32Load8(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Load8(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), Y0
-	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), Y1
-	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), Y2
-	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), Y3
-	VXORPD     Y4, Y4, Y4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), Y4
-	VXORPD     Y5, Y5, Y5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), Y5
-	VXORPD     Y6, Y6, Y6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), Y6
-	VXORPD     Y7, Y7, Y7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), Y7
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), Y0
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), Y1
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), Y2
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), Y3
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), Y4
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), Y5
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), Y6
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), Y7
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKLPS  Y3, Y2, Y9
 	VUNPCKLPD  Y9, Y8, Y10
@@ -15692,104 +17907,103 @@ loop2:
 	VPERM2F128 $0x31, Y9, Y8, Y7
 	VPERM2F128 $0x31, Y5, Y2, Y2
 	VPERM2F128 $0x31, Y1, Y0, Y0
-	MOVLQSX    32(DI), R9
-	VMOVUPS    Y0, (DX)(R9*1)
-	MOVLQSX    28(DI), R9
-	VMOVUPS    Y2, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPS    Y7, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPS    Y4, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Y3, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Y6, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Y11, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Y14, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    32(R8), R10
+	VMOVUPS    Y0, (BX)(R10*1)
+	MOVLQSX    28(R8), R10
+	VMOVUPS    Y2, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPS    Y7, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPS    Y4, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Y3, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Y6, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Y11, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Y14, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x10, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32StorePart(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32StorePart(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32StorePart(SB), NOSPLIT, $72-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
 	MOVQ    184(AX), BX
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPS (DX)(BX*4), Y0
-	LEAQ    2112(CX), DX
-	MOVQ    24(CX), BX
-	MOVQ    BX, SI
-	ADDQ    48(CX), SI
-	ADDQ    56(CX), BX
-	MOVQ    BX, (SP)
-	MOVQ    (CX), BX
+	LEAQ    2120(CX), DX
+	MOVQ    48(CX), BX
+	MOVQ    (CX), SI
 	MOVQ    (AX), DI
-	MOVQ    (BX)(DI*8), BX
-	ADDQ    8(AX), BX
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    8(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
-	MOVQ    DI, 8(SP)
-	LEAQ    64(CX), DI
+	MOVQ    DI, (SP)
+	LEAQ    72(CX), DI
 	MOVQ    160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Y1, Y1, Y1
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -15798,31 +18012,31 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y2, Y2, Y2
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Y3
+	VMOVUPS     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PS Y3, Y4, Y2
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Y4
+	VMOVUPS     (SI)(R12*1), Y4
 	VXORPD      Y5, Y5, Y5
 	VFMADD231PS Y4, Y5, Y2
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Y5
+	VMOVUPS     (SI)(R12*1), Y5
 	VXORPD      Y6, Y6, Y6
 	VFMADD231PS Y5, Y6, Y2
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Y6
+	VMOVUPS     (SI)(R12*1), Y6
 	VXORPD      Y7, Y7, Y7
 	VFMADD231PS Y6, Y7, Y2
 	MOVLQSX     20(R9), R12
-	VMOVUPS     (BX)(R12*1), Y7
+	VMOVUPS     (SI)(R12*1), Y7
 	VXORPD      Y8, Y8, Y8
 	VFMADD231PS Y7, Y8, Y2
 	MOVLQSX     24(R9), R12
-	VMOVUPS     (BX)(R12*1), Y8
+	VMOVUPS     (SI)(R12*1), Y8
 	VXORPD      Y9, Y9, Y9
 	VFMADD231PS Y8, Y9, Y2
 	MOVLQSX     28(R9), R12
-	VMOVUPS     (BX)(R12*1), Y9
+	VMOVUPS     (SI)(R12*1), Y9
 	VXORPD      Y10, Y10, Y10
 	VFMADD231PS Y9, Y10, Y2
 	VADDPS      Y2, Y1, Y1
@@ -15851,31 +18065,36 @@ loop2:
 	VPERM2F128  $0x31, Y10, Y2, Y2
 	VPERM2F128  $0x31, Y8, Y5, Y5
 	VPERM2F128  $0x31, Y4, Y3, Y3
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMASKMOVPS  Y15, Y0, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMASKMOVPS  Y12, Y0, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMASKMOVPS  Y9, Y0, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMASKMOVPS  Y6, Y0, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMASKMOVPS  Y7, Y0, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMASKMOVPS  Y2, Y0, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMASKMOVPS  Y5, Y0, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMASKMOVPS  Y3, Y0, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x0c, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x24, R9
 	DECQ      R10
 	JNZ       loop2
@@ -15884,76 +18103,70 @@ past3:
 	VCMPPS    $0x03, Y1, Y1, Y1
 	VMOVMSKPS Y1, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Store1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Store1(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Store1(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -15962,7 +18175,7 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Y2
+	VMOVUPS     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
 	VADDPS      Y1, Y0, Y0
@@ -15981,31 +18194,36 @@ loop2:
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	VPERM2F128  $0x31, Y6, Y6, Y6
 	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVSS      X4, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVSS      X5, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVSS      X7, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVSS      X8, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVSS      X3, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVSS      X1, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVSS      X6, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVSS      X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x0c, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x24, R9
 	DECQ      R10
 	JNZ       loop2
@@ -16014,76 +18232,70 @@ past3:
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Store2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Store2(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Store2(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -16092,11 +18304,11 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Y2
+	VMOVUPS     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Y3
+	VMOVUPS     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PS Y3, Y4, Y1
 	VADDPS      Y1, Y0, Y0
@@ -16115,31 +18327,36 @@ loop2:
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	VPERM2F128  $0x31, Y3, Y3, Y3
 	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVSD      X5, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVSD      X6, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVSD      X7, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVSD      X8, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVSD      X4, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVSD      X1, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVSD      X3, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVSD      X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x0c, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x24, R9
 	DECQ      R10
 	JNZ       loop2
@@ -16148,76 +18365,70 @@ past3:
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Store4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Store4(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Store4(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -16226,19 +18437,19 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Y2
+	VMOVUPS     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Y3
+	VMOVUPS     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PS Y3, Y4, Y1
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Y4
+	VMOVUPS     (SI)(R12*1), Y4
 	VXORPD      Y5, Y5, Y5
 	VFMADD231PS Y4, Y5, Y1
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Y5
+	VMOVUPS     (SI)(R12*1), Y5
 	VXORPD      Y6, Y6, Y6
 	VFMADD231PS Y5, Y6, Y1
 	VADDPS      Y1, Y0, Y0
@@ -16259,31 +18470,36 @@ loop2:
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	VPERM2F128  $0x31, Y4, Y4, Y4
 	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     X8, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     X6, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     X5, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     X3, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     X7, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     X1, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     X4, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x0c, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x24, R9
 	DECQ      R10
 	JNZ       loop2
@@ -16292,76 +18508,70 @@ past3:
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float32Store8(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float32Store8(SB), NOSPLIT, $80-16
+TEXT ·avx2Float32Store8(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -16370,35 +18580,35 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Y2
+	VMOVUPS     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Y3
+	VMOVUPS     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PS Y3, Y4, Y1
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Y4
+	VMOVUPS     (SI)(R12*1), Y4
 	VXORPD      Y5, Y5, Y5
 	VFMADD231PS Y4, Y5, Y1
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Y5
+	VMOVUPS     (SI)(R12*1), Y5
 	VXORPD      Y6, Y6, Y6
 	VFMADD231PS Y5, Y6, Y1
 	MOVLQSX     20(R9), R12
-	VMOVUPS     (BX)(R12*1), Y6
+	VMOVUPS     (SI)(R12*1), Y6
 	VXORPD      Y7, Y7, Y7
 	VFMADD231PS Y6, Y7, Y1
 	MOVLQSX     24(R9), R12
-	VMOVUPS     (BX)(R12*1), Y7
+	VMOVUPS     (SI)(R12*1), Y7
 	VXORPD      Y8, Y8, Y8
 	VFMADD231PS Y7, Y8, Y1
 	MOVLQSX     28(R9), R12
-	VMOVUPS     (BX)(R12*1), Y8
+	VMOVUPS     (SI)(R12*1), Y8
 	VXORPD      Y9, Y9, Y9
 	VFMADD231PS Y8, Y9, Y1
 	MOVLQSX     32(R9), R12
-	VMOVUPS     (BX)(R12*1), Y9
+	VMOVUPS     (SI)(R12*1), Y9
 	VXORPD      Y10, Y10, Y10
 	VFMADD231PS Y9, Y10, Y1
 	VADDPS      Y1, Y0, Y0
@@ -16427,31 +18637,36 @@ loop2:
 	VPERM2F128  $0x31, Y10, Y1, Y1
 	VPERM2F128  $0x31, Y7, Y4, Y4
 	VPERM2F128  $0x31, Y3, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Y15, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Y12, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Y8, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Y5, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     Y6, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     Y1, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     Y4, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     Y2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x0c, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x24, R9
 	DECQ      R10
 	JNZ       loop2
@@ -16460,17 +18675,15 @@ past3:
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -16486,7 +18699,7 @@ TEXT ·avx2Float32Check(SB), NOSPLIT, $0-16
 	VMOVSD       200(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	LEAQ         2112(CX), BX
+	LEAQ         2120(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -16494,7 +18707,7 @@ loop1:
 	VCMPPS    $0x16, Y0, Y1, Y1
 	VMOVMSKPS Y1, DI
 	ORL       DI, (BX)
-	ORL       DI, 2176(CX)
+	ORL       DI, 2184(CX)
 	ADDQ      16(AX), DX
 	ADDQ      $0x04, BX
 	DECQ      SI
@@ -16502,31 +18715,23 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func avx2Float32Foresee(args *byte, frame *byte)
+// func avx2Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX2
-TEXT ·avx2Float32Foresee(SB), NOSPLIT, $8-16
-	MOVQ         args+0(FP), AX
-	MOVQ         frame+8(FP), CX
-	MOVQ         216(AX), DX
-	MOVQ         (CX), BX
-	MOVQ         (AX), SI
-	MOVQ         (BX)(SI*8), BX
-	ADDQ         8(AX), BX
+TEXT ·avx2Float32Foresee(SB), NOSPLIT, $8-32
+	MOVQ         addresses+0(FP), AX
+	MOVQ         offsets+16(FP), CX
+	MOVQ         n+24(FP), DX
+	MOVQ         base+8(FP), BX
 	MOVQ         BX, (SP)
 	VPBROADCASTQ (SP), Y0
-	MOVQ         24(CX), BX
-	MOVQ         160(AX), AX
-	ADDQ         56(CX), BX
-	SHLQ         $0x03, AX
-	ADDQ         AX, 56(CX)
 
 loop1:
-	VPMOVSXDQ (DX), Y1
+	VPMOVSXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $0x10, DX
-	ADDQ      $0x20, BX
-	SUBQ      $0x20, AX
+	VMOVUPS   Y1, (AX)
+	ADDQ      $0x10, CX
+	ADDQ      $0x20, AX
+	SUBQ      $0x04, DX
 	JG        loop1
 	VZEROUPPER
 	RET

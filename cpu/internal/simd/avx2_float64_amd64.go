@@ -88,6 +88,25 @@ var avx2Float64 = abi.Set{
 			},
 		},
 	},
+	Weighted: abi.Blocks{
+		0: {
+			0: {
+				0: avx2Float64WeightedV1x1,
+				1: avx2Float64WeightedV1x2,
+				2: avx2Float64WeightedV1x3,
+			},
+			1: {
+				0: avx2Float64WeightedV2x1,
+				1: avx2Float64WeightedV2x2,
+				2: avx2Float64WeightedV2x3,
+			},
+			2: {
+				0: avx2Float64WeightedV3x1,
+				1: avx2Float64WeightedV3x2,
+				2: avx2Float64WeightedV3x3,
+			},
+		},
+	},
 	Distance: abi.Blocks{
 		0: {
 			0: {
@@ -122,6 +141,11 @@ var avx2Float64 = abi.Set{
 		0: avx2Float64LowerProduct1,
 		1: avx2Float64LowerProduct2,
 		2: avx2Float64LowerProduct3,
+	},
+	LowerWeighted: [4]abi.Kernel{
+		0: avx2Float64LowerWeighted1,
+		1: avx2Float64LowerWeighted2,
+		2: avx2Float64LowerWeighted3,
 	},
 	Factor: [4]abi.Kernel{
 		0: avx2Float64Factor1,
@@ -293,6 +317,9 @@ func avx2Float64ProductV1x1(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedV1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64DistanceV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -300,6 +327,9 @@ func avx2Float64ProductV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveV1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64DistanceV1x2(args *abi.Args, frame *abi.Frame)
@@ -311,10 +341,16 @@ func avx2Float64ProductV1x3(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveV1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedV1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveV2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64DistanceV2x1(args *abi.Args, frame *abi.Frame)
@@ -326,6 +362,9 @@ func avx2Float64ProductV2x2(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedV2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64DistanceV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -335,10 +374,16 @@ func avx2Float64ProductV2x3(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveV2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedV2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveV3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64DistanceV3x1(args *abi.Args, frame *abi.Frame)
@@ -350,6 +395,9 @@ func avx2Float64ProductV3x2(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedV3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64DistanceV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -357,6 +405,9 @@ func avx2Float64ProductV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveV3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64ProductS1x1(args *abi.Args, frame *abi.Frame)
@@ -452,16 +503,25 @@ func avx2Float64SolveS3x4(args *abi.Args, frame *abi.Frame)
 func avx2Float64LowerProduct1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64LowerWeighted1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64Factor1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64LowerProduct2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64LowerWeighted2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64Factor2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64LowerProduct3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64LowerWeighted3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64Factor3(args *abi.Args, frame *abi.Frame)
@@ -725,7 +785,7 @@ func avx2Float64Store4(args *abi.Args, frame *abi.Frame)
 func avx2Float64Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float64Foresee(args *abi.Args, frame *abi.Frame)
+func avx2Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx2Float64Peak(args *abi.Args, frame *abi.Frame)

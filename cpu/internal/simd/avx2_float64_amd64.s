@@ -5,474 +5,790 @@
 #include "textflag.h"
 
 // func avx2Float64ProductV1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64ProductV1x1(SB), NOSPLIT, $40-16
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y1
-	VMOVUPD     (DX), Y2
-	VFMADD231PD Y1, Y2, Y0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y1
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)
-
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64SolveV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y1
-	VMOVUPD      (DX), Y2
-	VFNMADD231PD Y1, Y2, Y0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    32(SP), CX
-	VMOVUPD (CX), Y1
-	VMULPD  Y1, Y0, Y0
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceV1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64DistanceV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y1
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Y2
-	VMOVUPD     (SI), Y3
-	VSUBPD      Y3, Y2, Y2
-	VMULPD      Y1, Y2, Y1
-	VFMADD231PD Y1, Y1, Y0
-	ADDQ        72(AX), DX
+	VMOVUPD     (BX), Y1
+	VMOVUPD     (SI), Y2
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (CX)
-	JMP          done4
+	VMOVUPD      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV1x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y1
+	VMOVUPD      (SI), Y2
+	VFNMADD231PD Y1, Y2, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past5:
-	MOVQ    8(SP), CX
-	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Y1
+	VMULPD     Y1, Y0, Y0
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x02, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV1x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (DI), Y1
+	ADDQ        152(AX), DI
+	VMOVUPD     (BX), Y2
+	VMOVUPD     (SI), Y3
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceV1x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (DI), Y1
+	ADDQ        152(AX), DI
+	VMOVUPD     (BX), Y2
+	VMOVUPD     (SI), Y3
+	VSUBPD      Y3, Y2, Y2
+	VMULPD      Y1, Y2, Y1
+	VFMADD231PD Y1, Y1, Y0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV1x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y2
-	VMOVUPD     (DX), Y3
-	VFMADD231PD Y2, Y3, Y0
-	VMOVUPD     (DX)(SI*1), Y3
-	VFMADD231PD Y2, Y3, Y1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        DI
-	JNZ         loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y2
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
-	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV1x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y2
-	VMOVUPD      (DX), Y3
-	VFNMADD231PD Y2, Y3, Y0
-	VMOVUPD      (DX)(SI*1), Y3
-	VFNMADD231PD Y2, Y3, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Y2
-	VMULPD       Y2, Y0, Y0
-	VMOVUPD      (DX)(SI*1), Y2
-	VFNMADD231PD Y0, Y2, Y1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Y2
-	VMULPD       Y2, Y1, Y1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceV1x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   104(AX), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y2
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Y3
+	VMOVUPD     (BX), Y2
+	VMOVUPD     (SI), Y3
+	VFMADD231PD Y2, Y3, Y0
+	VMOVUPD     (SI)(DI*1), Y3
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (SI), Y3
+	VFNMADD231PD Y2, Y3, Y0
+	VMOVUPD      (SI)(DI*1), Y3
+	VFNMADD231PD Y2, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y2
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      (SI)(DI*1), Y2
+	VFNMADD231PD Y0, Y2, Y1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y2
+	VMULPD       Y2, Y1, Y1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (SI), Y4
+	VMULPD      Y2, Y4, Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPD     (SI)(DI*1), Y4
+	VMULPD      Y2, Y4, Y2
+	VFMADD231PD Y3, Y2, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceV1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y3
 	VMOVUPD     (SI), Y4
 	VSUBPD      Y4, Y3, Y4
 	VMULPD      Y2, Y4, Y4
@@ -481,511 +797,818 @@ loop3:
 	VSUBPD      Y4, Y3, Y3
 	VMULPD      Y2, Y3, Y2
 	VFMADD231PD Y2, Y2, Y1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Y0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV1x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y3
-	VMOVUPD     (DX), Y4
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     (DX)(SI*1), Y4
-	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     (DX)(SI*2), Y4
-	VFMADD231PD Y3, Y4, Y2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y3
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y4
-	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
-	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV1x3(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV1x3(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y3
-	VMOVUPD      (DX), Y4
-	VFNMADD231PD Y3, Y4, Y0
-	VMOVUPD      (DX)(SI*1), Y4
-	VFNMADD231PD Y3, Y4, Y1
-	VMOVUPD      (DX)(SI*2), Y4
-	VFNMADD231PD Y3, Y4, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Y3
-	VMULPD       Y3, Y0, Y0
-	VMOVUPD      (DX)(SI*1), Y3
-	VFNMADD231PD Y0, Y3, Y1
-	VMOVUPD      (DX)(SI*2), Y3
-	VFNMADD231PD Y0, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Y3
-	VMULPD       Y3, Y1, Y1
-	VMOVUPD      (DX)(SI*2), Y3
-	VFNMADD231PD Y1, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Y3
-	VMULPD       Y3, Y2, Y2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past5:
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64ProductV2x1(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV2x1(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y2
-	VMOVUPD     (CX)(DX*1), Y3
-	VMOVUPD     (SI), Y4
-	VFMADD231PD Y2, Y4, Y0
-	VFMADD231PD Y3, Y4, Y1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y2
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
-	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV2x1(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV2x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y2
-	VMOVUPD      (CX)(DX*1), Y3
-	VMOVUPD      (SI), Y4
-	VFNMADD231PD Y2, Y4, Y0
-	VFNMADD231PD Y3, Y4, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPD    (CX), Y2
-	VMULPD     Y2, Y0, Y0
-	VMULPD     Y2, Y1, Y1
-	CMPQ       BX, (SP)
-	JAE        past4
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceV2x1(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceV2x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
-	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y2
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Y3
-	VMOVUPD     (DX)(SI*1), Y4
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (SI), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPD     (SI)(DI*1), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPD     (SI)(DI*2), Y4
+	VFMADD231PD Y3, Y4, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y3, Y1, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y3, Y2, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV1x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (SI), Y4
+	VFNMADD231PD Y3, Y4, Y0
+	VMOVUPD      (SI)(DI*1), Y4
+	VFNMADD231PD Y3, Y4, Y1
+	VMOVUPD      (SI)(DI*2), Y4
+	VFNMADD231PD Y3, Y4, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y3
+	VMULPD       Y3, Y0, Y0
+	VMOVUPD      (SI)(DI*1), Y3
+	VFNMADD231PD Y0, Y3, Y1
+	VMOVUPD      (SI)(DI*2), Y3
+	VFNMADD231PD Y0, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y3
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      (SI)(DI*2), Y3
+	VFNMADD231PD Y1, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y3
+	VMULPD       Y3, Y2, Y2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV1x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (SI), Y5
+	VMULPD      Y3, Y5, Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPD     (SI)(DI*1), Y5
+	VMULPD      Y3, Y5, Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPD     (SI)(DI*2), Y5
+	VMULPD      Y3, Y5, Y3
+	VFMADD231PD Y4, Y3, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y3, Y1, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y3, Y2, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64ProductV2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductV2x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y2
+	VMOVUPD     (BX)(SI*1), Y3
+	VMOVUPD     (DI), Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (BX)(SI*1), Y3
+	VMOVUPD      (DI), Y4
+	VFNMADD231PD Y2, Y4, Y0
+	VFNMADD231PD Y3, Y4, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Y2
+	VMULPD     Y2, Y0, Y0
+	VMULPD     Y2, Y1, Y1
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (BX)(SI*1), Y4
+	VMOVUPD     (DI), Y5
+	VMULPD      Y2, Y5, Y2
+	VFMADD231PD Y3, Y2, Y0
+	VFMADD231PD Y4, Y2, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceV2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (BX)(SI*1), Y4
 	VMOVUPD     (DI), Y5
 	VSUBPD      Y5, Y3, Y3
 	VMULPD      Y2, Y3, Y3
@@ -993,347 +1616,505 @@ loop3:
 	VSUBPD      Y5, Y4, Y3
 	VMULPD      Y2, Y3, Y2
 	VFMADD231PD Y2, Y2, Y1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV2x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y4
-	VMOVUPD     (CX)(DX*1), Y5
-	VMOVUPD     (SI), Y6
-	VFMADD231PD Y4, Y6, Y0
-	VFMADD231PD Y5, Y6, Y1
-	VMOVUPD     (SI)(DI*1), Y6
-	VFMADD231PD Y4, Y6, Y2
-	VFMADD231PD Y5, Y6, Y3
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y4
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y5
-	VFMADD231PD  Y0, Y4, Y5
-	VMOVUPD      Y5, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
-	VFMADD231PD  Y1, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
-	VFMADD231PD  Y2, Y4, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
-	VFMADD231PD  Y3, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y4, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV2x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV2x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	VMOVUPD (CX)(DX*1), Y3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y4
-	VMOVUPD      (CX)(DX*1), Y5
-	VMOVUPD      (SI), Y6
-	VFNMADD231PD Y4, Y6, Y0
-	VFNMADD231PD Y5, Y6, Y1
-	VMOVUPD      (SI)(DI*1), Y6
-	VFNMADD231PD Y4, Y6, Y2
-	VFNMADD231PD Y5, Y6, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y1, Y1
-	VMOVUPD      (SI)(DI*1), Y4
-	VFNMADD231PD Y0, Y4, Y2
-	VFNMADD231PD Y1, Y4, Y3
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Y4
-	VMULPD     Y4, Y2, Y2
-	VMULPD     Y4, Y3, Y3
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	VMOVUPD Y3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceV2x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceV2x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
 	MOVQ   168(AX), R9
 	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y4
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Y5
-	VMOVUPD     (DX)(SI*1), Y6
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (BX)(SI*1), Y5
+	VMOVUPD     (DI), Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	VMOVUPD     (DI)(R8*1), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y4, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y4, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Y4, Y2, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y4, Y3, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	VMOVUPD    (BX)(SI*1), Y3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      (DI), Y6
+	VFNMADD231PD Y4, Y6, Y0
+	VFNMADD231PD Y5, Y6, Y1
+	VMOVUPD      (DI)(R8*1), Y6
+	VFNMADD231PD Y4, Y6, Y2
+	VFNMADD231PD Y5, Y6, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMOVUPD      (DI)(R8*1), Y4
+	VFNMADD231PD Y0, Y4, Y2
+	VFNMADD231PD Y1, Y4, Y3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y4
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y5
+	VMOVUPD     (BX)(SI*1), Y6
+	VMOVUPD     (DI), Y7
+	VMULPD      Y4, Y7, Y7
+	VFMADD231PD Y5, Y7, Y0
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPD     (DI)(R8*1), Y7
+	VMULPD      Y4, Y7, Y4
+	VFMADD231PD Y5, Y4, Y2
+	VFMADD231PD Y6, Y4, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y4, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y4, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Y4, Y2, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y4, Y3, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceV2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y5
+	VMOVUPD     (BX)(SI*1), Y6
 	VMOVUPD     (DI), Y7
 	VSUBPD      Y7, Y5, Y8
 	VMULPD      Y4, Y8, Y8
@@ -1348,103 +2129,107 @@ loop3:
 	VSUBPD      Y7, Y6, Y5
 	VMULPD      Y4, Y5, Y4
 	VFMADD231PD Y4, Y4, Y3
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y5
 	VFMADD231PD  Y0, Y4, Y5
-	VMOVUPD      Y5, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y4, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y4, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV2x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -1453,512 +2238,815 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y6
-	VMOVUPD     (CX)(DX*1), Y7
-	VMOVUPD     (SI), Y8
+	VMOVUPD     (BX), Y6
+	VMOVUPD     (BX)(SI*1), Y7
+	VMOVUPD     (DI), Y8
 	VFMADD231PD Y6, Y8, Y0
 	VFMADD231PD Y7, Y8, Y1
-	VMOVUPD     (SI)(DI*1), Y8
+	VMOVUPD     (DI)(R8*1), Y8
 	VFMADD231PD Y6, Y8, Y2
 	VFMADD231PD Y7, Y8, Y3
-	VMOVUPD     (SI)(DI*2), Y8
+	VMOVUPD     (DI)(R8*2), Y8
 	VFMADD231PD Y6, Y8, Y4
 	VFMADD231PD Y7, Y8, Y5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV2x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	VMOVUPD (CX)(DX*1), Y3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y4
-	VMOVUPD (CX)(DX*1), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VMOVUPD      (SI), Y8
-	VFNMADD231PD Y6, Y8, Y0
-	VFNMADD231PD Y7, Y8, Y1
-	VMOVUPD      (SI)(DI*1), Y8
-	VFNMADD231PD Y6, Y8, Y2
-	VFNMADD231PD Y7, Y8, Y3
-	VMOVUPD      (SI)(DI*2), Y8
-	VFNMADD231PD Y6, Y8, Y4
-	VFNMADD231PD Y7, Y8, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	VMOVUPD    (BX)(SI*1), Y3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y4
+	VMOVUPD    (BX)(SI*1), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMOVUPD      (SI)(DI*1), Y6
-	VFNMADD231PD Y0, Y6, Y2
-	VFNMADD231PD Y1, Y6, Y3
-	VMOVUPD      (SI)(DI*2), Y6
-	VFNMADD231PD Y0, Y6, Y4
-	VFNMADD231PD Y1, Y6, Y5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (DI), Y8
+	VFNMADD231PD Y6, Y8, Y0
+	VFNMADD231PD Y7, Y8, Y1
+	VMOVUPD      (DI)(R8*1), Y8
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      (DI)(R8*2), Y8
+	VFNMADD231PD Y6, Y8, Y4
+	VFNMADD231PD Y7, Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Y6
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMOVUPD      (DI)(R8*1), Y6
+	VFNMADD231PD Y0, Y6, Y2
+	VFNMADD231PD Y1, Y6, Y3
+	VMOVUPD      (DI)(R8*2), Y6
+	VFNMADD231PD Y0, Y6, Y4
+	VFNMADD231PD Y1, Y6, Y5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
-	VMOVUPD      (SI)(DI*2), Y6
+	VMOVUPD      (DI)(R8*2), Y6
 	VFNMADD231PD Y2, Y6, Y4
 	VFNMADD231PD Y3, Y6, Y5
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y6
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Y6
-	VMULPD     Y6, Y4, Y4
-	VMULPD     Y6, Y5, Y5
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV2x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y7
+	VMOVUPD     (BX)(SI*1), Y8
+	VMOVUPD     (DI), Y9
+	VMULPD      Y6, Y9, Y9
+	VFMADD231PD Y7, Y9, Y0
+	VFMADD231PD Y8, Y9, Y1
+	VMOVUPD     (DI)(R8*1), Y9
+	VMULPD      Y6, Y9, Y9
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	VMOVUPD     (DI)(R8*2), Y9
+	VMULPD      Y6, Y9, Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x05, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Y6, Y2, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y3, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Y6, Y4, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y5, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	VMOVUPD Y3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y4, (CX)
-	VMOVUPD Y5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV3x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y3
-	VMOVUPD     (CX)(DX*1), Y4
-	VMOVUPD     (CX)(DX*2), Y5
-	VMOVUPD     (SI), Y6
-	VFMADD231PD Y3, Y6, Y0
-	VFMADD231PD Y4, Y6, Y1
-	VFMADD231PD Y5, Y6, Y2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y3
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y4
-	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
-	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV3x1(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV3x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y3
-	VMOVUPD      (CX)(DX*1), Y4
-	VMOVUPD      (CX)(DX*2), Y5
-	VMOVUPD      (SI), Y6
-	VFNMADD231PD Y3, Y6, Y0
-	VFNMADD231PD Y4, Y6, Y1
-	VFNMADD231PD Y5, Y6, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
-
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPD    (CX), Y3
-	VMULPD     Y3, Y0, Y0
-	VMULPD     Y3, Y1, Y1
-	VMULPD     Y3, Y2, Y2
-	CMPQ       BX, (SP)
-	JAE        past5
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceV3x1(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceV3x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y3
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Y4
-	VMOVUPD     (DX)(SI*1), Y5
-	VMOVUPD     (DX)(SI*2), Y6
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (BX)(SI*1), Y4
+	VMOVUPD     (BX)(SI*2), Y5
+	VMOVUPD     (DI), Y6
+	VFMADD231PD Y3, Y6, Y0
+	VFMADD231PD Y4, Y6, Y1
+	VFMADD231PD Y5, Y6, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y3, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y3, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      (BX)(SI*2), Y5
+	VMOVUPD      (DI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Y3
+	VMULPD     Y3, Y0, Y0
+	VMULPD     Y3, Y1, Y1
+	VMULPD     Y3, Y2, Y2
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (BX)(SI*1), Y5
+	VMOVUPD     (BX)(SI*2), Y6
+	VMOVUPD     (DI), Y7
+	VMULPD      Y3, Y7, Y3
+	VFMADD231PD Y4, Y3, Y0
+	VFMADD231PD Y5, Y3, Y1
+	VFMADD231PD Y6, Y3, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y3, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y3, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceV3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (BX)(SI*1), Y5
+	VMOVUPD     (BX)(SI*2), Y6
 	VMOVUPD     (DI), Y7
 	VSUBPD      Y7, Y4, Y4
 	VMULPD      Y3, Y4, Y4
@@ -1969,96 +3057,100 @@ loop3:
 	VSUBPD      Y7, Y6, Y4
 	VMULPD      Y3, Y4, Y3
 	VFMADD231PD Y3, Y3, Y2
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV3x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -2067,289 +3159,453 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Y6
-	VMOVUPD     (CX)(DX*1), Y7
-	VMOVUPD     (CX)(DX*2), Y8
-	VMOVUPD     (SI), Y9
-	VFMADD231PD Y6, Y9, Y0
-	VFMADD231PD Y7, Y9, Y1
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPD     (SI)(DI*1), Y9
-	VFMADD231PD Y6, Y9, Y3
-	VFMADD231PD Y7, Y9, Y4
-	VFMADD231PD Y8, Y9, Y5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y6
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
-	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
-	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
-	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
-	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
-	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
-	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveV3x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV3x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y3
-	VMOVUPD (CX)(DX*1), Y4
-	VMOVUPD (CX)(DX*2), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VMOVUPD      (CX)(DX*2), Y8
-	VMOVUPD      (SI), Y9
-	VFNMADD231PD Y6, Y9, Y0
-	VFNMADD231PD Y7, Y9, Y1
-	VFNMADD231PD Y8, Y9, Y2
-	VMOVUPD      (SI)(DI*1), Y9
-	VFNMADD231PD Y6, Y9, Y3
-	VFNMADD231PD Y7, Y9, Y4
-	VFNMADD231PD Y8, Y9, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMOVUPD      (SI)(DI*1), Y6
-	VFNMADD231PD Y0, Y6, Y3
-	VFNMADD231PD Y1, Y6, Y4
-	VFNMADD231PD Y2, Y6, Y5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Y6
-	VMULPD     Y6, Y3, Y3
-	VMULPD     Y6, Y4, Y4
-	VMULPD     Y6, Y5, Y5
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)
-	VMOVUPD Y4, (CX)(DX*1)
-	VMOVUPD Y5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceV3x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceV3x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
 	MOVQ   168(AX), R9
 	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y6
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Y7
-	VMOVUPD     (DX)(SI*1), Y8
-	VMOVUPD     (DX)(SI*2), Y9
+	VMOVUPD     (BX), Y6
+	VMOVUPD     (BX)(SI*1), Y7
+	VMOVUPD     (BX)(SI*2), Y8
+	VMOVUPD     (DI), Y9
+	VFMADD231PD Y6, Y9, Y0
+	VFMADD231PD Y7, Y9, Y1
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPD     (DI)(R8*1), Y9
+	VFMADD231PD Y6, Y9, Y3
+	VFMADD231PD Y7, Y9, Y4
+	VFMADD231PD Y8, Y9, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y6, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Y6, Y3, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y4, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y6, Y5, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveV3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y3
+	VMOVUPD    (BX)(SI*1), Y4
+	VMOVUPD    (BX)(SI*2), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x05, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (BX)(SI*2), Y8
+	VMOVUPD      (DI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VMOVUPD      (DI)(R8*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past5:
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMOVUPD      (DI)(R8*1), Y6
+	VFNMADD231PD Y0, Y6, Y3
+	VFNMADD231PD Y1, Y6, Y4
+	VFNMADD231PD Y2, Y6, Y5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y7
+	VMOVUPD     (BX)(SI*1), Y8
+	VMOVUPD     (BX)(SI*2), Y9
+	VMOVUPD     (DI), Y10
+	VMULPD      Y6, Y10, Y10
+	VFMADD231PD Y7, Y10, Y0
+	VFMADD231PD Y8, Y10, Y1
+	VFMADD231PD Y9, Y10, Y2
+	VMOVUPD     (DI)(R8*1), Y10
+	VMULPD      Y6, Y10, Y6
+	VFMADD231PD Y7, Y6, Y3
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y9, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x05, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y6, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Y6, Y3, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y4, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y6, Y5, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceV3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y7
+	VMOVUPD     (BX)(SI*1), Y8
+	VMOVUPD     (BX)(SI*2), Y9
 	VMOVUPD     (DI), Y10
 	VSUBPD      Y10, Y7, Y11
 	VMULPD      Y6, Y11, Y11
@@ -2370,113 +3626,117 @@ loop3:
 	VSUBPD      Y10, Y9, Y7
 	VMULPD      Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y5
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductV3x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -2488,771 +3748,1059 @@ loop1:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y9
-	VMOVUPD     (CX)(DX*1), Y10
-	VMOVUPD     (CX)(DX*2), Y11
-	VMOVUPD     (SI), Y12
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(SI*1), Y10
+	VMOVUPD     (BX)(SI*2), Y11
+	VMOVUPD     (DI), Y12
 	VFMADD231PD Y9, Y12, Y0
 	VFMADD231PD Y10, Y12, Y1
 	VFMADD231PD Y11, Y12, Y2
-	VMOVUPD     (SI)(DI*1), Y12
+	VMOVUPD     (DI)(R8*1), Y12
 	VFMADD231PD Y9, Y12, Y3
 	VFMADD231PD Y10, Y12, Y4
 	VFMADD231PD Y11, Y12, Y5
-	VMOVUPD     (SI)(DI*2), Y12
+	VMOVUPD     (DI)(R8*2), Y12
 	VFMADD231PD Y9, Y12, Y6
 	VFMADD231PD Y10, Y12, Y7
 	VFMADD231PD Y11, Y12, Y8
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y9
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y10
 	VFMADD231PD  Y0, Y9, Y10
-	VMOVUPD      Y10, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y10, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y9, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y4, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y6, Y9, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y9, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y9, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y9, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y9, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y9, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y9, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y9, Y6, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y9, Y7, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y9, Y8, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveV3x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y3
-	VMOVUPD (CX)(DX*1), Y4
-	VMOVUPD (CX)(DX*2), Y5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y6
-	VMOVUPD (CX)(DX*1), Y7
-	VMOVUPD (CX)(DX*2), Y8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y3
+	VMOVUPD    (BX)(SI*1), Y4
+	VMOVUPD    (BX)(SI*2), Y5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y6
+	VMOVUPD    (BX)(SI*1), Y7
+	VMOVUPD    (BX)(SI*2), Y8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Y9
-	VMOVUPD      (CX)(DX*1), Y10
-	VMOVUPD      (CX)(DX*2), Y11
-	VMOVUPD      (SI), Y12
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(SI*1), Y10
+	VMOVUPD      (BX)(SI*2), Y11
+	VMOVUPD      (DI), Y12
 	VFNMADD231PD Y9, Y12, Y0
 	VFNMADD231PD Y10, Y12, Y1
 	VFNMADD231PD Y11, Y12, Y2
-	VMOVUPD      (SI)(DI*1), Y12
+	VMOVUPD      (DI)(R8*1), Y12
 	VFNMADD231PD Y9, Y12, Y3
 	VFNMADD231PD Y10, Y12, Y4
 	VFNMADD231PD Y11, Y12, Y5
-	VMOVUPD      (SI)(DI*2), Y12
+	VMOVUPD      (DI)(R8*2), Y12
 	VFNMADD231PD Y9, Y12, Y6
 	VFNMADD231PD Y10, Y12, Y7
 	VFNMADD231PD Y11, Y12, Y8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Y9
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
-	VMOVUPD      (SI)(DI*1), Y9
+	VMOVUPD      (DI)(R8*1), Y9
 	VFNMADD231PD Y0, Y9, Y3
 	VFNMADD231PD Y1, Y9, Y4
 	VFNMADD231PD Y2, Y9, Y5
-	VMOVUPD      (SI)(DI*2), Y9
+	VMOVUPD      (DI)(R8*2), Y9
 	VFNMADD231PD Y0, Y9, Y6
 	VFNMADD231PD Y1, Y9, Y7
 	VFNMADD231PD Y2, Y9, Y8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Y9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y3, Y3
 	VMULPD       Y9, Y4, Y4
 	VMULPD       Y9, Y5, Y5
-	VMOVUPD      (SI)(DI*2), Y9
+	VMOVUPD      (DI)(R8*2), Y9
 	VFNMADD231PD Y3, Y9, Y6
 	VFNMADD231PD Y4, Y9, Y7
 	VFNMADD231PD Y5, Y9, Y8
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y9
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Y9
-	VMULPD     Y9, Y6, Y6
-	VMULPD     Y9, Y7, Y7
-	VMULPD     Y9, Y8, Y8
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x0e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64WeightedV3x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y9
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y10
+	VMOVUPD     (BX)(SI*1), Y11
+	VMOVUPD     (BX)(SI*2), Y12
+	VMOVUPD     (DI), Y13
+	VMULPD      Y9, Y13, Y13
+	VFMADD231PD Y10, Y13, Y0
+	VFMADD231PD Y11, Y13, Y1
+	VFMADD231PD Y12, Y13, Y2
+	VMOVUPD     (DI)(R8*1), Y13
+	VMULPD      Y9, Y13, Y13
+	VFMADD231PD Y10, Y13, Y3
+	VFMADD231PD Y11, Y13, Y4
+	VFMADD231PD Y12, Y13, Y5
+	VMOVUPD     (DI)(R8*2), Y13
+	VMULPD      Y9, Y13, Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y9
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y10
+	VFMADD231PD  Y0, Y9, Y10
+	VMOVUPD      Y10, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y9, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y9, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y7, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y9, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y9, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y9, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Y9, Y3, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y9, Y4, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y9, Y5, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Y9, Y6, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y9, Y7, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y9, Y8, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)
-	VMOVUPD Y4, (CX)(DX*1)
-	VMOVUPD Y5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y6, (CX)
-	VMOVUPD Y7, (CX)(DX*1)
-	VMOVUPD Y8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y1
-	VBROADCASTSD (DX), Y2
+	VMOVUPD      (BX), Y1
+	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y2
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (CX)
-	JMP          done5
+	VMOVUPD      Y2, (BX)
+	JMP          done6
 
-past6:
-	MOVQ    8(SP), CX
+past7:
+	MOVQ    (SP), BX
 	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 
-done5:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64SolveS1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y1
-	VBROADCASTSD (DX), Y2
-	VFNMADD231PD Y1, Y2, Y0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y1
-	VMULPD       Y1, Y0, Y0
-	MOVQ         8(SP), CX
-	VMOVUPD      Y0, (CX)
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	MOVQ         96(AX), CX
-	ADDQ         CX, 24(SP)
-	MOVQ         136(AX), CX
-	ADDQ         CX, 32(SP)
-	DECQ         40(SP)
-	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64DistanceS1x1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64DistanceS1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VBROADCASTSD (CX), Y1
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Y2
-	VBROADCASTSD (SI), Y3
-	VSUBPD       Y3, Y2, Y2
-	VMULPD       Y1, Y2, Y1
-	VFMADD231PD  Y1, Y1, Y0
-	ADDQ         72(AX), DX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	VBROADCASTSD 200(AX), Y1
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)
-
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	CMPQ       168(AX), $0x40
-	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y2
-	VBROADCASTSD (DX), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (DX)(SI*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop4
+	VMOVUPD      (BX), Y1
+	VBROADCASTSD (SI), Y2
+	VFNMADD231PD Y1, Y2, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y2
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
-	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)
-	JMP          done5
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y1
+	VMULPD       Y1, Y0, Y0
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx2Float64SolveS1x2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y2
-	VBROADCASTSD (DX), Y3
-	VFNMADD231PD Y2, Y3, Y0
-	VBROADCASTSD (DX)(SI*1), Y3
-	VFNMADD231PD Y2, Y3, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y2
-	VMULPD       Y2, Y0, Y0
-	VBROADCASTSD (DX)(SI*1), Y2
-	VFNMADD231PD Y0, Y2, Y1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y2
-	VMULPD       Y2, Y1, Y1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x02, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx2Float64DistanceS1x2(args *byte, frame *byte)
+// func avx2Float64DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceS1x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Y2
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Y3
+	VBROADCASTSD (DI), Y1
+	ADDQ         152(AX), DI
+	VMOVUPD      (BX), Y2
+	VBROADCASTSD (SI), Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y1
+	VFMADD231PD  Y1, Y1, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64ProductS1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	CMPQ       168(AX), $0x40
+	JL         past2
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+
+past2:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y2
+	VBROADCASTSD (SI), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (SI)(DI*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	VBROADCASTSD 200(AX), Y2
+	CMPB         208(AX), $0x00
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64SolveS1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y2
+	VBROADCASTSD (SI), Y3
+	VFNMADD231PD Y2, Y3, Y0
+	VBROADCASTSD (SI)(DI*1), Y3
+	VFNMADD231PD Y2, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y2
+	VMULPD       Y2, Y0, Y0
+	VBROADCASTSD (SI)(DI*1), Y2
+	VFNMADD231PD Y0, Y2, Y1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y2
+	VMULPD       Y2, Y1, Y1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64DistanceS1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y3
 	VBROADCASTSD (SI), Y4
 	VSUBPD       Y4, Y3, Y4
 	VMULPD       Y2, Y4, Y4
@@ -3261,807 +4809,885 @@ loop3:
 	VSUBPD       Y4, Y3, Y3
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y2, Y2, Y1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Y0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y3
-	VBROADCASTSD (DX), Y4
+	VMOVUPD      (BX), Y3
+	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (DX)(SI*1), Y4
+	VBROADCASTSD (SI)(DI*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (DX)(SI*2), Y4
+	VBROADCASTSD (SI)(DI*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)
+	VMOVUPD      Y0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS1x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y3
-	VBROADCASTSD (DX), Y4
-	VFNMADD231PD Y3, Y4, Y0
-	VBROADCASTSD (DX)(SI*1), Y4
-	VFNMADD231PD Y3, Y4, Y1
-	VBROADCASTSD (DX)(SI*2), Y4
-	VFNMADD231PD Y3, Y4, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y3
-	VMULPD       Y3, Y0, Y0
-	VBROADCASTSD (DX)(SI*1), Y3
-	VFNMADD231PD Y0, Y3, Y1
-	VBROADCASTSD (DX)(SI*2), Y3
-	VFNMADD231PD Y0, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y3
-	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD (DX)(SI*2), Y3
-	VFNMADD231PD Y1, Y3, Y2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y3
-	VMULPD       Y3, Y2, Y2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y3
+	VBROADCASTSD (SI), Y4
+	VFNMADD231PD Y3, Y4, Y0
+	VBROADCASTSD (SI)(DI*1), Y4
+	VFNMADD231PD Y3, Y4, Y1
+	VBROADCASTSD (SI)(DI*2), Y4
+	VFNMADD231PD Y3, Y4, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD (SI)(DI*1), Y3
+	VFNMADD231PD Y0, Y3, Y1
+	VBROADCASTSD (SI)(DI*2), Y3
+	VFNMADD231PD Y0, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD (SI)(DI*2), Y3
+	VFNMADD231PD Y1, Y3, Y2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y3
+	VMULPD       Y3, Y2, Y2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y4
-	VBROADCASTSD (DX), Y5
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (DX)(SI*1), Y5
+	VBROADCASTSD (SI)(DI*1), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (DX)(SI*2), Y5
+	VBROADCASTSD (SI)(DI*2), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (DI), Y5
+	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y5
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y5
 	VFMADD231PD  Y0, Y4, Y5
-	VMOVUPD      Y5, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y4, Y0
-	VMOVUPD      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y4, Y0
-	VMOVUPD      Y0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y4, Y0
-	VMOVUPD      Y0, (CX)
+	VMOVUPD      Y0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Y4, Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS1x4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y3
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y4
-	VBROADCASTSD (DX), Y5
-	VFNMADD231PD Y4, Y5, Y0
-	VBROADCASTSD (DX)(SI*1), Y5
-	VFNMADD231PD Y4, Y5, Y1
-	VBROADCASTSD (DX)(SI*2), Y5
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD (DI), Y5
-	VFNMADD231PD Y4, Y5, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Y0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y4
-	VMULPD       Y4, Y0, Y0
-	VBROADCASTSD (DX)(SI*1), Y4
-	VFNMADD231PD Y0, Y4, Y1
-	VBROADCASTSD (DX)(SI*2), Y4
-	VFNMADD231PD Y0, Y4, Y2
-	VBROADCASTSD (DI), Y4
-	VFNMADD231PD Y0, Y4, Y3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x05, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD (SI)(DI*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD (SI)(DI*2), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y4
+	VMULPD       Y4, Y0, Y0
+	VBROADCASTSD (SI)(DI*1), Y4
+	VFNMADD231PD Y0, Y4, Y1
+	VBROADCASTSD (SI)(DI*2), Y4
+	VFNMADD231PD Y0, Y4, Y2
+	VBROADCASTSD (R8), Y4
+	VFNMADD231PD Y0, Y4, Y3
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y1, Y1
-	VBROADCASTSD (DX)(SI*2), Y4
+	VBROADCASTSD (SI)(DI*2), Y4
 	VFNMADD231PD Y1, Y4, Y2
-	VBROADCASTSD (DI), Y4
+	VBROADCASTSD (R8), Y4
 	VFNMADD231PD Y1, Y4, Y3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y2, Y2
-	VBROADCASTSD (DI), Y4
+	VBROADCASTSD (R8), Y4
 	VFNMADD231PD Y2, Y4, Y3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y3, Y3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y2
-	VMOVUPD      (CX)(DX*1), Y3
-	VBROADCASTSD (SI), Y4
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (BX)(SI*1), Y3
+	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y3
+	JE           past7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done6
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y2
-	VMOVUPD      (CX)(DX*1), Y3
-	VBROADCASTSD (SI), Y4
-	VFNMADD231PD Y2, Y4, Y0
-	VFNMADD231PD Y3, Y4, Y1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y2
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      (BX)(SI*1), Y3
+	VBROADCASTSD (DI), Y4
+	VFNMADD231PD Y2, Y4, Y0
+	VFNMADD231PD Y3, Y4, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x03, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
-past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Y2
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Y3
-	VMOVUPD      (DX)(SI*1), Y4
+	VBROADCASTSD (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(SI*1), Y4
 	VBROADCASTSD (DI), Y5
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y2, Y3, Y3
@@ -4069,358 +5695,382 @@ loop3:
 	VSUBPD       Y5, Y4, Y3
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y2, Y2, Y1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      Y3, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (CX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y2, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y2, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y4
-	VMOVUPD      (CX)(DX*1), Y5
-	VBROADCASTSD (SI), Y6
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (SI)(DI*1), Y6
+	VBROADCASTSD (DI)(R8*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y5
 	VFMADD231PD  Y0, Y4, Y5
-	VMOVUPD      Y5, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y4, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y4, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	VMOVUPD (CX)(DX*1), Y3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y4
-	VMOVUPD      (CX)(DX*1), Y5
-	VBROADCASTSD (SI), Y6
-	VFNMADD231PD Y4, Y6, Y0
-	VFNMADD231PD Y5, Y6, Y1
-	VBROADCASTSD (SI)(DI*1), Y6
-	VFNMADD231PD Y4, Y6, Y2
-	VFNMADD231PD Y5, Y6, Y3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	VMOVUPD    (BX)(SI*1), Y3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y1, Y1
-	VBROADCASTSD (SI)(DI*1), Y4
-	VFNMADD231PD Y0, Y4, Y2
-	VFNMADD231PD Y1, Y4, Y3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VBROADCASTSD (DI), Y6
+	VFNMADD231PD Y4, Y6, Y0
+	VFNMADD231PD Y5, Y6, Y1
+	VBROADCASTSD (DI)(R8*1), Y6
+	VFNMADD231PD Y4, Y6, Y2
+	VFNMADD231PD Y5, Y6, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y4
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD (DI)(R8*1), Y4
+	VFNMADD231PD Y0, Y4, Y2
+	VFNMADD231PD Y1, Y4, Y3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	VMOVUPD Y3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Y4
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      (DX)(SI*1), Y6
+	VBROADCASTSD (R9), Y4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y5
+	VMOVUPD      (BX)(SI*1), Y6
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y7, Y5, Y8
 	VMULPD       Y4, Y8, Y8
@@ -4435,117 +6085,121 @@ loop3:
 	VSUBPD       Y7, Y6, Y5
 	VMULPD       Y4, Y5, Y4
 	VFMADD231PD  Y4, Y4, Y3
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y5
 	VFMADD231PD  Y0, Y4, Y5
-	VMOVUPD      Y5, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y4, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y4, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -4554,297 +6208,305 @@ past2:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VBROADCASTSD (SI), Y8
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (SI)(DI*1), Y8
+	VBROADCASTSD (DI)(R8*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (SI)(DI*2), Y8
+	VBROADCASTSD (DI)(R8*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS2x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	VMOVUPD (CX)(DX*1), Y3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y4
-	VMOVUPD (CX)(DX*1), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VBROADCASTSD (SI), Y8
-	VFNMADD231PD Y6, Y8, Y0
-	VFNMADD231PD Y7, Y8, Y1
-	VBROADCASTSD (SI)(DI*1), Y8
-	VFNMADD231PD Y6, Y8, Y2
-	VFNMADD231PD Y7, Y8, Y3
-	VBROADCASTSD (SI)(DI*2), Y8
-	VFNMADD231PD Y6, Y8, Y4
-	VFNMADD231PD Y7, Y8, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	VMOVUPD    (BX)(SI*1), Y3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y4
+	VMOVUPD    (BX)(SI*1), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VBROADCASTSD (SI)(DI*1), Y6
-	VFNMADD231PD Y0, Y6, Y2
-	VFNMADD231PD Y1, Y6, Y3
-	VBROADCASTSD (SI)(DI*2), Y6
-	VFNMADD231PD Y0, Y6, Y4
-	VFNMADD231PD Y1, Y6, Y5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VBROADCASTSD (DI), Y8
+	VFNMADD231PD Y6, Y8, Y0
+	VFNMADD231PD Y7, Y8, Y1
+	VBROADCASTSD (DI)(R8*1), Y8
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VBROADCASTSD (DI)(R8*2), Y8
+	VFNMADD231PD Y6, Y8, Y4
+	VFNMADD231PD Y7, Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y6
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD (DI)(R8*1), Y6
+	VFNMADD231PD Y0, Y6, Y2
+	VFNMADD231PD Y1, Y6, Y3
+	VBROADCASTSD (DI)(R8*2), Y6
+	VFNMADD231PD Y0, Y6, Y4
+	VFNMADD231PD Y1, Y6, Y5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
-	VBROADCASTSD (SI)(DI*2), Y6
+	VBROADCASTSD (DI)(R8*2), Y6
 	VFNMADD231PD Y2, Y6, Y4
 	VFNMADD231PD Y3, Y6, Y5
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	VMOVUPD Y3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y4, (CX)
-	VMOVUPD Y5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -4855,575 +6517,598 @@ past2:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y8
-	VMOVUPD      (CX)(DX*1), Y9
-	VBROADCASTSD (SI), Y10
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(SI*1), Y9
+	VBROADCASTSD (DI), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (SI)(DI*1), Y10
+	VBROADCASTSD (DI)(R8*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (SI)(DI*2), Y10
+	VBROADCASTSD (DI)(R8*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R8), Y10
+	VBROADCASTSD (R9), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y8
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y9
 	VFMADD231PD  Y0, Y8, Y9
-	VMOVUPD      Y9, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y8, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y8, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y8, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y4, Y8, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y8, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y6, Y8, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y8, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y8, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y8, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y8, Y2, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y8, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y8, Y4, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y8, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y8, Y6, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y8, Y7, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS2x4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y2
-	VMOVUPD (CX)(DX*1), Y3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y4
-	VMOVUPD (CX)(DX*1), Y5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y6
-	VMOVUPD (CX)(DX*1), Y7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Y8
-	VMOVUPD      (CX)(DX*1), Y9
-	VBROADCASTSD (SI), Y10
-	VFNMADD231PD Y8, Y10, Y0
-	VFNMADD231PD Y9, Y10, Y1
-	VBROADCASTSD (SI)(DI*1), Y10
-	VFNMADD231PD Y8, Y10, Y2
-	VFNMADD231PD Y9, Y10, Y3
-	VBROADCASTSD (SI)(DI*2), Y10
-	VFNMADD231PD Y8, Y10, Y4
-	VFNMADD231PD Y9, Y10, Y5
-	VBROADCASTSD (R8), Y10
-	VFNMADD231PD Y8, Y10, Y6
-	VFNMADD231PD Y9, Y10, Y7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y2
+	VMOVUPD    (BX)(SI*1), Y3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y4
+	VMOVUPD    (BX)(SI*1), Y5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y6
+	VMOVUPD    (BX)(SI*1), Y7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y8
-	VMULPD       Y8, Y0, Y0
-	VMULPD       Y8, Y1, Y1
-	VBROADCASTSD (SI)(DI*1), Y8
-	VFNMADD231PD Y0, Y8, Y2
-	VFNMADD231PD Y1, Y8, Y3
-	VBROADCASTSD (SI)(DI*2), Y8
-	VFNMADD231PD Y0, Y8, Y4
-	VFNMADD231PD Y1, Y8, Y5
-	VBROADCASTSD (R8), Y8
-	VFNMADD231PD Y0, Y8, Y6
-	VFNMADD231PD Y1, Y8, Y7
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(SI*1), Y9
+	VBROADCASTSD (DI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD (DI)(R8*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD (DI)(R8*2), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD (R9), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y8
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y0, Y0
+	VMULPD       Y8, Y1, Y1
+	VBROADCASTSD (DI)(R8*1), Y8
+	VFNMADD231PD Y0, Y8, Y2
+	VFNMADD231PD Y1, Y8, Y3
+	VBROADCASTSD (DI)(R8*2), Y8
+	VFNMADD231PD Y0, Y8, Y4
+	VFNMADD231PD Y1, Y8, Y5
+	VBROADCASTSD (R9), Y8
+	VFNMADD231PD Y0, Y8, Y6
+	VFNMADD231PD Y1, Y8, Y7
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y2, Y2
 	VMULPD       Y8, Y3, Y3
-	VBROADCASTSD (SI)(DI*2), Y8
+	VBROADCASTSD (DI)(R8*2), Y8
 	VFNMADD231PD Y2, Y8, Y4
 	VFNMADD231PD Y3, Y8, Y5
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (R9), Y8
 	VFNMADD231PD Y2, Y8, Y6
 	VFNMADD231PD Y3, Y8, Y7
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y4, Y4
 	VMULPD       Y8, Y5, Y5
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (R9), Y8
 	VFNMADD231PD Y4, Y8, Y6
 	VFNMADD231PD Y5, Y8, Y7
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)
-	VMOVUPD Y3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y4, (CX)
-	VMOVUPD Y5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y6, (CX)
-	VMOVUPD Y7, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y3
-	VMOVUPD      (CX)(DX*1), Y4
-	VMOVUPD      (CX)(DX*2), Y5
-	VBROADCASTSD (SI), Y6
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      (BX)(SI*2), Y5
+	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y3, Y6, Y0
 	VFMADD231PD  Y4, Y6, Y1
 	VFMADD231PD  Y5, Y6, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Y3
-	VMOVUPD      (CX)(DX*1), Y4
-	VMOVUPD      (CX)(DX*2), Y5
-	VBROADCASTSD (SI), Y6
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      (BX)(SI*2), Y5
+	VBROADCASTSD (DI), Y6
 	VFNMADD231PD Y3, Y6, Y0
 	VFNMADD231PD Y4, Y6, Y1
 	VFNMADD231PD Y5, Y6, Y2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
-past4:
-	DECQ DI
-	JNZ  loop3
+past5:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y3
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Y3
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Y4
-	VMOVUPD      (DX)(SI*1), Y5
-	VMOVUPD      (DX)(SI*2), Y6
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      (BX)(SI*2), Y6
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y7, Y4, Y4
 	VMULPD       Y3, Y4, Y4
@@ -5434,109 +7119,113 @@ loop3:
 	VSUBPD       Y7, Y6, Y4
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y3, Y3, Y2
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -5545,289 +7234,304 @@ past2:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VMOVUPD      (CX)(DX*2), Y8
-	VBROADCASTSD (SI), Y9
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (BX)(SI*2), Y8
+	VBROADCASTSD (DI), Y9
 	VFMADD231PD  Y6, Y9, Y0
 	VFMADD231PD  Y7, Y9, Y1
 	VFMADD231PD  Y8, Y9, Y2
-	VBROADCASTSD (SI)(DI*1), Y9
+	VBROADCASTSD (DI)(R8*1), Y9
 	VFMADD231PD  Y6, Y9, Y3
 	VFMADD231PD  Y7, Y9, Y4
 	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y3
-	VMOVUPD (CX)(DX*1), Y4
-	VMOVUPD (CX)(DX*2), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y3
+	VMOVUPD    (BX)(SI*1), Y4
+	VMOVUPD    (BX)(SI*2), Y5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VMOVUPD      (CX)(DX*2), Y8
-	VBROADCASTSD (SI), Y9
+past2:
+	IMUL3Q $0x05, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (BX)(SI*2), Y8
+	VBROADCASTSD (DI), Y9
 	VFNMADD231PD Y6, Y9, Y0
 	VFNMADD231PD Y7, Y9, Y1
 	VFNMADD231PD Y8, Y9, Y2
-	VBROADCASTSD (SI)(DI*1), Y9
+	VBROADCASTSD (DI)(R8*1), Y9
 	VFNMADD231PD Y6, Y9, Y3
 	VFNMADD231PD Y7, Y9, Y4
 	VFNMADD231PD Y8, Y9, Y5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y6
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
-	VBROADCASTSD (SI)(DI*1), Y6
+	VBROADCASTSD (DI)(R8*1), Y6
 	VFNMADD231PD Y0, Y6, Y3
 	VFNMADD231PD Y1, Y6, Y4
 	VFNMADD231PD Y2, Y6, Y5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)
-	VMOVUPD Y4, (CX)(DX*1)
-	VMOVUPD Y5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64DistanceS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Y6
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Y7
-	VMOVUPD      (DX)(SI*1), Y8
-	VMOVUPD      (DX)(SI*2), Y9
+	VBROADCASTSD (R9), Y6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y7
+	VMOVUPD      (BX)(SI*1), Y8
+	VMOVUPD      (BX)(SI*2), Y9
 	VBROADCASTSD (DI), Y10
 	VSUBPD       Y10, Y7, Y11
 	VMULPD       Y6, Y11, Y11
@@ -5848,130 +7552,134 @@ loop3:
 	VSUBPD       Y10, Y9, Y7
 	VMULPD       Y6, Y7, Y6
 	VFMADD231PD  Y6, Y6, Y5
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -5983,336 +7691,348 @@ past2:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y9
-	VMOVUPD      (CX)(DX*1), Y10
-	VMOVUPD      (CX)(DX*2), Y11
-	VBROADCASTSD (SI), Y12
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(SI*1), Y10
+	VMOVUPD      (BX)(SI*2), Y11
+	VBROADCASTSD (DI), Y12
 	VFMADD231PD  Y9, Y12, Y0
 	VFMADD231PD  Y10, Y12, Y1
 	VFMADD231PD  Y11, Y12, Y2
-	VBROADCASTSD (SI)(DI*1), Y12
+	VBROADCASTSD (DI)(R8*1), Y12
 	VFMADD231PD  Y9, Y12, Y3
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (SI)(DI*2), Y12
+	VBROADCASTSD (DI)(R8*2), Y12
 	VFMADD231PD  Y9, Y12, Y6
 	VFMADD231PD  Y10, Y12, Y7
 	VFMADD231PD  Y11, Y12, Y8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y9
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y10
 	VFMADD231PD  Y0, Y9, Y10
-	VMOVUPD      Y10, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y10, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y9, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y4, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y6, Y9, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y9, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y9, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y9, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y9, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y9, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y9, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y9, Y6, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y9, Y7, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y9, Y8, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS3x3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y3
-	VMOVUPD (CX)(DX*1), Y4
-	VMOVUPD (CX)(DX*2), Y5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y6
-	VMOVUPD (CX)(DX*1), Y7
-	VMOVUPD (CX)(DX*2), Y8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y3
+	VMOVUPD    (BX)(SI*1), Y4
+	VMOVUPD    (BX)(SI*2), Y5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y6
+	VMOVUPD    (BX)(SI*1), Y7
+	VMOVUPD    (BX)(SI*2), Y8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Y9
-	VMOVUPD      (CX)(DX*1), Y10
-	VMOVUPD      (CX)(DX*2), Y11
-	VBROADCASTSD (SI), Y12
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(SI*1), Y10
+	VMOVUPD      (BX)(SI*2), Y11
+	VBROADCASTSD (DI), Y12
 	VFNMADD231PD Y9, Y12, Y0
 	VFNMADD231PD Y10, Y12, Y1
 	VFNMADD231PD Y11, Y12, Y2
-	VBROADCASTSD (SI)(DI*1), Y12
+	VBROADCASTSD (DI)(R8*1), Y12
 	VFNMADD231PD Y9, Y12, Y3
 	VFNMADD231PD Y10, Y12, Y4
 	VFNMADD231PD Y11, Y12, Y5
-	VBROADCASTSD (SI)(DI*2), Y12
+	VBROADCASTSD (DI)(R8*2), Y12
 	VFNMADD231PD Y9, Y12, Y6
 	VFNMADD231PD Y10, Y12, Y7
 	VFNMADD231PD Y11, Y12, Y8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y9
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
-	VBROADCASTSD (SI)(DI*1), Y9
+	VBROADCASTSD (DI)(R8*1), Y9
 	VFNMADD231PD Y0, Y9, Y3
 	VFNMADD231PD Y1, Y9, Y4
 	VFNMADD231PD Y2, Y9, Y5
-	VBROADCASTSD (SI)(DI*2), Y9
+	VBROADCASTSD (DI)(R8*2), Y9
 	VFNMADD231PD Y0, Y9, Y6
 	VFNMADD231PD Y1, Y9, Y7
 	VFNMADD231PD Y2, Y9, Y8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y3, Y3
 	VMULPD       Y9, Y4, Y4
 	VMULPD       Y9, Y5, Y5
-	VBROADCASTSD (SI)(DI*2), Y9
+	VBROADCASTSD (DI)(R8*2), Y9
 	VFNMADD231PD Y3, Y9, Y6
 	VFNMADD231PD Y4, Y9, Y7
 	VFNMADD231PD Y5, Y9, Y8
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)
-	VMOVUPD Y4, (CX)(DX*1)
-	VMOVUPD Y5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y6, (CX)
-	VMOVUPD Y7, (CX)(DX*1)
-	VMOVUPD Y8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x0e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -6327,532 +8047,684 @@ past2:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Y12
-	VMOVUPD      (CX)(DX*1), Y13
-	VMOVUPD      (CX)(DX*2), Y14
-	VBROADCASTSD (SI), Y15
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(SI*1), Y13
+	VMOVUPD      (BX)(SI*2), Y14
+	VBROADCASTSD (DI), Y15
 	VFMADD231PD  Y12, Y15, Y0
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (SI)(DI*1), Y15
+	VBROADCASTSD (DI)(R8*1), Y15
 	VFMADD231PD  Y12, Y15, Y3
 	VFMADD231PD  Y13, Y15, Y4
 	VFMADD231PD  Y14, Y15, Y5
-	VBROADCASTSD (SI)(DI*2), Y15
+	VBROADCASTSD (DI)(R8*2), Y15
 	VFMADD231PD  Y12, Y15, Y6
 	VFMADD231PD  Y13, Y15, Y7
 	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (R8), Y15
+	VBROADCASTSD (R9), Y15
 	VFMADD231PD  Y12, Y15, Y9
 	VFMADD231PD  Y13, Y15, Y10
 	VFMADD231PD  Y14, Y15, Y11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x07, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Y12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y13
 	VFMADD231PD  Y0, Y12, Y13
-	VMOVUPD      Y13, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y13, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y12, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y4, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y6, Y12, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y9, Y12, Y0
-	VMOVUPD      Y0, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y10, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y11, Y12, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y12, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y12, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y12, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y12, Y3, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y12, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y12, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y12, Y6, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y12, Y7, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y12, Y8, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y12, Y9, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y12, Y10, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y12, Y11, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64SolveS3x4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y3
-	VMOVUPD (CX)(DX*1), Y4
-	VMOVUPD (CX)(DX*2), Y5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y6
-	VMOVUPD (CX)(DX*1), Y7
-	VMOVUPD (CX)(DX*2), Y8
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Y9
-	VMOVUPD (CX)(DX*1), Y10
-	VMOVUPD (CX)(DX*2), Y11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Y0
+	VMOVUPD    (BX)(SI*1), Y1
+	VMOVUPD    (BX)(SI*2), Y2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y3
+	VMOVUPD    (BX)(SI*1), Y4
+	VMOVUPD    (BX)(SI*2), Y5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y6
+	VMOVUPD    (BX)(SI*1), Y7
+	VMOVUPD    (BX)(SI*2), Y8
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Y9
+	VMOVUPD    (BX)(SI*1), Y10
+	VMOVUPD    (BX)(SI*2), Y11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Y12
-	VMOVUPD      (CX)(DX*1), Y13
-	VMOVUPD      (CX)(DX*2), Y14
-	VBROADCASTSD (SI), Y15
+past2:
+	IMUL3Q $0x0f, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(SI*1), Y13
+	VMOVUPD      (BX)(SI*2), Y14
+	VBROADCASTSD (DI), Y15
 	VFNMADD231PD Y12, Y15, Y0
 	VFNMADD231PD Y13, Y15, Y1
 	VFNMADD231PD Y14, Y15, Y2
-	VBROADCASTSD (SI)(DI*1), Y15
+	VBROADCASTSD (DI)(R8*1), Y15
 	VFNMADD231PD Y12, Y15, Y3
 	VFNMADD231PD Y13, Y15, Y4
 	VFNMADD231PD Y14, Y15, Y5
-	VBROADCASTSD (SI)(DI*2), Y15
+	VBROADCASTSD (DI)(R8*2), Y15
 	VFNMADD231PD Y12, Y15, Y6
 	VFNMADD231PD Y13, Y15, Y7
 	VFNMADD231PD Y14, Y15, Y8
-	VBROADCASTSD (R8), Y15
+	VBROADCASTSD (R9), Y15
 	VFNMADD231PD Y12, Y15, Y9
 	VFNMADD231PD Y13, Y15, Y10
 	VFNMADD231PD Y14, Y15, Y11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x07, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Y12
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
-	VBROADCASTSD (SI)(DI*1), Y12
+	VBROADCASTSD (DI)(R8*1), Y12
 	VFNMADD231PD Y0, Y12, Y3
 	VFNMADD231PD Y1, Y12, Y4
 	VFNMADD231PD Y2, Y12, Y5
-	VBROADCASTSD (SI)(DI*2), Y12
+	VBROADCASTSD (DI)(R8*2), Y12
 	VFNMADD231PD Y0, Y12, Y6
 	VFNMADD231PD Y1, Y12, Y7
 	VFNMADD231PD Y2, Y12, Y8
-	VBROADCASTSD (R8), Y12
+	VBROADCASTSD (R9), Y12
 	VFNMADD231PD Y0, Y12, Y9
 	VFNMADD231PD Y1, Y12, Y10
 	VFNMADD231PD Y2, Y12, Y11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y3, Y3
 	VMULPD       Y12, Y4, Y4
 	VMULPD       Y12, Y5, Y5
-	VBROADCASTSD (SI)(DI*2), Y12
+	VBROADCASTSD (DI)(R8*2), Y12
 	VFNMADD231PD Y3, Y12, Y6
 	VFNMADD231PD Y4, Y12, Y7
 	VFNMADD231PD Y5, Y12, Y8
-	VBROADCASTSD (R8), Y12
+	VBROADCASTSD (R9), Y12
 	VFNMADD231PD Y3, Y12, Y9
 	VFNMADD231PD Y4, Y12, Y10
 	VFNMADD231PD Y5, Y12, Y11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y6, Y6
 	VMULPD       Y12, Y7, Y7
 	VMULPD       Y12, Y8, Y8
-	VBROADCASTSD (R8), Y12
+	VBROADCASTSD (R9), Y12
 	VFNMADD231PD Y6, Y12, Y9
 	VFNMADD231PD Y7, Y12, Y10
 	VFNMADD231PD Y8, Y12, Y11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Y12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y9, Y9
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)
-	VMOVUPD Y4, (CX)(DX*1)
-	VMOVUPD Y5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y6, (CX)
-	VMOVUPD Y7, (CX)(DX*1)
-	VMOVUPD Y8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y9, (CX)
-	VMOVUPD Y10, (CX)(DX*1)
-	VMOVUPD Y11, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y9, (BX)
+	VMOVUPD Y10, (BX)(SI*1)
+	VMOVUPD Y11, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64LowerProduct1(SB), NOSPLIT, $40-16
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y1
-	VMOVUPD     (DX), Y2
+	VMOVUPD     (BX), Y1
+	VMOVUPD     (SI), Y2
 	VFMADD231PD Y1, Y2, Y0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Y2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (CX)
-	JMP          done4
+	VMOVUPD      Y2, (BX)
+	JMP          done5
 
-past5:
-	MOVQ    8(SP), CX
+past6:
+	MOVQ    (SP), BX
 	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64LowerWeighted1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64LowerWeighted1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (DI), Y1
+	ADDQ        152(AX), DI
+	VMOVUPD     (BX), Y2
+	VMOVUPD     (SI), Y3
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x02, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Factor1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Factor1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Y0
-	MOVQ    16(SP), CX
-	MOVQ    168(AX), DX
-	TESTQ   DX, DX
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	MOVQ    8(SP), BX
+	MOVQ    168(AX), SI
+	TESTQ   SI, SI
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Y1
+	VMOVUPD      (BX), Y1
 	VFNMADD231PD Y1, Y1, Y0
-	ADDQ         72(AX), CX
-	DECQ         DX
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Y1, Y1, Y1
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPD (DX), Y1
-	VMOVUPD Y1, Y1
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, DI
+	MOVQ         24(CX), R8
+	SHRQ         $0x10, DI
+	LEAQ         (R8)(DI*8), DI
+	MOVQ         (DI), DI
+	PREFETCHT1   (DI)
 
 past4:
+	IMUL3Q $0x01, 64(CX), DI
+	ADDQ   DI, DX
+	DECQ   SI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Y1, Y1, Y1
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPD (SI), Y1
+	VMOVUPD Y1, Y1
+
+past5:
 	VSQRTPD      Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y2
 	VDIVPD       Y0, Y2, Y2
-	VMOVUPD      Y2, (SI)
-	VMOVUPD      (CX), Y3
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      (BX), Y3
 	VMULPD       Y2, Y3, Y3
 	VMULPD       Y2, Y3, Y2
 	VMAXPD       Y2, Y1, Y2
 	VCMPPD       $0x03, Y1, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
-past5:
-	ADDQ    152(AX), SI
-	ADDQ    24(AX), CX
-	ADDQ    32(AX), CX
-	VMOVUPD Y1, (DX)
-	MOVQ    8(SP), CX
-	VMOVUPD Y0, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q     $0x0f, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Y1, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q  $0x02, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -6861,286 +8733,434 @@ GLOBL numbers0<>(SB), RODATA|NOPTR, $8
 
 // func avx2Float64LowerProduct2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64LowerProduct2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y3
-	VMOVUPD     (CX)(DX*1), Y4
-	VMOVUPD     (SI), Y5
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (BX)(SI*1), Y4
+	VMOVUPD     (DI), Y5
 	VFMADD231PD Y3, Y5, Y0
 	VFMADD231PD Y4, Y5, Y1
-	VMOVUPD     (SI)(DI*1), Y3
+	VMOVUPD     (DI)(R8*1), Y3
 	VFMADD231PD Y4, Y3, Y2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x04, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
+	VMOVUPD      Y0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y3, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64LowerWeighted2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64LowerWeighted2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y3
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (BX)(SI*1), Y5
+	VMOVUPD     (DI), Y6
+	VMULPD      Y3, Y6, Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	VMOVUPD     (DI)(R8*1), Y4
+	VMULPD      Y3, Y4, Y3
+	VFMADD231PD Y5, Y3, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y3, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y3, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Y3, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Factor2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Factor2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX)(DX*1), Y2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX)(SI*1), Y2
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Y3
-	VMOVUPD      (CX)(DX*1), Y4
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(SI*1), Y4
 	VFNMADD231PD Y3, Y3, Y0
 	VFNMADD231PD Y4, Y3, Y1
 	VFNMADD231PD Y4, Y4, Y2
-	ADDQ         72(AX), CX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Y3, Y3, Y3
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPD (DX), Y3
-	VMOVUPD Y3, Y3
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
+	IMUL3Q $0x02, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Y3, Y3, Y3
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPD (SI), Y3
+	VMOVUPD Y3, Y3
+
+past5:
 	VSQRTPD      Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VDIVPD       Y0, Y4, Y4
 	VMULPD       Y4, Y1, Y1
 	VFNMADD231PD Y1, Y1, Y2
-	VMOVUPD      Y4, (SI)
-	VMOVUPD      (CX), Y5
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      (BX), Y5
 	VMULPD       Y4, Y5, Y5
 	VMULPD       Y4, Y5, Y4
 	VMAXPD       Y4, Y3, Y4
 	VCMPPD       $0x03, Y3, Y3, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y3
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
-past5:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
+past6:
+	IMUL3Q       $0x0f, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
 	VSQRTPD      Y2, Y2
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VDIVPD       Y2, Y4, Y4
-	VMOVUPD      Y4, (SI)
-	VMOVUPD      (CX), Y5
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      (BX), Y5
 	VMULPD       Y4, Y5, Y5
 	VMULPD       Y4, Y5, Y4
 	VMAXPD       Y4, Y3, Y4
 	VCMPPD       $0x03, Y3, Y3, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y3
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPD    Y3, (DX)
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past7
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Y2, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q     $0x0f, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Y3, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q  $0x05, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64LowerProduct3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Y0, Y0, Y0
@@ -7149,187 +9169,349 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Y6
-	VMOVUPD     (CX)(DX*1), Y7
-	VMOVUPD     (CX)(DX*2), Y8
-	VMOVUPD     (SI), Y9
+	VMOVUPD     (BX), Y6
+	VMOVUPD     (BX)(SI*1), Y7
+	VMOVUPD     (BX)(SI*2), Y8
+	VMOVUPD     (DI), Y9
 	VFMADD231PD Y6, Y9, Y0
 	VFMADD231PD Y7, Y9, Y1
 	VFMADD231PD Y8, Y9, Y2
-	VMOVUPD     (SI)(DI*1), Y6
+	VMOVUPD     (DI)(R8*1), Y6
 	VFMADD231PD Y7, Y6, Y3
 	VFMADD231PD Y8, Y6, Y4
-	VMOVUPD     (SI)(DI*2), Y6
+	VMOVUPD     (DI)(R8*2), Y6
 	VFMADD231PD Y8, Y6, Y5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Y7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
 	VFMADD231PD  Y0, Y6, Y7
-	VMOVUPD      Y7, (CX)
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX)(DX*1), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y4, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX)(DX*2), Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
-	VMOVUPD      Y0, (CX)(DX*2)
+	VMOVUPD      Y0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Y6, Y0, Y0
-	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, (BX)
 	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y0, (BX)(SI*1)
 	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (CX)(DX*2)
+	VMOVUPD Y0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float64LowerWeighted3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64LowerWeighted3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Y6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Y7
+	VMOVUPD     (BX)(SI*1), Y8
+	VMOVUPD     (BX)(SI*2), Y9
+	VMOVUPD     (DI), Y10
+	VMULPD      Y6, Y10, Y10
+	VFMADD231PD Y7, Y10, Y0
+	VFMADD231PD Y8, Y10, Y1
+	VFMADD231PD Y9, Y10, Y2
+	VMOVUPD     (DI)(R8*1), Y7
+	VMULPD      Y6, Y7, Y7
+	VFMADD231PD Y8, Y7, Y3
+	VFMADD231PD Y9, Y7, Y4
+	VMOVUPD     (DI)(R8*2), Y7
+	VMULPD      Y6, Y7, Y6
+	VFMADD231PD Y9, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Y6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Y6, Y0, Y0
+	VMOVUPD Y0, (BX)
+	VMULPD  Y6, Y1, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y6, Y2, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Y6, Y3, Y0
+	VMOVUPD Y0, (BX)(SI*1)
+	VMULPD  Y6, Y4, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Y6, Y5, Y0
+	VMOVUPD Y0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Factor3(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Y0
-	VMOVUPD (CX)(DX*1), Y1
-	VMOVUPD (CX)(DX*2), Y2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX)(DX*1), Y3
-	VMOVUPD (CX)(DX*2), Y4
-	ADDQ    32(AX), CX
-	VMOVUPD (CX)(DX*2), Y5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX)(SI*1), Y3
+	VMOVUPD (BX)(SI*2), Y4
+	ADDQ    32(AX), BX
+	VMOVUPD (BX)(SI*2), Y5
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Y6
-	VMOVUPD      (CX)(DX*1), Y7
-	VMOVUPD      (CX)(DX*2), Y8
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(SI*1), Y7
+	VMOVUPD      (BX)(SI*2), Y8
 	VFNMADD231PD Y6, Y6, Y0
 	VFNMADD231PD Y7, Y6, Y1
 	VFNMADD231PD Y8, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	VFNMADD231PD Y8, Y7, Y4
 	VFNMADD231PD Y8, Y8, Y5
-	ADDQ         72(AX), CX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
-	DECQ SI
-	JNZ  loop3
+	IMUL3Q $0x03, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
 	VXORPD  Y6, Y6, Y6
 	CMPB    208(AX), $0x00
 	JE      past5
-	VMOVUPD (DX), Y6
+	VMOVUPD (SI), Y6
 	VMOVUPD Y6, Y6
 
 past5:
@@ -7341,102 +9523,122 @@ past5:
 	VMULPD       Y7, Y2, Y2
 	VFNMADD231PD Y2, Y1, Y4
 	VFNMADD231PD Y2, Y2, Y5
-	VMOVUPD      Y7, (SI)
-	VMOVUPD      (CX), Y8
+	VMOVUPD      Y7, (DI)
+	VMOVUPD      (BX), Y8
 	VMULPD       Y7, Y8, Y8
 	VMULPD       Y7, Y8, Y7
 	VMAXPD       Y7, Y6, Y7
 	VCMPPD       $0x03, Y6, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
+	IMUL3Q       $0x0f, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
 	VSQRTPD      Y3, Y3
 	VBROADCASTSD numbers0<>+0(SB), Y7
 	VDIVPD       Y3, Y7, Y7
 	VMULPD       Y7, Y4, Y4
 	VFNMADD231PD Y4, Y4, Y5
-	VMOVUPD      Y7, (SI)
-	VMOVUPD      (CX), Y8
+	VMOVUPD      Y7, (DI)
+	VMOVUPD      (BX), Y8
 	VMULPD       Y7, Y8, Y8
 	VMULPD       Y7, Y8, Y7
 	VMAXPD       Y7, Y6, Y7
 	VCMPPD       $0x03, Y6, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past7
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
+	IMUL3Q       $0x0f, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
 	VSQRTPD      Y5, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y7
 	VDIVPD       Y5, Y7, Y7
-	VMOVUPD      Y7, (SI)
-	VMOVUPD      (CX), Y8
+	VMOVUPD      Y7, (DI)
+	VMOVUPD      (BX), Y8
 	VMULPD       Y7, Y8, Y8
 	VMULPD       Y7, Y8, Y7
 	VMAXPD       Y7, Y6, Y7
 	VCMPPD       $0x03, Y6, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R8
+	PREFETCHT1   (R8)
 
 past8:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPD    Y6, (DX)
-	CMPQ       BX, (SP)
+	IMUL3Q     $0x0f, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Y6, (SI)
+	CMPQ       DX, 56(CX)
 	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Y0, (CX)
-	VMOVUPD Y1, (CX)(DX*1)
-	VMOVUPD Y2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y3, (CX)(DX*1)
-	VMOVUPD Y4, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Y5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)(SI*1)
+	VMOVUPD Y4, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -7855,204 +10057,198 @@ past5:
 
 // func avx2Float64SqrtV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64SqrtV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64SqrtV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPD    (R9), Y0
+	VMOVUPD    (R10), Y0
 	VSQRTPD    Y0, Y0
-	VMOVUPD    Y0, (R8)
-	ADDQ       32(AX), R8
-	ADDQ       72(AX), R9
-	CMPQ       BX, (SP)
+	VMOVUPD    Y0, (R9)
+	ADDQ       32(AX), R9
+	ADDQ       72(AX), R10
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R11
-	PREFETCHT0 (R11)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R12
+	MOVQ       24(CX), R13
+	SHRQ       $0x10, R12
+	LEAQ       (R13)(R12*8), R12
+	MOVQ       (R12), R12
+	PREFETCHT1 (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ       184(AX), $0x00
 	JE         past6
-	MOVQ       184(AX), R11
-	LEAQ       numbers1<>+32(SB), R10
-	NEGQ       R11
-	VMOVUPD    (R10)(R11*8), Y0
-	VMASKMOVPD (R9), Y0, Y1
+	MOVQ       184(AX), R12
+	LEAQ       numbers1<>+32(SB), R11
+	NEGQ       R12
+	VMOVUPD    (R11)(R12*8), Y0
+	VMASKMOVPD (R10), Y0, Y1
 	VSQRTPD    Y1, Y1
-	VMASKMOVPD Y1, Y0, (R8)
+	VMASKMOVPD Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64SqrtS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64SqrtS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64SqrtS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
+	VBROADCASTSD (R10), Y0
 	VSQRTPD      Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPD      (R10)(R11*8), Y0
-	VBROADCASTSD (R9), Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPD      (R11)(R12*8), Y0
+	VBROADCASTSD (R10), Y1
 	VSQRTPD      Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ExpV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ExpV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ExpV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Y0
+	VMOVUPD      (R10), Y0
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VBROADCASTSD numbers4<>+0(SB), Y1
@@ -8066,68 +10262,76 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VBROADCASTSD numbers9<>+0(SB), Y2
-	VBROADCASTSD numbers10<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers12<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers13<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers14<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers15<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers16<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers17<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers18<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers5<>+0(SB), Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y5
+	VBROADCASTSD numbers9<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VBROADCASTSD numbers10<>+0(SB), Y6
+	VBROADCASTSD numbers11<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VBROADCASTSD numbers12<>+0(SB), Y6
+	VBROADCASTSD numbers13<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers14<>+0(SB), Y7
+	VBROADCASTSD numbers15<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y2, Y6
+	VFMADD231PD  Y6, Y3, Y5
+	VBROADCASTSD numbers16<>+0(SB), Y6
+	VBROADCASTSD numbers17<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers18<>+0(SB), Y7
+	VBROADCASTSD numbers19<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y2, Y6
 	VBROADCASTSD numbers20<>+0(SB), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD numbers21<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y2, Y3, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VFMADD231PD  Y0, Y5, Y2
+	VBROADCASTSD numbers5<>+0(SB), Y0
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD numbers21<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers21<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPD      (R10)(R11*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPD      (R11)(R12*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
 	VBROADCASTSD numbers3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD numbers4<>+0(SB), Y2
@@ -8141,64 +10345,65 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VBROADCASTSD numbers10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers12<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers13<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers14<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers15<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers16<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers17<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers18<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers20<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers5<>+0(SB), Y1
+	VMULPD       Y1, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y7
+	VFMADD231PD  Y7, Y1, Y6
+	VBROADCASTSD numbers10<>+0(SB), Y7
+	VBROADCASTSD numbers11<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VBROADCASTSD numbers13<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers14<>+0(SB), Y8
+	VBROADCASTSD numbers15<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VBROADCASTSD numbers16<>+0(SB), Y7
+	VBROADCASTSD numbers17<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers18<>+0(SB), Y8
+	VBROADCASTSD numbers19<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y3, Y7
 	VBROADCASTSD numbers20<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD numbers21<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y4, Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VFMADD231PD  Y1, Y6, Y3
+	VBROADCASTSD numbers5<>+0(SB), Y1
+	VBROADCASTSD numbers9<>+0(SB), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD numbers21<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers21<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -8220,40 +10425,40 @@ GLOBL numbers7<>(SB), RODATA|NOPTR, $8
 DATA numbers8<>+0(SB)/8, $0x3c7abc9e3b39803f
 GLOBL numbers8<>(SB), RODATA|NOPTR, $8
 
-DATA numbers9<>+0(SB)/8, $0x3de6124613a86d09
+DATA numbers9<>+0(SB)/8, $0x3fe0000000000000
 GLOBL numbers9<>(SB), RODATA|NOPTR, $8
 
-DATA numbers10<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA numbers10<>+0(SB)/8, $0x3fc5555555555555
 GLOBL numbers10<>(SB), RODATA|NOPTR, $8
 
-DATA numbers11<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA numbers11<>+0(SB)/8, $0x3fa5555555555555
 GLOBL numbers11<>(SB), RODATA|NOPTR, $8
 
-DATA numbers12<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA numbers12<>+0(SB)/8, $0x3f81111111111111
 GLOBL numbers12<>(SB), RODATA|NOPTR, $8
 
-DATA numbers13<>+0(SB)/8, $0x3ec71de3a556c734
+DATA numbers13<>+0(SB)/8, $0x3f56c16c16c16c17
 GLOBL numbers13<>(SB), RODATA|NOPTR, $8
 
-DATA numbers14<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA numbers14<>+0(SB)/8, $0x3f2a01a01a01a01a
 GLOBL numbers14<>(SB), RODATA|NOPTR, $8
 
-DATA numbers15<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA numbers15<>+0(SB)/8, $0x3efa01a01a01a01a
 GLOBL numbers15<>(SB), RODATA|NOPTR, $8
 
-DATA numbers16<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA numbers16<>+0(SB)/8, $0x3ec71de3a556c734
 GLOBL numbers16<>(SB), RODATA|NOPTR, $8
 
-DATA numbers17<>+0(SB)/8, $0x3f81111111111111
+DATA numbers17<>+0(SB)/8, $0x3e927e4fb7789f5c
 GLOBL numbers17<>(SB), RODATA|NOPTR, $8
 
-DATA numbers18<>+0(SB)/8, $0x3fa5555555555555
+DATA numbers18<>+0(SB)/8, $0x3e5ae64567f544e4
 GLOBL numbers18<>(SB), RODATA|NOPTR, $8
 
-DATA numbers19<>+0(SB)/8, $0x3fc5555555555555
+DATA numbers19<>+0(SB)/8, $0x3e21eed8eff8d898
 GLOBL numbers19<>(SB), RODATA|NOPTR, $8
 
-DATA numbers20<>+0(SB)/8, $0x3fe0000000000000
+DATA numbers20<>+0(SB)/8, $0x3de6124613a86d09
 GLOBL numbers20<>(SB), RODATA|NOPTR, $8
 
 DATA numbers21<>+0(SB)/8, $0x43300000000003ff
@@ -8261,42 +10466,38 @@ GLOBL numbers21<>(SB), RODATA|NOPTR, $8
 
 // func avx2Float64ExpS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ExpS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ExpS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
+	VBROADCASTSD (R10), Y0
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VBROADCASTSD numbers4<>+0(SB), Y1
@@ -8310,68 +10511,76 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VBROADCASTSD numbers9<>+0(SB), Y2
-	VBROADCASTSD numbers10<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers12<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers13<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers14<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers15<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers16<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers17<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers18<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VFMADD231PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD numbers5<>+0(SB), Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y5
+	VBROADCASTSD numbers9<>+0(SB), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VBROADCASTSD numbers10<>+0(SB), Y6
+	VBROADCASTSD numbers11<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VBROADCASTSD numbers12<>+0(SB), Y6
+	VBROADCASTSD numbers13<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers14<>+0(SB), Y7
+	VBROADCASTSD numbers15<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y2, Y6
+	VFMADD231PD  Y6, Y3, Y5
+	VBROADCASTSD numbers16<>+0(SB), Y6
+	VBROADCASTSD numbers17<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers18<>+0(SB), Y7
+	VBROADCASTSD numbers19<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y2, Y6
 	VBROADCASTSD numbers20<>+0(SB), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD numbers21<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y2, Y3, Y6
+	VFMADD231PD  Y6, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VFMADD231PD  Y0, Y5, Y2
+	VBROADCASTSD numbers5<>+0(SB), Y0
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD numbers21<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers21<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPD      (R10)(R11*8), Y0
-	VBROADCASTSD (R9), Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPD      (R11)(R12*8), Y0
+	VBROADCASTSD (R10), Y1
 	VBROADCASTSD numbers3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD numbers4<>+0(SB), Y2
@@ -8385,105 +10594,102 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VBROADCASTSD numbers10<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers11<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers12<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers13<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers14<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers15<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers16<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers17<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers18<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers20<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD231PD  Y3, Y1, Y4
-	VBROADCASTSD numbers5<>+0(SB), Y1
+	VMULPD       Y1, Y1, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y7
+	VFMADD231PD  Y7, Y1, Y6
+	VBROADCASTSD numbers10<>+0(SB), Y7
+	VBROADCASTSD numbers11<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VBROADCASTSD numbers13<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers14<>+0(SB), Y8
+	VBROADCASTSD numbers15<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VBROADCASTSD numbers16<>+0(SB), Y7
+	VBROADCASTSD numbers17<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers18<>+0(SB), Y8
+	VBROADCASTSD numbers19<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y3, Y7
 	VBROADCASTSD numbers20<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD numbers21<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y4, Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VFMADD231PD  Y1, Y6, Y3
+	VBROADCASTSD numbers5<>+0(SB), Y1
+	VBROADCASTSD numbers9<>+0(SB), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD numbers21<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers21<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64LogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64LogV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64LogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Y0
+	VMOVUPD      (R10), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD numbers22<>+0(SB), Y2
@@ -8516,7 +10722,7 @@ loop4:
 	VBLENDVPD    Y5, Y0, Y3, Y0
 	VBROADCASTSD numbers28<>+0(SB), Y3
 	VCMPPD       $0x11, Y3, Y4, Y3
-	VBROADCASTSD numbers20<>+0(SB), Y5
+	VBROADCASTSD numbers9<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VBROADCASTSD numbers0<>+0(SB), Y5
@@ -8528,50 +10734,58 @@ loop4:
 	VADDPD       Y5, Y4, Y4
 	VDIVPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD numbers29<>+0(SB), Y5
-	VBROADCASTSD numbers30<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD numbers31<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers32<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD numbers33<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers34<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD numbers35<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers36<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD numbers29<>+0(SB), Y8
+	VBROADCASTSD numbers30<>+0(SB), Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VBROADCASTSD numbers31<>+0(SB), Y9
+	VBROADCASTSD numbers32<>+0(SB), Y10
+	VFMADD231PD  Y10, Y4, Y9
+	VFMADD231PD  Y9, Y5, Y8
+	VBROADCASTSD numbers33<>+0(SB), Y9
+	VBROADCASTSD numbers34<>+0(SB), Y10
+	VFMADD231PD  Y10, Y4, Y9
+	VBROADCASTSD numbers35<>+0(SB), Y10
+	VBROADCASTSD numbers36<>+0(SB), Y11
+	VFMADD231PD  Y11, Y4, Y10
+	VFMADD231PD  Y10, Y5, Y9
+	VFMADD231PD  Y9, Y6, Y8
 	VBROADCASTSD numbers37<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD numbers38<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMULPD       Y6, Y3, Y3
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y7, Y8
+	VMULPD       Y8, Y3, Y3
 	VBROADCASTSD numbers7<>+0(SB), Y4
 	VFMADD231PD  Y0, Y4, Y3
 	VBLENDVPD    Y1, Y2, Y3, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPD      (R10)(R11*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPD      (R11)(R12*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
 	VBROADCASTSD numbers22<>+0(SB), Y3
@@ -8604,7 +10818,7 @@ past3:
 	VBLENDVPD    Y6, Y1, Y4, Y1
 	VBROADCASTSD numbers28<>+0(SB), Y4
 	VCMPPD       $0x11, Y4, Y5, Y4
-	VBROADCASTSD numbers20<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
@@ -8616,46 +10830,47 @@ past3:
 	VADDPD       Y6, Y5, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD numbers29<>+0(SB), Y6
-	VBROADCASTSD numbers30<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD numbers31<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers32<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD numbers33<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers34<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD numbers35<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers36<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBROADCASTSD numbers30<>+0(SB), Y10
+	VFMADD231PD  Y10, Y5, Y9
+	VBROADCASTSD numbers31<>+0(SB), Y10
+	VBROADCASTSD numbers32<>+0(SB), Y11
+	VFMADD231PD  Y11, Y5, Y10
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD numbers33<>+0(SB), Y10
+	VBROADCASTSD numbers34<>+0(SB), Y11
+	VFMADD231PD  Y11, Y5, Y10
+	VBROADCASTSD numbers35<>+0(SB), Y11
+	VBROADCASTSD numbers36<>+0(SB), Y12
+	VFMADD231PD  Y12, Y5, Y11
+	VFMADD231PD  Y11, Y6, Y10
+	VFMADD231PD  Y10, Y7, Y9
 	VBROADCASTSD numbers37<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
 	VBROADCASTSD numbers38<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMULPD       Y7, Y4, Y4
+	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD  Y6, Y8, Y9
+	VMULPD       Y9, Y4, Y4
 	VBROADCASTSD numbers7<>+0(SB), Y5
 	VFMADD231PD  Y1, Y5, Y4
 	VBLENDVPD    Y2, Y3, Y4, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -8680,74 +10895,70 @@ GLOBL numbers27<>(SB), RODATA|NOPTR, $8
 DATA numbers28<>+0(SB)/8, $0x3ff6a09e667f3bcd
 GLOBL numbers28<>(SB), RODATA|NOPTR, $8
 
-DATA numbers29<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA numbers29<>+0(SB)/8, $0x4000000000000000
 GLOBL numbers29<>(SB), RODATA|NOPTR, $8
 
-DATA numbers30<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA numbers30<>+0(SB)/8, $0x3fe5555555555555
 GLOBL numbers30<>(SB), RODATA|NOPTR, $8
 
-DATA numbers31<>+0(SB)/8, $0x3fc1111111111111
+DATA numbers31<>+0(SB)/8, $0x3fd999999999999a
 GLOBL numbers31<>(SB), RODATA|NOPTR, $8
 
-DATA numbers32<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA numbers32<>+0(SB)/8, $0x3fd2492492492492
 GLOBL numbers32<>(SB), RODATA|NOPTR, $8
 
-DATA numbers33<>+0(SB)/8, $0x3fc745d1745d1746
+DATA numbers33<>+0(SB)/8, $0x3fcc71c71c71c71c
 GLOBL numbers33<>(SB), RODATA|NOPTR, $8
 
-DATA numbers34<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA numbers34<>+0(SB)/8, $0x3fc745d1745d1746
 GLOBL numbers34<>(SB), RODATA|NOPTR, $8
 
-DATA numbers35<>+0(SB)/8, $0x3fd2492492492492
+DATA numbers35<>+0(SB)/8, $0x3fc3b13b13b13b14
 GLOBL numbers35<>(SB), RODATA|NOPTR, $8
 
-DATA numbers36<>+0(SB)/8, $0x3fd999999999999a
+DATA numbers36<>+0(SB)/8, $0x3fc1111111111111
 GLOBL numbers36<>(SB), RODATA|NOPTR, $8
 
-DATA numbers37<>+0(SB)/8, $0x3fe5555555555555
+DATA numbers37<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL numbers37<>(SB), RODATA|NOPTR, $8
 
-DATA numbers38<>+0(SB)/8, $0x4000000000000000
+DATA numbers38<>+0(SB)/8, $0x3fbaf286bca1af28
 GLOBL numbers38<>(SB), RODATA|NOPTR, $8
 
 // func avx2Float64LogS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64LogS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64LogS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
+	VBROADCASTSD (R10), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD numbers22<>+0(SB), Y2
@@ -8780,7 +10991,7 @@ loop4:
 	VBLENDVPD    Y5, Y0, Y3, Y0
 	VBROADCASTSD numbers28<>+0(SB), Y3
 	VCMPPD       $0x11, Y3, Y4, Y3
-	VBROADCASTSD numbers20<>+0(SB), Y5
+	VBROADCASTSD numbers9<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VBROADCASTSD numbers0<>+0(SB), Y5
@@ -8792,50 +11003,58 @@ loop4:
 	VADDPD       Y5, Y4, Y4
 	VDIVPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD numbers29<>+0(SB), Y5
-	VBROADCASTSD numbers30<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD numbers31<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers32<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD numbers33<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers34<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD numbers35<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers36<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD numbers29<>+0(SB), Y8
+	VBROADCASTSD numbers30<>+0(SB), Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VBROADCASTSD numbers31<>+0(SB), Y9
+	VBROADCASTSD numbers32<>+0(SB), Y10
+	VFMADD231PD  Y10, Y4, Y9
+	VFMADD231PD  Y9, Y5, Y8
+	VBROADCASTSD numbers33<>+0(SB), Y9
+	VBROADCASTSD numbers34<>+0(SB), Y10
+	VFMADD231PD  Y10, Y4, Y9
+	VBROADCASTSD numbers35<>+0(SB), Y10
+	VBROADCASTSD numbers36<>+0(SB), Y11
+	VFMADD231PD  Y11, Y4, Y10
+	VFMADD231PD  Y10, Y5, Y9
+	VFMADD231PD  Y9, Y6, Y8
 	VBROADCASTSD numbers37<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
 	VBROADCASTSD numbers38<>+0(SB), Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VMULPD       Y6, Y3, Y3
+	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD  Y5, Y7, Y8
+	VMULPD       Y8, Y3, Y3
 	VBROADCASTSD numbers7<>+0(SB), Y4
 	VFMADD231PD  Y0, Y4, Y3
 	VBLENDVPD    Y1, Y2, Y3, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPD      (R10)(R11*8), Y0
-	VBROADCASTSD (R9), Y1
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPD      (R11)(R12*8), Y0
+	VBROADCASTSD (R10), Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
 	VBROADCASTSD numbers22<>+0(SB), Y3
@@ -8868,7 +11087,7 @@ past3:
 	VBLENDVPD    Y6, Y1, Y4, Y1
 	VBROADCASTSD numbers28<>+0(SB), Y4
 	VCMPPD       $0x11, Y4, Y5, Y4
-	VBROADCASTSD numbers20<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
@@ -8880,46 +11099,47 @@ past3:
 	VADDPD       Y6, Y5, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD numbers29<>+0(SB), Y6
-	VBROADCASTSD numbers30<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD numbers31<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers32<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD numbers33<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers34<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD numbers35<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers36<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBROADCASTSD numbers30<>+0(SB), Y10
+	VFMADD231PD  Y10, Y5, Y9
+	VBROADCASTSD numbers31<>+0(SB), Y10
+	VBROADCASTSD numbers32<>+0(SB), Y11
+	VFMADD231PD  Y11, Y5, Y10
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD numbers33<>+0(SB), Y10
+	VBROADCASTSD numbers34<>+0(SB), Y11
+	VFMADD231PD  Y11, Y5, Y10
+	VBROADCASTSD numbers35<>+0(SB), Y11
+	VBROADCASTSD numbers36<>+0(SB), Y12
+	VFMADD231PD  Y12, Y5, Y11
+	VFMADD231PD  Y11, Y6, Y10
+	VFMADD231PD  Y10, Y7, Y9
 	VBROADCASTSD numbers37<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
 	VBROADCASTSD numbers38<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMULPD       Y7, Y4, Y4
+	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD  Y6, Y8, Y9
+	VMULPD       Y9, Y4, Y4
 	VBROADCASTSD numbers7<>+0(SB), Y5
 	VFMADD231PD  Y1, Y5, Y4
 	VBLENDVPD    Y2, Y3, Y4, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -10009,377 +12229,373 @@ past5:
 
 // func avx2Float64DivVV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivVV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64DivVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPD    (R10), Y0
-	VMOVUPD    (R11), Y1
+	VMOVUPD    (R11), Y0
+	VMOVUPD    (R12), Y1
 	VDIVPD     Y1, Y0, Y0
-	VMOVUPD    Y0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	ADDQ       112(AX), R11
-	CMPQ       BX, (SP)
+	VMOVUPD    Y0, (R10)
+	ADDQ       32(AX), R10
+	ADDQ       72(AX), R11
+	ADDQ       112(AX), R12
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R13
-	PREFETCHT0 (R13)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R14
+	MOVQ       24(CX), R15
+	SHRQ       $0x10, R14
+	LEAQ       (R15)(R14*8), R14
+	MOVQ       (R14), R14
+	PREFETCHT1 (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ       184(AX), $0x00
 	JE         past6
-	MOVQ       184(AX), R13
-	LEAQ       numbers1<>+32(SB), R12
-	NEGQ       R13
-	VMOVUPD    (R12)(R13*8), Y0
-	VMASKMOVPD (R10), Y0, Y1
-	VMASKMOVPD (R11), Y0, Y2
+	MOVQ       184(AX), R14
+	LEAQ       numbers1<>+32(SB), R13
+	NEGQ       R14
+	VMOVUPD    (R13)(R14*8), Y0
+	VMASKMOVPD (R11), Y0, Y1
+	VMASKMOVPD (R12), Y0, Y2
 	VDIVPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (R9)
+	VMASKMOVPD Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DivSV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivSV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64DivSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
-	VMOVUPD      (R11), Y1
+	VBROADCASTSD (R11), Y0
+	VMOVUPD      (R12), Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R13
-	LEAQ         numbers1<>+32(SB), R12
-	NEGQ         R13
-	VMOVUPD      (R12)(R13*8), Y0
-	VBROADCASTSD (R10), Y1
-	VMASKMOVPD   (R11), Y0, Y2
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPD      (R13)(R14*8), Y0
+	VBROADCASTSD (R11), Y1
+	VMASKMOVPD   (R12), Y0, Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DivVS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivVS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64DivVS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Y0
-	VBROADCASTSD (R11), Y1
+	VMOVUPD      (R11), Y0
+	VBROADCASTSD (R12), Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R13
-	LEAQ         numbers1<>+32(SB), R12
-	NEGQ         R13
-	VMOVUPD      (R12)(R13*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VBROADCASTSD (R11), Y2
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPD      (R13)(R14*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VBROADCASTSD (R12), Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64DivSS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivSS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64DivSS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R12), Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x04, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R13
-	LEAQ         numbers1<>+32(SB), R12
-	NEGQ         R13
-	VMOVUPD      (R12)(R13*8), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R11), Y2
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPD      (R13)(R14*8), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R12), Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -13233,167 +15449,167 @@ past5:
 
 // func avx2Float64ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceSumV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VADDPD     Y0, Y2, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VADDPD     Y1, Y2, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Y2
+	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPD Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceAcrossSumV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VADDPD     Y0, Y2, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VADDPD     Y1, Y2, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Y2
+	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ       184(AX), $0x00
 	JE         past7
-	MOVQ       184(AX), R9
-	LEAQ       numbers1<>+32(SB), R8
-	NEGQ       R9
-	VMOVUPD    (R8)(R9*8), Y2
-	VMASKMOVPD (DI), Y2, Y3
+	MOVQ       184(AX), R10
+	LEAQ       numbers1<>+32(SB), R9
+	NEGQ       R10
+	VMOVUPD    (R9)(R10*8), Y2
+	VMASKMOVPD (R8), Y2, Y3
 	VXORPD     Y4, Y4, Y4
 	VBLENDVPD  Y2, Y3, Y4, Y2
 	VADDPD     Y1, Y2, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
+	ADDQ       72(AX), R8
 
 past7:
 	VADDPD     Y0, Y1, Y0
@@ -13402,212 +15618,210 @@ past7:
 	VADDPD     Y1, Y0, Y0
 	VUNPCKHPD  Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ReduceDotV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD     (R8), Y2
-	VMOVUPD     (R9), Y3
+	VMOVUPD     (R9), Y2
+	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPD     (R8), Y2
-	VMOVUPD     (R9), Y3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPD     (R9), Y2
+	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPD     (R8), Y2
-	VMOVUPD     (R9), Y3
+	VMOVUPD     (R9), Y2
+	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPD Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ReduceAcrossDotV(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD     (R8), Y2
-	VMOVUPD     (R9), Y3
+	VMOVUPD     (R9), Y2
+	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPD     (R8), Y2
-	VMOVUPD     (R9), Y3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPD     (R9), Y2
+	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPD     (R8), Y2
-	VMOVUPD     (R9), Y3
+	VMOVUPD     (R9), Y2
+	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	CMPQ        184(AX), $0x00
 	JE          past7
-	MOVQ        184(AX), R11
-	LEAQ        numbers1<>+32(SB), R10
-	NEGQ        R11
-	VMOVUPD     (R10)(R11*8), Y2
-	VMASKMOVPD  (R8), Y2, Y3
+	MOVQ        184(AX), R12
+	LEAQ        numbers1<>+32(SB), R11
+	NEGQ        R12
+	VMOVUPD     (R11)(R12*8), Y2
+	VMASKMOVPD  (R9), Y2, Y3
 	VXORPD      Y4, Y4, Y4
 	VBLENDVPD   Y2, Y3, Y4, Y3
-	VMASKMOVPD  (R9), Y2, Y4
+	VMASKMOVPD  (R10), Y2, Y4
 	VXORPD      Y5, Y5, Y5
 	VBLENDVPD   Y2, Y4, Y5, Y2
 	VFMADD231PD Y3, Y2, Y1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past7:
 	VADDPD     Y0, Y1, Y0
@@ -13616,215 +15830,213 @@ past7:
 	VADDPD     Y1, Y0, Y0
 	VUNPCKHPD  Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ReduceDotS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (R8), Y2
-	VBROADCASTSD (R9), Y3
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPD      (R8), Y2
-	VBROADCASTSD (R9), Y3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPD      (R8), Y2
-	VBROADCASTSD (R9), Y3
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPD Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ReduceAcrossDotS(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (R8), Y2
-	VBROADCASTSD (R9), Y3
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPD      (R8), Y2
-	VBROADCASTSD (R9), Y3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPD      (R8), Y2
-	VBROADCASTSD (R9), Y3
+	VMOVUPD      (R9), Y2
+	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R11
-	LEAQ         numbers1<>+32(SB), R10
-	NEGQ         R11
-	VMOVUPD      (R10)(R11*8), Y2
-	VMASKMOVPD   (R8), Y2, Y3
+	MOVQ         184(AX), R12
+	LEAQ         numbers1<>+32(SB), R11
+	NEGQ         R12
+	VMOVUPD      (R11)(R12*8), Y2
+	VMASKMOVPD   (R9), Y2, Y3
 	VXORPD       Y4, Y4, Y4
 	VBLENDVPD    Y2, Y3, Y4, Y3
-	VBROADCASTSD (R9), Y4
+	VBROADCASTSD (R10), Y4
 	VXORPD       Y5, Y5, Y5
 	VBLENDVPD    Y2, Y4, Y5, Y2
 	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past7:
 	VADDPD     Y0, Y1, Y0
@@ -13833,68 +16045,62 @@ past7:
 	VADDPD     Y1, Y0, Y0
 	VUNPCKHPD  Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ReduceSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD      (DI), Y4
+	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VBROADCASTSD numbers23<>+0(SB), Y5
@@ -13936,8 +16142,8 @@ loop4:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	ADDQ         72(AX), DI
-	VMOVUPD      (DI), Y4
+	ADDQ         72(AX), R8
+	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VBROADCASTSD numbers23<>+0(SB), Y5
@@ -13979,21 +16185,26 @@ loop4:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
-	ADDQ         72(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPD      (DI), Y4
+	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VBROADCASTSD numbers23<>+0(SB), Y5
@@ -14035,7 +16246,7 @@ past3:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past6:
 	VMULPD       Y1, Y0, Y0
@@ -14054,7 +16265,7 @@ past6:
 	VMOVUPD      Y1, Y2
 	VBROADCASTSD numbers28<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD numbers20<>+0(SB), Y3
+	VBROADCASTSD numbers9<>+0(SB), Y3
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y0, Y3, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y3
@@ -14066,87 +16277,84 @@ past6:
 	VADDPD       Y3, Y0, Y0
 	VDIVPD       Y0, Y2, Y0
 	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD numbers29<>+0(SB), Y3
-	VBROADCASTSD numbers30<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD numbers31<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD numbers32<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD numbers33<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD numbers34<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD numbers35<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD numbers36<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers29<>+0(SB), Y6
+	VBROADCASTSD numbers30<>+0(SB), Y7
+	VFMADD231PD  Y7, Y2, Y6
+	VBROADCASTSD numbers31<>+0(SB), Y7
+	VBROADCASTSD numbers32<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers33<>+0(SB), Y7
+	VBROADCASTSD numbers34<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y7
+	VBROADCASTSD numbers35<>+0(SB), Y8
+	VBROADCASTSD numbers36<>+0(SB), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
 	VBROADCASTSD numbers37<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
 	VBROADCASTSD numbers38<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMULPD       Y4, Y0, Y0
+	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD  Y3, Y5, Y6
+	VMULPD       Y6, Y0, Y0
 	VBROADCASTSD numbers7<>+0(SB), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVUPD      Y0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ReduceAcrossSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD      (DI), Y4
+	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VBROADCASTSD numbers23<>+0(SB), Y5
@@ -14188,8 +16396,8 @@ loop4:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	ADDQ         72(AX), DI
-	VMOVUPD      (DI), Y4
+	ADDQ         72(AX), R8
+	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VBROADCASTSD numbers23<>+0(SB), Y5
@@ -14231,21 +16439,26 @@ loop4:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
-	ADDQ         72(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPD      (DI), Y4
+	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VBROADCASTSD numbers23<>+0(SB), Y5
@@ -14287,16 +16500,16 @@ past3:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPD      (R8)(R9*8), Y4
-	VMASKMOVPD   (DI), Y4, Y5
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPD      (R9)(R10*8), Y4
+	VMASKMOVPD   (R8), Y4, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
 	VBLENDVPD    Y4, Y5, Y6, Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
@@ -14340,7 +16553,7 @@ past6:
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPD       Y1, Y0, Y0
@@ -14359,7 +16572,7 @@ past7:
 	VMOVUPD      Y1, Y2
 	VBROADCASTSD numbers28<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD numbers20<>+0(SB), Y3
+	VBROADCASTSD numbers9<>+0(SB), Y3
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y0, Y3, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y3
@@ -14371,212 +16584,213 @@ past7:
 	VADDPD       Y3, Y0, Y0
 	VDIVPD       Y0, Y2, Y0
 	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD numbers29<>+0(SB), Y3
-	VBROADCASTSD numbers30<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD numbers31<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD numbers32<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD numbers33<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD numbers34<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD numbers35<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD numbers36<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers29<>+0(SB), Y6
+	VBROADCASTSD numbers30<>+0(SB), Y7
+	VFMADD231PD  Y7, Y2, Y6
+	VBROADCASTSD numbers31<>+0(SB), Y7
+	VBROADCASTSD numbers32<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers33<>+0(SB), Y7
+	VBROADCASTSD numbers34<>+0(SB), Y8
+	VFMADD231PD  Y8, Y2, Y7
+	VBROADCASTSD numbers35<>+0(SB), Y8
+	VBROADCASTSD numbers36<>+0(SB), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
 	VBROADCASTSD numbers37<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
 	VBROADCASTSD numbers38<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMULPD       Y4, Y0, Y0
+	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD  Y3, Y5, Y6
+	VMULPD       Y6, Y0, Y0
 	VBROADCASTSD numbers7<>+0(SB), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VUNPCKHPD    Y0, Y0, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVSD       X0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVSD       X0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VMULPD     Y0, Y2, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VMULPD     Y1, Y2, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Y2
+	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VMULPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
-	VMOVUPD Y0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPD Y0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VMULPD     Y0, Y2, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VMULPD     Y1, Y2, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Y2
+	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPD      (R8)(R9*8), Y2
-	VMASKMOVPD   (DI), Y2, Y3
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPD      (R9)(R10*8), Y2
+	VMASKMOVPD   (R8), Y2, Y3
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMULPD       Y1, Y2, Y1
 	VMOVUPD      Y1, Y1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPD     Y0, Y1, Y0
@@ -14585,202 +16799,200 @@ past7:
 	VMULPD     Y1, Y0, Y0
 	VUNPCKHPD  Y0, Y0, Y1
 	VMULPD     Y1, Y0, Y0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers27<>+0(SB), Y0
 	VBROADCASTSD numbers27<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VMAXPD     Y0, Y2, Y0
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y0, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VMAXPD     Y1, Y2, Y1
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Y2
+	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMAXPD    Y0, Y1, Y0
 	VCMPPD    $0x03, Y1, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
 	VMOVUPD   Y0, Y0
-	VMOVUPD   Y0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPD   Y0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceAcrossGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers27<>+0(SB), Y0
 	VBROADCASTSD numbers27<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VMAXPD     Y0, Y2, Y0
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y0, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VMAXPD     Y1, Y2, Y1
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Y2
+	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPD      (R8)(R9*8), Y2
-	VMASKMOVPD   (DI), Y2, Y3
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPD      (R9)(R10*8), Y2
+	VMASKMOVPD   (R8), Y2, Y3
 	VBROADCASTSD numbers27<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMAXPD       Y1, Y2, Y1
 	VCMPPD       $0x03, Y2, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y1
 	VMOVUPD      Y1, Y1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMAXPD     Y0, Y1, Y0
@@ -14795,202 +17007,200 @@ past7:
 	VMAXPD     Y1, Y0, Y1
 	VCMPPD     $0x03, Y0, Y0, Y2
 	VBLENDVPD  Y2, Y0, Y1, Y0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers25<>+0(SB), Y0
 	VBROADCASTSD numbers25<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VMINPD     Y0, Y2, Y0
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y0, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VMINPD     Y1, Y2, Y1
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Y2
+	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMINPD    Y0, Y1, Y0
 	VCMPPD    $0x03, Y1, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
 	VMOVUPD   Y0, Y0
-	VMOVUPD   Y0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPD   Y0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64ReduceAcrossLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers25<>+0(SB), Y0
 	VBROADCASTSD numbers25<>+0(SB), Y1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Y2
+	VMOVUPD    (R8), Y2
 	VMINPD     Y0, Y2, Y0
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y0, Y0
 	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Y2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Y2
 	VMINPD     Y1, Y2, Y1
 	VCMPPD     $0x03, Y2, Y2, Y3
 	VBLENDVPD  Y3, Y2, Y1, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x03, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Y2
+	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         184(AX), R9
-	LEAQ         numbers1<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPD      (R8)(R9*8), Y2
-	VMASKMOVPD   (DI), Y2, Y3
+	MOVQ         184(AX), R10
+	LEAQ         numbers1<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPD      (R9)(R10*8), Y2
+	VMASKMOVPD   (R8), Y2, Y3
 	VBROADCASTSD numbers25<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMINPD       Y1, Y2, Y1
 	VCMPPD       $0x03, Y2, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y1
 	VMOVUPD      Y1, Y1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMINPD     Y0, Y1, Y0
@@ -15005,57 +17215,55 @@ past7:
 	VMINPD     Y1, Y0, Y1
 	VCMPPD     $0x03, Y0, Y0, Y2
 	VBLENDVPD  Y2, Y0, Y1, Y0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Transpose(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64Transpose(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64Transpose(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
 	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
+	MOVQ (AX), BX
+	MOVQ (DX)(BX*8), DX
 	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
+	MOVQ DX, (SP)
 	MOVQ (CX), CX
 	MOVQ 40(AX), DX
 	MOVQ (CX)(DX*8), CX
 	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ CX, 8(SP)
 	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ CX, 16(SP)
 
 loop1:
-	MOVQ       8(SP), CX
-	MOVQ       16(SP), DX
+	MOVQ       (SP), CX
+	MOVQ       8(SP), DX
 	VMOVUPD    (DX), Y0
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Y1
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Y2
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Y3
+	PREFETCHT1 256(DX)
 	ADDQ       64(AX), DX
+	MOVQ       16(AX), DX
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKLPD  Y3, Y2, Y5
 	VPERM2F128 $0x20, Y5, Y4, Y6
@@ -15065,81 +17273,78 @@ loop1:
 	VPERM2F128 $0x31, Y5, Y4, Y3
 	VPERM2F128 $0x31, Y1, Y0, Y0
 	VMOVUPD    Y6, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Y2, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Y3, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Y0, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
+	ADDQ       CX, (SP)
 	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	ADDQ       CX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64LoadPart(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
 	MOVQ    184(AX), BX
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPD (DX)(BX*8), Y0
-	MOVQ    24(CX), DX
-	MOVQ    DX, BX
-	ADDQ    48(CX), BX
-	ADDQ    56(CX), DX
-	MOVQ    DX, (SP)
-	MOVQ    (CX), DX
+	MOVQ    48(CX), DX
+	MOVQ    (CX), BX
 	MOVQ    (AX), SI
-	MOVQ    (DX)(SI*8), DX
-	ADDQ    8(AX), DX
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    8(AX), BX
 	MOVQ    (CX), SI
 	MOVQ    40(AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    48(AX), SI
-	MOVQ    SI, 8(SP)
-	LEAQ    64(CX), CX
-	MOVQ    160(AX), SI
+	MOVQ    SI, (SP)
+	LEAQ    72(CX), SI
+	MOVQ    160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	MOVQ       16(SP), R10
-	VMASKMOVPD (R10)(R9*1), Y0, Y1
-	MOVQ       24(SP), R10
-	VMASKMOVPD (R10)(R9*1), Y0, Y2
-	MOVQ       32(SP), R10
-	VMASKMOVPD (R10)(R9*1), Y0, Y3
-	MOVQ       40(SP), R10
-	VMASKMOVPD (R10)(R9*1), Y0, Y4
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMASKMOVPD (R11)(R10*1), Y0, Y1
+	MOVQ       16(SP), R11
+	VMASKMOVPD (R11)(R10*1), Y0, Y2
+	MOVQ       24(SP), R11
+	VMASKMOVPD (R11)(R10*1), Y0, Y3
+	MOVQ       32(SP), R11
+	VMASKMOVPD (R11)(R10*1), Y0, Y4
 	VUNPCKLPD  Y2, Y1, Y5
 	VUNPCKLPD  Y4, Y3, Y6
 	VPERM2F128 $0x20, Y6, Y5, Y7
@@ -15147,255 +17352,248 @@ loop2:
 	VUNPCKHPD  Y4, Y3, Y2
 	VPERM2F128 $0x20, Y2, Y1, Y1
 	VPERM2F128 $0x31, Y6, Y5, Y2
-	MOVLQSX    12(DI), R9
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Y1, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Y7, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    12(R8), R10
+	VMOVUPD    Y2, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Y1, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Y7, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x14, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000020, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x14, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000020, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Load1(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64Load1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Load1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVSD     (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVSD     (R11)(R10*1), X0
 	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVSD     (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVSD     (R11)(R10*1), X1
 	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVSD     (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVSD     (R11)(R10*1), X2
 	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVSD     (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVSD     (R11)(R10*1), X3
 	VUNPCKLPD  Y1, Y0, Y0
 	VUNPCKLPD  Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Y0, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Y0, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x14, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000020, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x14, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000020, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Load2(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64Load2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Load2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), X0
 	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), X1
 	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), X2
 	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), X3
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKLPD  Y3, Y2, Y5
 	VPERM2F128 $0x20, Y5, Y4, Y4
 	VUNPCKHPD  Y1, Y0, Y0
 	VUNPCKHPD  Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Y4, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Y0, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Y4, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x14, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000020, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x14, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000020, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Load4(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64Load4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Load4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	VXORPD     Y0, Y0, Y0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), Y0
-	VXORPD     Y1, Y1, Y1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), Y1
-	VXORPD     Y2, Y2, Y2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), Y2
-	VXORPD     Y3, Y3, Y3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), Y3
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), Y0
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), Y1
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), Y2
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), Y3
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKLPD  Y3, Y2, Y5
 	VPERM2F128 $0x20, Y5, Y4, Y6
@@ -15404,78 +17602,77 @@ loop2:
 	VPERM2F128 $0x20, Y1, Y0, Y2
 	VPERM2F128 $0x31, Y5, Y4, Y3
 	VPERM2F128 $0x31, Y1, Y0, Y0
-	MOVLQSX    16(DI), R9
-	VMOVUPD    Y0, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPD    Y3, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Y2, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Y6, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    16(R8), R10
+	VMOVUPD    Y0, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPD    Y3, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Y2, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Y6, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x14, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000020, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x14, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000020, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64StorePart(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64StorePart(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64StorePart(SB), NOSPLIT, $40-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
 	MOVQ    184(AX), BX
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPD (DX)(BX*8), Y0
-	LEAQ    2112(CX), DX
-	MOVQ    24(CX), BX
-	MOVQ    BX, SI
-	ADDQ    48(CX), SI
-	ADDQ    56(CX), BX
-	MOVQ    BX, (SP)
-	MOVQ    (CX), BX
+	LEAQ    2120(CX), DX
+	MOVQ    48(CX), BX
+	MOVQ    (CX), SI
 	MOVQ    (AX), DI
-	MOVQ    (BX)(DI*8), BX
-	ADDQ    8(AX), BX
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    8(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
-	MOVQ    DI, 8(SP)
-	LEAQ    64(CX), DI
+	MOVQ    DI, (SP)
+	LEAQ    72(CX), DI
 	MOVQ    160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	VXORPD Y1, Y1, Y1
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -15484,15 +17681,15 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y2, Y2, Y2
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Y3
+	VMOVUPD     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PD Y3, Y4, Y2
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Y4
+	VMOVUPD     (SI)(R12*1), Y4
 	VXORPD      Y5, Y5, Y5
 	VFMADD231PD Y4, Y5, Y2
 	MOVLQSX     12(R9), R12
-	VMOVUPD     (BX)(R12*1), Y5
+	VMOVUPD     (SI)(R12*1), Y5
 	VXORPD      Y6, Y6, Y6
 	VFMADD231PD Y5, Y6, Y2
 	VADDPD      Y2, Y1, Y1
@@ -15505,21 +17702,26 @@ loop2:
 	VPERM2F128  $0x20, Y4, Y3, Y5
 	VPERM2F128  $0x31, Y6, Y2, Y2
 	VPERM2F128  $0x31, Y4, Y3, Y3
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMASKMOVPD  Y7, Y0, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMASKMOVPD  Y5, Y0, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMASKMOVPD  Y2, Y0, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMASKMOVPD  Y3, Y0, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x06, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x14, R9
 	DECQ      R10
 	JNZ       loop2
@@ -15528,60 +17730,54 @@ past3:
 	VCMPPD    $0x03, Y1, Y1, Y1
 	VMOVMSKPD Y1, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000020, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Store1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Store1(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Store1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -15590,7 +17786,7 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Y2
+	VMOVUPD     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PD Y2, Y3, Y1
 	VADDPD      Y1, Y0, Y0
@@ -15601,21 +17797,26 @@ loop2:
 	VPERM2F128  $0x20, Y2, Y2, Y4
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVSD      X3, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVSD      X4, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVSD      X1, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVSD      X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x06, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x14, R9
 	DECQ      R10
 	JNZ       loop2
@@ -15624,60 +17825,54 @@ past3:
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000020, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Store2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Store2(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Store2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -15686,11 +17881,11 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Y2
+	VMOVUPD     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PD Y2, Y3, Y1
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Y3
+	VMOVUPD     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PD Y3, Y4, Y1
 	VADDPD      Y1, Y0, Y0
@@ -15701,21 +17896,26 @@ loop2:
 	VPERM2F128  $0x20, Y2, Y2, Y3
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     X4, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     X3, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     X1, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x06, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x14, R9
 	DECQ      R10
 	JNZ       loop2
@@ -15724,60 +17924,54 @@ past3:
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000020, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Store4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Store4(SB), NOSPLIT, $48-16
+TEXT ·avx2Float64Store4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	VXORPD Y0, Y0, Y0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -15786,19 +17980,19 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Y1, Y1, Y1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Y2
+	VMOVUPD     (SI)(R12*1), Y2
 	VXORPD      Y3, Y3, Y3
 	VFMADD231PD Y2, Y3, Y1
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Y3
+	VMOVUPD     (SI)(R12*1), Y3
 	VXORPD      Y4, Y4, Y4
 	VFMADD231PD Y3, Y4, Y1
 	MOVLQSX     12(R9), R12
-	VMOVUPD     (BX)(R12*1), Y4
+	VMOVUPD     (SI)(R12*1), Y4
 	VXORPD      Y5, Y5, Y5
 	VFMADD231PD Y4, Y5, Y1
 	MOVLQSX     16(R9), R12
-	VMOVUPD     (BX)(R12*1), Y5
+	VMOVUPD     (SI)(R12*1), Y5
 	VXORPD      Y6, Y6, Y6
 	VFMADD231PD Y5, Y6, Y1
 	VADDPD      Y1, Y0, Y0
@@ -15811,21 +18005,26 @@ loop2:
 	VPERM2F128  $0x20, Y3, Y2, Y4
 	VPERM2F128  $0x31, Y6, Y1, Y1
 	VPERM2F128  $0x31, Y3, Y2, Y2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Y7, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Y4, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Y1, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Y2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q    $0x06, 64(CX), R11
+	ADDQ      R11, BX
 	ADDQ      $0x14, R9
 	DECQ      R10
 	JNZ       loop2
@@ -15834,17 +18033,15 @@ past3:
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R9
 	ORL       R9, (DX)
-	ORL       R9, 2176(CX)
+	ORL       R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000020, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -15858,7 +18055,7 @@ TEXT ·avx2Float64Check(SB), NOSPLIT, $0-16
 	MOVQ         (DX)(BX*8), DX
 	ADDQ         8(AX), DX
 	VBROADCASTSD 200(AX), Y0
-	LEAQ         2112(CX), BX
+	LEAQ         2120(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -15866,7 +18063,7 @@ loop1:
 	VCMPPD    $0x16, Y0, Y1, Y1
 	VMOVMSKPD Y1, DI
 	ORL       DI, (BX)
-	ORL       DI, 2176(CX)
+	ORL       DI, 2184(CX)
 	ADDQ      16(AX), DX
 	ADDQ      $0x04, BX
 	DECQ      SI
@@ -15874,31 +18071,23 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func avx2Float64Foresee(args *byte, frame *byte)
+// func avx2Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX2
-TEXT ·avx2Float64Foresee(SB), NOSPLIT, $8-16
-	MOVQ         args+0(FP), AX
-	MOVQ         frame+8(FP), CX
-	MOVQ         216(AX), DX
-	MOVQ         (CX), BX
-	MOVQ         (AX), SI
-	MOVQ         (BX)(SI*8), BX
-	ADDQ         8(AX), BX
+TEXT ·avx2Float64Foresee(SB), NOSPLIT, $8-32
+	MOVQ         addresses+0(FP), AX
+	MOVQ         offsets+16(FP), CX
+	MOVQ         n+24(FP), DX
+	MOVQ         base+8(FP), BX
 	MOVQ         BX, (SP)
 	VPBROADCASTQ (SP), Y0
-	MOVQ         24(CX), BX
-	MOVQ         160(AX), AX
-	ADDQ         56(CX), BX
-	SHLQ         $0x03, AX
-	ADDQ         AX, 56(CX)
 
 loop1:
-	VPMOVSXDQ (DX), Y1
+	VPMOVSXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
-	VMOVUPD   Y1, (BX)
-	ADDQ      $0x10, DX
-	ADDQ      $0x20, BX
-	SUBQ      $0x20, AX
+	VMOVUPD   Y1, (AX)
+	ADDQ      $0x10, CX
+	ADDQ      $0x20, AX
+	SUBQ      $0x04, DX
 	JG        loop1
 	VZEROUPPER
 	RET

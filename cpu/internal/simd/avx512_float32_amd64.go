@@ -134,6 +134,34 @@ var avx512Float32 = abi.Set{
 			},
 		},
 	},
+	Weighted: abi.Blocks{
+		0: {
+			0: {
+				0: avx512Float32WeightedV1x1,
+				1: avx512Float32WeightedV1x2,
+				2: avx512Float32WeightedV1x3,
+				3: avx512Float32WeightedV1x4,
+			},
+			1: {
+				0: avx512Float32WeightedV2x1,
+				1: avx512Float32WeightedV2x2,
+				2: avx512Float32WeightedV2x3,
+				3: avx512Float32WeightedV2x4,
+			},
+			2: {
+				0: avx512Float32WeightedV3x1,
+				1: avx512Float32WeightedV3x2,
+				2: avx512Float32WeightedV3x3,
+				3: avx512Float32WeightedV3x4,
+			},
+			3: {
+				0: avx512Float32WeightedV4x1,
+				1: avx512Float32WeightedV4x2,
+				2: avx512Float32WeightedV4x3,
+				3: avx512Float32WeightedV4x4,
+			},
+		},
+	},
 	Distance: abi.Blocks{
 		0: {
 			0: {
@@ -177,6 +205,12 @@ var avx512Float32 = abi.Set{
 		1: avx512Float32LowerProduct2,
 		2: avx512Float32LowerProduct3,
 		3: avx512Float32LowerProduct4,
+	},
+	LowerWeighted: [4]abi.Kernel{
+		0: avx512Float32LowerWeighted1,
+		1: avx512Float32LowerWeighted2,
+		2: avx512Float32LowerWeighted3,
+		3: avx512Float32LowerWeighted4,
 	},
 	Factor: [4]abi.Kernel{
 		0: avx512Float32Factor1,
@@ -373,6 +407,9 @@ func avx512Float32ProductV1x1(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -380,6 +417,9 @@ func avx512Float32ProductV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceV1x2(args *abi.Args, frame *abi.Frame)
@@ -391,16 +431,25 @@ func avx512Float32ProductV1x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV1x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceV2x1(args *abi.Args, frame *abi.Frame)
@@ -412,6 +461,9 @@ func avx512Float32ProductV2x2(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -421,16 +473,25 @@ func avx512Float32ProductV2x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceV3x1(args *abi.Args, frame *abi.Frame)
@@ -442,6 +503,9 @@ func avx512Float32ProductV3x2(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -451,16 +515,25 @@ func avx512Float32ProductV3x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedV4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceV4x1(args *abi.Args, frame *abi.Frame)
@@ -472,6 +545,9 @@ func avx512Float32ProductV4x2(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceV4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -481,10 +557,16 @@ func avx512Float32ProductV4x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveV4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductV4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveV4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedV4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32ProductS1x1(args *abi.Args, frame *abi.Frame)
@@ -658,10 +740,16 @@ func avx512Float32SolveS4x6(args *abi.Args, frame *abi.Frame)
 func avx512Float32LowerProduct1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32LowerWeighted1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32Factor1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LowerProduct2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32LowerWeighted2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32Factor2(args *abi.Args, frame *abi.Frame)
@@ -670,10 +758,16 @@ func avx512Float32Factor2(args *abi.Args, frame *abi.Frame)
 func avx512Float32LowerProduct3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32LowerWeighted3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32Factor3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LowerProduct4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32LowerWeighted4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32Factor4(args *abi.Args, frame *abi.Frame)
@@ -949,7 +1043,7 @@ func avx512Float32Store16(args *abi.Args, frame *abi.Frame)
 func avx512Float32Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float32Foresee(args *abi.Args, frame *abi.Frame)
+func avx512Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx512Float32Peak(args *abi.Args, frame *abi.Frame)

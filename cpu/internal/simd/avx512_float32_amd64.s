@@ -5,480 +5,800 @@
 #include "textflag.h"
 
 // func avx512Float32ProductV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float32ProductV1x1(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
-	JZ     past2
-
-loop3:
-	VMOVUPS     (CX), Z1
-	VMOVUPS     (DX), Z2
-	VFMADD231PS Z1, Z2, Z0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
-
-past2:
-	VMOVSD       200(AX), X1
-	VCVTSD2SS    X1, X1, X1
-	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (CX)
-
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float32SolveV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F
-TEXT ·avx512Float32SolveV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z1
-	VMOVUPS      (DX), Z2
-	VFNMADD231PS Z1, Z2, Z0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    32(SP), CX
-	VMOVUPS (CX), Z1
-	VMULPS  Z1, Z0, Z0
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float32DistanceV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float32DistanceV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z1
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z2
-	VMOVUPS     (SI), Z3
-	VSUBPS      Z3, Z2, Z2
-	VMULPS      Z1, Z2, Z1
-	VFMADD231PS Z1, Z1, Z0
-	ADDQ        72(AX), DX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (CX)
-	JMP          done4
+	VMOVUPS      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32SolveV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z1
+	VMOVUPS      (SI), Z2
+	VFNMADD231PS Z1, Z2, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past5:
-	MOVQ    8(SP), CX
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (CX)
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Z1
+	VMULPS     Z1, Z0, Z0
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (DI), Z1
+	ADDQ        152(AX), DI
+	VMOVUPS     (BX), Z2
+	VMOVUPS     (SI), Z3
+	VMULPS      Z1, Z3, Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32DistanceV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32DistanceV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (DI), Z1
+	ADDQ        152(AX), DI
+	VMOVUPS     (BX), Z2
+	VMOVUPS     (SI), Z3
+	VSUBPS      Z3, Z2, Z2
+	VMULPS      Z1, Z2, Z1
+	VFMADD231PS Z1, Z1, Z0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV1x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPS     (CX), Z2
-	VMOVUPS     (DX), Z3
-	VFMADD231PS Z2, Z3, Z0
-	VMOVUPS     (DX)(SI*1), Z3
-	VFMADD231PS Z2, Z3, Z1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        DI
-	JNZ         loop3
-
-past2:
-	VMOVSD       200(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z3
-	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
-	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float32SolveV1x2(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (DX), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VMOVUPS      (DX)(SI*1), Z3
-	VFNMADD231PS Z2, Z3, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z2
-	VMULPS       Z2, Z0, Z0
-	VMOVUPS      (DX)(SI*1), Z2
-	VFNMADD231PS Z0, Z2, Z1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z2
-	VMULPS       Z2, Z1, Z1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float32DistanceV1x2(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   104(AX), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z2
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z3
+	VMOVUPS     (BX), Z2
+	VMOVUPS     (SI), Z3
+	VFMADD231PS Z2, Z3, Z0
+	VMOVUPS     (SI)(DI*1), Z3
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32SolveV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      (SI), Z3
+	VFNMADD231PS Z2, Z3, Z0
+	VMOVUPS      (SI)(DI*1), Z3
+	VFNMADD231PS Z2, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z2
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      (SI)(DI*1), Z2
+	VFNMADD231PS Z0, Z2, Z1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z2
+	VMULPS       Z2, Z1, Z1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (SI), Z4
+	VMULPS      Z2, Z4, Z4
+	VFMADD231PS Z3, Z4, Z0
+	VMOVUPS     (SI)(DI*1), Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32DistanceV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32DistanceV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z3
 	VMOVUPS     (SI), Z4
 	VSUBPS      Z4, Z3, Z4
 	VMULPS      Z2, Z4, Z4
@@ -487,117 +807,133 @@ loop3:
 	VSUBPS      Z4, Z3, Z3
 	VMULPS      Z2, Z3, Z2
 	VFMADD231PS Z2, Z2, Z1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV1x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z3
-	VMOVUPS     (DX), Z4
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (SI), Z4
 	VFMADD231PS Z3, Z4, Z0
-	VMOVUPS     (DX)(SI*1), Z4
+	VMOVUPS     (SI)(DI*1), Z4
 	VFMADD231PS Z3, Z4, Z1
-	VMOVUPS     (DX)(SI*2), Z4
+	VMOVUPS     (SI)(DI*2), Z4
 	VFMADD231PS Z3, Z4, Z2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -605,231 +941,384 @@ past2:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z0, (BX)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV1x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      (DX), Z4
-	VFNMADD231PS Z3, Z4, Z0
-	VMOVUPS      (DX)(SI*1), Z4
-	VFNMADD231PS Z3, Z4, Z1
-	VMOVUPS      (DX)(SI*2), Z4
-	VFNMADD231PS Z3, Z4, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z3
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      (DX)(SI*1), Z3
-	VFNMADD231PS Z0, Z3, Z1
-	VMOVUPS      (DX)(SI*2), Z3
-	VFNMADD231PS Z0, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z3
-	VMULPS       Z3, Z1, Z1
-	VMOVUPS      (DX)(SI*2), Z3
-	VFNMADD231PS Z1, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z3
-	VMULPS       Z3, Z2, Z2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (SI), Z4
+	VFNMADD231PS Z3, Z4, Z0
+	VMOVUPS      (SI)(DI*1), Z4
+	VFNMADD231PS Z3, Z4, Z1
+	VMOVUPS      (SI)(DI*2), Z4
+	VFNMADD231PS Z3, Z4, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z3
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      (SI)(DI*1), Z3
+	VFNMADD231PS Z0, Z3, Z1
+	VMOVUPS      (SI)(DI*2), Z3
+	VFNMADD231PS Z0, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z3
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      (SI)(DI*2), Z3
+	VFNMADD231PS Z1, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z3
+	VMULPS       Z3, Z2, Z2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV1x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Z3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
+	VMULPS      Z3, Z5, Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     (SI)(DI*1), Z5
+	VMULPS      Z3, Z5, Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     (SI)(DI*2), Z5
+	VMULPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z3, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z3, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z3, Z2, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV1x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z4
-	VMOVUPS     (DX), Z5
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
 	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     (DX)(SI*1), Z5
+	VMOVUPS     (SI)(DI*1), Z5
 	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (DX)(SI*2), Z5
+	VMOVUPS     (SI)(DI*2), Z5
 	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     (DI), Z5
+	VMOVUPS     (R8), Z5
 	VFMADD231PS Z4, Z5, Z3
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -837,435 +1326,745 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z0, (BX)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV1x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (DX), Z5
-	VFNMADD231PS Z4, Z5, Z0
-	VMOVUPS      (DX)(SI*1), Z5
-	VFNMADD231PS Z4, Z5, Z1
-	VMOVUPS      (DX)(SI*2), Z5
-	VFNMADD231PS Z4, Z5, Z2
-	VMOVUPS      (DI), Z5
-	VFNMADD231PS Z4, Z5, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z4
-	VMULPS       Z4, Z0, Z0
-	VMOVUPS      (DX)(SI*1), Z4
-	VFNMADD231PS Z0, Z4, Z1
-	VMOVUPS      (DX)(SI*2), Z4
-	VFNMADD231PS Z0, Z4, Z2
-	VMOVUPS      (DI), Z4
-	VFNMADD231PS Z0, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (SI), Z5
+	VFNMADD231PS Z4, Z5, Z0
+	VMOVUPS      (SI)(DI*1), Z5
+	VFNMADD231PS Z4, Z5, Z1
+	VMOVUPS      (SI)(DI*2), Z5
+	VFNMADD231PS Z4, Z5, Z2
+	VMOVUPS      (R8), Z5
+	VFNMADD231PS Z4, Z5, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      (SI)(DI*1), Z4
+	VFNMADD231PS Z0, Z4, Z1
+	VMOVUPS      (SI)(DI*2), Z4
+	VFNMADD231PS Z0, Z4, Z2
+	VMOVUPS      (R8), Z4
+	VFNMADD231PS Z0, Z4, Z3
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z1, Z1
-	VMOVUPS      (DX)(SI*2), Z4
+	VMOVUPS      (SI)(DI*2), Z4
 	VFNMADD231PS Z1, Z4, Z2
-	VMOVUPS      (DI), Z4
+	VMOVUPS      (R8), Z4
 	VFNMADD231PS Z1, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z2, Z2
-	VMOVUPS      (DI), Z4
+	VMOVUPS      (R8), Z4
 	VFNMADD231PS Z2, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z3, Z3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV1x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV1x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z5
+	VMOVUPS     (SI), Z6
+	VMULPS      Z4, Z6, Z6
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS     (SI)(DI*1), Z6
+	VMULPS      Z4, Z6, Z6
+	VFMADD231PS Z5, Z6, Z1
+	VMOVUPS     (SI)(DI*2), Z6
+	VMULPS      Z4, Z6, Z6
+	VFMADD231PS Z5, Z6, Z2
+	VMOVUPS     (R8), Z6
+	VMULPS      Z4, Z6, Z4
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z4, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z4, Z2, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z4, Z3, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV2x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z2
-	VMOVUPS     (CX)(DX*1), Z3
-	VMOVUPS     (SI), Z4
+	VMOVUPS     (BX), Z2
+	VMOVUPS     (BX)(SI*1), Z3
+	VMOVUPS     (DI), Z4
 	VFMADD231PS Z2, Z4, Z0
 	VFMADD231PS Z3, Z4, Z1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV2x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*1), Z3
-	VMOVUPS      (SI), Z4
-	VFNMADD231PS Z2, Z4, Z0
-	VFNMADD231PS Z3, Z4, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ       32(SP), CX
-	VMOVUPS    (CX), Z2
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      (BX)(SI*1), Z3
+	VMOVUPS      (DI), Z4
+	VFNMADD231PS Z2, Z4, Z0
+	VFNMADD231PS Z3, Z4, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Z2
 	VMULPS     Z2, Z0, Z0
 	VMULPS     Z2, Z1, Z1
-	CMPQ       BX, (SP)
-	JAE        past4
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (BX)(SI*1), Z4
+	VMOVUPS     (DI), Z5
+	VMULPS      Z2, Z5, Z2
+	VFMADD231PS Z3, Z2, Z0
+	VFMADD231PS Z4, Z2, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV2x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z2
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z3
-	VMOVUPS     (DX)(SI*1), Z4
+	VMOVUPS     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (BX)(SI*1), Z4
 	VMOVUPS     (DI), Z5
 	VSUBPS      Z5, Z3, Z3
 	VMULPS      Z2, Z3, Z3
@@ -1273,120 +2072,136 @@ loop3:
 	VSUBPS      Z5, Z4, Z3
 	VMULPS      Z2, Z3, Z2
 	VFMADD231PS Z2, Z2, Z1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV2x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z4
-	VMOVUPS     (CX)(DX*1), Z5
-	VMOVUPS     (SI), Z6
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (BX)(SI*1), Z5
+	VMOVUPS     (DI), Z6
 	VFMADD231PS Z4, Z6, Z0
 	VFMADD231PS Z5, Z6, Z1
-	VMOVUPS     (SI)(DI*1), Z6
+	VMOVUPS     (DI)(R8*1), Z6
 	VFMADD231PS Z4, Z6, Z2
 	VFMADD231PS Z5, Z6, Z3
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -1394,230 +2209,376 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV2x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DX*1), Z5
-	VMOVUPS      (SI), Z6
-	VFNMADD231PS Z4, Z6, Z0
-	VFNMADD231PS Z5, Z6, Z1
-	VMOVUPS      (SI)(DI*1), Z6
-	VFNMADD231PS Z4, Z6, Z2
-	VFNMADD231PS Z5, Z6, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z4
-	VMULPS       Z4, Z0, Z0
-	VMULPS       Z4, Z1, Z1
-	VMOVUPS      (SI)(DI*1), Z4
-	VFNMADD231PS Z0, Z4, Z2
-	VFNMADD231PS Z1, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VMOVUPS      (DI), Z6
+	VFNMADD231PS Z4, Z6, Z0
+	VFNMADD231PS Z5, Z6, Z1
+	VMOVUPS      (DI)(R8*1), Z6
+	VFNMADD231PS Z4, Z6, Z2
+	VFNMADD231PS Z5, Z6, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z4
-	VMULPS     Z4, Z2, Z2
-	VMULPS     Z4, Z3, Z3
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMOVUPS      (DI)(R8*1), Z4
+	VFNMADD231PS Z0, Z4, Z2
+	VFNMADD231PS Z1, Z4, Z3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z4
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z5
+	VMOVUPS     (BX)(SI*1), Z6
+	VMOVUPS     (DI), Z7
+	VMULPS      Z4, Z7, Z7
+	VFMADD231PS Z5, Z7, Z0
+	VFMADD231PS Z6, Z7, Z1
+	VMOVUPS     (DI)(R8*1), Z7
+	VMULPS      Z4, Z7, Z4
+	VFMADD231PS Z5, Z4, Z2
+	VFMADD231PS Z6, Z4, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z4, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z4, Z2, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z4, Z3, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV2x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z4
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z5
-	VMOVUPS     (DX)(SI*1), Z6
+	VMOVUPS     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z5
+	VMOVUPS     (BX)(SI*1), Z6
 	VMOVUPS     (DI), Z7
 	VSUBPS      Z7, Z5, Z8
 	VMULPS      Z4, Z8, Z8
@@ -1632,17 +2593,22 @@ loop3:
 	VSUBPS      Z7, Z6, Z5
 	VMULPS      Z4, Z5, Z4
 	VFMADD231PS Z4, Z4, Z3
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -1650,87 +2616,86 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV2x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -1739,37 +2704,44 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z6
-	VMOVUPS     (CX)(DX*1), Z7
-	VMOVUPS     (SI), Z8
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (BX)(SI*1), Z7
+	VMOVUPS     (DI), Z8
 	VFMADD231PS Z6, Z8, Z0
 	VFMADD231PS Z7, Z8, Z1
-	VMOVUPS     (SI)(DI*1), Z8
+	VMOVUPS     (DI)(R8*1), Z8
 	VFMADD231PS Z6, Z8, Z2
 	VFMADD231PS Z7, Z8, Z3
-	VMOVUPS     (SI)(DI*2), Z8
+	VMOVUPS     (DI)(R8*2), Z8
 	VFMADD231PS Z6, Z8, Z4
 	VFMADD231PS Z7, Z8, Z5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -1777,248 +2749,413 @@ past2:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV2x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VMOVUPS      (SI), Z8
-	VFNMADD231PS Z6, Z8, Z0
-	VFNMADD231PS Z7, Z8, Z1
-	VMOVUPS      (SI)(DI*1), Z8
-	VFNMADD231PS Z6, Z8, Z2
-	VFNMADD231PS Z7, Z8, Z3
-	VMOVUPS      (SI)(DI*2), Z8
-	VFNMADD231PS Z6, Z8, Z4
-	VFNMADD231PS Z7, Z8, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z6
-	VMULPS       Z6, Z0, Z0
-	VMULPS       Z6, Z1, Z1
-	VMOVUPS      (SI)(DI*1), Z6
-	VFNMADD231PS Z0, Z6, Z2
-	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      (SI)(DI*2), Z6
-	VFNMADD231PS Z0, Z6, Z4
-	VFNMADD231PS Z1, Z6, Z5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VMOVUPS      (DI), Z8
+	VFNMADD231PS Z6, Z8, Z0
+	VFNMADD231PS Z7, Z8, Z1
+	VMOVUPS      (DI)(R8*1), Z8
+	VFNMADD231PS Z6, Z8, Z2
+	VFNMADD231PS Z7, Z8, Z3
+	VMOVUPS      (DI)(R8*2), Z8
+	VFNMADD231PS Z6, Z8, Z4
+	VFNMADD231PS Z7, Z8, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z6
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z6
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMOVUPS      (DI)(R8*1), Z6
+	VFNMADD231PS Z0, Z6, Z2
+	VFNMADD231PS Z1, Z6, Z3
+	VMOVUPS      (DI)(R8*2), Z6
+	VFNMADD231PS Z0, Z6, Z4
+	VFNMADD231PS Z1, Z6, Z5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
-	VMOVUPS      (SI)(DI*2), Z6
+	VMOVUPS      (DI)(R8*2), Z6
 	VFNMADD231PS Z2, Z6, Z4
 	VFNMADD231PS Z3, Z6, Z5
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z6
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z6
-	VMULPS     Z6, Z4, Z4
-	VMULPS     Z6, Z5, Z5
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z7
+	VMOVUPS     (BX)(SI*1), Z8
+	VMOVUPS     (DI), Z9
+	VMULPS      Z6, Z9, Z9
+	VFMADD231PS Z7, Z9, Z0
+	VFMADD231PS Z8, Z9, Z1
+	VMOVUPS     (DI)(R8*1), Z9
+	VMULPS      Z6, Z9, Z9
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z8, Z9, Z3
+	VMOVUPS     (DI)(R8*2), Z9
+	VMULPS      Z6, Z9, Z6
+	VFMADD231PS Z7, Z6, Z4
+	VFMADD231PS Z8, Z6, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z0, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z6, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z6, Z2, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z6, Z3, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z6, Z4, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z6, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV2x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -2029,43 +3166,50 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z8
-	VMOVUPS     (CX)(DX*1), Z9
-	VMOVUPS     (SI), Z10
+	VMOVUPS     (BX), Z8
+	VMOVUPS     (BX)(SI*1), Z9
+	VMOVUPS     (DI), Z10
 	VFMADD231PS Z8, Z10, Z0
 	VFMADD231PS Z9, Z10, Z1
-	VMOVUPS     (SI)(DI*1), Z10
+	VMOVUPS     (DI)(R8*1), Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z3
-	VMOVUPS     (SI)(DI*2), Z10
+	VMOVUPS     (DI)(R8*2), Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z5
-	VMOVUPS     (R8), Z10
+	VMOVUPS     (R9), Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z7
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X8
@@ -2073,327 +3217,513 @@ past2:
 	VBROADCASTSS X8, Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z9
 	VFMADD231PS  Z0, Z8, Z9
-	VMOVUPS      Z9, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z8, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV2x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	VMOVUPS      (SI), Z10
-	VFNMADD231PS Z8, Z10, Z0
-	VFNMADD231PS Z9, Z10, Z1
-	VMOVUPS      (SI)(DI*1), Z10
-	VFNMADD231PS Z8, Z10, Z2
-	VFNMADD231PS Z9, Z10, Z3
-	VMOVUPS      (SI)(DI*2), Z10
-	VFNMADD231PS Z8, Z10, Z4
-	VFNMADD231PS Z9, Z10, Z5
-	VMOVUPS      (R8), Z10
-	VFNMADD231PS Z8, Z10, Z6
-	VFNMADD231PS Z9, Z10, Z7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z8
-	VMULPS       Z8, Z0, Z0
-	VMULPS       Z8, Z1, Z1
-	VMOVUPS      (SI)(DI*1), Z8
-	VFNMADD231PS Z0, Z8, Z2
-	VFNMADD231PS Z1, Z8, Z3
-	VMOVUPS      (SI)(DI*2), Z8
-	VFNMADD231PS Z0, Z8, Z4
-	VFNMADD231PS Z1, Z8, Z5
-	VMOVUPS      (R8), Z8
-	VFNMADD231PS Z0, Z8, Z6
-	VFNMADD231PS Z1, Z8, Z7
-	CMPQ         BX, (SP)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (BX)(SI*1), Z9
+	VMOVUPS      (DI), Z10
+	VFNMADD231PS Z8, Z10, Z0
+	VFNMADD231PS Z9, Z10, Z1
+	VMOVUPS      (DI)(R8*1), Z10
+	VFNMADD231PS Z8, Z10, Z2
+	VFNMADD231PS Z9, Z10, Z3
+	VMOVUPS      (DI)(R8*2), Z10
+	VFNMADD231PS Z8, Z10, Z4
+	VFNMADD231PS Z9, Z10, Z5
+	VMOVUPS      (R9), Z10
+	VFNMADD231PS Z8, Z10, Z6
+	VFNMADD231PS Z9, Z10, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z8
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VMOVUPS      (DI)(R8*1), Z8
+	VFNMADD231PS Z0, Z8, Z2
+	VFNMADD231PS Z1, Z8, Z3
+	VMOVUPS      (DI)(R8*2), Z8
+	VFNMADD231PS Z0, Z8, Z4
+	VFNMADD231PS Z1, Z8, Z5
+	VMOVUPS      (R9), Z8
+	VFNMADD231PS Z0, Z8, Z6
+	VFNMADD231PS Z1, Z8, Z7
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VMOVUPS      (SI)(DI*2), Z8
+	VMOVUPS      (DI)(R8*2), Z8
 	VFNMADD231PS Z2, Z8, Z4
 	VFNMADD231PS Z3, Z8, Z5
-	VMOVUPS      (R8), Z8
+	VMOVUPS      (R9), Z8
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
-	VMOVUPS      (R8), Z8
+	VMOVUPS      (R9), Z8
 	VFNMADD231PS Z4, Z8, Z6
 	VFNMADD231PS Z5, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z8
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	ADDQ       112(AX), SI
-	ADDQ       112(AX), R8
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z8
-	VMULPS     Z8, Z6, Z6
-	VMULPS     Z8, Z7, Z7
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx512Float32ProductV3x1(args *byte, frame *byte)
+// func avx512Float32WeightedV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV3x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32WeightedV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z3
-	VMOVUPS     (CX)(DX*1), Z4
-	VMOVUPS     (CX)(DX*2), Z5
-	VMOVUPS     (SI), Z6
+	VMOVUPS     (R10), Z8
+	ADDQ        152(AX), R10
+	VMOVUPS     (BX), Z9
+	VMOVUPS     (BX)(SI*1), Z10
+	VMOVUPS     (DI), Z11
+	VMULPS      Z8, Z11, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z10, Z11, Z1
+	VMOVUPS     (DI)(R8*1), Z11
+	VMULPS      Z8, Z11, Z11
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z3
+	VMOVUPS     (DI)(R8*2), Z11
+	VMULPS      Z8, Z11, Z11
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z5
+	VMOVUPS     (R9), Z11
+	VMULPS      Z8, Z11, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z8, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z8, Z2, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z8, Z3, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z8, Z4, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z8, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z8, Z6, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z8, Z7, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32ProductV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductV3x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (BX)(SI*1), Z4
+	VMOVUPS     (BX)(SI*2), Z5
+	VMOVUPS     (DI), Z6
 	VFMADD231PS Z3, Z6, Z0
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -2401,202 +3731,344 @@ past2:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV3x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      (CX)(DX*1), Z4
-	VMOVUPS      (CX)(DX*2), Z5
-	VMOVUPS      (SI), Z6
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (BX)(SI*1), Z4
+	VMOVUPS      (BX)(SI*2), Z5
+	VMOVUPS      (DI), Z6
 	VFNMADD231PS Z3, Z6, Z0
 	VFNMADD231PS Z4, Z6, Z1
 	VFNMADD231PS Z5, Z6, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
-past4:
-	DECQ DI
-	JNZ  loop3
+past5:
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPS    (CX), Z3
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Z3
 	VMULPS     Z3, Z0, Z0
 	VMULPS     Z3, Z1, Z1
 	VMULPS     Z3, Z2, Z2
-	CMPQ       BX, (SP)
-	JAE        past5
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R8), Z3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (BX)(SI*1), Z5
+	VMOVUPS     (BX)(SI*2), Z6
+	VMOVUPS     (DI), Z7
+	VMULPS      Z3, Z7, Z3
+	VFMADD231PS Z4, Z3, Z0
+	VFMADD231PS Z5, Z3, Z1
+	VFMADD231PS Z6, Z3, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z3, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z3, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z3, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV3x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z3
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z4
-	VMOVUPS     (DX)(SI*1), Z5
-	VMOVUPS     (DX)(SI*2), Z6
+	VMOVUPS     (R8), Z3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (BX)(SI*1), Z5
+	VMOVUPS     (BX)(SI*2), Z6
 	VMOVUPS     (DI), Z7
 	VSUBPS      Z7, Z4, Z4
 	VMULPS      Z3, Z4, Z4
@@ -2607,17 +4079,22 @@ loop3:
 	VSUBPS      Z7, Z6, Z4
 	VMULPS      Z3, Z4, Z3
 	VFMADD231PS Z3, Z3, Z2
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -2625,80 +4102,79 @@ past2:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV3x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -2707,37 +4183,44 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z6
-	VMOVUPS     (CX)(DX*1), Z7
-	VMOVUPS     (CX)(DX*2), Z8
-	VMOVUPS     (SI), Z9
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (BX)(SI*1), Z7
+	VMOVUPS     (BX)(SI*2), Z8
+	VMOVUPS     (DI), Z9
 	VFMADD231PS Z6, Z9, Z0
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z2
-	VMOVUPS     (SI)(DI*1), Z9
+	VMOVUPS     (DI)(R8*1), Z9
 	VFMADD231PS Z6, Z9, Z3
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -2745,257 +4228,426 @@ past2:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV3x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VMOVUPS      (CX)(DX*2), Z8
-	VMOVUPS      (SI), Z9
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VMOVUPS      (BX)(SI*2), Z8
+	VMOVUPS      (DI), Z9
 	VFNMADD231PS Z6, Z9, Z0
 	VFNMADD231PS Z7, Z9, Z1
 	VFNMADD231PS Z8, Z9, Z2
-	VMOVUPS      (SI)(DI*1), Z9
+	VMOVUPS      (DI)(R8*1), Z9
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z7, Z9, Z4
 	VFNMADD231PS Z8, Z9, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z6
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
-	VMOVUPS      (SI)(DI*1), Z6
+	VMOVUPS      (DI)(R8*1), Z6
 	VFNMADD231PS Z0, Z6, Z3
 	VFNMADD231PS Z1, Z6, Z4
 	VFNMADD231PS Z2, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z6
-	VMULPS     Z6, Z3, Z3
-	VMULPS     Z6, Z4, Z4
-	VMULPS     Z6, Z5, Z5
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z6
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx512Float32DistanceV3x2(args *byte, frame *byte)
+// func avx512Float32WeightedV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV3x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32WeightedV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z6
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z7
-	VMOVUPS     (DX)(SI*1), Z8
-	VMOVUPS     (DX)(SI*2), Z9
+	VMOVUPS     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z7
+	VMOVUPS     (BX)(SI*1), Z8
+	VMOVUPS     (BX)(SI*2), Z9
+	VMOVUPS     (DI), Z10
+	VMULPS      Z6, Z10, Z10
+	VFMADD231PS Z7, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z2
+	VMOVUPS     (DI)(R8*1), Z10
+	VMULPS      Z6, Z10, Z6
+	VFMADD231PS Z7, Z6, Z3
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z9, Z6, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z0, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z6, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z6, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z6, Z3, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z6, Z4, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z6, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32DistanceV3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32DistanceV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z7
+	VMOVUPS     (BX)(SI*1), Z8
+	VMOVUPS     (BX)(SI*2), Z9
 	VMOVUPS     (DI), Z10
 	VSUBPS      Z10, Z7, Z11
 	VMULPS      Z6, Z11, Z11
@@ -3016,17 +4668,24 @@ loop3:
 	VSUBPS      Z10, Z9, Z7
 	VMULPS      Z6, Z7, Z6
 	VFMADD231PS Z6, Z6, Z5
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -3034,99 +4693,98 @@ past2:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV3x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -3138,41 +4796,48 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z9
-	VMOVUPS     (CX)(DX*1), Z10
-	VMOVUPS     (CX)(DX*2), Z11
-	VMOVUPS     (SI), Z12
+	VMOVUPS     (BX), Z9
+	VMOVUPS     (BX)(SI*1), Z10
+	VMOVUPS     (BX)(SI*2), Z11
+	VMOVUPS     (DI), Z12
 	VFMADD231PS Z9, Z12, Z0
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z2
-	VMOVUPS     (SI)(DI*1), Z12
+	VMOVUPS     (DI)(R8*1), Z12
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z4
 	VFMADD231PS Z11, Z12, Z5
-	VMOVUPS     (SI)(DI*2), Z12
+	VMOVUPS     (DI)(R8*2), Z12
 	VFMADD231PS Z9, Z12, Z6
 	VFMADD231PS Z10, Z12, Z7
 	VFMADD231PS Z11, Z12, Z8
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X9
@@ -3180,279 +4845,474 @@ past2:
 	VBROADCASTSS X9, Z9
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z10
 	VFMADD231PS  Z0, Z9, Z10
-	VMOVUPS      Z10, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z9, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z9, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z9, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z9, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z9, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z9, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z9, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z9, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z9, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z9, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z9, Z8, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV3x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	VMOVUPS    (BX)(SI*2), Z8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z9
-	VMOVUPS      (CX)(DX*1), Z10
-	VMOVUPS      (CX)(DX*2), Z11
-	VMOVUPS      (SI), Z12
+past2:
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      (BX)(SI*1), Z10
+	VMOVUPS      (BX)(SI*2), Z11
+	VMOVUPS      (DI), Z12
 	VFNMADD231PS Z9, Z12, Z0
 	VFNMADD231PS Z10, Z12, Z1
 	VFNMADD231PS Z11, Z12, Z2
-	VMOVUPS      (SI)(DI*1), Z12
+	VMOVUPS      (DI)(R8*1), Z12
 	VFNMADD231PS Z9, Z12, Z3
 	VFNMADD231PS Z10, Z12, Z4
 	VFNMADD231PS Z11, Z12, Z5
-	VMOVUPS      (SI)(DI*2), Z12
+	VMOVUPS      (DI)(R8*2), Z12
 	VFNMADD231PS Z9, Z12, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z11, Z12, Z8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z9
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z9
 	VMULPS       Z9, Z0, Z0
 	VMULPS       Z9, Z1, Z1
 	VMULPS       Z9, Z2, Z2
-	VMOVUPS      (SI)(DI*1), Z9
+	VMOVUPS      (DI)(R8*1), Z9
 	VFNMADD231PS Z0, Z9, Z3
 	VFNMADD231PS Z1, Z9, Z4
 	VFNMADD231PS Z2, Z9, Z5
-	VMOVUPS      (SI)(DI*2), Z9
+	VMOVUPS      (DI)(R8*2), Z9
 	VFNMADD231PS Z0, Z9, Z6
 	VFNMADD231PS Z1, Z9, Z7
 	VFNMADD231PS Z2, Z9, Z8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z9
 	VMULPS       Z9, Z3, Z3
 	VMULPS       Z9, Z4, Z4
 	VMULPS       Z9, Z5, Z5
-	VMOVUPS      (SI)(DI*2), Z9
+	VMOVUPS      (DI)(R8*2), Z9
 	VFNMADD231PS Z3, Z9, Z6
 	VFNMADD231PS Z4, Z9, Z7
 	VFNMADD231PS Z5, Z9, Z8
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z9
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z9, Z8, Z8
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z9
-	VMULPS     Z9, Z6, Z6
-	VMULPS     Z9, Z7, Z7
-	VMULPS     Z9, Z8, Z8
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x1b, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z9
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z10
+	VMOVUPS     (BX)(SI*1), Z11
+	VMOVUPS     (BX)(SI*2), Z12
+	VMOVUPS     (DI), Z13
+	VMULPS      Z9, Z13, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z12, Z13, Z2
+	VMOVUPS     (DI)(R8*1), Z13
+	VMULPS      Z9, Z13, Z13
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z12, Z13, Z5
+	VMOVUPS     (DI)(R8*2), Z13
+	VMULPS      Z9, Z13, Z9
+	VFMADD231PS Z10, Z9, Z6
+	VFMADD231PS Z11, Z9, Z7
+	VFMADD231PS Z12, Z9, Z8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Z9
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z10
+	VFMADD231PS  Z0, Z9, Z10
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z9, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z9, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z8, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z9, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z9, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z9, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z9, Z3, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z9, Z4, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z9, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z9, Z6, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z9, Z7, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z9, Z8, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	VMOVUPS Z8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV3x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -3467,50 +5327,55 @@ loop1:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z12
-	VMOVUPS     (CX)(DX*1), Z13
-	VMOVUPS     (CX)(DX*2), Z14
-	VMOVUPS     (SI), Z15
+	VMOVUPS     (BX), Z12
+	VMOVUPS     (BX)(SI*1), Z13
+	VMOVUPS     (BX)(SI*2), Z14
+	VMOVUPS     (DI), Z15
 	VFMADD231PS Z12, Z15, Z0
 	VFMADD231PS Z13, Z15, Z1
 	VFMADD231PS Z14, Z15, Z2
-	VMOVUPS     (SI)(DI*1), Z15
+	VMOVUPS     (DI)(R8*1), Z15
 	VFMADD231PS Z12, Z15, Z3
 	VFMADD231PS Z13, Z15, Z4
 	VFMADD231PS Z14, Z15, Z5
-	VMOVUPS     (SI)(DI*2), Z15
+	VMOVUPS     (DI)(R8*2), Z15
 	VFMADD231PS Z12, Z15, Z6
 	VFMADD231PS Z13, Z15, Z7
 	VFMADD231PS Z14, Z15, Z8
-	VMOVUPS     (R8), Z15
+	VMOVUPS     (R9), Z15
 	VFMADD231PS Z12, Z15, Z9
 	VFMADD231PS Z13, Z15, Z10
 	VFMADD231PS Z14, Z15, Z11
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	MOVQ        8(BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x10, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X12
@@ -3518,384 +5383,601 @@ past2:
 	VBROADCASTSS X12, Z12
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z13
 	VFMADD231PS  Z0, Z12, Z13
-	VMOVUPS      Z13, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z9, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z10, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z12, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV3x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z9
-	VMOVUPS (CX)(DX*1), Z10
-	VMOVUPS (CX)(DX*2), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	VMOVUPS    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z9
+	VMOVUPS    (BX)(SI*1), Z10
+	VMOVUPS    (BX)(SI*2), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VMOVUPS      (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
+past2:
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VMOVUPS      (BX)(SI*2), Z14
+	VMOVUPS      (DI), Z15
 	VFNMADD231PS Z12, Z15, Z0
 	VFNMADD231PS Z13, Z15, Z1
 	VFNMADD231PS Z14, Z15, Z2
-	VMOVUPS      (SI)(DI*1), Z15
+	VMOVUPS      (DI)(R8*1), Z15
 	VFNMADD231PS Z12, Z15, Z3
 	VFNMADD231PS Z13, Z15, Z4
 	VFNMADD231PS Z14, Z15, Z5
-	VMOVUPS      (SI)(DI*2), Z15
+	VMOVUPS      (DI)(R8*2), Z15
 	VFNMADD231PS Z12, Z15, Z6
 	VFNMADD231PS Z13, Z15, Z7
 	VFNMADD231PS Z14, Z15, Z8
-	VMOVUPS      (R8), Z15
+	VMOVUPS      (R9), Z15
 	VFNMADD231PS Z12, Z15, Z9
 	VFNMADD231PS Z13, Z15, Z10
 	VFNMADD231PS Z14, Z15, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
-	VMOVUPS      (SI)(DI*1), Z12
+	VMOVUPS      (DI)(R8*1), Z12
 	VFNMADD231PS Z0, Z12, Z3
 	VFNMADD231PS Z1, Z12, Z4
 	VFNMADD231PS Z2, Z12, Z5
-	VMOVUPS      (SI)(DI*2), Z12
+	VMOVUPS      (DI)(R8*2), Z12
 	VFNMADD231PS Z0, Z12, Z6
 	VFNMADD231PS Z1, Z12, Z7
 	VFNMADD231PS Z2, Z12, Z8
-	VMOVUPS      (R8), Z12
+	VMOVUPS      (R9), Z12
 	VFNMADD231PS Z0, Z12, Z9
 	VFNMADD231PS Z1, Z12, Z10
 	VFNMADD231PS Z2, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z3, Z3
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
-	VMOVUPS      (SI)(DI*2), Z12
+	VMOVUPS      (DI)(R8*2), Z12
 	VFNMADD231PS Z3, Z12, Z6
 	VFNMADD231PS Z4, Z12, Z7
 	VFNMADD231PS Z5, Z12, Z8
-	VMOVUPS      (R8), Z12
+	VMOVUPS      (R9), Z12
 	VFNMADD231PS Z3, Z12, Z9
 	VFNMADD231PS Z4, Z12, Z10
 	VFNMADD231PS Z5, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
 	VMULPS       Z12, Z8, Z8
-	VMOVUPS      (R8), Z12
+	VMOVUPS      (R9), Z12
 	VFNMADD231PS Z6, Z12, Z9
 	VFNMADD231PS Z7, Z12, Z10
 	VFNMADD231PS Z8, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z12
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z11, Z11
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	ADDQ       112(AX), SI
-	ADDQ       112(AX), R8
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z12
-	VMULPS     Z12, Z9, Z9
-	VMULPS     Z12, Z10, Z10
-	VMULPS     Z12, Z11, Z11
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	VMOVUPS Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z9, (CX)
-	VMOVUPS Z10, (CX)(DX*1)
-	VMOVUPS Z11, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx512Float32ProductV4x1(args *byte, frame *byte)
+// func avx512Float32WeightedV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV4x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32WeightedV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z4
-	VMOVUPS     (CX)(DX*1), Z5
-	VMOVUPS     (CX)(DX*2), Z6
-	VMOVUPS     (SI), Z7
-	VMOVUPS     (DI), Z8
+	VMOVUPS     (R10), Z12
+	ADDQ        152(AX), R10
+	VMOVUPS     (BX), Z13
+	VMOVUPS     (BX)(SI*1), Z14
+	VMOVUPS     (BX)(SI*2), Z15
+	VMOVUPS     (DI), Z16
+	VMULPS      Z12, Z16, Z16
+	VFMADD231PS Z13, Z16, Z0
+	VFMADD231PS Z14, Z16, Z1
+	VFMADD231PS Z15, Z16, Z2
+	VMOVUPS     (DI)(R8*1), Z16
+	VMULPS      Z12, Z16, Z16
+	VFMADD231PS Z13, Z16, Z3
+	VFMADD231PS Z14, Z16, Z4
+	VFMADD231PS Z15, Z16, Z5
+	VMOVUPS     (DI)(R8*2), Z16
+	VMULPS      Z12, Z16, Z16
+	VFMADD231PS Z13, Z16, Z6
+	VFMADD231PS Z14, Z16, Z7
+	VFMADD231PS Z15, Z16, Z8
+	VMOVUPS     (R9), Z16
+	VMULPS      Z12, Z16, Z12
+	VFMADD231PS Z13, Z12, Z9
+	VFMADD231PS Z14, Z12, Z10
+	VFMADD231PS Z15, Z12, Z11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0e, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z0, Z12, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z8, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z9, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z10, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z12, Z3, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z4, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z12, Z6, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z7, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z8, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z12, Z9, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z10, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z11, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32ProductV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductV4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (BX)(SI*1), Z5
+	VMOVUPS     (BX)(SI*2), Z6
+	VMOVUPS     (DI), Z7
+	VMOVUPS     (R8), Z8
 	VFMADD231PS Z4, Z8, Z0
 	VFMADD231PS Z5, Z8, Z1
 	VFMADD231PS Z6, Z8, Z2
 	VFMADD231PS Z7, Z8, Z3
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -3903,233 +5985,387 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV4x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DX*1), Z5
-	VMOVUPS      (CX)(DX*2), Z6
-	VMOVUPS      (SI), Z7
-	VMOVUPS      (DI), Z8
+past2:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VMOVUPS      (BX)(SI*2), Z6
+	VMOVUPS      (DI), Z7
+	VMOVUPS      (R8), Z8
 	VFNMADD231PS Z4, Z8, Z0
 	VFNMADD231PS Z5, Z8, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z7, Z8, Z3
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPS    (CX), Z4
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPS    (BX), Z4
 	VMULPS     Z4, Z0, Z0
 	VMULPS     Z4, Z1, Z1
 	VMULPS     Z4, Z2, Z2
 	VMULPS     Z4, Z3, Z3
-	CMPQ       BX, (SP)
-	JAE        past5
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z5
+	VMOVUPS     (BX)(SI*1), Z6
+	VMOVUPS     (BX)(SI*2), Z7
+	VMOVUPS     (DI), Z8
+	VMOVUPS     (R8), Z9
+	VMULPS      Z4, Z9, Z4
+	VFMADD231PS Z5, Z4, Z0
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z8, Z4, Z3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z4, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z4, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z4, Z3, Z0
+	VMOVUPS Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV4x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z4
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z5
-	VMOVUPS     (DX)(SI*1), Z6
-	VMOVUPS     (DX)(SI*2), Z7
+	VMOVUPS     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z5
+	VMOVUPS     (BX)(SI*1), Z6
+	VMOVUPS     (BX)(SI*2), Z7
 	VMOVUPS     (DI), Z8
 	VMOVUPS     (R8), Z9
 	VSUBPS      Z9, Z5, Z5
@@ -4144,18 +6380,25 @@ loop3:
 	VSUBPS      Z9, Z8, Z5
 	VMULPS      Z4, Z5, Z4
 	VFMADD231PS Z4, Z4, Z3
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -4163,89 +6406,88 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV4x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -4256,43 +6498,50 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z8
-	VMOVUPS     (CX)(DX*1), Z9
-	VMOVUPS     (CX)(DX*2), Z10
-	VMOVUPS     (SI), Z11
-	VMOVUPS     (DI), Z12
+	VMOVUPS     (BX), Z8
+	VMOVUPS     (BX)(SI*1), Z9
+	VMOVUPS     (BX)(SI*2), Z10
+	VMOVUPS     (DI), Z11
+	VMOVUPS     (R8), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z9, Z12, Z1
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z3
-	VMOVUPS     (DI)(R8*1), Z12
+	VMOVUPS     (R8)(R9*1), Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z5
 	VFMADD231PS Z10, Z12, Z6
 	VFMADD231PS Z11, Z12, Z7
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X8
@@ -4300,279 +6549,285 @@ past2:
 	VBROADCASTSS X8, Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z9
 	VFMADD231PS  Z0, Z8, Z9
-	VMOVUPS      Z9, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z8, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z8, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV4x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	VMOVUPS      (CX)(DX*2), Z10
-	VMOVUPS      (SI), Z11
-	VMOVUPS      (DI), Z12
+past2:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (BX)(SI*1), Z9
+	VMOVUPS      (BX)(SI*2), Z10
+	VMOVUPS      (DI), Z11
+	VMOVUPS      (R8), Z12
 	VFNMADD231PS Z8, Z12, Z0
 	VFNMADD231PS Z9, Z12, Z1
 	VFNMADD231PS Z10, Z12, Z2
 	VFNMADD231PS Z11, Z12, Z3
-	VMOVUPS      (DI)(R8*1), Z12
+	VMOVUPS      (R8)(R9*1), Z12
 	VFNMADD231PS Z8, Z12, Z4
 	VFNMADD231PS Z9, Z12, Z5
 	VFNMADD231PS Z10, Z12, Z6
 	VFNMADD231PS Z11, Z12, Z7
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z8
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VMOVUPS      (DI)(R8*1), Z8
+	VMOVUPS      (R8)(R9*1), Z8
 	VFNMADD231PS Z0, Z8, Z4
 	VFNMADD231PS Z1, Z8, Z5
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), DI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z8
-	VMULPS     Z8, Z4, Z4
-	VMULPS     Z8, Z5, Z5
-	VMULPS     Z8, Z6, Z6
-	VMULPS     Z8, Z7, Z7
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z8
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx512Float32DistanceV4x2(args *byte, frame *byte)
+// func avx512Float32WeightedV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceV4x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32WeightedV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4581,22 +6836,202 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
+	MOVQ   16(SP), R8
 	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z8
-	ADDQ        152(AX), CX
-	VMOVUPS     (DX), Z9
-	VMOVUPS     (DX)(SI*1), Z10
-	VMOVUPS     (DX)(SI*2), Z11
+	VMOVUPS     (R10), Z8
+	ADDQ        152(AX), R10
+	VMOVUPS     (BX), Z9
+	VMOVUPS     (BX)(SI*1), Z10
+	VMOVUPS     (BX)(SI*2), Z11
+	VMOVUPS     (DI), Z12
+	VMOVUPS     (R8), Z13
+	VMULPS      Z8, Z13, Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z12, Z13, Z3
+	VMOVUPS     (R8)(R9*1), Z13
+	VMULPS      Z8, Z13, Z8
+	VFMADD231PS Z9, Z8, Z4
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z8, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z8, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z8, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z8, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z8, Z3, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z8, Z4, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z8, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z8, Z6, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z8, Z7, Z0
+	VMOVUPS Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32DistanceV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32DistanceV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R10), Z8
+	ADDQ        152(AX), R10
+	VMOVUPS     (BX), Z9
+	VMOVUPS     (BX)(SI*1), Z10
+	VMOVUPS     (BX)(SI*2), Z11
 	VMOVUPS     (DI), Z12
 	VMOVUPS     (R8), Z13
 	VSUBPS      Z13, Z9, Z14
@@ -4624,18 +7059,25 @@ loop3:
 	VSUBPS      Z13, Z12, Z9
 	VMULPS      Z8, Z9, Z8
 	VFMADD231PS Z8, Z8, Z7
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X8
@@ -4643,115 +7085,114 @@ past2:
 	VBROADCASTSS X8, Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z9
 	VFMADD231PS  Z0, Z8, Z9
-	VMOVUPS      Z9, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z8, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z8, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV4x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -4766,50 +7207,55 @@ loop1:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z12
-	VMOVUPS     (CX)(DX*1), Z13
-	VMOVUPS     (CX)(DX*2), Z14
-	VMOVUPS     (SI), Z15
-	VMOVUPS     (DI), Z16
+	VMOVUPS     (BX), Z12
+	VMOVUPS     (BX)(SI*1), Z13
+	VMOVUPS     (BX)(SI*2), Z14
+	VMOVUPS     (DI), Z15
+	VMOVUPS     (R8), Z16
 	VFMADD231PS Z12, Z16, Z0
 	VFMADD231PS Z13, Z16, Z1
 	VFMADD231PS Z14, Z16, Z2
 	VFMADD231PS Z15, Z16, Z3
-	VMOVUPS     (DI)(R8*1), Z16
+	VMOVUPS     (R8)(R9*1), Z16
 	VFMADD231PS Z12, Z16, Z4
 	VFMADD231PS Z13, Z16, Z5
 	VFMADD231PS Z14, Z16, Z6
 	VFMADD231PS Z15, Z16, Z7
-	VMOVUPS     (DI)(R8*2), Z16
+	VMOVUPS     (R8)(R9*2), Z16
 	VFMADD231PS Z12, Z16, Z8
 	VFMADD231PS Z13, Z16, Z9
 	VFMADD231PS Z14, Z16, Z10
 	VFMADD231PS Z15, Z16, Z11
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	MOVQ        8(BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x10, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X12
@@ -4817,344 +7263,557 @@ past2:
 	VBROADCASTSS X12, Z12
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z13
 	VFMADD231PS  Z0, Z12, Z13
-	VMOVUPS      Z13, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z12, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z12, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z10, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z12, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z12, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV4x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	VMOVUPS (CX)(DX*2), Z10
-	VMOVUPS (SI), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	VMOVUPS    (BX)(SI*2), Z10
+	VMOVUPS    (DI), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VMOVUPS      (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (DI), Z16
+past2:
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VMOVUPS      (BX)(SI*2), Z14
+	VMOVUPS      (DI), Z15
+	VMOVUPS      (R8), Z16
 	VFNMADD231PS Z12, Z16, Z0
 	VFNMADD231PS Z13, Z16, Z1
 	VFNMADD231PS Z14, Z16, Z2
 	VFNMADD231PS Z15, Z16, Z3
-	VMOVUPS      (DI)(R8*1), Z16
+	VMOVUPS      (R8)(R9*1), Z16
 	VFNMADD231PS Z12, Z16, Z4
 	VFNMADD231PS Z13, Z16, Z5
 	VFNMADD231PS Z14, Z16, Z6
 	VFNMADD231PS Z15, Z16, Z7
-	VMOVUPS      (DI)(R8*2), Z16
+	VMOVUPS      (R8)(R9*2), Z16
 	VFNMADD231PS Z12, Z16, Z8
 	VFNMADD231PS Z13, Z16, Z9
 	VFNMADD231PS Z14, Z16, Z10
 	VFNMADD231PS Z15, Z16, Z11
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
 	VMULPS       Z12, Z3, Z3
-	VMOVUPS      (DI)(R8*1), Z12
+	VMOVUPS      (R8)(R9*1), Z12
 	VFNMADD231PS Z0, Z12, Z4
 	VFNMADD231PS Z1, Z12, Z5
 	VFNMADD231PS Z2, Z12, Z6
 	VFNMADD231PS Z3, Z12, Z7
-	VMOVUPS      (DI)(R8*2), Z12
+	VMOVUPS      (R8)(R9*2), Z12
 	VFNMADD231PS Z0, Z12, Z8
 	VFNMADD231PS Z1, Z12, Z9
 	VFNMADD231PS Z2, Z12, Z10
 	VFNMADD231PS Z3, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z12
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
-	VMOVUPS      (DI)(R8*2), Z12
+	VMOVUPS      (R8)(R9*2), Z12
 	VFNMADD231PS Z4, Z12, Z8
 	VFNMADD231PS Z5, Z12, Z9
 	VFNMADD231PS Z6, Z12, Z10
 	VFNMADD231PS Z7, Z12, Z11
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z12
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z11, Z11
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), DI
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z12
-	VMULPS     Z12, Z8, Z8
-	VMULPS     Z12, Z9, Z9
-	VMULPS     Z12, Z10, Z10
-	VMULPS     Z12, Z11, Z11
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R10), Z12
+	ADDQ        152(AX), R10
+	VMOVUPS     (BX), Z13
+	VMOVUPS     (BX)(SI*1), Z14
+	VMOVUPS     (BX)(SI*2), Z15
+	VMOVUPS     (DI), Z16
+	VMOVUPS     (R8), Z17
+	VMULPS      Z12, Z17, Z17
+	VFMADD231PS Z13, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z16, Z17, Z3
+	VMOVUPS     (R8)(R9*1), Z17
+	VMULPS      Z12, Z17, Z17
+	VFMADD231PS Z13, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z16, Z17, Z7
+	VMOVUPS     (R8)(R9*2), Z17
+	VMULPS      Z12, Z17, Z12
+	VFMADD231PS Z13, Z12, Z8
+	VFMADD231PS Z14, Z12, Z9
+	VFMADD231PS Z15, Z12, Z10
+	VFMADD231PS Z16, Z12, Z11
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0e, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z0, Z12, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z12, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z12, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z10, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z12, Z3, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z12, Z4, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z6, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z12, Z7, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z12, Z8, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z12, Z9, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z12, Z10, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z12, Z11, Z0
+	VMOVUPS Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	VMOVUPS Z10, (CX)(DX*2)
-	VMOVUPS Z11, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductV4x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductV4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -5173,58 +7832,63 @@ loop1:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z16
-	VMOVUPS     (CX)(DX*1), Z17
-	VMOVUPS     (CX)(DX*2), Z18
-	VMOVUPS     (SI), Z19
-	VMOVUPS     (DI), Z20
+	VMOVUPS     (BX), Z16
+	VMOVUPS     (BX)(SI*1), Z17
+	VMOVUPS     (BX)(SI*2), Z18
+	VMOVUPS     (DI), Z19
+	VMOVUPS     (R8), Z20
 	VFMADD231PS Z16, Z20, Z0
 	VFMADD231PS Z17, Z20, Z1
 	VFMADD231PS Z18, Z20, Z2
 	VFMADD231PS Z19, Z20, Z3
-	VMOVUPS     (DI)(R8*1), Z20
+	VMOVUPS     (R8)(R9*1), Z20
 	VFMADD231PS Z16, Z20, Z4
 	VFMADD231PS Z17, Z20, Z5
 	VFMADD231PS Z18, Z20, Z6
 	VFMADD231PS Z19, Z20, Z7
-	VMOVUPS     (DI)(R8*2), Z20
+	VMOVUPS     (R8)(R9*2), Z20
 	VFMADD231PS Z16, Z20, Z8
 	VFMADD231PS Z17, Z20, Z9
 	VFMADD231PS Z18, Z20, Z10
 	VFMADD231PS Z19, Z20, Z11
-	VMOVUPS     (R9), Z20
+	VMOVUPS     (R10), Z20
 	VFMADD231PS Z16, Z20, Z12
 	VFMADD231PS Z17, Z20, Z13
 	VFMADD231PS Z18, Z20, Z14
 	VFMADD231PS Z19, Z20, Z15
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X16
@@ -5232,888 +7896,1231 @@ past2:
 	VBROADCASTSS X16, Z16
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z17
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z17
 	VFMADD231PS  Z0, Z16, Z17
-	VMOVUPS      Z17, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z16, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z16, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z10, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z16, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z12, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z13, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z16, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z16, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z16, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z7, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z16, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z11, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z16, Z12, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z13, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z14, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z15, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveV4x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveV4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	VMOVUPS (CX)(DX*2), Z10
-	VMOVUPS (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z12
-	VMOVUPS (CX)(DX*1), Z13
-	VMOVUPS (CX)(DX*2), Z14
-	VMOVUPS (SI), Z15
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	VMOVUPS    (BX)(SI*2), Z10
+	VMOVUPS    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z12
+	VMOVUPS    (BX)(SI*1), Z13
+	VMOVUPS    (BX)(SI*2), Z14
+	VMOVUPS    (DI), Z15
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z16
-	VMOVUPS      (CX)(DX*1), Z17
-	VMOVUPS      (CX)(DX*2), Z18
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (DI), Z20
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      (BX)(SI*1), Z17
+	VMOVUPS      (BX)(SI*2), Z18
+	VMOVUPS      (DI), Z19
+	VMOVUPS      (R8), Z20
 	VFNMADD231PS Z16, Z20, Z0
 	VFNMADD231PS Z17, Z20, Z1
 	VFNMADD231PS Z18, Z20, Z2
 	VFNMADD231PS Z19, Z20, Z3
-	VMOVUPS      (DI)(R8*1), Z20
+	VMOVUPS      (R8)(R9*1), Z20
 	VFNMADD231PS Z16, Z20, Z4
 	VFNMADD231PS Z17, Z20, Z5
 	VFNMADD231PS Z18, Z20, Z6
 	VFNMADD231PS Z19, Z20, Z7
-	VMOVUPS      (DI)(R8*2), Z20
+	VMOVUPS      (R8)(R9*2), Z20
 	VFNMADD231PS Z16, Z20, Z8
 	VFNMADD231PS Z17, Z20, Z9
 	VFNMADD231PS Z18, Z20, Z10
 	VFNMADD231PS Z19, Z20, Z11
-	VMOVUPS      (R9), Z20
+	VMOVUPS      (R10), Z20
 	VFNMADD231PS Z16, Z20, Z12
 	VFNMADD231PS Z17, Z20, Z13
 	VFNMADD231PS Z18, Z20, Z14
 	VFNMADD231PS Z19, Z20, Z15
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPS      (CX), Z16
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z0, Z0
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
 	VMULPS       Z16, Z3, Z3
-	VMOVUPS      (DI)(R8*1), Z16
+	VMOVUPS      (R8)(R9*1), Z16
 	VFNMADD231PS Z0, Z16, Z4
 	VFNMADD231PS Z1, Z16, Z5
 	VFNMADD231PS Z2, Z16, Z6
 	VFNMADD231PS Z3, Z16, Z7
-	VMOVUPS      (DI)(R8*2), Z16
+	VMOVUPS      (R8)(R9*2), Z16
 	VFNMADD231PS Z0, Z16, Z8
 	VFNMADD231PS Z1, Z16, Z9
 	VFNMADD231PS Z2, Z16, Z10
 	VFNMADD231PS Z3, Z16, Z11
-	VMOVUPS      (R9), Z16
+	VMOVUPS      (R10), Z16
 	VFNMADD231PS Z0, Z16, Z12
 	VFNMADD231PS Z1, Z16, Z13
 	VFNMADD231PS Z2, Z16, Z14
 	VFNMADD231PS Z3, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z4, Z4
 	VMULPS       Z16, Z5, Z5
 	VMULPS       Z16, Z6, Z6
 	VMULPS       Z16, Z7, Z7
-	VMOVUPS      (DI)(R8*2), Z16
+	VMOVUPS      (R8)(R9*2), Z16
 	VFNMADD231PS Z4, Z16, Z8
 	VFNMADD231PS Z5, Z16, Z9
 	VFNMADD231PS Z6, Z16, Z10
 	VFNMADD231PS Z7, Z16, Z11
-	VMOVUPS      (R9), Z16
+	VMOVUPS      (R10), Z16
 	VFNMADD231PS Z4, Z16, Z12
 	VFNMADD231PS Z5, Z16, Z13
 	VFNMADD231PS Z6, Z16, Z14
 	VFNMADD231PS Z7, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VMOVUPS      (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z8, Z8
 	VMULPS       Z16, Z9, Z9
 	VMULPS       Z16, Z10, Z10
 	VMULPS       Z16, Z11, Z11
-	VMOVUPS      (R9), Z16
+	VMOVUPS      (R10), Z16
 	VFNMADD231PS Z8, Z16, Z12
 	VFNMADD231PS Z9, Z16, Z13
 	VFNMADD231PS Z10, Z16, Z14
 	VFNMADD231PS Z11, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Z16
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z16, Z13, Z13
+	VMULPS       Z16, Z14, Z14
+	VMULPS       Z16, Z15, Z15
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32WeightedV4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedV4x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R11), Z16
+	ADDQ        152(AX), R11
+	VMOVUPS     (BX), Z17
+	VMOVUPS     (BX)(SI*1), Z18
+	VMOVUPS     (BX)(SI*2), Z19
+	VMOVUPS     (DI), Z20
+	VMOVUPS     (R8), Z21
+	VMULPS      Z16, Z21, Z21
+	VFMADD231PS Z17, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z20, Z21, Z3
+	VMOVUPS     (R8)(R9*1), Z21
+	VMULPS      Z16, Z21, Z21
+	VFMADD231PS Z17, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VFMADD231PS Z19, Z21, Z6
+	VFMADD231PS Z20, Z21, Z7
+	VMOVUPS     (R8)(R9*2), Z21
+	VMULPS      Z16, Z21, Z21
+	VFMADD231PS Z17, Z21, Z8
+	VFMADD231PS Z18, Z21, Z9
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z20, Z21, Z11
+	VMOVUPS     (R10), Z21
+	VMULPS      Z16, Z21, Z16
+	VFMADD231PS Z17, Z16, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z20, Z16, Z15
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R13
+	MOVQ        24(CX), R14
+	SHRQ        $0x10, R13
+	LEAQ        (R14)(R13*8), R13
+	MOVQ        (R13), R14
+	PREFETCHT1  (R14)
+	MOVQ        8(R13), R13
+	PREFETCHT1  (R13)
+
+past4:
+	IMUL3Q $0x10, 64(CX), R13
+	ADDQ   R13, DX
+	DECQ   R12
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X16
+	VCVTSD2SS    X16, X16, X16
+	VBROADCASTSS X16, Z16
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z17
+	VFMADD231PS  Z0, Z16, Z17
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z16, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z16, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z10, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z11, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z16, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z13, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z14, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z15, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPS  Z16, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z16, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z16, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z16, Z3, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z16, Z4, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z16, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z16, Z6, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z16, Z7, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z16, Z8, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z16, Z9, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z16, Z10, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z16, Z11, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z16, Z12, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z16, Z13, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z16, Z14, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z16, Z15, Z0
+	VMOVUPS Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	ADDQ       112(AX), DI
-	ADDQ       112(AX), R9
-	ADDQ       152(AX), CX
-	VMOVUPS    (CX), Z16
-	VMULPS     Z16, Z12, Z12
-	VMULPS     Z16, Z13, Z13
-	VMULPS     Z16, Z14, Z14
-	VMULPS     Z16, Z15, Z15
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past8:
-	CMPQ       BX, (SP)
-	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	VMOVUPS Z10, (CX)(DX*2)
-	VMOVUPS Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z13, (CX)(DX*1)
-	VMOVUPS Z14, (CX)(DX*2)
-	VMOVUPS Z15, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS1x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z1
-	VBROADCASTSS (DX), Z2
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z2
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (CX)
-	JMP          done5
+	VMOVUPS      Z2, (BX)
+	JMP          done6
 
-past6:
-	MOVQ    8(SP), CX
+past7:
+	MOVQ    (SP), BX
 	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
-done5:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F
-TEXT ·avx512Float32SolveS1x1(SB), NOSPLIT, $48-16
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z1
-	VBROADCASTSS (DX), Z2
-	VFNMADD231PS Z1, Z2, Z0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z1
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (SI), Z2
+	VFNMADD231PS Z1, Z2, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z1
 	VMULPS       Z1, Z0, Z0
-	MOVQ         8(SP), CX
-	VMOVUPS      Z0, (CX)
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	MOVQ         96(AX), CX
-	ADDQ         CX, 24(SP)
-	MOVQ         136(AX), CX
-	ADDQ         CX, 32(SP)
-	DECQ         40(SP)
-	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float32DistanceS1x1(SB), NOSPLIT, $48-16
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z1
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z2
+	VBROADCASTSS (DI), Z1
+	ADDQ         152(AX), DI
+	VMOVUPS      (BX), Z2
 	VBROADCASTSS (SI), Z3
 	VSUBPS       Z3, Z2, Z2
 	VMULPS       Z1, Z2, Z1
 	VFMADD231PS  Z1, Z1, Z0
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (CX)
-	JMP          done4
+	VMOVUPS      Z2, (BX)
+	JMP          done5
 
-past5:
-	MOVQ    8(SP), CX
+past6:
+	MOVQ    (SP), BX
 	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS1x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS (DX), Z3
+	VMOVUPS      (BX), Z2
+	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (DX)(SI*1), Z3
+	VBROADCASTSS (SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z3
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)
+	JMP          done6
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS1x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS (DX), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS (DX)(SI*1), Z3
-	VFNMADD231PS Z2, Z3, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z2
-	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS (DX)(SI*1), Z2
-	VFNMADD231PS Z0, Z2, Z1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z2
-	VMULPS       Z2, Z1, Z1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
 
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+loop4:
+	VMOVUPS      (BX), Z2
+	VBROADCASTSS (SI), Z3
+	VFNMADD231PS Z2, Z3, Z0
+	VBROADCASTSS (SI)(DI*1), Z3
+	VFNMADD231PS Z2, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z2
+	VFNMADD231PS Z0, Z2, Z1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z2
+	VMULPS       Z2, Z1, Z1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS1x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z2
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z3
+	VBROADCASTSS (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z3
 	VBROADCASTSS (SI), Z4
 	VSUBPS       Z4, Z3, Z4
 	VMULPS       Z2, Z4, Z4
@@ -6122,127 +9129,143 @@ loop3:
 	VSUBPS       Z4, Z3, Z3
 	VMULPS       Z2, Z3, Z2
 	VFMADD231PS  Z2, Z2, Z1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS1x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS (DX), Z4
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS (SI), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (DX)(SI*1), Z4
+	VBROADCASTSS (SI)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (DX)(SI*2), Z4
+	VBROADCASTSS (SI)(DI*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X3
@@ -6250,243 +9273,267 @@ past3:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS1x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS (DX), Z4
-	VFNMADD231PS Z3, Z4, Z0
-	VBROADCASTSS (DX)(SI*1), Z4
-	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS (DX)(SI*2), Z4
-	VFNMADD231PS Z3, Z4, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z3
-	VMULPS       Z3, Z0, Z0
-	VBROADCASTSS (DX)(SI*1), Z3
-	VFNMADD231PS Z0, Z3, Z1
-	VBROADCASTSS (DX)(SI*2), Z3
-	VFNMADD231PS Z0, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z3
-	VMULPS       Z3, Z1, Z1
-	VBROADCASTSS (DX)(SI*2), Z3
-	VFNMADD231PS Z1, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z3
-	VMULPS       Z3, Z2, Z2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS (SI), Z4
+	VFNMADD231PS Z3, Z4, Z0
+	VBROADCASTSS (SI)(DI*1), Z4
+	VFNMADD231PS Z3, Z4, Z1
+	VBROADCASTSS (SI)(DI*2), Z4
+	VFNMADD231PS Z3, Z4, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z3
+	VFNMADD231PS Z0, Z3, Z1
+	VBROADCASTSS (SI)(DI*2), Z3
+	VFNMADD231PS Z0, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z3
+	VMULPS       Z3, Z1, Z1
+	VBROADCASTSS (SI)(DI*2), Z3
+	VFNMADD231PS Z1, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z3
+	VMULPS       Z3, Z2, Z2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS1x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (DX), Z5
+	VMOVUPS      (BX), Z4
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (DX)(SI*1), Z5
+	VBROADCASTSS (SI)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (DX)(SI*2), Z5
+	VBROADCASTSS (SI)(DI*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (DI), Z5
+	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X4
@@ -6494,244 +9541,258 @@ past3:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS1x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (DX), Z5
-	VFNMADD231PS Z4, Z5, Z0
-	VBROADCASTSS (DX)(SI*1), Z5
-	VFNMADD231PS Z4, Z5, Z1
-	VBROADCASTSS (DX)(SI*2), Z5
-	VFNMADD231PS Z4, Z5, Z2
-	VBROADCASTSS (DI), Z5
-	VFNMADD231PS Z4, Z5, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z4
-	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS (DX)(SI*1), Z4
-	VFNMADD231PS Z0, Z4, Z1
-	VBROADCASTSS (DX)(SI*2), Z4
-	VFNMADD231PS Z0, Z4, Z2
-	VBROADCASTSS (DI), Z4
-	VFNMADD231PS Z0, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z4
+	VBROADCASTSS (SI), Z5
+	VFNMADD231PS Z4, Z5, Z0
+	VBROADCASTSS (SI)(DI*1), Z5
+	VFNMADD231PS Z4, Z5, Z1
+	VBROADCASTSS (SI)(DI*2), Z5
+	VFNMADD231PS Z4, Z5, Z2
+	VBROADCASTSS (R8), Z5
+	VFNMADD231PS Z4, Z5, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z4
+	VFNMADD231PS Z0, Z4, Z1
+	VBROADCASTSS (SI)(DI*2), Z4
+	VFNMADD231PS Z0, Z4, Z2
+	VBROADCASTSS (R8), Z4
+	VFNMADD231PS Z0, Z4, Z3
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z1, Z1
-	VBROADCASTSS (DX)(SI*2), Z4
+	VBROADCASTSS (SI)(DI*2), Z4
 	VFNMADD231PS Z1, Z4, Z2
-	VBROADCASTSS (DI), Z4
+	VBROADCASTSS (R8), Z4
 	VFNMADD231PS Z1, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z2, Z2
-	VBROADCASTSS (DI), Z4
+	VBROADCASTSS (R8), Z4
 	VFNMADD231PS Z2, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z3, Z3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS1x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS1x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -6739,39 +9800,46 @@ past2:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z5
-	VBROADCASTSS (DX), Z6
+	VMOVUPS      (BX), Z5
+	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (DX)(SI*1), Z6
+	VBROADCASTSS (SI)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (DX)(SI*2), Z6
+	VBROADCASTSS (SI)(DI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (DI), Z6
+	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
+	VBROADCASTSS (R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X5
@@ -6779,279 +9847,288 @@ past3:
 	VBROADCASTSS X5, Z5
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z6
 	VFMADD231PS  Z0, Z5, Z6
-	VMOVUPS      Z6, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z6, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z5, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z5, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z5, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z5, Z0
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Z5, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z5, Z1, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z5, Z2, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z5, Z3, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z5, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS1x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS1x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z5
-	VBROADCASTSS (DX), Z6
-	VFNMADD231PS Z5, Z6, Z0
-	VBROADCASTSS (DX)(SI*1), Z6
-	VFNMADD231PS Z5, Z6, Z1
-	VBROADCASTSS (DX)(SI*2), Z6
-	VFNMADD231PS Z5, Z6, Z2
-	VBROADCASTSS (DI), Z6
-	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
-	VFNMADD231PS Z5, Z6, Z4
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z5
-	VMULPS       Z5, Z0, Z0
-	VBROADCASTSS (DX)(SI*1), Z5
-	VFNMADD231PS Z0, Z5, Z1
-	VBROADCASTSS (DX)(SI*2), Z5
-	VFNMADD231PS Z0, Z5, Z2
-	VBROADCASTSS (DI), Z5
-	VFNMADD231PS Z0, Z5, Z3
-	VBROADCASTSS (DI)(SI*1), Z5
-	VFNMADD231PS Z0, Z5, Z4
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0f, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z5
+	VBROADCASTSS (SI), Z6
+	VFNMADD231PS Z5, Z6, Z0
+	VBROADCASTSS (SI)(DI*1), Z6
+	VFNMADD231PS Z5, Z6, Z1
+	VBROADCASTSS (SI)(DI*2), Z6
+	VFNMADD231PS Z5, Z6, Z2
+	VBROADCASTSS (R8), Z6
+	VFNMADD231PS Z5, Z6, Z3
+	VBROADCASTSS (R8)(DI*1), Z6
+	VFNMADD231PS Z5, Z6, Z4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z5
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z5
+	VMULPS       Z5, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z5
+	VFNMADD231PS Z0, Z5, Z1
+	VBROADCASTSS (SI)(DI*2), Z5
+	VFNMADD231PS Z0, Z5, Z2
+	VBROADCASTSS (R8), Z5
+	VFNMADD231PS Z0, Z5, Z3
+	VBROADCASTSS (R8)(DI*1), Z5
+	VFNMADD231PS Z0, Z5, Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z1, Z1
-	VBROADCASTSS (DX)(SI*2), Z5
+	VBROADCASTSS (SI)(DI*2), Z5
 	VFNMADD231PS Z1, Z5, Z2
-	VBROADCASTSS (DI), Z5
+	VBROADCASTSS (R8), Z5
 	VFNMADD231PS Z1, Z5, Z3
-	VBROADCASTSS (DI)(SI*1), Z5
+	VBROADCASTSS (R8)(DI*1), Z5
 	VFNMADD231PS Z1, Z5, Z4
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z5
+	VMULPS       Z5, Z2, Z2
+	VBROADCASTSS (R8), Z5
+	VFNMADD231PS Z2, Z5, Z3
+	VBROADCASTSS (R8)(DI*1), Z5
+	VFNMADD231PS Z2, Z5, Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z5
+	VMULPS       Z5, Z3, Z3
+	VBROADCASTSS (R8)(DI*1), Z5
+	VFNMADD231PS Z3, Z5, Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z5
+	VMULPS       Z5, Z4, Z4
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z5
-	VMULPS       Z5, Z2, Z2
-	VBROADCASTSS (DI), Z5
-	VFNMADD231PS Z2, Z5, Z3
-	VBROADCASTSS (DI)(SI*1), Z5
-	VFNMADD231PS Z2, Z5, Z4
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z5
-	VMULPS       Z5, Z3, Z3
-	VBROADCASTSS (DI)(SI*1), Z5
-	VFNMADD231PS Z3, Z5, Z4
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z5
-	VMULPS       Z5, Z4, Z4
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past7:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0f, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS1x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS1x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -7060,41 +10137,48 @@ past2:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DX), Z7
+	VMOVUPS      (BX), Z6
+	VBROADCASTSS (SI), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (DX)(SI*1), Z7
+	VBROADCASTSS (SI)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (DX)(SI*2), Z7
+	VBROADCASTSS (SI)(DI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (DI), Z7
+	VBROADCASTSS (R8), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (DI)(SI*1), Z7
+	VBROADCASTSS (R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (DI)(SI*2), Z7
+	VBROADCASTSS (R8)(DI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X6
@@ -7102,515 +10186,551 @@ past3:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z7, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS1x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS1x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z5
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DX), Z7
-	VFNMADD231PS Z6, Z7, Z0
-	VBROADCASTSS (DX)(SI*1), Z7
-	VFNMADD231PS Z6, Z7, Z1
-	VBROADCASTSS (DX)(SI*2), Z7
-	VFNMADD231PS Z6, Z7, Z2
-	VBROADCASTSS (DI), Z7
-	VFNMADD231PS Z6, Z7, Z3
-	VBROADCASTSS (DI)(SI*1), Z7
-	VFNMADD231PS Z6, Z7, Z4
-	VBROADCASTSS (DI)(SI*2), Z7
-	VFNMADD231PS Z6, Z7, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPS    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z6
-	VMULPS       Z6, Z0, Z0
-	VBROADCASTSS (DX)(SI*1), Z6
-	VFNMADD231PS Z0, Z6, Z1
-	VBROADCASTSS (DX)(SI*2), Z6
-	VFNMADD231PS Z0, Z6, Z2
-	VBROADCASTSS (DI), Z6
-	VFNMADD231PS Z0, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
-	VFNMADD231PS Z0, Z6, Z4
-	VBROADCASTSS (DI)(SI*2), Z6
-	VFNMADD231PS Z0, Z6, Z5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x15, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z6
+	VBROADCASTSS (SI), Z7
+	VFNMADD231PS Z6, Z7, Z0
+	VBROADCASTSS (SI)(DI*1), Z7
+	VFNMADD231PS Z6, Z7, Z1
+	VBROADCASTSS (SI)(DI*2), Z7
+	VFNMADD231PS Z6, Z7, Z2
+	VBROADCASTSS (R8), Z7
+	VFNMADD231PS Z6, Z7, Z3
+	VBROADCASTSS (R8)(DI*1), Z7
+	VFNMADD231PS Z6, Z7, Z4
+	VBROADCASTSS (R8)(DI*2), Z7
+	VFNMADD231PS Z6, Z7, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
+	IMUL3Q $0x0e, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z6
+	VMULPS       Z6, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z6
+	VFNMADD231PS Z0, Z6, Z1
+	VBROADCASTSS (SI)(DI*2), Z6
+	VFNMADD231PS Z0, Z6, Z2
+	VBROADCASTSS (R8), Z6
+	VFNMADD231PS Z0, Z6, Z3
+	VBROADCASTSS (R8)(DI*1), Z6
+	VFNMADD231PS Z0, Z6, Z4
+	VBROADCASTSS (R8)(DI*2), Z6
+	VFNMADD231PS Z0, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z1, Z1
-	VBROADCASTSS (DX)(SI*2), Z6
+	VBROADCASTSS (SI)(DI*2), Z6
 	VFNMADD231PS Z1, Z6, Z2
-	VBROADCASTSS (DI), Z6
+	VBROADCASTSS (R8), Z6
 	VFNMADD231PS Z1, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
+	VBROADCASTSS (R8)(DI*1), Z6
 	VFNMADD231PS Z1, Z6, Z4
-	VBROADCASTSS (DI)(SI*2), Z6
+	VBROADCASTSS (R8)(DI*2), Z6
 	VFNMADD231PS Z1, Z6, Z5
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
+	VMULPS       Z6, Z2, Z2
+	VBROADCASTSS (R8), Z6
+	VFNMADD231PS Z2, Z6, Z3
+	VBROADCASTSS (R8)(DI*1), Z6
+	VFNMADD231PS Z2, Z6, Z4
+	VBROADCASTSS (R8)(DI*2), Z6
+	VFNMADD231PS Z2, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
+	VMULPS       Z6, Z3, Z3
+	VBROADCASTSS (R8)(DI*1), Z6
+	VFNMADD231PS Z3, Z6, Z4
+	VBROADCASTSS (R8)(DI*2), Z6
+	VFNMADD231PS Z3, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS (R8)(DI*2), Z6
+	VFNMADD231PS Z4, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
+	VMULPS       Z6, Z5, Z5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
-	VMULPS       Z6, Z2, Z2
-	VBROADCASTSS (DI), Z6
-	VFNMADD231PS Z2, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
-	VFNMADD231PS Z2, Z6, Z4
-	VBROADCASTSS (DI)(SI*2), Z6
-	VFNMADD231PS Z2, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
-	VMULPS       Z6, Z3, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
-	VFNMADD231PS Z3, Z6, Z4
-	VBROADCASTSS (DI)(SI*2), Z6
-	VFNMADD231PS Z3, Z6, Z5
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
-	VMULPS       Z6, Z4, Z4
-	VBROADCASTSS (DI)(SI*2), Z6
-	VFNMADD231PS Z4, Z6, Z5
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
-	VMULPS       Z6, Z5, Z5
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
-
-past8:
-	MOVQ    8(SP), CX
-	VMOVUPS Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPS Z5, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z5, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS2x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*1), Z3
-	VBROADCASTSS (SI), Z4
+	VMOVUPS      (BX), Z2
+	VMOVUPS      (BX)(SI*1), Z3
+	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z3
+	JE           past7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*1), Z3
-	VBROADCASTSS (SI), Z4
-	VFNMADD231PS Z2, Z4, Z0
-	VFNMADD231PS Z3, Z4, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z2
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      (BX)(SI*1), Z3
+	VBROADCASTSS (DI), Z4
+	VFNMADD231PS Z2, Z4, Z0
+	VFNMADD231PS Z3, Z4, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
-past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z2
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z3
-	VMOVUPS      (DX)(SI*1), Z4
+	VBROADCASTSS (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (BX)(SI*1), Z4
 	VBROADCASTSS (DI), Z5
 	VSUBPS       Z5, Z3, Z3
 	VMULPS       Z2, Z3, Z3
@@ -7618,131 +10738,147 @@ loop3:
 	VSUBPS       Z5, Z4, Z3
 	VMULPS       Z2, Z3, Z2
 	VFMADD231PS  Z2, Z2, Z1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
-	VMOVUPS      Z3, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (CX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z2, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS2x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DX*1), Z5
-	VBROADCASTSS (SI), Z6
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (SI)(DI*1), Z6
+	VBROADCASTSS (DI)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X4
@@ -7750,230 +10886,240 @@ past3:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DX*1), Z5
-	VBROADCASTSS (SI), Z6
-	VFNMADD231PS Z4, Z6, Z0
-	VFNMADD231PS Z5, Z6, Z1
-	VBROADCASTSS (SI)(DI*1), Z6
-	VFNMADD231PS Z4, Z6, Z2
-	VFNMADD231PS Z5, Z6, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z4
-	VMULPS       Z4, Z0, Z0
-	VMULPS       Z4, Z1, Z1
-	VBROADCASTSS (SI)(DI*1), Z4
-	VFNMADD231PS Z0, Z4, Z2
-	VFNMADD231PS Z1, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VBROADCASTSS (DI), Z6
+	VFNMADD231PS Z4, Z6, Z0
+	VFNMADD231PS Z5, Z6, Z1
+	VBROADCASTSS (DI)(R8*1), Z6
+	VFNMADD231PS Z4, Z6, Z2
+	VFNMADD231PS Z5, Z6, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z4
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VBROADCASTSS (DI)(R8*1), Z4
+	VFNMADD231PS Z0, Z4, Z2
+	VFNMADD231PS Z1, Z4, Z3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z4
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z5
-	VMOVUPS      (DX)(SI*1), Z6
+	VBROADCASTSS (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z5
+	VMOVUPS      (BX)(SI*1), Z6
 	VBROADCASTSS (DI), Z7
 	VSUBPS       Z7, Z5, Z8
 	VMULPS       Z4, Z8, Z8
@@ -7988,17 +11134,22 @@ loop3:
 	VSUBPS       Z7, Z6, Z5
 	VMULPS       Z4, Z5, Z4
 	VFMADD231PS  Z4, Z4, Z3
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -8006,101 +11157,100 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS2x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -8109,37 +11259,44 @@ past2:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VBROADCASTSS (SI), Z8
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (SI)(DI*1), Z8
+	VBROADCASTSS (DI)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (SI)(DI*2), Z8
+	VBROADCASTSS (DI)(R8*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X6
@@ -8147,265 +11304,272 @@ past3:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS2x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VBROADCASTSS (SI), Z8
-	VFNMADD231PS Z6, Z8, Z0
-	VFNMADD231PS Z7, Z8, Z1
-	VBROADCASTSS (SI)(DI*1), Z8
-	VFNMADD231PS Z6, Z8, Z2
-	VFNMADD231PS Z7, Z8, Z3
-	VBROADCASTSS (SI)(DI*2), Z8
-	VFNMADD231PS Z6, Z8, Z4
-	VFNMADD231PS Z7, Z8, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z6
-	VMULPS       Z6, Z0, Z0
-	VMULPS       Z6, Z1, Z1
-	VBROADCASTSS (SI)(DI*1), Z6
-	VFNMADD231PS Z0, Z6, Z2
-	VFNMADD231PS Z1, Z6, Z3
-	VBROADCASTSS (SI)(DI*2), Z6
-	VFNMADD231PS Z0, Z6, Z4
-	VFNMADD231PS Z1, Z6, Z5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VBROADCASTSS (DI), Z8
+	VFNMADD231PS Z6, Z8, Z0
+	VFNMADD231PS Z7, Z8, Z1
+	VBROADCASTSS (DI)(R8*1), Z8
+	VFNMADD231PS Z6, Z8, Z2
+	VFNMADD231PS Z7, Z8, Z3
+	VBROADCASTSS (DI)(R8*2), Z8
+	VFNMADD231PS Z6, Z8, Z4
+	VFNMADD231PS Z7, Z8, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z6
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VBROADCASTSS (DI)(R8*1), Z6
+	VFNMADD231PS Z0, Z6, Z2
+	VFNMADD231PS Z1, Z6, Z3
+	VBROADCASTSS (DI)(R8*2), Z6
+	VFNMADD231PS Z0, Z6, Z4
+	VFNMADD231PS Z1, Z6, Z5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
-	VBROADCASTSS (SI)(DI*2), Z6
+	VBROADCASTSS (DI)(R8*2), Z6
 	VFNMADD231PS Z2, Z6, Z4
 	VFNMADD231PS Z3, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS2x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -8416,43 +11580,50 @@ past2:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	VBROADCASTSS (SI), Z10
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (BX)(SI*1), Z9
+	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (SI)(DI*1), Z10
+	VBROADCASTSS (DI)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (SI)(DI*2), Z10
+	VBROADCASTSS (DI)(R8*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
+	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X8
@@ -8460,316 +11631,318 @@ past3:
 	VBROADCASTSS X8, Z8
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z9
 	VFMADD231PS  Z0, Z8, Z9
-	VMOVUPS      Z9, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z8, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS2x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	VBROADCASTSS (SI), Z10
-	VFNMADD231PS Z8, Z10, Z0
-	VFNMADD231PS Z9, Z10, Z1
-	VBROADCASTSS (SI)(DI*1), Z10
-	VFNMADD231PS Z8, Z10, Z2
-	VFNMADD231PS Z9, Z10, Z3
-	VBROADCASTSS (SI)(DI*2), Z10
-	VFNMADD231PS Z8, Z10, Z4
-	VFNMADD231PS Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFNMADD231PS Z8, Z10, Z6
-	VFNMADD231PS Z9, Z10, Z7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z8
-	VMULPS       Z8, Z0, Z0
-	VMULPS       Z8, Z1, Z1
-	VBROADCASTSS (SI)(DI*1), Z8
-	VFNMADD231PS Z0, Z8, Z2
-	VFNMADD231PS Z1, Z8, Z3
-	VBROADCASTSS (SI)(DI*2), Z8
-	VFNMADD231PS Z0, Z8, Z4
-	VFNMADD231PS Z1, Z8, Z5
-	VBROADCASTSS (R8), Z8
-	VFNMADD231PS Z0, Z8, Z6
-	VFNMADD231PS Z1, Z8, Z7
-	CMPQ         BX, (SP)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (BX)(SI*1), Z9
+	VBROADCASTSS (DI), Z10
+	VFNMADD231PS Z8, Z10, Z0
+	VFNMADD231PS Z9, Z10, Z1
+	VBROADCASTSS (DI)(R8*1), Z10
+	VFNMADD231PS Z8, Z10, Z2
+	VFNMADD231PS Z9, Z10, Z3
+	VBROADCASTSS (DI)(R8*2), Z10
+	VFNMADD231PS Z8, Z10, Z4
+	VFNMADD231PS Z9, Z10, Z5
+	VBROADCASTSS (R9), Z10
+	VFNMADD231PS Z8, Z10, Z6
+	VFNMADD231PS Z9, Z10, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z8
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS (DI)(R8*1), Z8
+	VFNMADD231PS Z0, Z8, Z2
+	VFNMADD231PS Z1, Z8, Z3
+	VBROADCASTSS (DI)(R8*2), Z8
+	VFNMADD231PS Z0, Z8, Z4
+	VFNMADD231PS Z1, Z8, Z5
+	VBROADCASTSS (R9), Z8
+	VFNMADD231PS Z0, Z8, Z6
+	VFNMADD231PS Z1, Z8, Z7
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VBROADCASTSS (SI)(DI*2), Z8
+	VBROADCASTSS (DI)(R8*2), Z8
 	VFNMADD231PS Z2, Z8, Z4
 	VFNMADD231PS Z3, Z8, Z5
-	VBROADCASTSS (R8), Z8
+	VBROADCASTSS (R9), Z8
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
-	VBROADCASTSS (R8), Z8
+	VBROADCASTSS (R9), Z8
 	VFNMADD231PS Z4, Z8, Z6
 	VFNMADD231PS Z5, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS2x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS2x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -8782,46 +11955,53 @@ past2:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z10
-	VMOVUPS      (CX)(DX*1), Z11
-	VBROADCASTSS (SI), Z12
+	VMOVUPS      (BX), Z10
+	VMOVUPS      (BX)(SI*1), Z11
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (SI)(DI*1), Z12
+	VBROADCASTSS (DI)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (SI)(DI*2), Z12
+	VBROADCASTSS (DI)(R8*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R9), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(DI*1), Z12
+	VBROADCASTSS (R9)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X10
@@ -8829,369 +12009,366 @@ past3:
 	VBROADCASTSS X10, Z10
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z11
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z11
 	VFMADD231PS  Z0, Z10, Z11
-	VMOVUPS      Z11, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z11, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z10, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z10, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z10, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z10, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z10, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z10, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z10, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z10, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z10, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z10, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z10, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z10, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z10, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z10, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS2x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS2x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z10
-	VMOVUPS      (CX)(DX*1), Z11
-	VBROADCASTSS (SI), Z12
-	VFNMADD231PS Z10, Z12, Z0
-	VFNMADD231PS Z11, Z12, Z1
-	VBROADCASTSS (SI)(DI*1), Z12
-	VFNMADD231PS Z10, Z12, Z2
-	VFNMADD231PS Z11, Z12, Z3
-	VBROADCASTSS (SI)(DI*2), Z12
-	VFNMADD231PS Z10, Z12, Z4
-	VFNMADD231PS Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
-	VFNMADD231PS Z10, Z12, Z6
-	VFNMADD231PS Z11, Z12, Z7
-	VBROADCASTSS (R8)(DI*1), Z12
-	VFNMADD231PS Z10, Z12, Z8
-	VFNMADD231PS Z11, Z12, Z9
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z10
-	VMULPS       Z10, Z0, Z0
-	VMULPS       Z10, Z1, Z1
-	VBROADCASTSS (SI)(DI*1), Z10
-	VFNMADD231PS Z0, Z10, Z2
-	VFNMADD231PS Z1, Z10, Z3
-	VBROADCASTSS (SI)(DI*2), Z10
-	VFNMADD231PS Z0, Z10, Z4
-	VFNMADD231PS Z1, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFNMADD231PS Z0, Z10, Z6
-	VFNMADD231PS Z1, Z10, Z7
-	VBROADCASTSS (R8)(DI*1), Z10
-	VFNMADD231PS Z0, Z10, Z8
-	VFNMADD231PS Z1, Z10, Z9
-	CMPQ         BX, (SP)
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z10
+	VMOVUPS      (BX)(SI*1), Z11
+	VBROADCASTSS (DI), Z12
+	VFNMADD231PS Z10, Z12, Z0
+	VFNMADD231PS Z11, Z12, Z1
+	VBROADCASTSS (DI)(R8*1), Z12
+	VFNMADD231PS Z10, Z12, Z2
+	VFNMADD231PS Z11, Z12, Z3
+	VBROADCASTSS (DI)(R8*2), Z12
+	VFNMADD231PS Z10, Z12, Z4
+	VFNMADD231PS Z11, Z12, Z5
+	VBROADCASTSS (R9), Z12
+	VFNMADD231PS Z10, Z12, Z6
+	VFNMADD231PS Z11, Z12, Z7
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFNMADD231PS Z10, Z12, Z8
+	VFNMADD231PS Z11, Z12, Z9
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z10
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z10
+	VMULPS       Z10, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VBROADCASTSS (DI)(R8*1), Z10
+	VFNMADD231PS Z0, Z10, Z2
+	VFNMADD231PS Z1, Z10, Z3
+	VBROADCASTSS (DI)(R8*2), Z10
+	VFNMADD231PS Z0, Z10, Z4
+	VFNMADD231PS Z1, Z10, Z5
+	VBROADCASTSS (R9), Z10
+	VFNMADD231PS Z0, Z10, Z6
+	VFNMADD231PS Z1, Z10, Z7
+	VBROADCASTSS (R9)(R8*1), Z10
+	VFNMADD231PS Z0, Z10, Z8
+	VFNMADD231PS Z1, Z10, Z9
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z2, Z2
 	VMULPS       Z10, Z3, Z3
-	VBROADCASTSS (SI)(DI*2), Z10
+	VBROADCASTSS (DI)(R8*2), Z10
 	VFNMADD231PS Z2, Z10, Z4
 	VFNMADD231PS Z3, Z10, Z5
-	VBROADCASTSS (R8), Z10
+	VBROADCASTSS (R9), Z10
 	VFNMADD231PS Z2, Z10, Z6
 	VFNMADD231PS Z3, Z10, Z7
-	VBROADCASTSS (R8)(DI*1), Z10
+	VBROADCASTSS (R9)(R8*1), Z10
 	VFNMADD231PS Z2, Z10, Z8
 	VFNMADD231PS Z3, Z10, Z9
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z10
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z4, Z4
 	VMULPS       Z10, Z5, Z5
-	VBROADCASTSS (R8), Z10
+	VBROADCASTSS (R9), Z10
 	VFNMADD231PS Z4, Z10, Z6
 	VFNMADD231PS Z5, Z10, Z7
-	VBROADCASTSS (R8)(DI*1), Z10
+	VBROADCASTSS (R9)(R8*1), Z10
 	VFNMADD231PS Z4, Z10, Z8
 	VFNMADD231PS Z5, Z10, Z9
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z10
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z6, Z6
 	VMULPS       Z10, Z7, Z7
-	VBROADCASTSS (R8)(DI*1), Z10
+	VBROADCASTSS (R9)(R8*1), Z10
 	VFNMADD231PS Z6, Z10, Z8
 	VFNMADD231PS Z7, Z10, Z9
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z10
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x18, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x1e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS2x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS2x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -9206,51 +12383,56 @@ past2:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VBROADCASTSS (SI), Z14
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VBROADCASTSS (DI), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (SI)(DI*1), Z14
+	VBROADCASTSS (DI)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (SI)(DI*2), Z14
+	VBROADCASTSS (DI)(R8*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (R9), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R8)(DI*1), Z14
+	VBROADCASTSS (R9)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R8)(DI*2), Z14
+	VBROADCASTSS (R9)(R8*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X12
@@ -9258,439 +12440,430 @@ past3:
 	VBROADCASTSS X12, Z12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z13
 	VFMADD231PS  Z0, Z12, Z13
-	VMOVUPS      Z13, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z10, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z11, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z12, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS2x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS2x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z10
-	VMOVUPS (CX)(DX*1), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VBROADCASTSS (SI), Z14
-	VFNMADD231PS Z12, Z14, Z0
-	VFNMADD231PS Z13, Z14, Z1
-	VBROADCASTSS (SI)(DI*1), Z14
-	VFNMADD231PS Z12, Z14, Z2
-	VFNMADD231PS Z13, Z14, Z3
-	VBROADCASTSS (SI)(DI*2), Z14
-	VFNMADD231PS Z12, Z14, Z4
-	VFNMADD231PS Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
-	VFNMADD231PS Z12, Z14, Z6
-	VFNMADD231PS Z13, Z14, Z7
-	VBROADCASTSS (R8)(DI*1), Z14
-	VFNMADD231PS Z12, Z14, Z8
-	VFNMADD231PS Z13, Z14, Z9
-	VBROADCASTSS (R8)(DI*2), Z14
-	VFNMADD231PS Z12, Z14, Z10
-	VFNMADD231PS Z13, Z14, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z2
+	VMOVUPS    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z10
+	VMOVUPS    (BX)(SI*1), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z12
-	VMULPS       Z12, Z0, Z0
-	VMULPS       Z12, Z1, Z1
-	VBROADCASTSS (SI)(DI*1), Z12
-	VFNMADD231PS Z0, Z12, Z2
-	VFNMADD231PS Z1, Z12, Z3
-	VBROADCASTSS (SI)(DI*2), Z12
-	VFNMADD231PS Z0, Z12, Z4
-	VFNMADD231PS Z1, Z12, Z5
-	VBROADCASTSS (R8), Z12
-	VFNMADD231PS Z0, Z12, Z6
-	VFNMADD231PS Z1, Z12, Z7
-	VBROADCASTSS (R8)(DI*1), Z12
-	VFNMADD231PS Z0, Z12, Z8
-	VFNMADD231PS Z1, Z12, Z9
-	VBROADCASTSS (R8)(DI*2), Z12
-	VFNMADD231PS Z0, Z12, Z10
-	VFNMADD231PS Z1, Z12, Z11
-	CMPQ         BX, (SP)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VBROADCASTSS (DI), Z14
+	VFNMADD231PS Z12, Z14, Z0
+	VFNMADD231PS Z13, Z14, Z1
+	VBROADCASTSS (DI)(R8*1), Z14
+	VFNMADD231PS Z12, Z14, Z2
+	VFNMADD231PS Z13, Z14, Z3
+	VBROADCASTSS (DI)(R8*2), Z14
+	VFNMADD231PS Z12, Z14, Z4
+	VFNMADD231PS Z13, Z14, Z5
+	VBROADCASTSS (R9), Z14
+	VFNMADD231PS Z12, Z14, Z6
+	VFNMADD231PS Z13, Z14, Z7
+	VBROADCASTSS (R9)(R8*1), Z14
+	VFNMADD231PS Z12, Z14, Z8
+	VFNMADD231PS Z13, Z14, Z9
+	VBROADCASTSS (R9)(R8*2), Z14
+	VFNMADD231PS Z12, Z14, Z10
+	VFNMADD231PS Z13, Z14, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z0, Z0
+	VMULPS       Z12, Z1, Z1
+	VBROADCASTSS (DI)(R8*1), Z12
+	VFNMADD231PS Z0, Z12, Z2
+	VFNMADD231PS Z1, Z12, Z3
+	VBROADCASTSS (DI)(R8*2), Z12
+	VFNMADD231PS Z0, Z12, Z4
+	VFNMADD231PS Z1, Z12, Z5
+	VBROADCASTSS (R9), Z12
+	VFNMADD231PS Z0, Z12, Z6
+	VFNMADD231PS Z1, Z12, Z7
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFNMADD231PS Z0, Z12, Z8
+	VFNMADD231PS Z1, Z12, Z9
+	VBROADCASTSS (R9)(R8*2), Z12
+	VFNMADD231PS Z0, Z12, Z10
+	VFNMADD231PS Z1, Z12, Z11
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z2, Z2
 	VMULPS       Z12, Z3, Z3
-	VBROADCASTSS (SI)(DI*2), Z12
+	VBROADCASTSS (DI)(R8*2), Z12
 	VFNMADD231PS Z2, Z12, Z4
 	VFNMADD231PS Z3, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z2, Z12, Z6
 	VFNMADD231PS Z3, Z12, Z7
-	VBROADCASTSS (R8)(DI*1), Z12
+	VBROADCASTSS (R9)(R8*1), Z12
 	VFNMADD231PS Z2, Z12, Z8
 	VFNMADD231PS Z3, Z12, Z9
-	VBROADCASTSS (R8)(DI*2), Z12
+	VBROADCASTSS (R9)(R8*2), Z12
 	VFNMADD231PS Z2, Z12, Z10
 	VFNMADD231PS Z3, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z4, Z12, Z6
 	VFNMADD231PS Z5, Z12, Z7
-	VBROADCASTSS (R8)(DI*1), Z12
+	VBROADCASTSS (R9)(R8*1), Z12
 	VFNMADD231PS Z4, Z12, Z8
 	VFNMADD231PS Z5, Z12, Z9
-	VBROADCASTSS (R8)(DI*2), Z12
+	VBROADCASTSS (R9)(R8*2), Z12
 	VFNMADD231PS Z4, Z12, Z10
 	VFNMADD231PS Z5, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
-	VBROADCASTSS (R8)(DI*1), Z12
+	VBROADCASTSS (R9)(R8*1), Z12
 	VFNMADD231PS Z6, Z12, Z8
 	VFNMADD231PS Z7, Z12, Z9
-	VBROADCASTSS (R8)(DI*2), Z12
+	VBROADCASTSS (R9)(R8*2), Z12
 	VFNMADD231PS Z6, Z12, Z10
 	VFNMADD231PS Z7, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z8, Z8
 	VMULPS       Z12, Z9, Z9
-	VBROADCASTSS (R8)(DI*2), Z12
+	VBROADCASTSS (R9)(R8*2), Z12
 	VFNMADD231PS Z8, Z12, Z10
 	VFNMADD231PS Z9, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past9:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         BX, (SP)
-	JAE          past10
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x18, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (CX)
-	VMOVUPS Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z10, (CX)
-	VMOVUPS Z11, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS3x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      (CX)(DX*1), Z4
-	VMOVUPS      (CX)(DX*2), Z5
-	VBROADCASTSS (SI), Z6
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (BX)(SI*1), Z4
+	VMOVUPS      (BX)(SI*2), Z5
+	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X3
@@ -9698,202 +12871,219 @@ past3:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      (CX)(DX*1), Z4
-	VMOVUPS      (CX)(DX*2), Z5
-	VBROADCASTSS (SI), Z6
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (BX)(SI*1), Z4
+	VMOVUPS      (BX)(SI*2), Z5
+	VBROADCASTSS (DI), Z6
 	VFNMADD231PS Z3, Z6, Z0
 	VFNMADD231PS Z4, Z6, Z1
 	VFNMADD231PS Z5, Z6, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
-past4:
-	DECQ DI
-	JNZ  loop3
+past5:
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z3
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z3
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z4
-	VMOVUPS      (DX)(SI*1), Z5
-	VMOVUPS      (DX)(SI*2), Z6
+	VBROADCASTSS (R8), Z3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VMOVUPS      (BX)(SI*2), Z6
 	VBROADCASTSS (DI), Z7
 	VSUBPS       Z7, Z4, Z4
 	VMULPS       Z3, Z4, Z4
@@ -9904,17 +13094,22 @@ loop3:
 	VSUBPS       Z7, Z6, Z4
 	VMULPS       Z3, Z4, Z3
 	VFMADD231PS  Z3, Z3, Z2
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -9922,93 +13117,92 @@ past2:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS3x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -10017,37 +13211,44 @@ past2:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VMOVUPS      (CX)(DX*2), Z8
-	VBROADCASTSS (SI), Z9
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VMOVUPS      (BX)(SI*2), Z8
+	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (SI)(DI*1), Z9
+	VBROADCASTSS (DI)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X6
@@ -10055,257 +13256,271 @@ past3:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VMOVUPS      (CX)(DX*2), Z8
-	VBROADCASTSS (SI), Z9
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VMOVUPS      (BX)(SI*2), Z8
+	VBROADCASTSS (DI), Z9
 	VFNMADD231PS Z6, Z9, Z0
 	VFNMADD231PS Z7, Z9, Z1
 	VFNMADD231PS Z8, Z9, Z2
-	VBROADCASTSS (SI)(DI*1), Z9
+	VBROADCASTSS (DI)(R8*1), Z9
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z7, Z9, Z4
 	VFNMADD231PS Z8, Z9, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z6
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
-	VBROADCASTSS (SI)(DI*1), Z6
+	VBROADCASTSS (DI)(R8*1), Z6
 	VFNMADD231PS Z0, Z6, Z3
 	VFNMADD231PS Z1, Z6, Z4
 	VFNMADD231PS Z2, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z6
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z7
-	VMOVUPS      (DX)(SI*1), Z8
-	VMOVUPS      (DX)(SI*2), Z9
+	VBROADCASTSS (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z7
+	VMOVUPS      (BX)(SI*1), Z8
+	VMOVUPS      (BX)(SI*2), Z9
 	VBROADCASTSS (DI), Z10
 	VSUBPS       Z10, Z7, Z11
 	VMULPS       Z6, Z11, Z11
@@ -10326,17 +13541,24 @@ loop3:
 	VSUBPS       Z10, Z9, Z7
 	VMULPS       Z6, Z7, Z6
 	VFMADD231PS  Z6, Z6, Z5
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -10344,116 +13566,115 @@ past2:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS3x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -10465,41 +13686,48 @@ past2:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z9
-	VMOVUPS      (CX)(DX*1), Z10
-	VMOVUPS      (CX)(DX*2), Z11
-	VBROADCASTSS (SI), Z12
+	VMOVUPS      (BX), Z9
+	VMOVUPS      (BX)(SI*1), Z10
+	VMOVUPS      (BX)(SI*2), Z11
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (SI)(DI*1), Z12
+	VBROADCASTSS (DI)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (SI)(DI*2), Z12
+	VBROADCASTSS (DI)(R8*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X9
@@ -10507,300 +13735,313 @@ past3:
 	VBROADCASTSS X9, Z9
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z10
 	VFMADD231PS  Z0, Z9, Z10
-	VMOVUPS      Z10, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z9, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z9, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z9, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z9, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z9, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z9, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z9, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z9, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z9, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z9, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z9, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z9, Z8, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS3x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	VMOVUPS    (BX)(SI*2), Z8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z9
-	VMOVUPS      (CX)(DX*1), Z10
-	VMOVUPS      (CX)(DX*2), Z11
-	VBROADCASTSS (SI), Z12
+past2:
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      (BX)(SI*1), Z10
+	VMOVUPS      (BX)(SI*2), Z11
+	VBROADCASTSS (DI), Z12
 	VFNMADD231PS Z9, Z12, Z0
 	VFNMADD231PS Z10, Z12, Z1
 	VFNMADD231PS Z11, Z12, Z2
-	VBROADCASTSS (SI)(DI*1), Z12
+	VBROADCASTSS (DI)(R8*1), Z12
 	VFNMADD231PS Z9, Z12, Z3
 	VFNMADD231PS Z10, Z12, Z4
 	VFNMADD231PS Z11, Z12, Z5
-	VBROADCASTSS (SI)(DI*2), Z12
+	VBROADCASTSS (DI)(R8*2), Z12
 	VFNMADD231PS Z9, Z12, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z11, Z12, Z8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z9
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z9
 	VMULPS       Z9, Z0, Z0
 	VMULPS       Z9, Z1, Z1
 	VMULPS       Z9, Z2, Z2
-	VBROADCASTSS (SI)(DI*1), Z9
+	VBROADCASTSS (DI)(R8*1), Z9
 	VFNMADD231PS Z0, Z9, Z3
 	VFNMADD231PS Z1, Z9, Z4
 	VFNMADD231PS Z2, Z9, Z5
-	VBROADCASTSS (SI)(DI*2), Z9
+	VBROADCASTSS (DI)(R8*2), Z9
 	VFNMADD231PS Z0, Z9, Z6
 	VFNMADD231PS Z1, Z9, Z7
 	VFNMADD231PS Z2, Z9, Z8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z9
 	VMULPS       Z9, Z3, Z3
 	VMULPS       Z9, Z4, Z4
 	VMULPS       Z9, Z5, Z5
-	VBROADCASTSS (SI)(DI*2), Z9
+	VBROADCASTSS (DI)(R8*2), Z9
 	VFNMADD231PS Z3, Z9, Z6
 	VFNMADD231PS Z4, Z9, Z7
 	VFNMADD231PS Z5, Z9, Z8
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z9
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	VMOVUPS Z8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x1b, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS3x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -10815,50 +14056,55 @@ past2:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VMOVUPS      (CX)(DX*2), Z14
-	VBROADCASTSS (SI), Z15
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VMOVUPS      (BX)(SI*2), Z14
+	VBROADCASTSS (DI), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (SI)(DI*1), Z15
+	VBROADCASTSS (DI)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (SI)(DI*2), Z15
+	VBROADCASTSS (DI)(R8*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
+	VBROADCASTSS (R9), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X12
@@ -10866,372 +14112,372 @@ past3:
 	VBROADCASTSS X12, Z12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z13
 	VFMADD231PS  Z0, Z12, Z13
-	VMOVUPS      Z13, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z9, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z10, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z12, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS3x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z9
-	VMOVUPS (CX)(DX*1), Z10
-	VMOVUPS (CX)(DX*2), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	VMOVUPS    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z9
+	VMOVUPS    (BX)(SI*1), Z10
+	VMOVUPS    (BX)(SI*2), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VMOVUPS      (CX)(DX*2), Z14
-	VBROADCASTSS (SI), Z15
+past2:
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VMOVUPS      (BX)(SI*2), Z14
+	VBROADCASTSS (DI), Z15
 	VFNMADD231PS Z12, Z15, Z0
 	VFNMADD231PS Z13, Z15, Z1
 	VFNMADD231PS Z14, Z15, Z2
-	VBROADCASTSS (SI)(DI*1), Z15
+	VBROADCASTSS (DI)(R8*1), Z15
 	VFNMADD231PS Z12, Z15, Z3
 	VFNMADD231PS Z13, Z15, Z4
 	VFNMADD231PS Z14, Z15, Z5
-	VBROADCASTSS (SI)(DI*2), Z15
+	VBROADCASTSS (DI)(R8*2), Z15
 	VFNMADD231PS Z12, Z15, Z6
 	VFNMADD231PS Z13, Z15, Z7
 	VFNMADD231PS Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
+	VBROADCASTSS (R9), Z15
 	VFNMADD231PS Z12, Z15, Z9
 	VFNMADD231PS Z13, Z15, Z10
 	VFNMADD231PS Z14, Z15, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
-	VBROADCASTSS (SI)(DI*1), Z12
+	VBROADCASTSS (DI)(R8*1), Z12
 	VFNMADD231PS Z0, Z12, Z3
 	VFNMADD231PS Z1, Z12, Z4
 	VFNMADD231PS Z2, Z12, Z5
-	VBROADCASTSS (SI)(DI*2), Z12
+	VBROADCASTSS (DI)(R8*2), Z12
 	VFNMADD231PS Z0, Z12, Z6
 	VFNMADD231PS Z1, Z12, Z7
 	VFNMADD231PS Z2, Z12, Z8
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z0, Z12, Z9
 	VFNMADD231PS Z1, Z12, Z10
 	VFNMADD231PS Z2, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z3, Z3
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
-	VBROADCASTSS (SI)(DI*2), Z12
+	VBROADCASTSS (DI)(R8*2), Z12
 	VFNMADD231PS Z3, Z12, Z6
 	VFNMADD231PS Z4, Z12, Z7
 	VFNMADD231PS Z5, Z12, Z8
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z3, Z12, Z9
 	VFNMADD231PS Z4, Z12, Z10
 	VFNMADD231PS Z5, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
 	VMULPS       Z12, Z8, Z8
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z6, Z12, Z9
 	VFNMADD231PS Z7, Z12, Z10
 	VFNMADD231PS Z8, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x18, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	VMOVUPS Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z9, (CX)
-	VMOVUPS Z10, (CX)(DX*1)
-	VMOVUPS Z11, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS3x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS3x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -11249,54 +14495,59 @@ past2:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z15
-	VMOVUPS      (CX)(DX*1), Z16
-	VMOVUPS      (CX)(DX*2), Z17
-	VBROADCASTSS (SI), Z18
+	VMOVUPS      (BX), Z15
+	VMOVUPS      (BX)(SI*1), Z16
+	VMOVUPS      (BX)(SI*2), Z17
+	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (SI)(DI*1), Z18
+	VBROADCASTSS (DI)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (SI)(DI*2), Z18
+	VBROADCASTSS (DI)(R8*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R9), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X15
@@ -11304,441 +14555,430 @@ past3:
 	VBROADCASTSS X15, Z15
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z16
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z16
 	VFMADD231PS  Z0, Z15, Z16
-	VMOVUPS      Z16, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z16, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z15, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z15, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z9, Z15, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z10, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z12, Z15, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z13, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z15, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z15, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z15, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z15, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z15, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z15, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z15, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z15, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z15, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z15, Z8, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z15, Z9, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z15, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z15, Z11, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z15, Z12, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z15, Z13, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z15, Z14, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS3x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS3x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z9
-	VMOVUPS (CX)(DX*1), Z10
-	VMOVUPS (CX)(DX*2), Z11
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z12
-	VMOVUPS (CX)(DX*1), Z13
-	VMOVUPS (CX)(DX*2), Z14
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	VMOVUPS    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z9
+	VMOVUPS    (BX)(SI*1), Z10
+	VMOVUPS    (BX)(SI*2), Z11
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z12
+	VMOVUPS    (BX)(SI*1), Z13
+	VMOVUPS    (BX)(SI*2), Z14
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z15
-	VMOVUPS      (CX)(DX*1), Z16
-	VMOVUPS      (CX)(DX*2), Z17
-	VBROADCASTSS (SI), Z18
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z15
+	VMOVUPS      (BX)(SI*1), Z16
+	VMOVUPS      (BX)(SI*2), Z17
+	VBROADCASTSS (DI), Z18
 	VFNMADD231PS Z15, Z18, Z0
 	VFNMADD231PS Z16, Z18, Z1
 	VFNMADD231PS Z17, Z18, Z2
-	VBROADCASTSS (SI)(DI*1), Z18
+	VBROADCASTSS (DI)(R8*1), Z18
 	VFNMADD231PS Z15, Z18, Z3
 	VFNMADD231PS Z16, Z18, Z4
 	VFNMADD231PS Z17, Z18, Z5
-	VBROADCASTSS (SI)(DI*2), Z18
+	VBROADCASTSS (DI)(R8*2), Z18
 	VFNMADD231PS Z15, Z18, Z6
 	VFNMADD231PS Z16, Z18, Z7
 	VFNMADD231PS Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R9), Z18
 	VFNMADD231PS Z15, Z18, Z9
 	VFNMADD231PS Z16, Z18, Z10
 	VFNMADD231PS Z17, Z18, Z11
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFNMADD231PS Z15, Z18, Z12
 	VFNMADD231PS Z16, Z18, Z13
 	VFNMADD231PS Z17, Z18, Z14
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z15
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z0, Z0
 	VMULPS       Z15, Z1, Z1
 	VMULPS       Z15, Z2, Z2
-	VBROADCASTSS (SI)(DI*1), Z15
+	VBROADCASTSS (DI)(R8*1), Z15
 	VFNMADD231PS Z0, Z15, Z3
 	VFNMADD231PS Z1, Z15, Z4
 	VFNMADD231PS Z2, Z15, Z5
-	VBROADCASTSS (SI)(DI*2), Z15
+	VBROADCASTSS (DI)(R8*2), Z15
 	VFNMADD231PS Z0, Z15, Z6
 	VFNMADD231PS Z1, Z15, Z7
 	VFNMADD231PS Z2, Z15, Z8
-	VBROADCASTSS (R8), Z15
+	VBROADCASTSS (R9), Z15
 	VFNMADD231PS Z0, Z15, Z9
 	VFNMADD231PS Z1, Z15, Z10
 	VFNMADD231PS Z2, Z15, Z11
-	VBROADCASTSS (R8)(DI*1), Z15
+	VBROADCASTSS (R9)(R8*1), Z15
 	VFNMADD231PS Z0, Z15, Z12
 	VFNMADD231PS Z1, Z15, Z13
 	VFNMADD231PS Z2, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z3, Z3
 	VMULPS       Z15, Z4, Z4
 	VMULPS       Z15, Z5, Z5
-	VBROADCASTSS (SI)(DI*2), Z15
+	VBROADCASTSS (DI)(R8*2), Z15
 	VFNMADD231PS Z3, Z15, Z6
 	VFNMADD231PS Z4, Z15, Z7
 	VFNMADD231PS Z5, Z15, Z8
-	VBROADCASTSS (R8), Z15
+	VBROADCASTSS (R9), Z15
 	VFNMADD231PS Z3, Z15, Z9
 	VFNMADD231PS Z4, Z15, Z10
 	VFNMADD231PS Z5, Z15, Z11
-	VBROADCASTSS (R8)(DI*1), Z15
+	VBROADCASTSS (R9)(R8*1), Z15
 	VFNMADD231PS Z3, Z15, Z12
 	VFNMADD231PS Z4, Z15, Z13
 	VFNMADD231PS Z5, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z6, Z6
 	VMULPS       Z15, Z7, Z7
 	VMULPS       Z15, Z8, Z8
-	VBROADCASTSS (R8), Z15
+	VBROADCASTSS (R9), Z15
 	VFNMADD231PS Z6, Z15, Z9
 	VFNMADD231PS Z7, Z15, Z10
 	VFNMADD231PS Z8, Z15, Z11
-	VBROADCASTSS (R8)(DI*1), Z15
+	VBROADCASTSS (R9)(R8*1), Z15
 	VFNMADD231PS Z6, Z15, Z12
 	VFNMADD231PS Z7, Z15, Z13
 	VFNMADD231PS Z8, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z9, Z9
 	VMULPS       Z15, Z10, Z10
 	VMULPS       Z15, Z11, Z11
-	VBROADCASTSS (R8)(DI*1), Z15
+	VBROADCASTSS (R9)(R8*1), Z15
 	VFNMADD231PS Z9, Z15, Z12
 	VFNMADD231PS Z10, Z15, Z13
 	VFNMADD231PS Z11, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z12, Z12
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         24(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x20, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	VMOVUPS Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z9, (CX)
-	VMOVUPS Z10, (CX)(DX*1)
-	VMOVUPS Z11, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z13, (CX)(DX*1)
-	VMOVUPS Z14, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS3x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS3x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -11759,58 +14999,65 @@ past2:
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z18
-	VMOVUPS      (CX)(DX*1), Z19
-	VMOVUPS      (CX)(DX*2), Z20
-	VBROADCASTSS (SI), Z21
+	VMOVUPS      (BX), Z18
+	VMOVUPS      (BX)(SI*1), Z19
+	VMOVUPS      (BX)(SI*2), Z20
+	VBROADCASTSS (DI), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (SI)(DI*1), Z21
+	VBROADCASTSS (DI)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (SI)(DI*2), Z21
+	VBROADCASTSS (DI)(R8*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R9), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R8)(DI*1), Z21
+	VBROADCASTSS (R9)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R8)(DI*2), Z21
+	VBROADCASTSS (R9)(R8*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         16(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x12, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X18
@@ -11818,526 +15065,515 @@ past3:
 	VBROADCASTSS X18, Z18
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z19
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z19
 	VFMADD231PS  Z0, Z18, Z19
-	VMOVUPS      Z19, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z19, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z18, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z6, Z18, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z9, Z18, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z10, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z12, Z18, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z13, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z15, Z18, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z16, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z17, Z18, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z18, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z18, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z18, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z18, Z3, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z18, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z18, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z18, Z6, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z18, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z18, Z8, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z18, Z9, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z18, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z18, Z11, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z18, Z12, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z18, Z13, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z18, Z14, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z18, Z15, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z18, Z16, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z18, Z17, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS3x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS3x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z6
-	VMOVUPS (CX)(DX*1), Z7
-	VMOVUPS (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z9
-	VMOVUPS (CX)(DX*1), Z10
-	VMOVUPS (CX)(DX*2), Z11
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z12
-	VMOVUPS (CX)(DX*1), Z13
-	VMOVUPS (CX)(DX*2), Z14
-	ADDQ    32(AX), CX
-	VMOVUPS (CX), Z15
-	VMOVUPS (CX)(DX*1), Z16
-	VMOVUPS (CX)(DX*2), Z17
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z3
+	VMOVUPS    (BX)(SI*1), Z4
+	VMOVUPS    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z6
+	VMOVUPS    (BX)(SI*1), Z7
+	VMOVUPS    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z9
+	VMOVUPS    (BX)(SI*1), Z10
+	VMOVUPS    (BX)(SI*2), Z11
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z12
+	VMOVUPS    (BX)(SI*1), Z13
+	VMOVUPS    (BX)(SI*2), Z14
+	ADDQ       32(AX), BX
+	VMOVUPS    (BX), Z15
+	VMOVUPS    (BX)(SI*1), Z16
+	VMOVUPS    (BX)(SI*2), Z17
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z18
-	VMOVUPS      (CX)(DX*1), Z19
-	VMOVUPS      (CX)(DX*2), Z20
-	VBROADCASTSS (SI), Z21
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z18
+	VMOVUPS      (BX)(SI*1), Z19
+	VMOVUPS      (BX)(SI*2), Z20
+	VBROADCASTSS (DI), Z21
 	VFNMADD231PS Z18, Z21, Z0
 	VFNMADD231PS Z19, Z21, Z1
 	VFNMADD231PS Z20, Z21, Z2
-	VBROADCASTSS (SI)(DI*1), Z21
+	VBROADCASTSS (DI)(R8*1), Z21
 	VFNMADD231PS Z18, Z21, Z3
 	VFNMADD231PS Z19, Z21, Z4
 	VFNMADD231PS Z20, Z21, Z5
-	VBROADCASTSS (SI)(DI*2), Z21
+	VBROADCASTSS (DI)(R8*2), Z21
 	VFNMADD231PS Z18, Z21, Z6
 	VFNMADD231PS Z19, Z21, Z7
 	VFNMADD231PS Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R9), Z21
 	VFNMADD231PS Z18, Z21, Z9
 	VFNMADD231PS Z19, Z21, Z10
 	VFNMADD231PS Z20, Z21, Z11
-	VBROADCASTSS (R8)(DI*1), Z21
+	VBROADCASTSS (R9)(R8*1), Z21
 	VFNMADD231PS Z18, Z21, Z12
 	VFNMADD231PS Z19, Z21, Z13
 	VFNMADD231PS Z20, Z21, Z14
-	VBROADCASTSS (R8)(DI*2), Z21
+	VBROADCASTSS (R9)(R8*2), Z21
 	VFNMADD231PS Z18, Z21, Z15
 	VFNMADD231PS Z19, Z21, Z16
 	VFNMADD231PS Z20, Z21, Z17
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         16(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x12, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z18
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z0, Z0
 	VMULPS       Z18, Z1, Z1
 	VMULPS       Z18, Z2, Z2
-	VBROADCASTSS (SI)(DI*1), Z18
+	VBROADCASTSS (DI)(R8*1), Z18
 	VFNMADD231PS Z0, Z18, Z3
 	VFNMADD231PS Z1, Z18, Z4
 	VFNMADD231PS Z2, Z18, Z5
-	VBROADCASTSS (SI)(DI*2), Z18
+	VBROADCASTSS (DI)(R8*2), Z18
 	VFNMADD231PS Z0, Z18, Z6
 	VFNMADD231PS Z1, Z18, Z7
 	VFNMADD231PS Z2, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R9), Z18
 	VFNMADD231PS Z0, Z18, Z9
 	VFNMADD231PS Z1, Z18, Z10
 	VFNMADD231PS Z2, Z18, Z11
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFNMADD231PS Z0, Z18, Z12
 	VFNMADD231PS Z1, Z18, Z13
 	VFNMADD231PS Z2, Z18, Z14
-	VBROADCASTSS (R8)(DI*2), Z18
+	VBROADCASTSS (R9)(R8*2), Z18
 	VFNMADD231PS Z0, Z18, Z15
 	VFNMADD231PS Z1, Z18, Z16
 	VFNMADD231PS Z2, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z3, Z3
 	VMULPS       Z18, Z4, Z4
 	VMULPS       Z18, Z5, Z5
-	VBROADCASTSS (SI)(DI*2), Z18
+	VBROADCASTSS (DI)(R8*2), Z18
 	VFNMADD231PS Z3, Z18, Z6
 	VFNMADD231PS Z4, Z18, Z7
 	VFNMADD231PS Z5, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R9), Z18
 	VFNMADD231PS Z3, Z18, Z9
 	VFNMADD231PS Z4, Z18, Z10
 	VFNMADD231PS Z5, Z18, Z11
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFNMADD231PS Z3, Z18, Z12
 	VFNMADD231PS Z4, Z18, Z13
 	VFNMADD231PS Z5, Z18, Z14
-	VBROADCASTSS (R8)(DI*2), Z18
+	VBROADCASTSS (R9)(R8*2), Z18
 	VFNMADD231PS Z3, Z18, Z15
 	VFNMADD231PS Z4, Z18, Z16
 	VFNMADD231PS Z5, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z6, Z6
 	VMULPS       Z18, Z7, Z7
 	VMULPS       Z18, Z8, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R9), Z18
 	VFNMADD231PS Z6, Z18, Z9
 	VFNMADD231PS Z7, Z18, Z10
 	VFNMADD231PS Z8, Z18, Z11
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFNMADD231PS Z6, Z18, Z12
 	VFNMADD231PS Z7, Z18, Z13
 	VFNMADD231PS Z8, Z18, Z14
-	VBROADCASTSS (R8)(DI*2), Z18
+	VBROADCASTSS (R9)(R8*2), Z18
 	VFNMADD231PS Z6, Z18, Z15
 	VFNMADD231PS Z7, Z18, Z16
 	VFNMADD231PS Z8, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z9, Z9
 	VMULPS       Z18, Z10, Z10
 	VMULPS       Z18, Z11, Z11
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFNMADD231PS Z9, Z18, Z12
 	VFNMADD231PS Z10, Z18, Z13
 	VFNMADD231PS Z11, Z18, Z14
-	VBROADCASTSS (R8)(DI*2), Z18
+	VBROADCASTSS (R9)(R8*2), Z18
 	VFNMADD231PS Z9, Z18, Z15
 	VFNMADD231PS Z10, Z18, Z16
 	VFNMADD231PS Z11, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z12, Z12
 	VMULPS       Z18, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VBROADCASTSS (R8)(DI*2), Z18
+	VBROADCASTSS (R9)(R8*2), Z18
 	VFNMADD231PS Z12, Z18, Z15
 	VFNMADD231PS Z13, Z18, Z16
 	VFNMADD231PS Z14, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past9:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z15, Z15
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
-	CMPQ         BX, (SP)
-	JAE          past10
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         24(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x20, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)
-	VMOVUPS Z4, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)
-	VMOVUPS Z7, (CX)(DX*1)
-	VMOVUPS Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z9, (CX)
-	VMOVUPS Z10, (CX)(DX*1)
-	VMOVUPS Z11, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z13, (CX)(DX*1)
-	VMOVUPS Z14, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z15, (CX)
-	VMOVUPS Z16, (CX)(DX*1)
-	VMOVUPS Z17, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, (BX)(SI*1)
+	VMOVUPS Z17, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS4x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DX*1), Z5
-	VMOVUPS      (CX)(DX*2), Z6
-	VMOVUPS      (SI), Z7
-	VBROADCASTSS (DI), Z8
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VMOVUPS      (BX)(SI*2), Z6
+	VMOVUPS      (DI), Z7
+	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X4
@@ -12345,233 +15581,245 @@ past3:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS4x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DX*1), Z5
-	VMOVUPS      (CX)(DX*2), Z6
-	VMOVUPS      (SI), Z7
-	VBROADCASTSS (DI), Z8
+past2:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VMOVUPS      (BX)(SI*2), Z6
+	VMOVUPS      (DI), Z7
+	VBROADCASTSS (R8), Z8
 	VFNMADD231PS Z4, Z8, Z0
 	VFNMADD231PS Z5, Z8, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z7, Z8, Z3
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z4
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past5:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS4x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z4
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z5
-	VMOVUPS      (DX)(SI*1), Z6
-	VMOVUPS      (DX)(SI*2), Z7
+	VBROADCASTSS (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z5
+	VMOVUPS      (BX)(SI*1), Z6
+	VMOVUPS      (BX)(SI*2), Z7
 	VMOVUPS      (DI), Z8
 	VBROADCASTSS (R8), Z9
 	VSUBPS       Z9, Z5, Z5
@@ -12586,18 +15834,25 @@ loop3:
 	VSUBPS       Z9, Z8, Z5
 	VMULPS       Z4, Z5, Z4
 	VFMADD231PS  Z4, Z4, Z3
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X4
@@ -12605,107 +15860,106 @@ past2:
 	VBROADCASTSS X4, Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z4, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z4, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS4x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -12716,43 +15970,50 @@ past2:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	VMOVUPS      (CX)(DX*2), Z10
-	VMOVUPS      (SI), Z11
-	VBROADCASTSS (DI), Z12
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (BX)(SI*1), Z9
+	VMOVUPS      (BX)(SI*2), Z10
+	VMOVUPS      (DI), Z11
+	VBROADCASTSS (R8), Z12
 	VFMADD231PS  Z8, Z12, Z0
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (R8)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X8
@@ -12760,279 +16021,285 @@ past3:
 	VBROADCASTSS X8, Z8
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z9
 	VFMADD231PS  Z0, Z8, Z9
-	VMOVUPS      Z9, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z8, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z8, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS4x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	VMOVUPS      (CX)(DX*2), Z10
-	VMOVUPS      (SI), Z11
-	VBROADCASTSS (DI), Z12
+past2:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (BX)(SI*1), Z9
+	VMOVUPS      (BX)(SI*2), Z10
+	VMOVUPS      (DI), Z11
+	VBROADCASTSS (R8), Z12
 	VFNMADD231PS Z8, Z12, Z0
 	VFNMADD231PS Z9, Z12, Z1
 	VFNMADD231PS Z10, Z12, Z2
 	VFNMADD231PS Z11, Z12, Z3
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (R8)(R9*1), Z12
 	VFNMADD231PS Z8, Z12, Z4
 	VFNMADD231PS Z9, Z12, Z5
 	VFNMADD231PS Z10, Z12, Z6
 	VFNMADD231PS Z11, Z12, Z7
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z8
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VBROADCASTSS (DI)(R8*1), Z8
+	VBROADCASTSS (R8)(R9*1), Z8
 	VFNMADD231PS Z0, Z8, Z4
 	VFNMADD231PS Z1, Z8, Z5
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z8
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DistanceS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32DistanceS4x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32DistanceS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13041,22 +16308,23 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
+	MOVQ   16(SP), R8
 	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (CX), Z8
-	ADDQ         152(AX), CX
-	VMOVUPS      (DX), Z9
-	VMOVUPS      (DX)(SI*1), Z10
-	VMOVUPS      (DX)(SI*2), Z11
+	VBROADCASTSS (R10), Z8
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z9
+	VMOVUPS      (BX)(SI*1), Z10
+	VMOVUPS      (BX)(SI*2), Z11
 	VMOVUPS      (DI), Z12
 	VBROADCASTSS (R8), Z13
 	VSUBPS       Z13, Z9, Z14
@@ -13084,18 +16352,25 @@ loop3:
 	VSUBPS       Z13, Z12, Z9
 	VMULPS       Z8, Z9, Z8
 	VFMADD231PS  Z8, Z8, Z7
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X8
@@ -13103,139 +16378,138 @@ past2:
 	VBROADCASTSS X8, Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z9
 	VFMADD231PS  Z0, Z8, Z9
-	VMOVUPS      Z9, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z8, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z8, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z8, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z8, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS4x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -13250,50 +16524,55 @@ past2:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VMOVUPS      (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
-	VBROADCASTSS (DI), Z16
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VMOVUPS      (BX)(SI*2), Z14
+	VMOVUPS      (DI), Z15
+	VBROADCASTSS (R8), Z16
 	VFMADD231PS  Z12, Z16, Z0
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (DI)(R8*1), Z16
+	VBROADCASTSS (R8)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (DI)(R8*2), Z16
+	VBROADCASTSS (R8)(R9*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X12
@@ -13301,374 +16580,372 @@ past3:
 	VBROADCASTSS X12, Z12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z13
 	VFMADD231PS  Z0, Z12, Z13
-	VMOVUPS      Z13, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z12, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z12, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z12, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z10, Z12, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z12, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z12, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS4x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	VMOVUPS (CX)(DX*2), Z10
-	VMOVUPS (SI), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	VMOVUPS    (BX)(SI*2), Z10
+	VMOVUPS    (DI), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      (CX)(DX*1), Z13
-	VMOVUPS      (CX)(DX*2), Z14
-	VMOVUPS      (SI), Z15
-	VBROADCASTSS (DI), Z16
+past2:
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (BX)(SI*1), Z13
+	VMOVUPS      (BX)(SI*2), Z14
+	VMOVUPS      (DI), Z15
+	VBROADCASTSS (R8), Z16
 	VFNMADD231PS Z12, Z16, Z0
 	VFNMADD231PS Z13, Z16, Z1
 	VFNMADD231PS Z14, Z16, Z2
 	VFNMADD231PS Z15, Z16, Z3
-	VBROADCASTSS (DI)(R8*1), Z16
+	VBROADCASTSS (R8)(R9*1), Z16
 	VFNMADD231PS Z12, Z16, Z4
 	VFNMADD231PS Z13, Z16, Z5
 	VFNMADD231PS Z14, Z16, Z6
 	VFNMADD231PS Z15, Z16, Z7
-	VBROADCASTSS (DI)(R8*2), Z16
+	VBROADCASTSS (R8)(R9*2), Z16
 	VFNMADD231PS Z12, Z16, Z8
 	VFNMADD231PS Z13, Z16, Z9
 	VFNMADD231PS Z14, Z16, Z10
 	VFNMADD231PS Z15, Z16, Z11
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
 	VMULPS       Z12, Z3, Z3
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (R8)(R9*1), Z12
 	VFNMADD231PS Z0, Z12, Z4
 	VFNMADD231PS Z1, Z12, Z5
 	VFNMADD231PS Z2, Z12, Z6
 	VFNMADD231PS Z3, Z12, Z7
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (R8)(R9*2), Z12
 	VFNMADD231PS Z0, Z12, Z8
 	VFNMADD231PS Z1, Z12, Z9
 	VFNMADD231PS Z2, Z12, Z10
 	VFNMADD231PS Z3, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (R8)(R9*2), Z12
 	VFNMADD231PS Z4, Z12, Z8
 	VFNMADD231PS Z5, Z12, Z9
 	VFNMADD231PS Z6, Z12, Z10
 	VFNMADD231PS Z7, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z12
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z8, Z8
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	VMOVUPS Z10, (CX)(DX*2)
-	VMOVUPS Z11, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS4x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -13687,58 +16964,63 @@ past2:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z16
-	VMOVUPS      (CX)(DX*1), Z17
-	VMOVUPS      (CX)(DX*2), Z18
-	VMOVUPS      (SI), Z19
-	VBROADCASTSS (DI), Z20
+	VMOVUPS      (BX), Z16
+	VMOVUPS      (BX)(SI*1), Z17
+	VMOVUPS      (BX)(SI*2), Z18
+	VMOVUPS      (DI), Z19
+	VBROADCASTSS (R8), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (DI)(R8*1), Z20
+	VBROADCASTSS (R8)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (DI)(R8*2), Z20
+	VBROADCASTSS (R8)(R9*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X16
@@ -13746,462 +17028,451 @@ past3:
 	VBROADCASTSS X16, Z16
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z17
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z17
 	VFMADD231PS  Z0, Z16, Z17
-	VMOVUPS      Z17, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z16, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z16, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z10, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z16, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z12, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z13, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z16, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z16, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z16, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z16, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z7, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z16, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z11, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z16, Z12, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z16, Z13, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z16, Z14, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z16, Z15, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS4x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	VMOVUPS (CX)(DX*2), Z10
-	VMOVUPS (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z12
-	VMOVUPS (CX)(DX*1), Z13
-	VMOVUPS (CX)(DX*2), Z14
-	VMOVUPS (SI), Z15
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	VMOVUPS    (BX)(SI*2), Z10
+	VMOVUPS    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z12
+	VMOVUPS    (BX)(SI*1), Z13
+	VMOVUPS    (BX)(SI*2), Z14
+	VMOVUPS    (DI), Z15
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z16
-	VMOVUPS      (CX)(DX*1), Z17
-	VMOVUPS      (CX)(DX*2), Z18
-	VMOVUPS      (SI), Z19
-	VBROADCASTSS (DI), Z20
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      (BX)(SI*1), Z17
+	VMOVUPS      (BX)(SI*2), Z18
+	VMOVUPS      (DI), Z19
+	VBROADCASTSS (R8), Z20
 	VFNMADD231PS Z16, Z20, Z0
 	VFNMADD231PS Z17, Z20, Z1
 	VFNMADD231PS Z18, Z20, Z2
 	VFNMADD231PS Z19, Z20, Z3
-	VBROADCASTSS (DI)(R8*1), Z20
+	VBROADCASTSS (R8)(R9*1), Z20
 	VFNMADD231PS Z16, Z20, Z4
 	VFNMADD231PS Z17, Z20, Z5
 	VFNMADD231PS Z18, Z20, Z6
 	VFNMADD231PS Z19, Z20, Z7
-	VBROADCASTSS (DI)(R8*2), Z20
+	VBROADCASTSS (R8)(R9*2), Z20
 	VFNMADD231PS Z16, Z20, Z8
 	VFNMADD231PS Z17, Z20, Z9
 	VFNMADD231PS Z18, Z20, Z10
 	VFNMADD231PS Z19, Z20, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R10), Z20
 	VFNMADD231PS Z16, Z20, Z12
 	VFNMADD231PS Z17, Z20, Z13
 	VFNMADD231PS Z18, Z20, Z14
 	VFNMADD231PS Z19, Z20, Z15
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z16
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z0, Z0
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
 	VMULPS       Z16, Z3, Z3
-	VBROADCASTSS (DI)(R8*1), Z16
+	VBROADCASTSS (R8)(R9*1), Z16
 	VFNMADD231PS Z0, Z16, Z4
 	VFNMADD231PS Z1, Z16, Z5
 	VFNMADD231PS Z2, Z16, Z6
 	VFNMADD231PS Z3, Z16, Z7
-	VBROADCASTSS (DI)(R8*2), Z16
+	VBROADCASTSS (R8)(R9*2), Z16
 	VFNMADD231PS Z0, Z16, Z8
 	VFNMADD231PS Z1, Z16, Z9
 	VFNMADD231PS Z2, Z16, Z10
 	VFNMADD231PS Z3, Z16, Z11
-	VBROADCASTSS (R9), Z16
+	VBROADCASTSS (R10), Z16
 	VFNMADD231PS Z0, Z16, Z12
 	VFNMADD231PS Z1, Z16, Z13
 	VFNMADD231PS Z2, Z16, Z14
 	VFNMADD231PS Z3, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z4, Z4
 	VMULPS       Z16, Z5, Z5
 	VMULPS       Z16, Z6, Z6
 	VMULPS       Z16, Z7, Z7
-	VBROADCASTSS (DI)(R8*2), Z16
+	VBROADCASTSS (R8)(R9*2), Z16
 	VFNMADD231PS Z4, Z16, Z8
 	VFNMADD231PS Z5, Z16, Z9
 	VFNMADD231PS Z6, Z16, Z10
 	VFNMADD231PS Z7, Z16, Z11
-	VBROADCASTSS (R9), Z16
+	VBROADCASTSS (R10), Z16
 	VFNMADD231PS Z4, Z16, Z12
 	VFNMADD231PS Z5, Z16, Z13
 	VFNMADD231PS Z6, Z16, Z14
 	VFNMADD231PS Z7, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z8, Z8
 	VMULPS       Z16, Z9, Z9
 	VMULPS       Z16, Z10, Z10
 	VMULPS       Z16, Z11, Z11
-	VBROADCASTSS (R9), Z16
+	VBROADCASTSS (R10), Z16
 	VFNMADD231PS Z8, Z16, Z12
 	VFNMADD231PS Z9, Z16, Z13
 	VFNMADD231PS Z10, Z16, Z14
 	VFNMADD231PS Z11, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z12, Z12
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	CMPQ       BX, (SP)
-	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	VMOVUPS Z10, (CX)(DX*2)
-	VMOVUPS Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z13, (CX)(DX*1)
-	VMOVUPS Z14, (CX)(DX*2)
-	VMOVUPS Z15, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS4x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS4x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -14224,65 +17495,70 @@ past2:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z20
-	VMOVUPS      (CX)(DX*1), Z21
-	VMOVUPS      (CX)(DX*2), Z22
-	VMOVUPS      (SI), Z23
-	VBROADCASTSS (DI), Z24
+	VMOVUPS      (BX), Z20
+	VMOVUPS      (BX)(SI*1), Z21
+	VMOVUPS      (BX)(SI*2), Z22
+	VMOVUPS      (DI), Z23
+	VBROADCASTSS (R8), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (DI)(R8*1), Z24
+	VBROADCASTSS (R8)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (DI)(R8*2), Z24
+	VBROADCASTSS (R8)(R9*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x14, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X20
@@ -14290,550 +17566,528 @@ past3:
 	VBROADCASTSS X20, Z20
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z21
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z21
 	VFMADD231PS  Z0, Z20, Z21
-	VMOVUPS      Z21, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z21, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z20, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z20, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z20, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z20, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z10, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z20, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z12, Z20, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z13, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z20, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z16, Z20, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z17, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z18, Z20, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z19, Z20, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z20, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z20, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z20, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z20, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z20, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z20, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z20, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z20, Z7, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z20, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z20, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z20, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z20, Z11, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z20, Z12, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z20, Z13, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z20, Z14, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z20, Z15, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z20, Z16, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z20, Z17, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z20, Z18, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z20, Z19, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS4x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS4x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	VMOVUPS (CX)(DX*2), Z10
-	VMOVUPS (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z12
-	VMOVUPS (CX)(DX*1), Z13
-	VMOVUPS (CX)(DX*2), Z14
-	VMOVUPS (SI), Z15
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z16
-	VMOVUPS (CX)(DX*1), Z17
-	VMOVUPS (CX)(DX*2), Z18
-	VMOVUPS (SI), Z19
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	VMOVUPS    (BX)(SI*2), Z10
+	VMOVUPS    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z12
+	VMOVUPS    (BX)(SI*1), Z13
+	VMOVUPS    (BX)(SI*2), Z14
+	VMOVUPS    (DI), Z15
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z16
+	VMOVUPS    (BX)(SI*1), Z17
+	VMOVUPS    (BX)(SI*2), Z18
+	VMOVUPS    (DI), Z19
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z20
-	VMOVUPS      (CX)(DX*1), Z21
-	VMOVUPS      (CX)(DX*2), Z22
-	VMOVUPS      (SI), Z23
-	VBROADCASTSS (DI), Z24
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z20
+	VMOVUPS      (BX)(SI*1), Z21
+	VMOVUPS      (BX)(SI*2), Z22
+	VMOVUPS      (DI), Z23
+	VBROADCASTSS (R8), Z24
 	VFNMADD231PS Z20, Z24, Z0
 	VFNMADD231PS Z21, Z24, Z1
 	VFNMADD231PS Z22, Z24, Z2
 	VFNMADD231PS Z23, Z24, Z3
-	VBROADCASTSS (DI)(R8*1), Z24
+	VBROADCASTSS (R8)(R9*1), Z24
 	VFNMADD231PS Z20, Z24, Z4
 	VFNMADD231PS Z21, Z24, Z5
 	VFNMADD231PS Z22, Z24, Z6
 	VFNMADD231PS Z23, Z24, Z7
-	VBROADCASTSS (DI)(R8*2), Z24
+	VBROADCASTSS (R8)(R9*2), Z24
 	VFNMADD231PS Z20, Z24, Z8
 	VFNMADD231PS Z21, Z24, Z9
 	VFNMADD231PS Z22, Z24, Z10
 	VFNMADD231PS Z23, Z24, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R10), Z24
 	VFNMADD231PS Z20, Z24, Z12
 	VFNMADD231PS Z21, Z24, Z13
 	VFNMADD231PS Z22, Z24, Z14
 	VFNMADD231PS Z23, Z24, Z15
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFNMADD231PS Z20, Z24, Z16
 	VFNMADD231PS Z21, Z24, Z17
 	VFNMADD231PS Z22, Z24, Z18
 	VFNMADD231PS Z23, Z24, Z19
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x14, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z20
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z0, Z0
 	VMULPS       Z20, Z1, Z1
 	VMULPS       Z20, Z2, Z2
 	VMULPS       Z20, Z3, Z3
-	VBROADCASTSS (DI)(R8*1), Z20
+	VBROADCASTSS (R8)(R9*1), Z20
 	VFNMADD231PS Z0, Z20, Z4
 	VFNMADD231PS Z1, Z20, Z5
 	VFNMADD231PS Z2, Z20, Z6
 	VFNMADD231PS Z3, Z20, Z7
-	VBROADCASTSS (DI)(R8*2), Z20
+	VBROADCASTSS (R8)(R9*2), Z20
 	VFNMADD231PS Z0, Z20, Z8
 	VFNMADD231PS Z1, Z20, Z9
 	VFNMADD231PS Z2, Z20, Z10
 	VFNMADD231PS Z3, Z20, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R10), Z20
 	VFNMADD231PS Z0, Z20, Z12
 	VFNMADD231PS Z1, Z20, Z13
 	VFNMADD231PS Z2, Z20, Z14
 	VFNMADD231PS Z3, Z20, Z15
-	VBROADCASTSS (R9)(R8*1), Z20
+	VBROADCASTSS (R10)(R9*1), Z20
 	VFNMADD231PS Z0, Z20, Z16
 	VFNMADD231PS Z1, Z20, Z17
 	VFNMADD231PS Z2, Z20, Z18
 	VFNMADD231PS Z3, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         16(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x18, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z4, Z4
 	VMULPS       Z20, Z5, Z5
 	VMULPS       Z20, Z6, Z6
 	VMULPS       Z20, Z7, Z7
-	VBROADCASTSS (DI)(R8*2), Z20
+	VBROADCASTSS (R8)(R9*2), Z20
 	VFNMADD231PS Z4, Z20, Z8
 	VFNMADD231PS Z5, Z20, Z9
 	VFNMADD231PS Z6, Z20, Z10
 	VFNMADD231PS Z7, Z20, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R10), Z20
 	VFNMADD231PS Z4, Z20, Z12
 	VFNMADD231PS Z5, Z20, Z13
 	VFNMADD231PS Z6, Z20, Z14
 	VFNMADD231PS Z7, Z20, Z15
-	VBROADCASTSS (R9)(R8*1), Z20
+	VBROADCASTSS (R10)(R9*1), Z20
 	VFNMADD231PS Z4, Z20, Z16
 	VFNMADD231PS Z5, Z20, Z17
 	VFNMADD231PS Z6, Z20, Z18
 	VFNMADD231PS Z7, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z8, Z8
 	VMULPS       Z20, Z9, Z9
 	VMULPS       Z20, Z10, Z10
 	VMULPS       Z20, Z11, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R10), Z20
 	VFNMADD231PS Z8, Z20, Z12
 	VFNMADD231PS Z9, Z20, Z13
 	VFNMADD231PS Z10, Z20, Z14
 	VFNMADD231PS Z11, Z20, Z15
-	VBROADCASTSS (R9)(R8*1), Z20
+	VBROADCASTSS (R10)(R9*1), Z20
 	VFNMADD231PS Z8, Z20, Z16
 	VFNMADD231PS Z9, Z20, Z17
 	VFNMADD231PS Z10, Z20, Z18
 	VFNMADD231PS Z11, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past7:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z12, Z12
 	VMULPS       Z20, Z13, Z13
 	VMULPS       Z20, Z14, Z14
 	VMULPS       Z20, Z15, Z15
-	VBROADCASTSS (R9)(R8*1), Z20
+	VBROADCASTSS (R10)(R9*1), Z20
 	VFNMADD231PS Z12, Z20, Z16
 	VFNMADD231PS Z13, Z20, Z17
 	VFNMADD231PS Z14, Z20, Z18
 	VFNMADD231PS Z15, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z16, Z16
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past9:
-	CMPQ       BX, (SP)
-	JAE        past10
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	VMOVUPS Z10, (CX)(DX*2)
-	VMOVUPS Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z13, (CX)(DX*1)
-	VMOVUPS Z14, (CX)(DX*2)
-	VMOVUPS Z15, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z16, (CX)
-	VMOVUPS Z17, (CX)(DX*1)
-	VMOVUPS Z18, (CX)(DX*2)
-	VMOVUPS Z19, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (BX)(SI*1)
+	VMOVUPS Z18, (BX)(SI*2)
+	VMOVUPS Z19, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ProductS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ProductS4x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ProductS4x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -14860,70 +18114,75 @@ past2:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (CX), Z24
-	VMOVUPS      (CX)(DX*1), Z25
-	VMOVUPS      (CX)(DX*2), Z26
-	VMOVUPS      (SI), Z27
-	VBROADCASTSS (DI), Z28
+	VMOVUPS      (BX), Z24
+	VMOVUPS      (BX)(SI*1), Z25
+	VMOVUPS      (BX)(SI*2), Z26
+	VMOVUPS      (DI), Z27
+	VBROADCASTSS (R8), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (DI)(R8*1), Z28
+	VBROADCASTSS (R8)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (DI)(R8*2), Z28
+	VBROADCASTSS (R8)(R9*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R9), Z28
+	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R9)(R8*1), Z28
+	VBROADCASTSS (R10)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R9)(R8*2), Z28
+	VBROADCASTSS (R10)(R9*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x18, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	VMOVSD       200(AX), X24
@@ -14931,826 +18190,929 @@ past3:
 	VBROADCASTSS X24, Z24
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z25
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z25
 	VFMADD231PS  Z0, Z24, Z25
-	VMOVUPS      Z25, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z25, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z24, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z24, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z6, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z24, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z8, Z24, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z10, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z24, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z12, Z24, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z13, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z24, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z16, Z24, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z17, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z18, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z19, Z24, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z20, Z24, Z0
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z21, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z22, Z24, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z23, Z24, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z24, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z24, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z24, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z24, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z24, Z4, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z24, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z24, Z6, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z24, Z7, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z24, Z8, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z24, Z9, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z24, Z10, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z24, Z11, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z24, Z12, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z24, Z13, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z24, Z14, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z24, Z15, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z24, Z16, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z24, Z17, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z24, Z18, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z24, Z19, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z24, Z20, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z24, Z21, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z24, Z22, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z24, Z23, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SolveS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32SolveS4x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32SolveS4x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	VMOVUPS (CX)(DX*2), Z6
-	VMOVUPS (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z8
-	VMOVUPS (CX)(DX*1), Z9
-	VMOVUPS (CX)(DX*2), Z10
-	VMOVUPS (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z12
-	VMOVUPS (CX)(DX*1), Z13
-	VMOVUPS (CX)(DX*2), Z14
-	VMOVUPS (SI), Z15
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z16
-	VMOVUPS (CX)(DX*1), Z17
-	VMOVUPS (CX)(DX*2), Z18
-	VMOVUPS (SI), Z19
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX), Z20
-	VMOVUPS (CX)(DX*1), Z21
-	VMOVUPS (CX)(DX*2), Z22
-	VMOVUPS (SI), Z23
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPS    (BX), Z0
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (BX)(SI*2), Z2
+	VMOVUPS    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z4
+	VMOVUPS    (BX)(SI*1), Z5
+	VMOVUPS    (BX)(SI*2), Z6
+	VMOVUPS    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z8
+	VMOVUPS    (BX)(SI*1), Z9
+	VMOVUPS    (BX)(SI*2), Z10
+	VMOVUPS    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z12
+	VMOVUPS    (BX)(SI*1), Z13
+	VMOVUPS    (BX)(SI*2), Z14
+	VMOVUPS    (DI), Z15
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z16
+	VMOVUPS    (BX)(SI*1), Z17
+	VMOVUPS    (BX)(SI*2), Z18
+	VMOVUPS    (DI), Z19
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPS    (BX), Z20
+	VMOVUPS    (BX)(SI*1), Z21
+	VMOVUPS    (BX)(SI*2), Z22
+	VMOVUPS    (DI), Z23
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPS      (CX), Z24
-	VMOVUPS      (CX)(DX*1), Z25
-	VMOVUPS      (CX)(DX*2), Z26
-	VMOVUPS      (SI), Z27
-	VBROADCASTSS (DI), Z28
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      (BX)(SI*1), Z25
+	VMOVUPS      (BX)(SI*2), Z26
+	VMOVUPS      (DI), Z27
+	VBROADCASTSS (R8), Z28
 	VFNMADD231PS Z24, Z28, Z0
 	VFNMADD231PS Z25, Z28, Z1
 	VFNMADD231PS Z26, Z28, Z2
 	VFNMADD231PS Z27, Z28, Z3
-	VBROADCASTSS (DI)(R8*1), Z28
+	VBROADCASTSS (R8)(R9*1), Z28
 	VFNMADD231PS Z24, Z28, Z4
 	VFNMADD231PS Z25, Z28, Z5
 	VFNMADD231PS Z26, Z28, Z6
 	VFNMADD231PS Z27, Z28, Z7
-	VBROADCASTSS (DI)(R8*2), Z28
+	VBROADCASTSS (R8)(R9*2), Z28
 	VFNMADD231PS Z24, Z28, Z8
 	VFNMADD231PS Z25, Z28, Z9
 	VFNMADD231PS Z26, Z28, Z10
 	VFNMADD231PS Z27, Z28, Z11
-	VBROADCASTSS (R9), Z28
+	VBROADCASTSS (R10), Z28
 	VFNMADD231PS Z24, Z28, Z12
 	VFNMADD231PS Z25, Z28, Z13
 	VFNMADD231PS Z26, Z28, Z14
 	VFNMADD231PS Z27, Z28, Z15
-	VBROADCASTSS (R9)(R8*1), Z28
+	VBROADCASTSS (R10)(R9*1), Z28
 	VFNMADD231PS Z24, Z28, Z16
 	VFNMADD231PS Z25, Z28, Z17
 	VFNMADD231PS Z26, Z28, Z18
 	VFNMADD231PS Z27, Z28, Z19
-	VBROADCASTSS (R9)(R8*2), Z28
+	VBROADCASTSS (R10)(R9*2), Z28
 	VFNMADD231PS Z24, Z28, Z20
 	VFNMADD231PS Z25, Z28, Z21
 	VFNMADD231PS Z26, Z28, Z22
 	VFNMADD231PS Z27, Z28, Z23
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x18, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSS (CX), Z24
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z0, Z0
 	VMULPS       Z24, Z1, Z1
 	VMULPS       Z24, Z2, Z2
 	VMULPS       Z24, Z3, Z3
-	VBROADCASTSS (DI)(R8*1), Z24
+	VBROADCASTSS (R8)(R9*1), Z24
 	VFNMADD231PS Z0, Z24, Z4
 	VFNMADD231PS Z1, Z24, Z5
 	VFNMADD231PS Z2, Z24, Z6
 	VFNMADD231PS Z3, Z24, Z7
-	VBROADCASTSS (DI)(R8*2), Z24
+	VBROADCASTSS (R8)(R9*2), Z24
 	VFNMADD231PS Z0, Z24, Z8
 	VFNMADD231PS Z1, Z24, Z9
 	VFNMADD231PS Z2, Z24, Z10
 	VFNMADD231PS Z3, Z24, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R10), Z24
 	VFNMADD231PS Z0, Z24, Z12
 	VFNMADD231PS Z1, Z24, Z13
 	VFNMADD231PS Z2, Z24, Z14
 	VFNMADD231PS Z3, Z24, Z15
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFNMADD231PS Z0, Z24, Z16
 	VFNMADD231PS Z1, Z24, Z17
 	VFNMADD231PS Z2, Z24, Z18
 	VFNMADD231PS Z3, Z24, Z19
-	VBROADCASTSS (R9)(R8*2), Z24
+	VBROADCASTSS (R10)(R9*2), Z24
 	VFNMADD231PS Z0, Z24, Z20
 	VFNMADD231PS Z1, Z24, Z21
 	VFNMADD231PS Z2, Z24, Z22
 	VFNMADD231PS Z3, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         16(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x18, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z4, Z4
 	VMULPS       Z24, Z5, Z5
 	VMULPS       Z24, Z6, Z6
 	VMULPS       Z24, Z7, Z7
-	VBROADCASTSS (DI)(R8*2), Z24
+	VBROADCASTSS (R8)(R9*2), Z24
 	VFNMADD231PS Z4, Z24, Z8
 	VFNMADD231PS Z5, Z24, Z9
 	VFNMADD231PS Z6, Z24, Z10
 	VFNMADD231PS Z7, Z24, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R10), Z24
 	VFNMADD231PS Z4, Z24, Z12
 	VFNMADD231PS Z5, Z24, Z13
 	VFNMADD231PS Z6, Z24, Z14
 	VFNMADD231PS Z7, Z24, Z15
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFNMADD231PS Z4, Z24, Z16
 	VFNMADD231PS Z5, Z24, Z17
 	VFNMADD231PS Z6, Z24, Z18
 	VFNMADD231PS Z7, Z24, Z19
-	VBROADCASTSS (R9)(R8*2), Z24
+	VBROADCASTSS (R10)(R9*2), Z24
 	VFNMADD231PS Z4, Z24, Z20
 	VFNMADD231PS Z5, Z24, Z21
 	VFNMADD231PS Z6, Z24, Z22
 	VFNMADD231PS Z7, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         16(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x18, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z8, Z8
 	VMULPS       Z24, Z9, Z9
 	VMULPS       Z24, Z10, Z10
 	VMULPS       Z24, Z11, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R10), Z24
 	VFNMADD231PS Z8, Z24, Z12
 	VFNMADD231PS Z9, Z24, Z13
 	VFNMADD231PS Z10, Z24, Z14
 	VFNMADD231PS Z11, Z24, Z15
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFNMADD231PS Z8, Z24, Z16
 	VFNMADD231PS Z9, Z24, Z17
 	VFNMADD231PS Z10, Z24, Z18
 	VFNMADD231PS Z11, Z24, Z19
-	VBROADCASTSS (R9)(R8*2), Z24
+	VBROADCASTSS (R10)(R9*2), Z24
 	VFNMADD231PS Z8, Z24, Z20
 	VFNMADD231PS Z9, Z24, Z21
 	VFNMADD231PS Z10, Z24, Z22
 	VFNMADD231PS Z11, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past7:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z12, Z12
 	VMULPS       Z24, Z13, Z13
 	VMULPS       Z24, Z14, Z14
 	VMULPS       Z24, Z15, Z15
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFNMADD231PS Z12, Z24, Z16
 	VFNMADD231PS Z13, Z24, Z17
 	VFNMADD231PS Z14, Z24, Z18
 	VFNMADD231PS Z15, Z24, Z19
-	VBROADCASTSS (R9)(R8*2), Z24
+	VBROADCASTSS (R10)(R9*2), Z24
 	VFNMADD231PS Z12, Z24, Z20
 	VFNMADD231PS Z13, Z24, Z21
 	VFNMADD231PS Z14, Z24, Z22
 	VFNMADD231PS Z15, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past8:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z16, Z16
 	VMULPS       Z24, Z17, Z17
 	VMULPS       Z24, Z18, Z18
 	VMULPS       Z24, Z19, Z19
-	VBROADCASTSS (R9)(R8*2), Z24
+	VBROADCASTSS (R10)(R9*2), Z24
 	VFNMADD231PS Z16, Z24, Z20
 	VFNMADD231PS Z17, Z24, Z21
 	VFNMADD231PS Z18, Z24, Z22
 	VFNMADD231PS Z19, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past9:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSS (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z20, Z20
 	VMULPS       Z24, Z21, Z21
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
-	CMPQ         BX, (SP)
-	JAE          past10
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past10:
-	CMPQ       BX, (SP)
-	JAE        past11
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past11:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)
-	VMOVUPS Z5, (CX)(DX*1)
-	VMOVUPS Z6, (CX)(DX*2)
-	VMOVUPS Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z9, (CX)(DX*1)
-	VMOVUPS Z10, (CX)(DX*2)
-	VMOVUPS Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z13, (CX)(DX*1)
-	VMOVUPS Z14, (CX)(DX*2)
-	VMOVUPS Z15, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z16, (CX)
-	VMOVUPS Z17, (CX)(DX*1)
-	VMOVUPS Z18, (CX)(DX*2)
-	VMOVUPS Z19, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z20, (CX)
-	VMOVUPS Z21, (CX)(DX*1)
-	VMOVUPS Z22, (CX)(DX*2)
-	VMOVUPS Z23, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (BX)(SI*1)
+	VMOVUPS Z18, (BX)(SI*2)
+	VMOVUPS Z19, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, (BX)(SI*1)
+	VMOVUPS Z22, (BX)(SI*2)
+	VMOVUPS Z23, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32LowerProduct1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float32LowerProduct1(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z1
-	VMOVUPS     (DX), Z2
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z2
 	VFMADD231PS Z1, Z2, Z0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPS      (CX), Z2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (CX)
-	JMP          done4
+	VMOVUPS      Z2, (BX)
+	JMP          done5
 
-past5:
-	MOVQ    8(SP), CX
+past6:
+	MOVQ    (SP), BX
 	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32LowerWeighted1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32LowerWeighted1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPS     (DI), Z1
+	ADDQ        152(AX), DI
+	VMOVUPS     (BX), Z2
+	VMOVUPS     (SI), Z3
+	VMULPS      Z1, Z3, Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Factor1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Factor1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPS (CX), Z0
-	MOVQ    16(SP), CX
-	MOVQ    168(AX), DX
-	TESTQ   DX, DX
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	MOVQ    8(SP), BX
+	MOVQ    168(AX), SI
+	TESTQ   SI, SI
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Z1
+	VMOVUPS      (BX), Z1
 	VFNMADD231PS Z1, Z1, Z0
-	ADDQ         72(AX), CX
-	DECQ         DX
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Z1, Z1, Z1
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPS (DX), Z1
-	VMOVUPS Z1, Z1
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, DI
+	MOVQ         24(CX), R8
+	SHRQ         $0x10, DI
+	LEAQ         (R8)(DI*8), DI
+	MOVQ         (DI), DI
+	PREFETCHT1   (DI)
 
 past4:
-	VRSQRT14PS   Z0, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VMULPS       Z3, Z0, Z5
-	VFNMADD231PS Z5, Z3, Z4
-	VBROADCASTSS numbers1<>+0(SB), Z5
-	VBROADCASTSS numbers2<>+0(SB), Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMULPS       Z4, Z3, Z4
-	VFMADD231PS  Z4, Z6, Z3
-	VMULPS       Z3, Z0, Z4
-	VMOVUPS      Z0, Z0
-	VFNMADD231PS Z4, Z4, Z0
-	VBROADCASTSS numbers2<>+0(SB), Z5
-	VMULPS       Z5, Z3, Z5
-	VFMADD231PS  Z0, Z5, Z4
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      (CX), Z0
-	VMULPS       Z3, Z0, Z0
-	VMULPS       Z3, Z0, Z0
-	VMAXPS       Z0, Z1, Z0
-	VCMPPS       $0x03, Z1, Z1, K1
-	VBLENDMPS    Z1, Z0, K1, Z2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	IMUL3Q $0x01, 64(CX), DI
+	ADDQ   DI, DX
+	DECQ   SI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Z1, Z1, Z1
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPS (SI), Z1
+	VMOVUPS Z1, Z1
 
 past5:
-	ADDQ    152(AX), SI
-	ADDQ    24(AX), CX
-	ADDQ    32(AX), CX
-	VMOVUPS Z2, (DX)
-	MOVQ    8(SP), CX
-	VMOVUPS Z4, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	VSQRTPS      Z0, Z0
+	VBROADCASTSS numbers0<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z3
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      (BX), Z4
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z3, Z4, Z3
+	VMAXPS       Z3, Z1, Z3
+	VCMPPS       $0x03, Z1, Z1, K1
+	VBLENDMPS    Z1, Z3, K1, Z2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
+
+past6:
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Z2, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 DATA numbers0<>+0(SB)/4, $0x3f800000
 GLOBL numbers0<>(SB), RODATA|NOPTR, $4
 
-DATA numbers1<>+0(SB)/4, $0x3ec00000
-GLOBL numbers1<>(SB), RODATA|NOPTR, $4
-
-DATA numbers2<>+0(SB)/4, $0x3f000000
-GLOBL numbers2<>(SB), RODATA|NOPTR, $4
-
 // func avx512Float32LowerProduct2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32LowerProduct2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z3
-	VMOVUPS     (CX)(DX*1), Z4
-	VMOVUPS     (SI), Z5
+	VMOVUPS     (BX), Z3
+	VMOVUPS     (BX)(SI*1), Z4
+	VMOVUPS     (DI), Z5
 	VFMADD231PS Z3, Z5, Z0
 	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (SI)(DI*1), Z3
+	VMOVUPS     (DI)(R8*1), Z3
 	VFMADD231PS Z4, Z3, Z2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X3
@@ -15758,252 +19120,383 @@ past2:
 	VBROADCASTSS X3, Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
+	VMOVUPS      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z3, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32LowerWeighted2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32LowerWeighted2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z3
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (BX)(SI*1), Z5
+	VMOVUPS     (DI), Z6
+	VMULPS      Z3, Z6, Z6
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z1
+	VMOVUPS     (DI)(R8*1), Z4
+	VMULPS      Z3, Z4, Z3
+	VFMADD231PS Z5, Z3, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z3, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z3, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPS  Z3, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Factor2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Factor2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPS (CX)(DX*1), Z2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX)(SI*1), Z2
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      (CX)(DX*1), Z4
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (BX)(SI*1), Z4
 	VFNMADD231PS Z3, Z3, Z0
 	VFNMADD231PS Z4, Z3, Z1
 	VFNMADD231PS Z4, Z4, Z2
-	ADDQ         72(AX), CX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Z3, Z3, Z3
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPS (DX), Z3
-	VMOVUPS Z3, Z3
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
-	VRSQRT14PS   Z0, Z4
-	VBROADCASTSS numbers0<>+0(SB), Z7
-	VMULPS       Z4, Z0, Z8
-	VFNMADD231PS Z8, Z4, Z7
-	VBROADCASTSS numbers1<>+0(SB), Z8
-	VBROADCASTSS numbers2<>+0(SB), Z9
-	VFMADD231PS  Z8, Z7, Z9
-	VMULPS       Z7, Z4, Z7
-	VFMADD231PS  Z7, Z9, Z4
-	VMULPS       Z4, Z0, Z7
-	VMOVUPS      Z0, Z0
-	VFNMADD231PS Z7, Z7, Z0
-	VBROADCASTSS numbers2<>+0(SB), Z8
-	VMULPS       Z8, Z4, Z8
-	VFMADD231PS  Z0, Z8, Z7
-	VMULPS       Z4, Z1, Z1
-	VFNMADD231PS Z1, Z1, Z2
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      (CX), Z0
-	VMULPS       Z4, Z0, Z0
-	VMULPS       Z4, Z0, Z0
-	VMAXPS       Z0, Z3, Z0
-	VCMPPS       $0x03, Z3, Z3, K1
-	VBLENDMPS    Z3, Z0, K1, Z5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	IMUL3Q $0x03, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Z3, Z3, Z3
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPS (SI), Z3
+	VMOVUPS Z3, Z3
 
 past5:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PS   Z2, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VMULPS       Z0, Z2, Z4
-	VFNMADD231PS Z4, Z0, Z3
-	VBROADCASTSS numbers1<>+0(SB), Z4
-	VBROADCASTSS numbers2<>+0(SB), Z8
-	VFMADD231PS  Z4, Z3, Z8
-	VMULPS       Z3, Z0, Z3
-	VFMADD231PS  Z3, Z8, Z0
-	VMULPS       Z0, Z2, Z3
-	VMOVUPS      Z2, Z2
-	VFNMADD231PS Z3, Z3, Z2
-	VBROADCASTSS numbers2<>+0(SB), Z4
-	VMULPS       Z4, Z0, Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      (CX), Z2
-	VMULPS       Z0, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VMAXPS       Z0, Z5, Z0
-	VCMPPS       $0x03, Z5, Z5, K1
-	VBLENDMPS    Z5, Z0, K1, Z6
-	CMPQ         BX, (SP)
+	VSQRTPS      Z0, Z0
+	VBROADCASTSS numbers0<>+0(SB), Z4
+	VDIVPS       Z0, Z4, Z4
+	VMULPS       Z4, Z1, Z1
+	VFNMADD231PS Z1, Z1, Z2
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      (BX), Z7
+	VMULPS       Z4, Z7, Z7
+	VMULPS       Z4, Z7, Z4
+	VMAXPS       Z4, Z3, Z4
+	VCMPPS       $0x03, Z3, Z3, K1
+	VBLENDMPS    Z3, Z4, K1, Z5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPS    Z6, (DX)
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPS      Z2, Z2
+	VBROADCASTSS numbers0<>+0(SB), Z3
+	VDIVPS       Z2, Z3, Z3
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      (BX), Z4
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z3, Z4, Z3
+	VMAXPS       Z3, Z5, Z3
+	VCMPPS       $0x03, Z5, Z5, K1
+	VBLENDMPS    Z5, Z3, K1, Z6
+	CMPQ         DX, 56(CX)
+	JAE          past7
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z7, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Z6, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32LowerProduct3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -16012,38 +19505,45 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z6
-	VMOVUPS     (CX)(DX*1), Z7
-	VMOVUPS     (CX)(DX*2), Z8
-	VMOVUPS     (SI), Z9
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (BX)(SI*1), Z7
+	VMOVUPS     (BX)(SI*2), Z8
+	VMOVUPS     (DI), Z9
 	VFMADD231PS Z6, Z9, Z0
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z2
-	VMOVUPS     (SI)(DI*1), Z6
+	VMOVUPS     (DI)(R8*1), Z6
 	VFMADD231PS Z7, Z6, Z3
 	VFMADD231PS Z8, Z6, Z4
-	VMOVUPS     (SI)(DI*2), Z6
+	VMOVUPS     (DI)(R8*2), Z6
 	VFMADD231PS Z8, Z6, Z5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X6
@@ -16051,333 +19551,482 @@ past2:
 	VBROADCASTSS X6, Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPS      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z4, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPS  Z6, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32LowerWeighted3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32LowerWeighted3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPS     (BX), Z7
+	VMOVUPS     (BX)(SI*1), Z8
+	VMOVUPS     (BX)(SI*2), Z9
+	VMOVUPS     (DI), Z10
+	VMULPS      Z6, Z10, Z10
+	VFMADD231PS Z7, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z2
+	VMOVUPS     (DI)(R8*1), Z7
+	VMULPS      Z6, Z7, Z7
+	VFMADD231PS Z8, Z7, Z3
+	VFMADD231PS Z9, Z7, Z4
+	VMOVUPS     (DI)(R8*2), Z7
+	VMULPS      Z6, Z7, Z6
+	VFMADD231PS Z9, Z6, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z0, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z6, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z6, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z6, Z3, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z6, Z4, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPS  Z6, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Factor3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Factor3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPS (CX)(DX*1), Z3
-	VMOVUPS (CX)(DX*2), Z4
-	ADDQ    32(AX), CX
-	VMOVUPS (CX)(DX*2), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX)(SI*1), Z3
+	VMOVUPS (BX)(SI*2), Z4
+	ADDQ    32(AX), BX
+	VMOVUPS (BX)(SI*2), Z5
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      (CX)(DX*1), Z7
-	VMOVUPS      (CX)(DX*2), Z8
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(SI*1), Z7
+	VMOVUPS      (BX)(SI*2), Z8
 	VFNMADD231PS Z6, Z6, Z0
 	VFNMADD231PS Z7, Z6, Z1
 	VFNMADD231PS Z8, Z6, Z2
 	VFNMADD231PS Z7, Z7, Z3
 	VFNMADD231PS Z8, Z7, Z4
 	VFNMADD231PS Z8, Z8, Z5
-	ADDQ         72(AX), CX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
-	DECQ SI
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
 	VXORPD  Z6, Z6, Z6
 	CMPB    208(AX), $0x00
 	JE      past5
-	VMOVUPS (DX), Z6
+	VMOVUPS (SI), Z6
 	VMOVUPS Z6, Z6
 
 past5:
-	VRSQRT14PS   Z0, Z7
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VMULPS       Z7, Z0, Z12
-	VFNMADD231PS Z12, Z7, Z8
-	VBROADCASTSS numbers1<>+0(SB), Z12
-	VBROADCASTSS numbers2<>+0(SB), Z13
-	VFMADD231PS  Z12, Z8, Z13
-	VMULPS       Z8, Z7, Z8
-	VFMADD231PS  Z8, Z13, Z7
-	VMULPS       Z7, Z0, Z8
-	VMOVUPS      Z0, Z0
-	VFNMADD231PS Z8, Z8, Z0
-	VBROADCASTSS numbers2<>+0(SB), Z12
-	VMULPS       Z12, Z7, Z12
-	VFMADD231PS  Z0, Z12, Z8
+	VSQRTPS      Z0, Z0
+	VBROADCASTSS numbers0<>+0(SB), Z7
+	VDIVPS       Z0, Z7, Z7
 	VMULPS       Z7, Z1, Z1
 	VFNMADD231PS Z1, Z1, Z3
 	VMULPS       Z7, Z2, Z2
 	VFNMADD231PS Z2, Z1, Z4
 	VFNMADD231PS Z2, Z2, Z5
-	VMOVUPS      Z7, (SI)
-	VMOVUPS      (CX), Z0
-	VMULPS       Z7, Z0, Z0
-	VMULPS       Z7, Z0, Z0
-	VMAXPS       Z0, Z6, Z0
+	VMOVUPS      Z7, (DI)
+	VMOVUPS      (BX), Z8
+	VMULPS       Z7, Z8, Z8
+	VMULPS       Z7, Z8, Z7
+	VMAXPS       Z7, Z6, Z7
 	VCMPPS       $0x03, Z6, Z6, K1
-	VBLENDMPS    Z6, Z0, K1, Z9
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z6, Z7, K1, Z9
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PS   Z3, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPS      Z3, Z3
 	VBROADCASTSS numbers0<>+0(SB), Z6
-	VMULPS       Z0, Z3, Z7
-	VFNMADD231PS Z7, Z0, Z6
-	VBROADCASTSS numbers1<>+0(SB), Z7
-	VBROADCASTSS numbers2<>+0(SB), Z12
-	VFMADD231PS  Z7, Z6, Z12
-	VMULPS       Z6, Z0, Z6
-	VFMADD231PS  Z6, Z12, Z0
-	VMULPS       Z0, Z3, Z6
-	VMOVUPS      Z3, Z3
-	VFNMADD231PS Z6, Z6, Z3
-	VBROADCASTSS numbers2<>+0(SB), Z7
-	VMULPS       Z7, Z0, Z7
-	VFMADD231PS  Z3, Z7, Z6
-	VMULPS       Z0, Z4, Z4
+	VDIVPS       Z3, Z6, Z6
+	VMULPS       Z6, Z4, Z4
 	VFNMADD231PS Z4, Z4, Z5
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      (CX), Z3
-	VMULPS       Z0, Z3, Z3
-	VMULPS       Z0, Z3, Z0
-	VMAXPS       Z0, Z9, Z0
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      (BX), Z7
+	VMULPS       Z6, Z7, Z7
+	VMULPS       Z6, Z7, Z6
+	VMAXPS       Z6, Z9, Z6
 	VCMPPS       $0x03, Z9, Z9, K1
-	VBLENDMPS    Z9, Z0, K1, Z10
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z9, Z6, K1, Z10
+	CMPQ         DX, 56(CX)
 	JAE          past7
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PS   Z5, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VMULPS       Z0, Z5, Z7
-	VFNMADD231PS Z7, Z0, Z3
-	VBROADCASTSS numbers1<>+0(SB), Z7
-	VBROADCASTSS numbers2<>+0(SB), Z12
-	VFMADD231PS  Z7, Z3, Z12
-	VMULPS       Z3, Z0, Z3
-	VFMADD231PS  Z3, Z12, Z0
-	VMULPS       Z0, Z5, Z3
-	VMOVUPS      Z5, Z5
-	VFNMADD231PS Z3, Z3, Z5
-	VBROADCASTSS numbers2<>+0(SB), Z7
-	VMULPS       Z7, Z0, Z7
-	VFMADD231PS  Z5, Z7, Z3
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      (CX), Z5
-	VMULPS       Z0, Z5, Z5
-	VMULPS       Z0, Z5, Z0
-	VMAXPS       Z0, Z10, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPS      Z5, Z5
+	VBROADCASTSS numbers0<>+0(SB), Z6
+	VDIVPS       Z5, Z6, Z6
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      (BX), Z7
+	VMULPS       Z6, Z7, Z7
+	VMULPS       Z6, Z7, Z6
+	VMAXPS       Z6, Z10, Z6
 	VCMPPS       $0x03, Z10, Z10, K1
-	VBLENDMPS    Z10, Z0, K1, Z11
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z10, Z6, K1, Z11
+	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past8:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPS    Z11, (DX)
-	CMPQ       BX, (SP)
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Z11, (SI)
+	CMPQ       DX, 56(CX)
 	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPS Z8, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z6, (CX)(DX*1)
-	VMOVUPS Z4, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPS Z3, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)(SI*1)
+	VMOVUPS Z4, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32LowerProduct4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32LowerProduct4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32LowerProduct4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -16390,50 +20039,57 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPS     (CX), Z10
-	VMOVUPS     (CX)(DX*1), Z11
-	VMOVUPS     (CX)(DX*2), Z12
-	VMOVUPS     (SI), Z13
-	VMOVUPS     (DI), Z14
+	VMOVUPS     (BX), Z10
+	VMOVUPS     (BX)(SI*1), Z11
+	VMOVUPS     (BX)(SI*2), Z12
+	VMOVUPS     (DI), Z13
+	VMOVUPS     (R8), Z14
 	VFMADD231PS Z10, Z14, Z0
 	VFMADD231PS Z11, Z14, Z1
 	VFMADD231PS Z12, Z14, Z2
 	VFMADD231PS Z13, Z14, Z3
-	VMOVUPS     (DI)(R8*1), Z10
+	VMOVUPS     (R8)(R9*1), Z10
 	VFMADD231PS Z11, Z10, Z4
 	VFMADD231PS Z12, Z10, Z5
 	VFMADD231PS Z13, Z10, Z6
-	VMOVUPS     (DI)(R8*2), Z10
+	VMOVUPS     (R8)(R9*2), Z10
 	VFMADD231PS Z12, Z10, Z7
 	VFMADD231PS Z13, Z10, Z8
-	VMOVUPS     (R9), Z10
+	VMOVUPS     (R10), Z10
 	VFMADD231PS Z13, Z10, Z9
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VMOVSD       200(AX), X10
@@ -16441,173 +20097,382 @@ past2:
 	VBROADCASTSS X10, Z10
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPS      (CX), Z11
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z11
 	VFMADD231PS  Z0, Z10, Z11
-	VMOVUPS      Z11, (CX)
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z11, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z10, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX)(DX*1), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z4, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*1)
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z6, Z10, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (CX)(DX*2), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z7, Z10, Z0
-	VMOVUPS      Z0, (CX)(DX*2)
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z8, Z10, Z0
-	VMOVUPS      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPS      (SI), Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z9, Z10, Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPS  Z10, Z0, Z0
-	VMOVUPS Z0, (CX)
+	VMOVUPS Z0, (BX)
 	VMULPS  Z10, Z1, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z10, Z2, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z10, Z3, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z10, Z4, Z0
-	VMOVUPS Z0, (CX)(DX*1)
+	VMOVUPS Z0, (BX)(SI*1)
 	VMULPS  Z10, Z5, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z10, Z6, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z10, Z7, Z0
-	VMOVUPS Z0, (CX)(DX*2)
+	VMOVUPS Z0, (BX)(SI*2)
 	VMULPS  Z10, Z8, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPS  Z10, Z9, Z0
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32LowerWeighted4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32LowerWeighted4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VMOVUPS     (R11), Z10
+	ADDQ        152(AX), R11
+	VMOVUPS     (BX), Z11
+	VMOVUPS     (BX)(SI*1), Z12
+	VMOVUPS     (BX)(SI*2), Z13
+	VMOVUPS     (DI), Z14
+	VMOVUPS     (R8), Z15
+	VMULPS      Z10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z14, Z15, Z3
+	VMOVUPS     (R8)(R9*1), Z11
+	VMULPS      Z10, Z11, Z11
+	VFMADD231PS Z12, Z11, Z4
+	VFMADD231PS Z13, Z11, Z5
+	VFMADD231PS Z14, Z11, Z6
+	VMOVUPS     (R8)(R9*2), Z11
+	VMULPS      Z10, Z11, Z11
+	VFMADD231PS Z13, Z11, Z7
+	VFMADD231PS Z14, Z11, Z8
+	VMOVUPS     (R10), Z11
+	VMULPS      Z10, Z11, Z10
+	VFMADD231PS Z14, Z10, Z9
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R13
+	MOVQ        24(CX), R14
+	SHRQ        $0x10, R13
+	LEAQ        (R14)(R13*8), R13
+	MOVQ        (R13), R14
+	PREFETCHT1  (R14)
+	MOVQ        8(R13), R13
+	PREFETCHT1  (R13)
+
+past4:
+	IMUL3Q $0x10, 64(CX), R13
+	ADDQ   R13, DX
+	DECQ   R12
+	JNZ    loop3
+
+past2:
+	VMOVSD       200(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Z10
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z11
+	VFMADD231PS  Z0, Z10, Z11
+	VMOVUPS      Z11, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z10, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z6, Z10, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z7, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z8, Z10, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z9, Z10, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPS  Z10, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMULPS  Z10, Z1, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z10, Z2, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z10, Z3, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z10, Z4, Z0
+	VMOVUPS Z0, (BX)(SI*1)
+	VMULPS  Z10, Z5, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z10, Z6, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z10, Z7, Z0
+	VMOVUPS Z0, (BX)(SI*2)
+	VMULPS  Z10, Z8, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPS  Z10, Z9, Z0
+	VMOVUPS Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Factor4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Factor4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float32Factor4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	VMOVUPS (CX)(DX*2), Z2
-	VMOVUPS (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX)(DX*1), Z4
-	VMOVUPS (CX)(DX*2), Z5
-	VMOVUPS (SI), Z6
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (CX)(DX*2), Z7
-	VMOVUPS (SI), Z8
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS (SI), Z9
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	VMOVUPS (DI), Z6
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX)(SI*2), Z7
+	VMOVUPS (DI), Z8
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (DI), Z9
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	MOVQ    168(AX), R8
+	TESTQ   R8, R8
 	JZ      past2
 
 loop3:
-	VMOVUPS      (CX), Z10
-	VMOVUPS      (CX)(DX*1), Z11
-	VMOVUPS      (CX)(DX*2), Z12
-	VMOVUPS      (SI), Z13
+	VMOVUPS      (BX), Z10
+	VMOVUPS      (BX)(SI*1), Z11
+	VMOVUPS      (BX)(SI*2), Z12
+	VMOVUPS      (DI), Z13
 	VFNMADD231PS Z10, Z10, Z0
 	VFNMADD231PS Z11, Z10, Z1
 	VFNMADD231PS Z12, Z10, Z2
@@ -16618,45 +20483,40 @@ loop3:
 	VFNMADD231PS Z12, Z12, Z7
 	VFNMADD231PS Z13, Z12, Z8
 	VFNMADD231PS Z13, Z13, Z9
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R10
+	PREFETCHT1   (R10)
+	MOVQ         8(R9), R9
+	PREFETCHT1   (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
 	VXORPD  Z10, Z10, Z10
 	CMPB    208(AX), $0x00
 	JE      past5
-	VMOVUPS (DX), Z10
+	VMOVUPS (SI), Z10
 	VMOVUPS Z10, Z10
 
 past5:
-	VRSQRT14PS   Z0, Z11
-	VBROADCASTSS numbers0<>+0(SB), Z12
-	VMULPS       Z11, Z0, Z13
-	VFNMADD231PS Z13, Z11, Z12
-	VBROADCASTSS numbers1<>+0(SB), Z13
-	VBROADCASTSS numbers2<>+0(SB), Z18
-	VFMADD231PS  Z13, Z12, Z18
-	VMULPS       Z12, Z11, Z12
-	VFMADD231PS  Z12, Z18, Z11
-	VMULPS       Z11, Z0, Z12
-	VMOVUPS      Z0, Z0
-	VFNMADD231PS Z12, Z12, Z0
-	VBROADCASTSS numbers2<>+0(SB), Z13
-	VMULPS       Z13, Z11, Z13
-	VFMADD231PS  Z0, Z13, Z12
+	VSQRTPS      Z0, Z0
+	VBROADCASTSS numbers0<>+0(SB), Z11
+	VDIVPS       Z0, Z11, Z11
 	VMULPS       Z11, Z1, Z1
 	VFNMADD231PS Z1, Z1, Z4
 	VMULPS       Z11, Z2, Z2
@@ -16666,187 +20526,184 @@ past5:
 	VFNMADD231PS Z3, Z1, Z6
 	VFNMADD231PS Z3, Z2, Z8
 	VFNMADD231PS Z3, Z3, Z9
-	VMOVUPS      Z11, (SI)
-	VMOVUPS      (CX), Z0
-	VMULPS       Z11, Z0, Z0
-	VMULPS       Z11, Z0, Z0
-	VMAXPS       Z0, Z10, Z0
+	VMOVUPS      Z11, (DI)
+	VMOVUPS      (BX), Z12
+	VMULPS       Z11, Z12, Z12
+	VMULPS       Z11, Z12, Z11
+	VMAXPS       Z11, Z10, Z11
 	VCMPPS       $0x03, Z10, Z10, K1
-	VBLENDMPS    Z10, Z0, K1, Z14
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z10, Z11, K1, Z14
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PS   Z4, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPS      Z4, Z4
 	VBROADCASTSS numbers0<>+0(SB), Z10
-	VMULPS       Z0, Z4, Z11
-	VFNMADD231PS Z11, Z0, Z10
-	VBROADCASTSS numbers1<>+0(SB), Z11
-	VBROADCASTSS numbers2<>+0(SB), Z13
-	VFMADD231PS  Z11, Z10, Z13
-	VMULPS       Z10, Z0, Z10
-	VFMADD231PS  Z10, Z13, Z0
-	VMULPS       Z0, Z4, Z10
-	VMOVUPS      Z4, Z4
-	VFNMADD231PS Z10, Z10, Z4
-	VBROADCASTSS numbers2<>+0(SB), Z11
-	VMULPS       Z11, Z0, Z11
-	VFMADD231PS  Z4, Z11, Z10
-	VMULPS       Z0, Z5, Z5
+	VDIVPS       Z4, Z10, Z10
+	VMULPS       Z10, Z5, Z5
 	VFNMADD231PS Z5, Z5, Z7
-	VMULPS       Z0, Z6, Z6
+	VMULPS       Z10, Z6, Z6
 	VFNMADD231PS Z6, Z5, Z8
 	VFNMADD231PS Z6, Z6, Z9
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      (CX), Z4
-	VMULPS       Z0, Z4, Z4
-	VMULPS       Z0, Z4, Z0
-	VMAXPS       Z0, Z14, Z0
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      (BX), Z11
+	VMULPS       Z10, Z11, Z11
+	VMULPS       Z10, Z11, Z10
+	VMAXPS       Z10, Z14, Z10
 	VCMPPS       $0x03, Z14, Z14, K1
-	VBLENDMPS    Z14, Z0, K1, Z15
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z14, Z10, K1, Z15
+	CMPQ         DX, 56(CX)
 	JAE          past7
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PS   Z7, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VMULPS       Z0, Z7, Z11
-	VFNMADD231PS Z11, Z0, Z4
-	VBROADCASTSS numbers1<>+0(SB), Z11
-	VBROADCASTSS numbers2<>+0(SB), Z13
-	VFMADD231PS  Z11, Z4, Z13
-	VMULPS       Z4, Z0, Z4
-	VFMADD231PS  Z4, Z13, Z0
-	VMULPS       Z0, Z7, Z4
-	VMOVUPS      Z7, Z7
-	VFNMADD231PS Z4, Z4, Z7
-	VBROADCASTSS numbers2<>+0(SB), Z11
-	VMULPS       Z11, Z0, Z11
-	VFMADD231PS  Z7, Z11, Z4
-	VMULPS       Z0, Z8, Z8
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPS      Z7, Z7
+	VBROADCASTSS numbers0<>+0(SB), Z10
+	VDIVPS       Z7, Z10, Z10
+	VMULPS       Z10, Z8, Z8
 	VFNMADD231PS Z8, Z8, Z9
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      (CX), Z7
-	VMULPS       Z0, Z7, Z7
-	VMULPS       Z0, Z7, Z0
-	VMAXPS       Z0, Z15, Z0
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      (BX), Z11
+	VMULPS       Z10, Z11, Z11
+	VMULPS       Z10, Z11, Z10
+	VMAXPS       Z10, Z15, Z10
 	VCMPPS       $0x03, Z15, Z15, K1
-	VBLENDMPS    Z15, Z0, K1, Z16
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z15, Z10, K1, Z16
+	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past8:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PS   Z9, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z7
-	VMULPS       Z0, Z9, Z11
-	VFNMADD231PS Z11, Z0, Z7
-	VBROADCASTSS numbers1<>+0(SB), Z11
-	VBROADCASTSS numbers2<>+0(SB), Z13
-	VFMADD231PS  Z11, Z7, Z13
-	VMULPS       Z7, Z0, Z7
-	VFMADD231PS  Z7, Z13, Z0
-	VMULPS       Z0, Z9, Z7
-	VMOVUPS      Z9, Z9
-	VFNMADD231PS Z7, Z7, Z9
-	VBROADCASTSS numbers2<>+0(SB), Z11
-	VMULPS       Z11, Z0, Z11
-	VFMADD231PS  Z9, Z11, Z7
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      (CX), Z9
-	VMULPS       Z0, Z9, Z9
-	VMULPS       Z0, Z9, Z0
-	VMAXPS       Z0, Z16, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPS      Z9, Z9
+	VBROADCASTSS numbers0<>+0(SB), Z10
+	VDIVPS       Z9, Z10, Z10
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      (BX), Z11
+	VMULPS       Z10, Z11, Z11
+	VMULPS       Z10, Z11, Z10
+	VMAXPS       Z10, Z16, Z10
 	VCMPPS       $0x03, Z16, Z16, K1
-	VBLENDMPS    Z16, Z0, K1, Z17
-	CMPQ         BX, (SP)
+	VBLENDMPS    Z16, Z10, K1, Z17
+	CMPQ         DX, 56(CX)
 	JAE          past9
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past9:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPS    Z17, (DX)
-	CMPQ       BX, (SP)
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPS    Z17, (SI)
+	CMPQ       DX, 56(CX)
 	JAE        past10
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPS Z12, (CX)
-	VMOVUPS Z1, (CX)(DX*1)
-	VMOVUPS Z2, (CX)(DX*2)
-	VMOVUPS Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z10, (CX)(DX*1)
-	VMOVUPS Z5, (CX)(DX*2)
-	VMOVUPS Z6, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z4, (CX)(DX*2)
-	VMOVUPS Z8, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPS Z7, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x1e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	VMOVUPS Z6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z7, (BX)(SI*2)
+	VMOVUPS Z8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z9, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -17011,7 +20868,7 @@ loop2:
 
 loop4:
 	VMOVUPS      (R8), Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17027,7 +20884,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -17046,8 +20903,8 @@ past5:
 	VZEROUPPER
 	RET
 
-DATA numbers3<>+0(SB)/4, $0x80000000
-GLOBL numbers3<>(SB), RODATA|NOPTR, $4
+DATA numbers1<>+0(SB)/4, $0x80000000
+GLOBL numbers1<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32NegS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -17082,7 +20939,7 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17098,7 +20955,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -17150,7 +21007,7 @@ loop2:
 
 loop4:
 	VMOVUPS      (R8), Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17166,7 +21023,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -17218,7 +21075,7 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17234,7 +21091,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
+	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -17255,501 +21112,496 @@ past5:
 
 // func avx512Float32SqrtV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32SqrtV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32SqrtV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPS    (R9), Z0
+	VMOVUPS    (R10), Z0
 	VSQRTPS    Z0, Z0
-	VMOVUPS    Z0, (R8)
-	ADDQ       32(AX), R8
-	ADDQ       72(AX), R9
-	CMPQ       BX, (SP)
+	VMOVUPS    Z0, (R9)
+	ADDQ       32(AX), R9
+	ADDQ       72(AX), R10
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R11
-	PREFETCHT0 (R11)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R12
+	MOVQ       24(CX), R13
+	SHRQ       $0x10, R12
+	LEAQ       (R13)(R12*8), R12
+	MOVQ       (R12), R12
+	PREFETCHT1 (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ      184(AX), $0x00
 	JE        past6
-	MOVQ      $-1, R10
-	MOVQ      184(AX), R11
-	BZHIQ     R11, R10, R10
-	KMOVW     R10, K1
-	VMOVUPS.Z (R9), K1, Z0
+	MOVQ      $-1, R11
+	MOVQ      184(AX), R12
+	BZHIQ     R12, R11, R11
+	KMOVW     R11, K1
+	VMOVUPS.Z (R10), K1, Z0
 	VSQRTPS   Z0, Z0
-	VMOVUPS   Z0, K1, (R8)
+	VMOVUPS   Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32SqrtS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32SqrtS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32SqrtS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
+	VBROADCASTSS (R10), Z0
 	VSQRTPS      Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VBROADCASTSS (R9), Z0
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSS (R10), Z0
 	VSQRTPS      Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ExpV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ExpV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers5<>+0(SB), Z1
+	VBROADCASTSS numbers3<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers6<>+0(SB), Z1
-	VBROADCASTSS numbers7<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z2
 	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers6<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers8<>+0(SB), Z3
+	VBROADCASTSS numbers6<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers9<>+0(SB), Z3
+	VBROADCASTSS numbers7<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers10<>+0(SB), Z3
-	VBROADCASTSS numbers2<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VMULPS       Z0, Z0, Z3
 	VBROADCASTSS numbers0<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VPERMPS      numbers11<>+0(SB), Z1, Z0
-	VMULPS       Z0, Z4, Z0
-	VSCALEFPS    Z2, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VBROADCASTSS numbers8<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS numbers9<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VPERMPS      numbers10<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z4, Z1
+	VSCALEFPS    Z2, Z1, Z0
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers5<>+0(SB), Z1
+	VBROADCASTSS numbers3<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers6<>+0(SB), Z1
-	VBROADCASTSS numbers7<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z2
 	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers6<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers8<>+0(SB), Z3
+	VBROADCASTSS numbers6<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers9<>+0(SB), Z3
+	VBROADCASTSS numbers7<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers10<>+0(SB), Z3
-	VBROADCASTSS numbers2<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VMULPS       Z0, Z0, Z3
 	VBROADCASTSS numbers0<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VPERMPS      numbers11<>+0(SB), Z1, Z0
-	VMULPS       Z0, Z4, Z0
-	VSCALEFPS    Z2, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VBROADCASTSS numbers8<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS numbers9<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VPERMPS      numbers10<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z4, Z1
+	VSCALEFPS    Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
-DATA numbers4<>+0(SB)/4, $0xc2d20000
+DATA numbers2<>+0(SB)/4, $0xc2d20000
+GLOBL numbers2<>(SB), RODATA|NOPTR, $4
+
+DATA numbers3<>+0(SB)/4, $0x42d20000
+GLOBL numbers3<>(SB), RODATA|NOPTR, $4
+
+DATA numbers4<>+0(SB)/4, $0x49400000
 GLOBL numbers4<>(SB), RODATA|NOPTR, $4
 
-DATA numbers5<>+0(SB)/4, $0x42d20000
+DATA numbers5<>+0(SB)/4, $0x3fb8aa3b
 GLOBL numbers5<>(SB), RODATA|NOPTR, $4
 
-DATA numbers6<>+0(SB)/4, $0x49400000
+DATA numbers6<>+0(SB)/4, $0x3f317000
 GLOBL numbers6<>(SB), RODATA|NOPTR, $4
 
-DATA numbers7<>+0(SB)/4, $0x3fb8aa3b
+DATA numbers7<>+0(SB)/4, $0x3805fdf4
 GLOBL numbers7<>(SB), RODATA|NOPTR, $4
 
-DATA numbers8<>+0(SB)/4, $0x3f317000
+DATA numbers8<>+0(SB)/4, $0x3f000000
 GLOBL numbers8<>(SB), RODATA|NOPTR, $4
 
-DATA numbers9<>+0(SB)/4, $0x3805fdf4
+DATA numbers9<>+0(SB)/4, $0x3e2aaaab
 GLOBL numbers9<>(SB), RODATA|NOPTR, $4
 
-DATA numbers10<>+0(SB)/4, $0x3e2aaaab
-GLOBL numbers10<>(SB), RODATA|NOPTR, $4
-
-DATA numbers11<>+0(SB)/4, $0x3f800000
-DATA numbers11<>+4(SB)/4, $0x3f85aac3
-DATA numbers11<>+8(SB)/4, $0x3f8b95c2
-DATA numbers11<>+12(SB)/4, $0x3f91c3d3
-DATA numbers11<>+16(SB)/4, $0x3f9837f0
-DATA numbers11<>+20(SB)/4, $0x3f9ef532
-DATA numbers11<>+24(SB)/4, $0x3fa5fed7
-DATA numbers11<>+28(SB)/4, $0x3fad583f
-DATA numbers11<>+32(SB)/4, $0x3fb504f3
-DATA numbers11<>+36(SB)/4, $0x3fbd08a4
-DATA numbers11<>+40(SB)/4, $0x3fc5672a
-DATA numbers11<>+44(SB)/4, $0x3fce248c
-DATA numbers11<>+48(SB)/4, $0x3fd744fd
-DATA numbers11<>+52(SB)/4, $0x3fe0ccdf
-DATA numbers11<>+56(SB)/4, $0x3feac0c7
-DATA numbers11<>+60(SB)/4, $0x3ff5257d
-GLOBL numbers11<>(SB), RODATA|NOPTR, $64
+DATA numbers10<>+0(SB)/4, $0x3f800000
+DATA numbers10<>+4(SB)/4, $0x3f85aac3
+DATA numbers10<>+8(SB)/4, $0x3f8b95c2
+DATA numbers10<>+12(SB)/4, $0x3f91c3d3
+DATA numbers10<>+16(SB)/4, $0x3f9837f0
+DATA numbers10<>+20(SB)/4, $0x3f9ef532
+DATA numbers10<>+24(SB)/4, $0x3fa5fed7
+DATA numbers10<>+28(SB)/4, $0x3fad583f
+DATA numbers10<>+32(SB)/4, $0x3fb504f3
+DATA numbers10<>+36(SB)/4, $0x3fbd08a4
+DATA numbers10<>+40(SB)/4, $0x3fc5672a
+DATA numbers10<>+44(SB)/4, $0x3fce248c
+DATA numbers10<>+48(SB)/4, $0x3fd744fd
+DATA numbers10<>+52(SB)/4, $0x3fe0ccdf
+DATA numbers10<>+56(SB)/4, $0x3feac0c7
+DATA numbers10<>+60(SB)/4, $0x3ff5257d
+GLOBL numbers10<>(SB), RODATA|NOPTR, $64
 
 // func avx512Float32ExpS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ExpS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers5<>+0(SB), Z1
+	VBROADCASTSS numbers3<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers6<>+0(SB), Z1
-	VBROADCASTSS numbers7<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z2
 	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers6<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers8<>+0(SB), Z3
+	VBROADCASTSS numbers6<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers9<>+0(SB), Z3
+	VBROADCASTSS numbers7<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers10<>+0(SB), Z3
-	VBROADCASTSS numbers2<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VMULPS       Z0, Z0, Z3
 	VBROADCASTSS numbers0<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VPERMPS      numbers11<>+0(SB), Z1, Z0
-	VMULPS       Z0, Z4, Z0
-	VSCALEFPS    Z2, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VBROADCASTSS numbers8<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS numbers9<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VPERMPS      numbers10<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z4, Z1
+	VSCALEFPS    Z2, Z1, Z0
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers5<>+0(SB), Z1
+	VBROADCASTSS numbers3<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers6<>+0(SB), Z1
-	VBROADCASTSS numbers7<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z2
 	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers6<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers8<>+0(SB), Z3
+	VBROADCASTSS numbers6<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers9<>+0(SB), Z3
+	VBROADCASTSS numbers7<>+0(SB), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers10<>+0(SB), Z3
-	VBROADCASTSS numbers2<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VFMADD231PS  Z4, Z0, Z3
+	VMULPS       Z0, Z0, Z3
 	VBROADCASTSS numbers0<>+0(SB), Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VPERMPS      numbers11<>+0(SB), Z1, Z0
-	VMULPS       Z0, Z4, Z0
-	VSCALEFPS    Z2, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VBROADCASTSS numbers8<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VBROADCASTSS numbers9<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VPERMPS      numbers10<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z4, Z1
+	VSCALEFPS    Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32LogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32LogV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32LogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Z0
+	VMOVUPS      (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers12<>+0(SB), Z1
+	VBROADCASTSS numbers11<>+0(SB), Z1
 	VGETMANTPS   $0x04, Z0, Z8
 	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers13<>+0(SB), Z9
+	VBROADCASTSS numbers12<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z8, K2
-	VBROADCASTSS numbers2<>+0(SB), Z9
+	VBROADCASTSS numbers8<>+0(SB), Z9
 	VMULPS       Z9, Z8, Z9
 	VBLENDMPS    Z8, Z9, K2, Z2
 	VBROADCASTSS numbers0<>+0(SB), Z8
@@ -17761,48 +21613,55 @@ loop4:
 	VADDPS       Z8, Z2, Z8
 	VDIVPS       Z8, Z0, Z0
 	VMULPS       Z0, Z0, Z8
-	VBROADCASTSS numbers14<>+0(SB), Z9
-	VBROADCASTSS numbers15<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers16<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VBROADCASTSS numbers17<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers18<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z8
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z9, Z9, Z10
+	VBROADCASTSS numbers13<>+0(SB), Z11
+	VBROADCASTSS numbers14<>+0(SB), Z12
+	VFMADD231PS  Z12, Z8, Z11
+	VBROADCASTSS numbers15<>+0(SB), Z12
+	VBROADCASTSS numbers16<>+0(SB), Z13
+	VFMADD231PS  Z13, Z8, Z12
+	VFMADD231PS  Z12, Z9, Z11
+	VBROADCASTSS numbers17<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z11
+	VMULPS       Z11, Z0, Z0
+	VBROADCASTSS numbers18<>+0(SB), Z8
 	VFMADD231PS  Z3, Z8, Z0
 	VBLENDMPS    Z1, Z0, K1, Z4
-	VMOVUPS      Z4, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Z4, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (R9), K1, Z0
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VMOVUPS.Z    (R10), K1, Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers12<>+0(SB), Z1
+	VBROADCASTSS numbers11<>+0(SB), Z1
 	VGETMANTPS   $0x04, Z0, Z8
 	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers13<>+0(SB), Z9
+	VBROADCASTSS numbers12<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z8, K3
-	VBROADCASTSS numbers2<>+0(SB), Z9
+	VBROADCASTSS numbers8<>+0(SB), Z9
 	VMULPS       Z9, Z8, Z9
 	VBLENDMPS    Z8, Z9, K3, Z5
 	VBROADCASTSS numbers0<>+0(SB), Z8
@@ -17814,109 +21673,105 @@ past3:
 	VADDPS       Z8, Z5, Z8
 	VDIVPS       Z8, Z0, Z0
 	VMULPS       Z0, Z0, Z8
-	VBROADCASTSS numbers14<>+0(SB), Z9
-	VBROADCASTSS numbers15<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers16<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VBROADCASTSS numbers17<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers18<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z8
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z9, Z9, Z10
+	VBROADCASTSS numbers13<>+0(SB), Z11
+	VBROADCASTSS numbers14<>+0(SB), Z12
+	VFMADD231PS  Z12, Z8, Z11
+	VBROADCASTSS numbers15<>+0(SB), Z12
+	VBROADCASTSS numbers16<>+0(SB), Z13
+	VFMADD231PS  Z13, Z8, Z12
+	VFMADD231PS  Z12, Z9, Z11
+	VBROADCASTSS numbers17<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z11
+	VMULPS       Z11, Z0, Z0
+	VBROADCASTSS numbers18<>+0(SB), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VBLENDMPS    Z1, Z0, K2, Z7
-	VMOVUPS      Z7, K1, (R8)
+	VMOVUPS      Z7, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
-DATA numbers12<>+0(SB)/4, $0x7fc00000
+DATA numbers11<>+0(SB)/4, $0x7fc00000
+GLOBL numbers11<>(SB), RODATA|NOPTR, $4
+
+DATA numbers12<>+0(SB)/4, $0x3fb504f3
 GLOBL numbers12<>(SB), RODATA|NOPTR, $4
 
-DATA numbers13<>+0(SB)/4, $0x3fb504f3
+DATA numbers13<>+0(SB)/4, $0x40000000
 GLOBL numbers13<>(SB), RODATA|NOPTR, $4
 
-DATA numbers14<>+0(SB)/4, $0x3e638e39
+DATA numbers14<>+0(SB)/4, $0x3f2aaaab
 GLOBL numbers14<>(SB), RODATA|NOPTR, $4
 
-DATA numbers15<>+0(SB)/4, $0x3e924925
+DATA numbers15<>+0(SB)/4, $0x3ecccccd
 GLOBL numbers15<>(SB), RODATA|NOPTR, $4
 
-DATA numbers16<>+0(SB)/4, $0x3ecccccd
+DATA numbers16<>+0(SB)/4, $0x3e924925
 GLOBL numbers16<>(SB), RODATA|NOPTR, $4
 
-DATA numbers17<>+0(SB)/4, $0x3f2aaaab
+DATA numbers17<>+0(SB)/4, $0x3e638e39
 GLOBL numbers17<>(SB), RODATA|NOPTR, $4
 
-DATA numbers18<>+0(SB)/4, $0x40000000
+DATA numbers18<>+0(SB)/4, $0x3f317218
 GLOBL numbers18<>(SB), RODATA|NOPTR, $4
-
-DATA numbers19<>+0(SB)/4, $0x3f317218
-GLOBL numbers19<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32LogS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32LogS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32LogS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
+	VBROADCASTSS (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers12<>+0(SB), Z1
+	VBROADCASTSS numbers11<>+0(SB), Z1
 	VGETMANTPS   $0x04, Z0, Z8
 	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers13<>+0(SB), Z9
+	VBROADCASTSS numbers12<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z8, K2
-	VBROADCASTSS numbers2<>+0(SB), Z9
+	VBROADCASTSS numbers8<>+0(SB), Z9
 	VMULPS       Z9, Z8, Z9
 	VBLENDMPS    Z8, Z9, K2, Z2
 	VBROADCASTSS numbers0<>+0(SB), Z8
@@ -17928,48 +21783,55 @@ loop4:
 	VADDPS       Z8, Z2, Z8
 	VDIVPS       Z8, Z0, Z0
 	VMULPS       Z0, Z0, Z8
-	VBROADCASTSS numbers14<>+0(SB), Z9
-	VBROADCASTSS numbers15<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers16<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VBROADCASTSS numbers17<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers18<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z8
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z9, Z9, Z10
+	VBROADCASTSS numbers13<>+0(SB), Z11
+	VBROADCASTSS numbers14<>+0(SB), Z12
+	VFMADD231PS  Z12, Z8, Z11
+	VBROADCASTSS numbers15<>+0(SB), Z12
+	VBROADCASTSS numbers16<>+0(SB), Z13
+	VFMADD231PS  Z13, Z8, Z12
+	VFMADD231PS  Z12, Z9, Z11
+	VBROADCASTSS numbers17<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z11
+	VMULPS       Z11, Z0, Z0
+	VBROADCASTSS numbers18<>+0(SB), Z8
 	VFMADD231PS  Z3, Z8, Z0
 	VBLENDMPS    Z1, Z0, K1, Z4
-	VMOVUPS      Z4, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPS      Z4, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VBROADCASTSS (R9), Z0
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSS (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers12<>+0(SB), Z1
+	VBROADCASTSS numbers11<>+0(SB), Z1
 	VGETMANTPS   $0x04, Z0, Z8
 	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers13<>+0(SB), Z9
+	VBROADCASTSS numbers12<>+0(SB), Z9
 	VCMPPS       $0x11, Z9, Z8, K3
-	VBROADCASTSS numbers2<>+0(SB), Z9
+	VBROADCASTSS numbers8<>+0(SB), Z9
 	VMULPS       Z9, Z8, Z9
 	VBLENDMPS    Z8, Z9, K3, Z5
 	VBROADCASTSS numbers0<>+0(SB), Z8
@@ -17981,36 +21843,36 @@ past3:
 	VADDPS       Z8, Z5, Z8
 	VDIVPS       Z8, Z0, Z0
 	VMULPS       Z0, Z0, Z8
-	VBROADCASTSS numbers14<>+0(SB), Z9
-	VBROADCASTSS numbers15<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers16<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VBROADCASTSS numbers17<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VBROADCASTSS numbers18<>+0(SB), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z8
+	VMULPS       Z8, Z8, Z9
+	VMULPS       Z9, Z9, Z10
+	VBROADCASTSS numbers13<>+0(SB), Z11
+	VBROADCASTSS numbers14<>+0(SB), Z12
+	VFMADD231PS  Z12, Z8, Z11
+	VBROADCASTSS numbers15<>+0(SB), Z12
+	VBROADCASTSS numbers16<>+0(SB), Z13
+	VFMADD231PS  Z13, Z8, Z12
+	VFMADD231PS  Z12, Z9, Z11
+	VBROADCASTSS numbers17<>+0(SB), Z8
+	VFMADD231PS  Z8, Z10, Z11
+	VMULPS       Z11, Z0, Z0
+	VBROADCASTSS numbers18<>+0(SB), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VBLENDMPS    Z1, Z0, K2, Z7
-	VMOVUPS      Z7, K1, (R8)
+	VMOVUPS      Z7, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -18047,7 +21909,7 @@ loop2:
 
 loop4:
 	VMOVUPS      (R8), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -18063,7 +21925,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -18082,8 +21944,8 @@ past5:
 	VZEROUPPER
 	RET
 
-DATA numbers20<>+0(SB)/4, $0x7f800000
-GLOBL numbers20<>(SB), RODATA|NOPTR, $4
+DATA numbers19<>+0(SB)/4, $0x7f800000
+GLOBL numbers19<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32BinadeS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -18118,7 +21980,7 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -18134,7 +21996,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -19103,377 +22965,373 @@ past5:
 
 // func avx512Float32DivVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivVV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32DivVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPS    (R10), Z0
-	VMOVUPS    (R11), Z1
+	VMOVUPS    (R11), Z0
+	VMOVUPS    (R12), Z1
 	VDIVPS     Z1, Z0, Z0
-	VMOVUPS    Z0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	ADDQ       112(AX), R11
-	CMPQ       BX, (SP)
+	VMOVUPS    Z0, (R10)
+	ADDQ       32(AX), R10
+	ADDQ       72(AX), R11
+	ADDQ       112(AX), R12
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R13
-	PREFETCHT0 (R13)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R14
+	MOVQ       24(CX), R15
+	SHRQ       $0x10, R14
+	LEAQ       (R15)(R14*8), R14
+	MOVQ       (R14), R14
+	PREFETCHT1 (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ      184(AX), $0x00
 	JE        past6
-	MOVQ      $-1, R12
-	MOVQ      184(AX), R13
-	BZHIQ     R13, R12, R12
-	KMOVW     R12, K1
-	VMOVUPS.Z (R10), K1, Z0
-	VMOVUPS.Z (R11), K1, Z1
+	MOVQ      $-1, R13
+	MOVQ      184(AX), R14
+	BZHIQ     R14, R13, R13
+	KMOVW     R13, K1
+	VMOVUPS.Z (R11), K1, Z0
+	VMOVUPS.Z (R12), K1, Z1
 	VDIVPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (R9)
+	VMOVUPS   Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DivSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivSV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32DivSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Z0
-	VMOVUPS      (R11), Z1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (R12), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R12
-	MOVQ         184(AX), R13
-	BZHIQ        R13, R12, R12
-	KMOVW        R12, K1
-	VBROADCASTSS (R10), Z0
-	VMOVUPS.Z    (R11), K1, Z1
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS.Z    (R12), K1, Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R9)
+	VMOVUPS      Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DivVS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivVS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32DivVS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Z0
-	VBROADCASTSS (R11), Z1
+	VMOVUPS      (R11), Z0
+	VBROADCASTSS (R12), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R12
-	MOVQ         184(AX), R13
-	BZHIQ        R13, R12, R12
-	KMOVW        R12, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VBROADCASTSS (R11), Z1
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VBROADCASTSS (R12), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R9)
+	VMOVUPS      Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32DivSS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivSS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32DivSS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R12
-	MOVQ         184(AX), R13
-	BZHIQ        R13, R12, R12
-	KMOVW        R12, K1
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R9)
+	VMOVUPS      Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -22327,167 +26185,167 @@ past5:
 
 // func avx512Float32ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ReduceSumV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VADDPS     Z0, Z2, Z0
 	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VADDPS     Z1, Z2, Z1
 	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPS Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossSumV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VADDPS     Z0, Z2, Z0
 	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VADDPS     Z1, Z2, Z1
 	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ      184(AX), $0x00
 	JE        past7
-	MOVQ      $-1, R8
-	MOVQ      184(AX), R9
-	BZHIQ     R9, R8, R8
-	KMOVW     R8, K1
-	VMOVUPS.Z (DI), K1, Z2
+	MOVQ      $-1, R9
+	MOVQ      184(AX), R10
+	BZHIQ     R10, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z (R8), K1, Z2
 	VXORPD    Z4, Z4, Z4
 	VBLENDMPS Z2, Z4, K1, Z3
 	VADDPS    Z1, Z3, Z1
 	VMOVUPS   Z1, Z1
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past7:
 	VADDPS     Z0, Z1, Z0
@@ -22500,212 +26358,210 @@ past7:
 	VADDPS     Z1, Z0, Z0
 	VMOVSHDUP  Z0, Z1
 	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ReduceDotV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R9), Z3
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R9), Z3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R9), Z3
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPS Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossDotV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R9), Z3
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R9), Z3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R9), Z3
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	CMPQ        184(AX), $0x00
 	JE          past7
-	MOVQ        $-1, R10
-	MOVQ        184(AX), R11
-	BZHIQ       R11, R10, R10
-	KMOVW       R10, K1
-	VMOVUPS.Z   (R8), K1, Z2
+	MOVQ        $-1, R11
+	MOVQ        184(AX), R12
+	BZHIQ       R12, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z2
 	VXORPD      Z3, Z3, Z3
 	VBLENDMPS   Z2, Z3, K1, Z4
-	VMOVUPS.Z   (R9), K1, Z2
+	VMOVUPS.Z   (R10), K1, Z2
 	VXORPD      Z3, Z3, Z3
 	VBLENDMPS   Z2, Z3, K1, Z5
 	VFMADD231PS Z4, Z5, Z1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past7:
 	VADDPS     Z0, Z1, Z0
@@ -22718,215 +26574,213 @@ past7:
 	VADDPS     Z1, Z0, Z0
 	VMOVSHDUP  Z0, Z1
 	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ReduceDotS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R9), Z3
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R9), Z3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R9), Z3
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPS Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossDotS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float32ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R9), Z3
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R9), Z3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R9), Z3
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (R8), K1, Z2
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VMOVUPS.Z    (R9), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VBLENDMPS    Z2, Z3, K1, Z4
-	VBROADCASTSS (R9), Z2
+	VBROADCASTSS (R10), Z2
 	VXORPD       Z3, Z3, Z3
 	VBLENDMPS    Z2, Z3, K1, Z5
 	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past7:
 	VADDPS     Z0, Z1, Z0
@@ -22939,68 +26793,62 @@ past7:
 	VADDPS     Z1, Z0, Z0
 	VMOVSHDUP  Z0, Z1
 	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32ReduceSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VBROADCASTSS numbers0<>+0(SB), Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z4
+	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
 	VMULPS     Z5, Z0, Z5
@@ -23010,8 +26858,8 @@ loop4:
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z2, Z2
 	VMOVUPS    Z2, Z2
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z4
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
 	VMULPS     Z5, Z1, Z5
@@ -23021,21 +26869,26 @@ loop4:
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z3, Z3
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
 	JZ         past6
-	VMOVUPS    (DI), Z4
+	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
 	VMULPS     Z5, Z0, Z5
@@ -23045,7 +26898,7 @@ past3:
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z2, Z2
 	VMOVUPS    Z2, Z2
-	ADDQ       72(AX), DI
+	ADDQ       72(AX), R8
 
 past6:
 	VMULPS       Z1, Z0, Z1
@@ -23055,9 +26908,9 @@ past6:
 	VADDPS       Z1, Z3, Z1
 	VADDPS       Z1, Z2, Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS numbers13<>+0(SB), Z1
+	VBROADCASTSS numbers12<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers2<>+0(SB), Z1
+	VBROADCASTSS numbers8<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VBLENDMPS    Z0, Z1, K1, Z6
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -23069,77 +26922,73 @@ past6:
 	VADDPS       Z1, Z6, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMULPS       Z0, Z0, Z1
-	VBROADCASTSS numbers14<>+0(SB), Z2
-	VBROADCASTSS numbers15<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS numbers16<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSS numbers17<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS numbers18<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
-	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VMULPS       Z1, Z1, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS numbers13<>+0(SB), Z4
+	VBROADCASTSS numbers14<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VBROADCASTSS numbers15<>+0(SB), Z5
+	VBROADCASTSS numbers16<>+0(SB), Z8
+	VFMADD231PS  Z8, Z1, Z5
+	VFMADD231PS  Z5, Z2, Z4
+	VBROADCASTSS numbers17<>+0(SB), Z1
+	VFMADD231PS  Z1, Z3, Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS numbers18<>+0(SB), Z1
 	VFMADD231PS  Z7, Z1, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVUPS      Z0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VBROADCASTSS numbers0<>+0(SB), Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z4
+	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
 	VMULPS     Z5, Z0, Z5
@@ -23149,8 +26998,8 @@ loop4:
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z2, Z2
 	VMOVUPS    Z2, Z2
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z4
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
 	VMULPS     Z5, Z1, Z5
@@ -23160,21 +27009,26 @@ loop4:
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z3, Z3
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
 	JZ         past6
-	VMOVUPS    (DI), Z4
+	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
 	VMULPS     Z5, Z0, Z5
@@ -23184,16 +27038,16 @@ past3:
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z2, Z2
 	VMOVUPS    Z2, Z2
-	ADDQ       72(AX), DI
+	ADDQ       72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (DI), K1, Z4
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (R8), K1, Z4
 	VBROADCASTSS numbers0<>+0(SB), Z5
 	VBLENDMPS    Z4, Z5, K1, Z6
 	VGETMANTPS   $0x04, Z6, Z4
@@ -23205,7 +27059,7 @@ past6:
 	VADDPS       Z4, Z5, Z4
 	VADDPS       Z4, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPS       Z1, Z0, Z1
@@ -23215,9 +27069,9 @@ past7:
 	VADDPS       Z1, Z3, Z1
 	VADDPS       Z1, Z2, Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS numbers13<>+0(SB), Z1
+	VBROADCASTSS numbers12<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers2<>+0(SB), Z1
+	VBROADCASTSS numbers8<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VBLENDMPS    Z0, Z1, K1, Z7
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -23229,17 +27083,19 @@ past7:
 	VADDPS       Z1, Z7, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMULPS       Z0, Z0, Z1
-	VBROADCASTSS numbers14<>+0(SB), Z2
-	VBROADCASTSS numbers15<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS numbers16<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
-	VBROADCASTSS numbers17<>+0(SB), Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS numbers18<>+0(SB), Z2
-	VFMADD231PS  Z3, Z1, Z2
-	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VMULPS       Z1, Z1, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS numbers13<>+0(SB), Z4
+	VBROADCASTSS numbers14<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VBROADCASTSS numbers15<>+0(SB), Z5
+	VBROADCASTSS numbers16<>+0(SB), Z9
+	VFMADD231PS  Z9, Z1, Z5
+	VFMADD231PS  Z5, Z2, Z4
+	VBROADCASTSS numbers17<>+0(SB), Z1
+	VFMADD231PS  Z1, Z3, Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS numbers18<>+0(SB), Z1
 	VFMADD231PS  Z8, Z1, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z1
 	VADDPS       Z1, Z0, Z0
@@ -23249,186 +27105,184 @@ past7:
 	VADDPS       Z1, Z0, Z0
 	VMOVSHDUP    Z0, Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVSS       X0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVSS       X0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32ReduceMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VBROADCASTSS numbers0<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VMULPS     Z0, Z2, Z0
 	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VMULPS     Z1, Z2, Z1
 	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VMULPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
-	VMOVUPS Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPS Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VBROADCASTSS numbers0<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VMULPS     Z0, Z2, Z0
 	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VMULPS     Z1, Z2, Z1
 	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (DI), K1, Z2
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (R8), K1, Z2
 	VBROADCASTSS numbers0<>+0(SB), Z4
 	VBLENDMPS    Z2, Z4, K1, Z3
 	VMULPS       Z1, Z3, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPS     Z0, Z1, Z0
@@ -23441,205 +27295,203 @@ past7:
 	VMULPS     Z1, Z0, Z0
 	VMOVSHDUP  Z0, Z1
 	VMULPS     Z1, Z0, Z0
-	VMOVSS     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32ReduceGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSS numbers21<>+0(SB), Z0
-	VBROADCASTSS numbers21<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSS numbers20<>+0(SB), Z0
+	VBROADCASTSS numbers20<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VMAXPS     Z0, Z2, Z0
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z0, K1, Z3
 	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VMAXPS     Z1, Z2, Z1
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z1, K1, Z4
 	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Z2
+	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMAXPS    Z0, Z1, Z0
 	VCMPPS    $0x03, Z1, Z1, K1
 	VBLENDMPS Z1, Z0, K1, Z6
 	VMOVUPS   Z6, Z0
-	VMOVUPS   Z0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPS   Z0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
-DATA numbers21<>+0(SB)/4, $0xff800000
-GLOBL numbers21<>(SB), RODATA|NOPTR, $4
+DATA numbers20<>+0(SB)/4, $0xff800000
+GLOBL numbers20<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSS numbers21<>+0(SB), Z0
-	VBROADCASTSS numbers21<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSS numbers20<>+0(SB), Z0
+	VBROADCASTSS numbers20<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VMAXPS     Z0, Z2, Z0
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z0, K1, Z3
 	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VMAXPS     Z1, Z2, Z1
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z1, K1, Z4
 	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Z2
+	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (DI), K1, Z2
-	VBROADCASTSS numbers21<>+0(SB), Z13
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (R8), K1, Z2
+	VBROADCASTSS numbers20<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
 	VMAXPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1
 	VBLENDMPS    Z6, Z1, K1, Z7
 	VMOVUPS      Z7, Z1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMAXPS     Z0, Z1, Z0
@@ -23662,202 +27514,200 @@ past7:
 	VMAXPS     Z0, Z11, Z0
 	VCMPPS     $0x03, Z11, Z11, K1
 	VBLENDMPS  Z11, Z0, K1, Z12
-	VMOVSS     X12, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X12, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float32ReduceLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSS numbers20<>+0(SB), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSS numbers19<>+0(SB), Z0
+	VBROADCASTSS numbers19<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VMINPS     Z0, Z2, Z0
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z0, K1, Z3
 	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VMINPS     Z1, Z2, Z1
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z1, K1, Z4
 	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Z2
+	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMINPS    Z0, Z1, Z0
 	VCMPPS    $0x03, Z1, Z1, K1
 	VBLENDMPS Z1, Z0, K1, Z6
 	VMOVUPS   Z6, Z0
-	VMOVUPS   Z0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPS   Z0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ReduceAcrossLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSS numbers20<>+0(SB), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSS numbers19<>+0(SB), Z0
+	VBROADCASTSS numbers19<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPS    (DI), Z2
+	VMOVUPS    (R8), Z2
 	VMINPS     Z0, Z2, Z0
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z0, K1, Z3
 	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPS    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z2
 	VMINPS     Z1, Z2, Z1
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z1, K1, Z4
 	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPS   (DI), Z2
+	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (DI), K1, Z2
-	VBROADCASTSS numbers20<>+0(SB), Z13
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (R8), K1, Z2
+	VBROADCASTSS numbers19<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
 	VMINPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1
 	VBLENDMPS    Z6, Z1, K1, Z7
 	VMOVUPS      Z7, Z1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMINPS     Z0, Z1, Z0
@@ -23880,81 +27730,91 @@ past7:
 	VMINPS     Z0, Z11, Z0
 	VCMPPS     $0x03, Z11, Z11, K1
 	VBLENDMPS  Z11, Z0, K1, Z12
-	VMOVSS     X12, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSS     X12, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Transpose(args *byte, frame *byte)
-// Requires: AVX, AVX512F
-TEXT ·avx512Float32Transpose(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32Transpose(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
 	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
+	MOVQ (AX), BX
+	MOVQ (DX)(BX*8), DX
 	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
+	MOVQ DX, (SP)
 	MOVQ (CX), CX
 	MOVQ 40(AX), DX
 	MOVQ (CX)(DX*8), CX
 	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ CX, 8(SP)
 	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ CX, 16(SP)
 
 loop1:
-	MOVQ       8(SP), CX
-	MOVQ       16(SP), DX
+	MOVQ       (SP), CX
+	MOVQ       8(SP), DX
 	VMOVUPS    (DX), Z0
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z1
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z2
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z3
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z4
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z5
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z6
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z7
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z8
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z9
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z10
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z11
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z12
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z13
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z14
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPS    (DX), Z15
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
+	MOVQ       16(AX), DX
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKLPS  Z3, Z2, Z17
 	VUNPCKLPD  Z17, Z16, Z18
@@ -24020,177 +27880,186 @@ loop1:
 	VSHUFF64X2 $0xdd, Z5, Z2, Z2
 	VSHUFF64X2 $0xdd, Z1, Z0, Z0
 	VMOVUPS    Z30, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z26, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z14, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z10, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z18, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z20, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z9, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z4, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z7, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z12, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z6, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z3, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z8, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z11, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z2, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPS    Z0, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
+	ADDQ       CX, (SP)
 	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	ADDQ       CX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32LoadPart(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32LoadPart(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32LoadPart(SB), NOSPLIT, $136-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
 	MOVQ  $-1, DX
 	MOVQ  184(AX), BX
 	BZHIQ BX, DX, DX
 	KMOVW DX, K1
-	MOVQ  24(CX), DX
-	MOVQ  DX, BX
-	ADDQ  48(CX), BX
-	ADDQ  56(CX), DX
-	MOVQ  DX, (SP)
-	MOVQ  (CX), DX
+	MOVQ  48(CX), DX
+	MOVQ  (CX), BX
 	MOVQ  (AX), SI
-	MOVQ  (DX)(SI*8), DX
-	ADDQ  8(AX), DX
+	MOVQ  (BX)(SI*8), BX
+	ADDQ  8(AX), BX
 	MOVQ  (CX), SI
 	MOVQ  40(AX), DI
 	MOVQ  (SI)(DI*8), SI
 	ADDQ  48(AX), SI
-	MOVQ  SI, 8(SP)
-	LEAQ  64(CX), CX
-	MOVQ  160(AX), SI
+	MOVQ  SI, (SP)
+	LEAQ  72(CX), SI
+	MOVQ  160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  64(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 80(SP)
-	MOVQ  72(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 88(SP)
-	MOVQ  80(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 96(SP)
-	MOVQ  88(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 104(SP)
-	MOVQ  96(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 112(SP)
-	MOVQ  104(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 120(SP)
-	MOVQ  112(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 128(SP)
-	MOVQ  120(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 136(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  64(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 72(SP)
+	MOVQ  72(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 80(SP)
+	MOVQ  80(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 88(SP)
+	MOVQ  88(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 96(SP)
+	MOVQ  96(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 104(SP)
+	MOVQ  104(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 112(SP)
+	MOVQ  112(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 120(SP)
+	MOVQ  120(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 128(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	MOVQ       16(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z0
-	MOVQ       24(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z1
-	MOVQ       32(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z2
-	MOVQ       40(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z3
-	MOVQ       48(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z4
-	MOVQ       56(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z5
-	MOVQ       64(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z6
-	MOVQ       72(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z7
-	MOVQ       80(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z8
-	MOVQ       88(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z9
-	MOVQ       96(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z10
-	MOVQ       104(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z11
-	MOVQ       112(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z12
-	MOVQ       120(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z13
-	MOVQ       128(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z14
-	MOVQ       136(SP), R10
-	VMOVUPS.Z  (R10)(R9*1), K1, Z15
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z0
+	MOVQ       16(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z1
+	MOVQ       24(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z2
+	MOVQ       32(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z3
+	MOVQ       40(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z4
+	MOVQ       48(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z5
+	MOVQ       56(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z6
+	MOVQ       64(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z7
+	MOVQ       72(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z8
+	MOVQ       80(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z9
+	MOVQ       88(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z10
+	MOVQ       96(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z11
+	MOVQ       104(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z12
+	MOVQ       112(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z13
+	MOVQ       120(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z14
+	MOVQ       128(SP), R11
+	VMOVUPS.Z  (R11)(R10*1), K1, Z15
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKLPS  Z3, Z2, Z17
 	VUNPCKLPD  Z17, Z16, Z18
@@ -24254,202 +28123,201 @@ loop2:
 	VSHUFF64X2 $0xdd, Z15, Z11, Z7
 	VSHUFF64X2 $0xdd, Z17, Z16, Z8
 	VSHUFF64X2 $0xdd, Z5, Z2, Z2
-	MOVLQSX    60(DI), R9
-	VMOVUPS    Z2, (DX)(R9*1)
-	MOVLQSX    56(DI), R9
-	VMOVUPS    Z8, (DX)(R9*1)
-	MOVLQSX    52(DI), R9
-	VMOVUPS    Z7, (DX)(R9*1)
-	MOVLQSX    48(DI), R9
-	VMOVUPS    Z3, (DX)(R9*1)
-	MOVLQSX    44(DI), R9
-	VMOVUPS    Z6, (DX)(R9*1)
-	MOVLQSX    40(DI), R9
-	VMOVUPS    Z4, (DX)(R9*1)
-	MOVLQSX    36(DI), R9
-	VMOVUPS    Z1, (DX)(R9*1)
-	MOVLQSX    32(DI), R9
-	VMOVUPS    Z0, (DX)(R9*1)
-	MOVLQSX    28(DI), R9
-	VMOVUPS    Z9, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPS    Z20, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPS    Z18, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Z10, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Z14, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Z26, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Z30, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    60(R8), R10
+	VMOVUPS    Z2, (BX)(R10*1)
+	MOVLQSX    56(R8), R10
+	VMOVUPS    Z8, (BX)(R10*1)
+	MOVLQSX    52(R8), R10
+	VMOVUPS    Z7, (BX)(R10*1)
+	MOVLQSX    48(R8), R10
+	VMOVUPS    Z3, (BX)(R10*1)
+	MOVLQSX    44(R8), R10
+	VMOVUPS    Z6, (BX)(R10*1)
+	MOVLQSX    40(R8), R10
+	VMOVUPS    Z4, (BX)(R10*1)
+	MOVLQSX    36(R8), R10
+	VMOVUPS    Z1, (BX)(R10*1)
+	MOVLQSX    32(R8), R10
+	VMOVUPS    Z0, (BX)(R10*1)
+	MOVLQSX    28(R8), R10
+	VMOVUPS    Z9, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPS    Z20, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPS    Z18, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Z10, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Z14, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Z26, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Z30, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       24(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x20, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x44, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000080, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x44, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000080, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Load1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Load1(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Load1(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  64(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 80(SP)
-	MOVQ  72(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 88(SP)
-	MOVQ  80(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 96(SP)
-	MOVQ  88(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 104(SP)
-	MOVQ  96(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 112(SP)
-	MOVQ  104(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 120(SP)
-	MOVQ  112(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 128(SP)
-	MOVQ  120(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 136(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  64(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 72(SP)
+	MOVQ  72(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 80(SP)
+	MOVQ  80(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 88(SP)
+	MOVQ  88(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 96(SP)
+	MOVQ  96(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 104(SP)
+	MOVQ  104(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 112(SP)
+	MOVQ  112(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 120(SP)
+	MOVQ  120(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 128(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVSS     (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVSS     (R11)(R10*1), X0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVSS     (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVSS     (R11)(R10*1), X1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVSS     (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVSS     (R11)(R10*1), X2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVSS     (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVSS     (R11)(R10*1), X3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVSS     (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVSS     (R11)(R10*1), X4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVSS     (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVSS     (R11)(R10*1), X5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVSS     (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVSS     (R11)(R10*1), X6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVSS     (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVSS     (R11)(R10*1), X7
 	VXORPD     Z8, Z8, Z8
-	MOVQ       80(SP), R10
-	VMOVSS     (R10)(R9*1), X8
+	MOVQ       72(SP), R11
+	VMOVSS     (R11)(R10*1), X8
 	VXORPD     Z9, Z9, Z9
-	MOVQ       88(SP), R10
-	VMOVSS     (R10)(R9*1), X9
+	MOVQ       80(SP), R11
+	VMOVSS     (R11)(R10*1), X9
 	VXORPD     Z10, Z10, Z10
-	MOVQ       96(SP), R10
-	VMOVSS     (R10)(R9*1), X10
+	MOVQ       88(SP), R11
+	VMOVSS     (R11)(R10*1), X10
 	VXORPD     Z11, Z11, Z11
-	MOVQ       104(SP), R10
-	VMOVSS     (R10)(R9*1), X11
+	MOVQ       96(SP), R11
+	VMOVSS     (R11)(R10*1), X11
 	VXORPD     Z12, Z12, Z12
-	MOVQ       112(SP), R10
-	VMOVSS     (R10)(R9*1), X12
+	MOVQ       104(SP), R11
+	VMOVSS     (R11)(R10*1), X12
 	VXORPD     Z13, Z13, Z13
-	MOVQ       120(SP), R10
-	VMOVSS     (R10)(R9*1), X13
+	MOVQ       112(SP), R11
+	VMOVSS     (R11)(R10*1), X13
 	VXORPD     Z14, Z14, Z14
-	MOVQ       128(SP), R10
-	VMOVSS     (R10)(R9*1), X14
+	MOVQ       120(SP), R11
+	VMOVSS     (R11)(R10*1), X14
 	VXORPD     Z15, Z15, Z15
-	MOVQ       136(SP), R10
-	VMOVSS     (R10)(R9*1), X15
+	MOVQ       128(SP), R11
+	VMOVSS     (R11)(R10*1), X15
 	VUNPCKLPS  Z1, Z0, Z0
 	VUNPCKLPS  Z3, Z2, Z1
 	VUNPCKLPD  Z1, Z0, Z0
@@ -24465,174 +28333,173 @@ loop2:
 	VUNPCKLPD  Z3, Z2, Z2
 	VSHUFF64X2 $0x88, Z2, Z1, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Z0, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Z0, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       24(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x20, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x44, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000080, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x44, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000080, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Load2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Load2(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Load2(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  64(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 80(SP)
-	MOVQ  72(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 88(SP)
-	MOVQ  80(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 96(SP)
-	MOVQ  88(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 104(SP)
-	MOVQ  96(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 112(SP)
-	MOVQ  104(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 120(SP)
-	MOVQ  112(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 128(SP)
-	MOVQ  120(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 136(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  64(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 72(SP)
+	MOVQ  72(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 80(SP)
+	MOVQ  80(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 88(SP)
+	MOVQ  88(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 96(SP)
+	MOVQ  96(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 104(SP)
+	MOVQ  104(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 112(SP)
+	MOVQ  112(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 120(SP)
+	MOVQ  120(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 128(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVSD     (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVSD     (R11)(R10*1), X0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVSD     (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVSD     (R11)(R10*1), X1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVSD     (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVSD     (R11)(R10*1), X2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVSD     (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVSD     (R11)(R10*1), X3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVSD     (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVSD     (R11)(R10*1), X4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVSD     (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVSD     (R11)(R10*1), X5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVSD     (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVSD     (R11)(R10*1), X6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVSD     (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVSD     (R11)(R10*1), X7
 	VXORPD     Z8, Z8, Z8
-	MOVQ       80(SP), R10
-	VMOVSD     (R10)(R9*1), X8
+	MOVQ       72(SP), R11
+	VMOVSD     (R11)(R10*1), X8
 	VXORPD     Z9, Z9, Z9
-	MOVQ       88(SP), R10
-	VMOVSD     (R10)(R9*1), X9
+	MOVQ       80(SP), R11
+	VMOVSD     (R11)(R10*1), X9
 	VXORPD     Z10, Z10, Z10
-	MOVQ       96(SP), R10
-	VMOVSD     (R10)(R9*1), X10
+	MOVQ       88(SP), R11
+	VMOVSD     (R11)(R10*1), X10
 	VXORPD     Z11, Z11, Z11
-	MOVQ       104(SP), R10
-	VMOVSD     (R10)(R9*1), X11
+	MOVQ       96(SP), R11
+	VMOVSD     (R11)(R10*1), X11
 	VXORPD     Z12, Z12, Z12
-	MOVQ       112(SP), R10
-	VMOVSD     (R10)(R9*1), X12
+	MOVQ       104(SP), R11
+	VMOVSD     (R11)(R10*1), X12
 	VXORPD     Z13, Z13, Z13
-	MOVQ       120(SP), R10
-	VMOVSD     (R10)(R9*1), X13
+	MOVQ       112(SP), R11
+	VMOVSD     (R11)(R10*1), X13
 	VXORPD     Z14, Z14, Z14
-	MOVQ       128(SP), R10
-	VMOVSD     (R10)(R9*1), X14
+	MOVQ       120(SP), R11
+	VMOVSD     (R11)(R10*1), X14
 	VXORPD     Z15, Z15, Z15
-	MOVQ       136(SP), R10
-	VMOVSD     (R10)(R9*1), X15
+	MOVQ       128(SP), R11
+	VMOVSD     (R11)(R10*1), X15
 	VUNPCKLPS  Z1, Z0, Z0
 	VUNPCKLPS  Z3, Z2, Z1
 	VUNPCKLPD  Z1, Z0, Z2
@@ -24655,176 +28522,175 @@ loop2:
 	VUNPCKHPD  Z9, Z8, Z3
 	VSHUFF64X2 $0x88, Z3, Z1, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Z0, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Z2, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Z0, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Z2, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       24(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x20, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x44, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000080, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x44, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000080, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Load4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Load4(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Load4(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  64(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 80(SP)
-	MOVQ  72(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 88(SP)
-	MOVQ  80(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 96(SP)
-	MOVQ  88(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 104(SP)
-	MOVQ  96(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 112(SP)
-	MOVQ  104(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 120(SP)
-	MOVQ  112(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 128(SP)
-	MOVQ  120(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 136(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  64(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 72(SP)
+	MOVQ  72(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 80(SP)
+	MOVQ  80(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 88(SP)
+	MOVQ  88(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 96(SP)
+	MOVQ  96(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 104(SP)
+	MOVQ  104(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 112(SP)
+	MOVQ  112(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 120(SP)
+	MOVQ  120(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 128(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), X0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), X1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), X2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), X3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), X4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), X5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), X6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), X7
 	VXORPD     Z8, Z8, Z8
-	MOVQ       80(SP), R10
-	VMOVUPD    (R10)(R9*1), X8
+	MOVQ       72(SP), R11
+	VMOVUPD    (R11)(R10*1), X8
 	VXORPD     Z9, Z9, Z9
-	MOVQ       88(SP), R10
-	VMOVUPD    (R10)(R9*1), X9
+	MOVQ       80(SP), R11
+	VMOVUPD    (R11)(R10*1), X9
 	VXORPD     Z10, Z10, Z10
-	MOVQ       96(SP), R10
-	VMOVUPD    (R10)(R9*1), X10
+	MOVQ       88(SP), R11
+	VMOVUPD    (R11)(R10*1), X10
 	VXORPD     Z11, Z11, Z11
-	MOVQ       104(SP), R10
-	VMOVUPD    (R10)(R9*1), X11
+	MOVQ       96(SP), R11
+	VMOVUPD    (R11)(R10*1), X11
 	VXORPD     Z12, Z12, Z12
-	MOVQ       112(SP), R10
-	VMOVUPD    (R10)(R9*1), X12
+	MOVQ       104(SP), R11
+	VMOVUPD    (R11)(R10*1), X12
 	VXORPD     Z13, Z13, Z13
-	MOVQ       120(SP), R10
-	VMOVUPD    (R10)(R9*1), X13
+	MOVQ       112(SP), R11
+	VMOVUPD    (R11)(R10*1), X13
 	VXORPD     Z14, Z14, Z14
-	MOVQ       128(SP), R10
-	VMOVUPD    (R10)(R9*1), X14
+	MOVQ       120(SP), R11
+	VMOVUPD    (R11)(R10*1), X14
 	VXORPD     Z15, Z15, Z15
-	MOVQ       136(SP), R10
-	VMOVUPD    (R10)(R9*1), X15
+	MOVQ       128(SP), R11
+	VMOVUPD    (R11)(R10*1), X15
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKLPS  Z3, Z2, Z17
 	VUNPCKLPD  Z17, Z16, Z18
@@ -24869,180 +28735,179 @@ loop2:
 	VUNPCKHPD  Z9, Z8, Z3
 	VSHUFF64X2 $0x88, Z3, Z1, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Z0, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Z2, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Z16, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Z18, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Z0, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Z2, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Z16, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Z18, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       24(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x20, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x44, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000080, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x44, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000080, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Load8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Load8(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Load8(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  64(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 80(SP)
-	MOVQ  72(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 88(SP)
-	MOVQ  80(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 96(SP)
-	MOVQ  88(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 104(SP)
-	MOVQ  96(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 112(SP)
-	MOVQ  104(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 120(SP)
-	MOVQ  112(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 128(SP)
-	MOVQ  120(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 136(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  64(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 72(SP)
+	MOVQ  72(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 80(SP)
+	MOVQ  80(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 88(SP)
+	MOVQ  88(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 96(SP)
+	MOVQ  96(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 104(SP)
+	MOVQ  104(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 112(SP)
+	MOVQ  112(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 120(SP)
+	MOVQ  120(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 128(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), Y0
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), Y0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), Y1
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), Y1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), Y2
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), Y2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), Y3
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), Y3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), Y4
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), Y4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), Y5
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), Y5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), Y6
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), Y6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), Y7
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), Y7
 	VXORPD     Z8, Z8, Z8
-	MOVQ       80(SP), R10
-	VMOVUPD    (R10)(R9*1), Y8
+	MOVQ       72(SP), R11
+	VMOVUPD    (R11)(R10*1), Y8
 	VXORPD     Z9, Z9, Z9
-	MOVQ       88(SP), R10
-	VMOVUPD    (R10)(R9*1), Y9
+	MOVQ       80(SP), R11
+	VMOVUPD    (R11)(R10*1), Y9
 	VXORPD     Z10, Z10, Z10
-	MOVQ       96(SP), R10
-	VMOVUPD    (R10)(R9*1), Y10
+	MOVQ       88(SP), R11
+	VMOVUPD    (R11)(R10*1), Y10
 	VXORPD     Z11, Z11, Z11
-	MOVQ       104(SP), R10
-	VMOVUPD    (R10)(R9*1), Y11
+	MOVQ       96(SP), R11
+	VMOVUPD    (R11)(R10*1), Y11
 	VXORPD     Z12, Z12, Z12
-	MOVQ       112(SP), R10
-	VMOVUPD    (R10)(R9*1), Y12
+	MOVQ       104(SP), R11
+	VMOVUPD    (R11)(R10*1), Y12
 	VXORPD     Z13, Z13, Z13
-	MOVQ       120(SP), R10
-	VMOVUPD    (R10)(R9*1), Y13
+	MOVQ       112(SP), R11
+	VMOVUPD    (R11)(R10*1), Y13
 	VXORPD     Z14, Z14, Z14
-	MOVQ       128(SP), R10
-	VMOVUPD    (R10)(R9*1), Y14
+	MOVQ       120(SP), R11
+	VMOVUPD    (R11)(R10*1), Y14
 	VXORPD     Z15, Z15, Z15
-	MOVQ       136(SP), R10
-	VMOVUPD    (R10)(R9*1), Y15
+	MOVQ       128(SP), R11
+	VMOVUPD    (R11)(R10*1), Y15
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKLPS  Z3, Z2, Z17
 	VUNPCKLPD  Z17, Z16, Z18
@@ -25099,188 +28964,171 @@ loop2:
 	VSHUFF64X2 $0xdd, Z1, Z0, Z0
 	VSHUFF64X2 $0xdd, Z7, Z4, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    32(DI), R9
-	VMOVUPS    Z0, (DX)(R9*1)
-	MOVLQSX    28(DI), R9
-	VMOVUPS    Z2, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPS    Z10, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPS    Z8, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Z3, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Z6, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Z19, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Z22, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    32(R8), R10
+	VMOVUPS    Z0, (BX)(R10*1)
+	MOVLQSX    28(R8), R10
+	VMOVUPS    Z2, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPS    Z10, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPS    Z8, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Z3, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Z6, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Z19, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Z22, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       24(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x20, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x44, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000080, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x44, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000080, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Load16(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Load16(SB), NOSPLIT, $144-16
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32Load16(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  64(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 80(SP)
-	MOVQ  72(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 88(SP)
-	MOVQ  80(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 96(SP)
-	MOVQ  88(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 104(SP)
-	MOVQ  96(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 112(SP)
-	MOVQ  104(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 120(SP)
-	MOVQ  112(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 128(SP)
-	MOVQ  120(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 136(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  64(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 72(SP)
+	MOVQ  72(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 80(SP)
+	MOVQ  80(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 88(SP)
+	MOVQ  88(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 96(SP)
+	MOVQ  96(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 104(SP)
+	MOVQ  104(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 112(SP)
+	MOVQ  112(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 120(SP)
+	MOVQ  120(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 128(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), Z0
-	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), Z1
-	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), Z2
-	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), Z3
-	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), Z4
-	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), Z5
-	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), Z6
-	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), Z7
-	VXORPD     Z8, Z8, Z8
-	MOVQ       80(SP), R10
-	VMOVUPD    (R10)(R9*1), Z8
-	VXORPD     Z9, Z9, Z9
-	MOVQ       88(SP), R10
-	VMOVUPD    (R10)(R9*1), Z9
-	VXORPD     Z10, Z10, Z10
-	MOVQ       96(SP), R10
-	VMOVUPD    (R10)(R9*1), Z10
-	VXORPD     Z11, Z11, Z11
-	MOVQ       104(SP), R10
-	VMOVUPD    (R10)(R9*1), Z11
-	VXORPD     Z12, Z12, Z12
-	MOVQ       112(SP), R10
-	VMOVUPD    (R10)(R9*1), Z12
-	VXORPD     Z13, Z13, Z13
-	MOVQ       120(SP), R10
-	VMOVUPD    (R10)(R9*1), Z13
-	VXORPD     Z14, Z14, Z14
-	MOVQ       128(SP), R10
-	VMOVUPD    (R10)(R9*1), Z14
-	VXORPD     Z15, Z15, Z15
-	MOVQ       136(SP), R10
-	VMOVUPD    (R10)(R9*1), Z15
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), Z0
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), Z1
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), Z2
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), Z3
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), Z4
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), Z5
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), Z6
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), Z7
+	MOVQ       72(SP), R11
+	VMOVUPD    (R11)(R10*1), Z8
+	MOVQ       80(SP), R11
+	VMOVUPD    (R11)(R10*1), Z9
+	MOVQ       88(SP), R11
+	VMOVUPD    (R11)(R10*1), Z10
+	MOVQ       96(SP), R11
+	VMOVUPD    (R11)(R10*1), Z11
+	MOVQ       104(SP), R11
+	VMOVUPD    (R11)(R10*1), Z12
+	MOVQ       112(SP), R11
+	VMOVUPD    (R11)(R10*1), Z13
+	MOVQ       120(SP), R11
+	VMOVUPD    (R11)(R10*1), Z14
+	MOVQ       128(SP), R11
+	VMOVUPD    (R11)(R10*1), Z15
 	VUNPCKLPS  Z1, Z0, Z16
 	VUNPCKLPS  Z3, Z2, Z17
 	VUNPCKLPD  Z17, Z16, Z18
@@ -25345,156 +29193,155 @@ loop2:
 	VSHUFF64X2 $0xdd, Z17, Z16, Z11
 	VSHUFF64X2 $0xdd, Z5, Z2, Z2
 	VSHUFF64X2 $0xdd, Z1, Z0, Z0
-	MOVLQSX    64(DI), R9
-	VMOVUPS    Z0, (DX)(R9*1)
-	MOVLQSX    60(DI), R9
-	VMOVUPS    Z2, (DX)(R9*1)
-	MOVLQSX    56(DI), R9
-	VMOVUPS    Z11, (DX)(R9*1)
-	MOVLQSX    52(DI), R9
-	VMOVUPS    Z8, (DX)(R9*1)
-	MOVLQSX    48(DI), R9
-	VMOVUPS    Z3, (DX)(R9*1)
-	MOVLQSX    44(DI), R9
-	VMOVUPS    Z6, (DX)(R9*1)
-	MOVLQSX    40(DI), R9
-	VMOVUPS    Z12, (DX)(R9*1)
-	MOVLQSX    36(DI), R9
-	VMOVUPS    Z7, (DX)(R9*1)
-	MOVLQSX    32(DI), R9
-	VMOVUPS    Z4, (DX)(R9*1)
-	MOVLQSX    28(DI), R9
-	VMOVUPS    Z9, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPS    Z20, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPS    Z18, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPS    Z10, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPS    Z14, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPS    Z26, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPS    Z30, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    64(R8), R10
+	VMOVUPS    Z0, (BX)(R10*1)
+	MOVLQSX    60(R8), R10
+	VMOVUPS    Z2, (BX)(R10*1)
+	MOVLQSX    56(R8), R10
+	VMOVUPS    Z11, (BX)(R10*1)
+	MOVLQSX    52(R8), R10
+	VMOVUPS    Z8, (BX)(R10*1)
+	MOVLQSX    48(R8), R10
+	VMOVUPS    Z3, (BX)(R10*1)
+	MOVLQSX    44(R8), R10
+	VMOVUPS    Z6, (BX)(R10*1)
+	MOVLQSX    40(R8), R10
+	VMOVUPS    Z12, (BX)(R10*1)
+	MOVLQSX    36(R8), R10
+	VMOVUPS    Z7, (BX)(R10*1)
+	MOVLQSX    32(R8), R10
+	VMOVUPS    Z4, (BX)(R10*1)
+	MOVLQSX    28(R8), R10
+	VMOVUPS    Z9, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPS    Z20, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPS    Z18, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPS    Z10, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPS    Z14, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPS    Z26, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPS    Z30, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       24(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x20, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x44, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000080, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x44, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000080, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32StorePart(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32StorePart(SB), NOSPLIT, $136-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
 	MOVQ  $-1, DX
 	MOVQ  184(AX), BX
 	BZHIQ BX, DX, DX
 	KMOVW DX, K1
-	LEAQ  2112(CX), DX
-	MOVQ  24(CX), BX
-	MOVQ  BX, SI
-	ADDQ  48(CX), SI
-	ADDQ  56(CX), BX
-	MOVQ  BX, (SP)
-	MOVQ  (CX), BX
+	LEAQ  2120(CX), DX
+	MOVQ  48(CX), BX
+	MOVQ  (CX), SI
 	MOVQ  (AX), DI
-	MOVQ  (BX)(DI*8), BX
-	ADDQ  8(AX), BX
+	MOVQ  (SI)(DI*8), SI
+	ADDQ  8(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
-	MOVQ  DI, 8(SP)
-	LEAQ  64(CX), DI
+	MOVQ  DI, (SP)
+	LEAQ  72(CX), DI
 	MOVQ  160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	MOVQ   64(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 80(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 72(SP)
 	MOVQ   72(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 88(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 80(SP)
 	MOVQ   80(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 96(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 88(SP)
 	MOVQ   88(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 104(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 96(SP)
 	MOVQ   96(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 112(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 104(SP)
 	MOVQ   104(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 120(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 112(SP)
 	MOVQ   112(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 128(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 120(SP)
 	MOVQ   120(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 136(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 128(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -25503,63 +29350,63 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Z2
+	VMOVUPS     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PS Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Z3
+	VMOVUPS     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PS Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Z4
+	VMOVUPS     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PS Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Z5
+	VMOVUPS     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PS Z5, Z6, Z1
 	MOVLQSX     20(R9), R12
-	VMOVUPS     (BX)(R12*1), Z6
+	VMOVUPS     (SI)(R12*1), Z6
 	VXORPD      Z7, Z7, Z7
 	VFMADD231PS Z6, Z7, Z1
 	MOVLQSX     24(R9), R12
-	VMOVUPS     (BX)(R12*1), Z7
+	VMOVUPS     (SI)(R12*1), Z7
 	VXORPD      Z8, Z8, Z8
 	VFMADD231PS Z7, Z8, Z1
 	MOVLQSX     28(R9), R12
-	VMOVUPS     (BX)(R12*1), Z8
+	VMOVUPS     (SI)(R12*1), Z8
 	VXORPD      Z9, Z9, Z9
 	VFMADD231PS Z8, Z9, Z1
 	MOVLQSX     32(R9), R12
-	VMOVUPS     (BX)(R12*1), Z9
+	VMOVUPS     (SI)(R12*1), Z9
 	VXORPD      Z10, Z10, Z10
 	VFMADD231PS Z9, Z10, Z1
 	MOVLQSX     36(R9), R12
-	VMOVUPS     (BX)(R12*1), Z10
+	VMOVUPS     (SI)(R12*1), Z10
 	VXORPD      Z11, Z11, Z11
 	VFMADD231PS Z10, Z11, Z1
 	MOVLQSX     40(R9), R12
-	VMOVUPS     (BX)(R12*1), Z11
+	VMOVUPS     (SI)(R12*1), Z11
 	VXORPD      Z12, Z12, Z12
 	VFMADD231PS Z11, Z12, Z1
 	MOVLQSX     44(R9), R12
-	VMOVUPS     (BX)(R12*1), Z12
+	VMOVUPS     (SI)(R12*1), Z12
 	VXORPD      Z13, Z13, Z13
 	VFMADD231PS Z12, Z13, Z1
 	MOVLQSX     48(R9), R12
-	VMOVUPS     (BX)(R12*1), Z13
+	VMOVUPS     (SI)(R12*1), Z13
 	VXORPD      Z14, Z14, Z14
 	VFMADD231PS Z13, Z14, Z1
 	MOVLQSX     52(R9), R12
-	VMOVUPS     (BX)(R12*1), Z14
+	VMOVUPS     (SI)(R12*1), Z14
 	VXORPD      Z15, Z15, Z15
 	VFMADD231PS Z14, Z15, Z1
 	MOVLQSX     56(R9), R12
-	VMOVUPS     (BX)(R12*1), Z15
+	VMOVUPS     (SI)(R12*1), Z15
 	VXORPD      Z16, Z16, Z16
 	VFMADD231PS Z15, Z16, Z1
 	MOVLQSX     60(R9), R12
-	VMOVUPS     (BX)(R12*1), Z16
+	VMOVUPS     (SI)(R12*1), Z16
 	VXORPD      Z17, Z17, Z17
 	VFMADD231PS Z16, Z17, Z1
 	VADDPS      Z1, Z0, Z0
@@ -25628,51 +29475,56 @@ loop2:
 	VSHUFF64X2  $0xdd, Z17, Z1, Z1
 	VSHUFF64X2  $0xdd, Z7, Z4, Z4
 	VSHUFF64X2  $0xdd, Z3, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPS     Z30, K1, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPS     Z26, K1, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPS     Z16, K1, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPS     Z12, K1, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPS     Z21, K1, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPS     Z20, K1, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPS     Z11, K1, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPS     Z6, K1, (R12)(R11*1)
-	MOVQ        80(SP), R12
+	MOVQ        72(SP), R12
 	VMOVUPS     Z9, K1, (R12)(R11*1)
-	MOVQ        88(SP), R12
+	MOVQ        80(SP), R12
 	VMOVUPS     Z14, K1, (R12)(R11*1)
-	MOVQ        96(SP), R12
+	MOVQ        88(SP), R12
 	VMOVUPS     Z8, K1, (R12)(R11*1)
-	MOVQ        104(SP), R12
+	MOVQ        96(SP), R12
 	VMOVUPS     Z5, K1, (R12)(R11*1)
-	MOVQ        112(SP), R12
+	MOVQ        104(SP), R12
 	VMOVUPS     Z10, K1, (R12)(R11*1)
-	MOVQ        120(SP), R12
+	MOVQ        112(SP), R12
 	VMOVUPS     Z1, K1, (R12)(R11*1)
-	MOVQ        128(SP), R12
+	MOVQ        120(SP), R12
 	VMOVUPS     Z4, K1, (R12)(R11*1)
-	MOVQ        136(SP), R12
+	MOVQ        128(SP), R12
 	VMOVUPS     Z2, K1, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        24(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x20, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        24(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x20, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x44, R9
 	DECQ   R10
 	JNZ    loop2
@@ -25681,108 +29533,102 @@ past3:
 	VCMPPS $0x03, Z0, Z0, K2
 	KMOVW  K2, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000080, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Store1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Store1(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Store1(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	MOVQ   64(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 80(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 72(SP)
 	MOVQ   72(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 88(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 80(SP)
 	MOVQ   80(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 96(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 88(SP)
 	MOVQ   88(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 104(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 96(SP)
 	MOVQ   96(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 112(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 104(SP)
 	MOVQ   104(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 120(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 112(SP)
 	MOVQ   112(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 128(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 120(SP)
 	MOVQ   120(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 136(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 128(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -25791,7 +29637,7 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Z2
+	VMOVUPS     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PS Z2, Z3, Z1
 	VADDPS      Z1, Z0, Z0
@@ -25826,51 +29672,56 @@ loop2:
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z8, Z8, Z8
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVSS      X5, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVSS      X7, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVSS      X10, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVSS      X12, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVSS      X13, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVSS      X14, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVSS      X15, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVSS      X16, (R12)(R11*1)
-	MOVQ        80(SP), R12
+	MOVQ        72(SP), R12
 	VMOVSS      X4, (R12)(R11*1)
-	MOVQ        88(SP), R12
+	MOVQ        80(SP), R12
 	VMOVSS      X6, (R12)(R11*1)
-	MOVQ        96(SP), R12
+	MOVQ        88(SP), R12
 	VMOVSS      X9, (R12)(R11*1)
-	MOVQ        104(SP), R12
+	MOVQ        96(SP), R12
 	VMOVSS      X11, (R12)(R11*1)
-	MOVQ        112(SP), R12
+	MOVQ        104(SP), R12
 	VMOVSS      X3, (R12)(R11*1)
-	MOVQ        120(SP), R12
+	MOVQ        112(SP), R12
 	VMOVSS      X1, (R12)(R11*1)
-	MOVQ        128(SP), R12
+	MOVQ        120(SP), R12
 	VMOVSS      X8, (R12)(R11*1)
-	MOVQ        136(SP), R12
+	MOVQ        128(SP), R12
 	VMOVSS      X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        24(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x20, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        24(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x20, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x44, R9
 	DECQ   R10
 	JNZ    loop2
@@ -25879,108 +29730,102 @@ past3:
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000080, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Store2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Store2(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Store2(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	MOVQ   64(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 80(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 72(SP)
 	MOVQ   72(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 88(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 80(SP)
 	MOVQ   80(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 96(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 88(SP)
 	MOVQ   88(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 104(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 96(SP)
 	MOVQ   96(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 112(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 104(SP)
 	MOVQ   104(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 120(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 112(SP)
 	MOVQ   112(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 128(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 120(SP)
 	MOVQ   120(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 136(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 128(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -25989,11 +29834,11 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Z2
+	VMOVUPS     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PS Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Z3
+	VMOVUPS     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PS Z3, Z4, Z1
 	VADDPS      Z1, Z0, Z0
@@ -26028,51 +29873,56 @@ loop2:
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z3, Z3, Z3
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVSD      X6, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVSD      X8, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVSD      X10, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVSD      X12, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVSD      X13, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVSD      X14, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVSD      X15, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVSD      X16, (R12)(R11*1)
-	MOVQ        80(SP), R12
+	MOVQ        72(SP), R12
 	VMOVSD      X5, (R12)(R11*1)
-	MOVQ        88(SP), R12
+	MOVQ        80(SP), R12
 	VMOVSD      X7, (R12)(R11*1)
-	MOVQ        96(SP), R12
+	MOVQ        88(SP), R12
 	VMOVSD      X9, (R12)(R11*1)
-	MOVQ        104(SP), R12
+	MOVQ        96(SP), R12
 	VMOVSD      X11, (R12)(R11*1)
-	MOVQ        112(SP), R12
+	MOVQ        104(SP), R12
 	VMOVSD      X4, (R12)(R11*1)
-	MOVQ        120(SP), R12
+	MOVQ        112(SP), R12
 	VMOVSD      X1, (R12)(R11*1)
-	MOVQ        128(SP), R12
+	MOVQ        120(SP), R12
 	VMOVSD      X3, (R12)(R11*1)
-	MOVQ        136(SP), R12
+	MOVQ        128(SP), R12
 	VMOVSD      X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        24(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x20, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        24(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x20, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x44, R9
 	DECQ   R10
 	JNZ    loop2
@@ -26081,108 +29931,102 @@ past3:
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000080, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Store4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Store4(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Store4(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	MOVQ   64(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 80(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 72(SP)
 	MOVQ   72(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 88(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 80(SP)
 	MOVQ   80(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 96(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 88(SP)
 	MOVQ   88(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 104(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 96(SP)
 	MOVQ   96(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 112(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 104(SP)
 	MOVQ   104(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 120(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 112(SP)
 	MOVQ   112(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 128(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 120(SP)
 	MOVQ   120(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 136(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 128(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -26191,19 +30035,19 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Z2
+	VMOVUPS     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PS Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Z3
+	VMOVUPS     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PS Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Z4
+	VMOVUPS     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PS Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Z5
+	VMOVUPS     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PS Z5, Z6, Z1
 	VADDPS      Z1, Z0, Z0
@@ -26240,51 +30084,56 @@ loop2:
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z4, Z4, Z4
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     X9, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     X10, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     X11, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     X12, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     X13, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     X14, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     X15, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     X16, (R12)(R11*1)
-	MOVQ        80(SP), R12
+	MOVQ        72(SP), R12
 	VMOVUPD     X8, (R12)(R11*1)
-	MOVQ        88(SP), R12
+	MOVQ        80(SP), R12
 	VMOVUPD     X6, (R12)(R11*1)
-	MOVQ        96(SP), R12
+	MOVQ        88(SP), R12
 	VMOVUPD     X5, (R12)(R11*1)
-	MOVQ        104(SP), R12
+	MOVQ        96(SP), R12
 	VMOVUPD     X3, (R12)(R11*1)
-	MOVQ        112(SP), R12
+	MOVQ        104(SP), R12
 	VMOVUPD     X7, (R12)(R11*1)
-	MOVQ        120(SP), R12
+	MOVQ        112(SP), R12
 	VMOVUPD     X1, (R12)(R11*1)
-	MOVQ        128(SP), R12
+	MOVQ        120(SP), R12
 	VMOVUPD     X4, (R12)(R11*1)
-	MOVQ        136(SP), R12
+	MOVQ        128(SP), R12
 	VMOVUPD     X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        24(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x20, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        24(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x20, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x44, R9
 	DECQ   R10
 	JNZ    loop2
@@ -26293,108 +30142,102 @@ past3:
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000080, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Store8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Store8(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Store8(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	MOVQ   64(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 80(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 72(SP)
 	MOVQ   72(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 88(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 80(SP)
 	MOVQ   80(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 96(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 88(SP)
 	MOVQ   88(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 104(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 96(SP)
 	MOVQ   96(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 112(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 104(SP)
 	MOVQ   104(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 120(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 112(SP)
 	MOVQ   112(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 128(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 120(SP)
 	MOVQ   120(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 136(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 128(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -26403,35 +30246,35 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Z2
+	VMOVUPS     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PS Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Z3
+	VMOVUPS     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PS Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Z4
+	VMOVUPS     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PS Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Z5
+	VMOVUPS     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PS Z5, Z6, Z1
 	MOVLQSX     20(R9), R12
-	VMOVUPS     (BX)(R12*1), Z6
+	VMOVUPS     (SI)(R12*1), Z6
 	VXORPD      Z7, Z7, Z7
 	VFMADD231PS Z6, Z7, Z1
 	MOVLQSX     24(R9), R12
-	VMOVUPS     (BX)(R12*1), Z7
+	VMOVUPS     (SI)(R12*1), Z7
 	VXORPD      Z8, Z8, Z8
 	VFMADD231PS Z7, Z8, Z1
 	MOVLQSX     28(R9), R12
-	VMOVUPS     (BX)(R12*1), Z8
+	VMOVUPS     (SI)(R12*1), Z8
 	VXORPD      Z9, Z9, Z9
 	VFMADD231PS Z8, Z9, Z1
 	MOVLQSX     32(R9), R12
-	VMOVUPS     (BX)(R12*1), Z9
+	VMOVUPS     (SI)(R12*1), Z9
 	VXORPD      Z10, Z10, Z10
 	VFMADD231PS Z9, Z10, Z1
 	VADDPS      Z1, Z0, Z0
@@ -26476,51 +30319,56 @@ loop2:
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z4, Z4, Z4
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Y16, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Y13, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Y9, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Y6, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     Y14, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     Y10, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     Y7, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     Y3, (R12)(R11*1)
-	MOVQ        80(SP), R12
+	MOVQ        72(SP), R12
 	VMOVUPD     Y15, (R12)(R11*1)
-	MOVQ        88(SP), R12
+	MOVQ        80(SP), R12
 	VMOVUPD     Y12, (R12)(R11*1)
-	MOVQ        96(SP), R12
+	MOVQ        88(SP), R12
 	VMOVUPD     Y8, (R12)(R11*1)
-	MOVQ        104(SP), R12
+	MOVQ        96(SP), R12
 	VMOVUPD     Y5, (R12)(R11*1)
-	MOVQ        112(SP), R12
+	MOVQ        104(SP), R12
 	VMOVUPD     Y11, (R12)(R11*1)
-	MOVQ        120(SP), R12
+	MOVQ        112(SP), R12
 	VMOVUPD     Y1, (R12)(R11*1)
-	MOVQ        128(SP), R12
+	MOVQ        120(SP), R12
 	VMOVUPD     Y4, (R12)(R11*1)
-	MOVQ        136(SP), R12
+	MOVQ        128(SP), R12
 	VMOVUPD     Y2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        24(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x20, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        24(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x20, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x44, R9
 	DECQ   R10
 	JNZ    loop2
@@ -26529,108 +30377,102 @@ past3:
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000080, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float32Store16(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float32Store16(SB), NOSPLIT, $144-16
+TEXT ·avx512Float32Store16(SB), NOSPLIT, $136-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	MOVQ   64(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 80(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 72(SP)
 	MOVQ   72(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 88(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 80(SP)
 	MOVQ   80(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 96(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 88(SP)
 	MOVQ   88(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 104(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 96(SP)
 	MOVQ   96(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 112(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 104(SP)
 	MOVQ   104(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 120(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 112(SP)
 	MOVQ   112(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 128(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 120(SP)
 	MOVQ   120(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 136(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 128(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -26639,67 +30481,67 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPS     (BX)(R12*1), Z2
+	VMOVUPS     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PS Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPS     (BX)(R12*1), Z3
+	VMOVUPS     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PS Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPS     (BX)(R12*1), Z4
+	VMOVUPS     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PS Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPS     (BX)(R12*1), Z5
+	VMOVUPS     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PS Z5, Z6, Z1
 	MOVLQSX     20(R9), R12
-	VMOVUPS     (BX)(R12*1), Z6
+	VMOVUPS     (SI)(R12*1), Z6
 	VXORPD      Z7, Z7, Z7
 	VFMADD231PS Z6, Z7, Z1
 	MOVLQSX     24(R9), R12
-	VMOVUPS     (BX)(R12*1), Z7
+	VMOVUPS     (SI)(R12*1), Z7
 	VXORPD      Z8, Z8, Z8
 	VFMADD231PS Z7, Z8, Z1
 	MOVLQSX     28(R9), R12
-	VMOVUPS     (BX)(R12*1), Z8
+	VMOVUPS     (SI)(R12*1), Z8
 	VXORPD      Z9, Z9, Z9
 	VFMADD231PS Z8, Z9, Z1
 	MOVLQSX     32(R9), R12
-	VMOVUPS     (BX)(R12*1), Z9
+	VMOVUPS     (SI)(R12*1), Z9
 	VXORPD      Z10, Z10, Z10
 	VFMADD231PS Z9, Z10, Z1
 	MOVLQSX     36(R9), R12
-	VMOVUPS     (BX)(R12*1), Z10
+	VMOVUPS     (SI)(R12*1), Z10
 	VXORPD      Z11, Z11, Z11
 	VFMADD231PS Z10, Z11, Z1
 	MOVLQSX     40(R9), R12
-	VMOVUPS     (BX)(R12*1), Z11
+	VMOVUPS     (SI)(R12*1), Z11
 	VXORPD      Z12, Z12, Z12
 	VFMADD231PS Z11, Z12, Z1
 	MOVLQSX     44(R9), R12
-	VMOVUPS     (BX)(R12*1), Z12
+	VMOVUPS     (SI)(R12*1), Z12
 	VXORPD      Z13, Z13, Z13
 	VFMADD231PS Z12, Z13, Z1
 	MOVLQSX     48(R9), R12
-	VMOVUPS     (BX)(R12*1), Z13
+	VMOVUPS     (SI)(R12*1), Z13
 	VXORPD      Z14, Z14, Z14
 	VFMADD231PS Z13, Z14, Z1
 	MOVLQSX     52(R9), R12
-	VMOVUPS     (BX)(R12*1), Z14
+	VMOVUPS     (SI)(R12*1), Z14
 	VXORPD      Z15, Z15, Z15
 	VFMADD231PS Z14, Z15, Z1
 	MOVLQSX     56(R9), R12
-	VMOVUPS     (BX)(R12*1), Z15
+	VMOVUPS     (SI)(R12*1), Z15
 	VXORPD      Z16, Z16, Z16
 	VFMADD231PS Z15, Z16, Z1
 	MOVLQSX     60(R9), R12
-	VMOVUPS     (BX)(R12*1), Z16
+	VMOVUPS     (SI)(R12*1), Z16
 	VXORPD      Z17, Z17, Z17
 	VFMADD231PS Z16, Z17, Z1
 	MOVLQSX     64(R9), R12
-	VMOVUPS     (BX)(R12*1), Z17
+	VMOVUPS     (SI)(R12*1), Z17
 	VXORPD      Z18, Z18, Z18
 	VFMADD231PS Z17, Z18, Z1
 	VADDPS      Z1, Z0, Z0
@@ -26768,51 +30610,56 @@ loop2:
 	VSHUFF64X2  $0xdd, Z18, Z1, Z1
 	VSHUFF64X2  $0xdd, Z7, Z4, Z4
 	VSHUFF64X2  $0xdd, Z3, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Z31, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Z27, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Z16, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Z12, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     Z19, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     Z21, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     Z11, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     Z6, (R12)(R11*1)
-	MOVQ        80(SP), R12
+	MOVQ        72(SP), R12
 	VMOVUPD     Z9, (R12)(R11*1)
-	MOVQ        88(SP), R12
+	MOVQ        80(SP), R12
 	VMOVUPD     Z14, (R12)(R11*1)
-	MOVQ        96(SP), R12
+	MOVQ        88(SP), R12
 	VMOVUPD     Z8, (R12)(R11*1)
-	MOVQ        104(SP), R12
+	MOVQ        96(SP), R12
 	VMOVUPD     Z5, (R12)(R11*1)
-	MOVQ        112(SP), R12
+	MOVQ        104(SP), R12
 	VMOVUPD     Z10, (R12)(R11*1)
-	MOVQ        120(SP), R12
+	MOVQ        112(SP), R12
 	VMOVUPD     Z1, (R12)(R11*1)
-	MOVQ        128(SP), R12
+	MOVQ        120(SP), R12
 	VMOVUPD     Z4, (R12)(R11*1)
-	MOVQ        136(SP), R12
+	MOVQ        128(SP), R12
 	VMOVUPD     Z2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        24(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x20, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        24(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x20, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x44, R9
 	DECQ   R10
 	JNZ    loop2
@@ -26821,17 +30668,15 @@ past3:
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000080, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -26847,7 +30692,7 @@ TEXT ·avx512Float32Check(SB), NOSPLIT, $0-16
 	VMOVSD       200(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	LEAQ         2112(CX), BX
+	LEAQ         2120(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -26855,7 +30700,7 @@ loop1:
 	VCMPPS  $0x16, Z0, Z1, K1
 	KMOVW   K1, DI
 	ORL     DI, (BX)
-	ORL     DI, 2176(CX)
+	ORL     DI, 2184(CX)
 	ADDQ    16(AX), DX
 	ADDQ    $0x04, BX
 	DECQ    SI
@@ -26863,31 +30708,23 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func avx512Float32Foresee(args *byte, frame *byte)
+// func avx512Float32Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX512F
-TEXT ·avx512Float32Foresee(SB), NOSPLIT, $8-16
-	MOVQ         args+0(FP), AX
-	MOVQ         frame+8(FP), CX
-	MOVQ         216(AX), DX
-	MOVQ         (CX), BX
-	MOVQ         (AX), SI
-	MOVQ         (BX)(SI*8), BX
-	ADDQ         8(AX), BX
+TEXT ·avx512Float32Foresee(SB), NOSPLIT, $8-32
+	MOVQ         addresses+0(FP), AX
+	MOVQ         offsets+16(FP), CX
+	MOVQ         n+24(FP), DX
+	MOVQ         base+8(FP), BX
 	MOVQ         BX, (SP)
 	VPBROADCASTQ (SP), Z0
-	MOVQ         24(CX), BX
-	MOVQ         160(AX), AX
-	ADDQ         56(CX), BX
-	SHLQ         $0x03, AX
-	ADDQ         AX, 56(CX)
 
 loop1:
-	VPMOVSXDQ (DX), Z1
+	VPMOVSXDQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
-	VMOVUPS   Z1, (BX)
-	ADDQ      $0x20, DX
-	ADDQ      $0x40, BX
-	SUBQ      $0x40, AX
+	VMOVUPS   Z1, (AX)
+	ADDQ      $0x20, CX
+	ADDQ      $0x40, AX
+	SUBQ      $0x08, DX
 	JG        loop1
 	VZEROUPPER
 	RET

@@ -134,6 +134,34 @@ var avx512Float64 = abi.Set{
 			},
 		},
 	},
+	Weighted: abi.Blocks{
+		0: {
+			0: {
+				0: avx512Float64WeightedV1x1,
+				1: avx512Float64WeightedV1x2,
+				2: avx512Float64WeightedV1x3,
+				3: avx512Float64WeightedV1x4,
+			},
+			1: {
+				0: avx512Float64WeightedV2x1,
+				1: avx512Float64WeightedV2x2,
+				2: avx512Float64WeightedV2x3,
+				3: avx512Float64WeightedV2x4,
+			},
+			2: {
+				0: avx512Float64WeightedV3x1,
+				1: avx512Float64WeightedV3x2,
+				2: avx512Float64WeightedV3x3,
+				3: avx512Float64WeightedV3x4,
+			},
+			3: {
+				0: avx512Float64WeightedV4x1,
+				1: avx512Float64WeightedV4x2,
+				2: avx512Float64WeightedV4x3,
+				3: avx512Float64WeightedV4x4,
+			},
+		},
+	},
 	Distance: abi.Blocks{
 		0: {
 			0: {
@@ -177,6 +205,12 @@ var avx512Float64 = abi.Set{
 		1: avx512Float64LowerProduct2,
 		2: avx512Float64LowerProduct3,
 		3: avx512Float64LowerProduct4,
+	},
+	LowerWeighted: [4]abi.Kernel{
+		0: avx512Float64LowerWeighted1,
+		1: avx512Float64LowerWeighted2,
+		2: avx512Float64LowerWeighted3,
+		3: avx512Float64LowerWeighted4,
 	},
 	Factor: [4]abi.Kernel{
 		0: avx512Float64Factor1,
@@ -357,6 +391,9 @@ func avx512Float64ProductV1x1(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceV1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -364,6 +401,9 @@ func avx512Float64ProductV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedV1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceV1x2(args *abi.Args, frame *abi.Frame)
@@ -375,16 +415,25 @@ func avx512Float64ProductV1x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV1x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedV2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceV2x1(args *abi.Args, frame *abi.Frame)
@@ -396,6 +445,9 @@ func avx512Float64ProductV2x2(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceV2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -405,16 +457,25 @@ func avx512Float64ProductV2x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedV3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceV3x1(args *abi.Args, frame *abi.Frame)
@@ -426,6 +487,9 @@ func avx512Float64ProductV3x2(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceV3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -435,16 +499,25 @@ func avx512Float64ProductV3x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedV4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceV4x1(args *abi.Args, frame *abi.Frame)
@@ -456,6 +529,9 @@ func avx512Float64ProductV4x2(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceV4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -465,10 +541,16 @@ func avx512Float64ProductV4x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveV4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductV4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveV4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedV4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64ProductS1x1(args *abi.Args, frame *abi.Frame)
@@ -642,10 +724,16 @@ func avx512Float64SolveS4x6(args *abi.Args, frame *abi.Frame)
 func avx512Float64LowerProduct1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64LowerWeighted1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64Factor1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LowerProduct2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64LowerWeighted2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64Factor2(args *abi.Args, frame *abi.Frame)
@@ -654,10 +742,16 @@ func avx512Float64Factor2(args *abi.Args, frame *abi.Frame)
 func avx512Float64LowerProduct3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64LowerWeighted3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64Factor3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LowerProduct4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64LowerWeighted4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64Factor4(args *abi.Args, frame *abi.Frame)
@@ -927,7 +1021,7 @@ func avx512Float64Store8(args *abi.Args, frame *abi.Frame)
 func avx512Float64Check(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float64Foresee(args *abi.Args, frame *abi.Frame)
+func avx512Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 
 //go:noescape
 func avx512Float64Peak(args *abi.Args, frame *abi.Frame)

@@ -5,474 +5,790 @@
 #include "textflag.h"
 
 // func avx512Float64ProductV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float64ProductV1x1(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z1
-	VMOVUPD     (DX), Z2
-	VFMADD231PD Z1, Z2, Z0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z1
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)
-
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F
-TEXT ·avx512Float64SolveV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z1
-	VMOVUPD      (DX), Z2
-	VFNMADD231PD Z1, Z2, Z0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    32(SP), CX
-	VMOVUPD (CX), Z1
-	VMULPD  Z1, Z0, Z0
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float64DistanceV1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z1
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z2
-	VMOVUPD     (SI), Z3
-	VSUBPD      Z3, Z2, Z2
-	VMULPD      Z1, Z2, Z1
-	VFMADD231PD Z1, Z1, Z0
-	ADDQ        72(AX), DX
+	VMOVUPD     (BX), Z1
+	VMOVUPD     (SI), Z2
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (CX)
-	JMP          done4
+	VMOVUPD      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z1
+	VMOVUPD      (SI), Z2
+	VFNMADD231PD Z1, Z2, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past5:
-	MOVQ    8(SP), CX
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Z1
+	VMULPD     Z1, Z0, Z0
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (DI), Z1
+	ADDQ        152(AX), DI
+	VMOVUPD     (BX), Z2
+	VMOVUPD     (SI), Z3
+	VMULPD      Z1, Z3, Z1
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (DI), Z1
+	ADDQ        152(AX), DI
+	VMOVUPD     (BX), Z2
+	VMOVUPD     (SI), Z3
+	VSUBPD      Z3, Z2, Z2
+	VMULPD      Z1, Z2, Z1
+	VFMADD231PD Z1, Z1, Z0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV1x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z2
-	VMOVUPD     (DX), Z3
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD     (DX)(SI*1), Z3
-	VFMADD231PD Z2, Z3, Z1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        DI
-	JNZ         loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z2
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
-	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV1x2(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z2
-	VMOVUPD      (DX), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VMOVUPD      (DX)(SI*1), Z3
-	VFNMADD231PD Z2, Z3, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMOVUPD      (DX)(SI*1), Z2
-	VFNMADD231PD Z0, Z2, Z1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z2
-	VMULPD       Z2, Z1, Z1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV1x2(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   104(AX), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z2
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z3
+	VMOVUPD     (BX), Z2
+	VMOVUPD     (SI), Z3
+	VFMADD231PD Z2, Z3, Z0
+	VMOVUPD     (SI)(DI*1), Z3
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (SI), Z3
+	VFNMADD231PD Z2, Z3, Z0
+	VMOVUPD      (SI)(DI*1), Z3
+	VFNMADD231PD Z2, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      (SI)(DI*1), Z2
+	VFNMADD231PD Z0, Z2, Z1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z2
+	VMULPD       Z2, Z1, Z1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z3
+	VMOVUPD     (SI), Z4
+	VMULPD      Z2, Z4, Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPD     (SI)(DI*1), Z4
+	VMULPD      Z2, Z4, Z2
+	VFMADD231PD Z3, Z2, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z3
 	VMOVUPD     (SI), Z4
 	VSUBPD      Z4, Z3, Z4
 	VMULPD      Z2, Z4, Z4
@@ -481,777 +797,1250 @@ loop3:
 	VSUBPD      Z4, Z3, Z3
 	VMULPD      Z2, Z3, Z2
 	VFMADD231PD Z2, Z2, Z1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Z0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV1x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z3
-	VMOVUPD     (DX), Z4
+	VMOVUPD     (BX), Z3
+	VMOVUPD     (SI), Z4
 	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD     (DX)(SI*1), Z4
+	VMOVUPD     (SI)(DI*1), Z4
 	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD     (DX)(SI*2), Z4
+	VMOVUPD     (SI)(DI*2), Z4
 	VFMADD231PD Z3, Z4, Z2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z0, (BX)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV1x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z3
-	VMOVUPD      (DX), Z4
-	VFNMADD231PD Z3, Z4, Z0
-	VMOVUPD      (DX)(SI*1), Z4
-	VFNMADD231PD Z3, Z4, Z1
-	VMOVUPD      (DX)(SI*2), Z4
-	VFNMADD231PD Z3, Z4, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z3
-	VMULPD       Z3, Z0, Z0
-	VMOVUPD      (DX)(SI*1), Z3
-	VFNMADD231PD Z0, Z3, Z1
-	VMOVUPD      (DX)(SI*2), Z3
-	VFNMADD231PD Z0, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z3
-	VMULPD       Z3, Z1, Z1
-	VMOVUPD      (DX)(SI*2), Z3
-	VFNMADD231PD Z1, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z3
-	VMULPD       Z3, Z2, Z2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (SI), Z4
+	VFNMADD231PD Z3, Z4, Z0
+	VMOVUPD      (SI)(DI*1), Z4
+	VFNMADD231PD Z3, Z4, Z1
+	VMOVUPD      (SI)(DI*2), Z4
+	VFNMADD231PD Z3, Z4, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z3
+	VMULPD       Z3, Z0, Z0
+	VMOVUPD      (SI)(DI*1), Z3
+	VFNMADD231PD Z0, Z3, Z1
+	VMOVUPD      (SI)(DI*2), Z3
+	VFNMADD231PD Z0, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z3
+	VMULPD       Z3, Z1, Z1
+	VMOVUPD      (SI)(DI*2), Z3
+	VFNMADD231PD Z1, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z3
+	VMULPD       Z3, Z2, Z2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV1x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (SI), Z5
+	VMULPD      Z3, Z5, Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPD     (SI)(DI*1), Z5
+	VMULPD      Z3, Z5, Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPD     (SI)(DI*2), Z5
+	VMULPD      Z3, Z5, Z3
+	VFMADD231PD Z4, Z3, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z3, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z3, Z1, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z3, Z2, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV1x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z4
-	VMOVUPD     (DX), Z5
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (SI), Z5
 	VFMADD231PD Z4, Z5, Z0
-	VMOVUPD     (DX)(SI*1), Z5
+	VMOVUPD     (SI)(DI*1), Z5
 	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     (DX)(SI*2), Z5
+	VMOVUPD     (SI)(DI*2), Z5
 	VFMADD231PD Z4, Z5, Z2
-	VMOVUPD     (DI), Z5
+	VMOVUPD     (R8), Z5
 	VFMADD231PD Z4, Z5, Z3
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z0, (BX)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV1x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (DX), Z5
-	VFNMADD231PD Z4, Z5, Z0
-	VMOVUPD      (DX)(SI*1), Z5
-	VFNMADD231PD Z4, Z5, Z1
-	VMOVUPD      (DX)(SI*2), Z5
-	VFNMADD231PD Z4, Z5, Z2
-	VMOVUPD      (DI), Z5
-	VFNMADD231PD Z4, Z5, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMOVUPD      (DX)(SI*1), Z4
-	VFNMADD231PD Z0, Z4, Z1
-	VMOVUPD      (DX)(SI*2), Z4
-	VFNMADD231PD Z0, Z4, Z2
-	VMOVUPD      (DI), Z4
-	VFNMADD231PD Z0, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (SI), Z5
+	VFNMADD231PD Z4, Z5, Z0
+	VMOVUPD      (SI)(DI*1), Z5
+	VFNMADD231PD Z4, Z5, Z1
+	VMOVUPD      (SI)(DI*2), Z5
+	VFNMADD231PD Z4, Z5, Z2
+	VMOVUPD      (R8), Z5
+	VFNMADD231PD Z4, Z5, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z4
+	VMULPD       Z4, Z0, Z0
+	VMOVUPD      (SI)(DI*1), Z4
+	VFNMADD231PD Z0, Z4, Z1
+	VMOVUPD      (SI)(DI*2), Z4
+	VFNMADD231PD Z0, Z4, Z2
+	VMOVUPD      (R8), Z4
+	VFNMADD231PD Z0, Z4, Z3
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z1, Z1
-	VMOVUPD      (DX)(SI*2), Z4
+	VMOVUPD      (SI)(DI*2), Z4
 	VFNMADD231PD Z1, Z4, Z2
-	VMOVUPD      (DI), Z4
+	VMOVUPD      (R8), Z4
 	VFNMADD231PD Z1, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z2, Z2
-	VMOVUPD      (DI), Z4
+	VMOVUPD      (R8), Z4
 	VFNMADD231PD Z2, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z3, Z3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV1x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV1x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z5
+	VMOVUPD     (SI), Z6
+	VMULPD      Z4, Z6, Z6
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPD     (SI)(DI*1), Z6
+	VMULPD      Z4, Z6, Z6
+	VFMADD231PD Z5, Z6, Z1
+	VMOVUPD     (SI)(DI*2), Z6
+	VMULPD      Z4, Z6, Z6
+	VFMADD231PD Z5, Z6, Z2
+	VMOVUPD     (R8), Z6
+	VMULPD      Z4, Z6, Z4
+	VFMADD231PD Z5, Z4, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z4, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z4, Z1, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z4, Z2, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z4, Z3, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV2x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z2
-	VMOVUPD     (CX)(DX*1), Z3
-	VMOVUPD     (SI), Z4
-	VFMADD231PD Z2, Z4, Z0
-	VFMADD231PD Z3, Z4, Z1
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	DECQ        DI
-	JNZ         loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z2
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV2x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV2x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z2
-	VMOVUPD      (CX)(DX*1), Z3
-	VMOVUPD      (SI), Z4
-	VFNMADD231PD Z2, Z4, Z0
-	VFNMADD231PD Z3, Z4, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPD    (CX), Z2
-	VMULPD     Z2, Z0, Z0
-	VMULPD     Z2, Z1, Z1
-	CMPQ       BX, (SP)
-	JAE        past4
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV2x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV2x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z2
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z3
-	VMOVUPD     (DX)(SI*1), Z4
+	VMOVUPD     (BX), Z2
+	VMOVUPD     (BX)(SI*1), Z3
+	VMOVUPD     (DI), Z4
+	VFMADD231PD Z2, Z4, Z0
+	VFMADD231PD Z3, Z4, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      (DI), Z4
+	VFNMADD231PD Z2, Z4, Z0
+	VFNMADD231PD Z3, Z4, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Z2
+	VMULPD     Z2, Z0, Z0
+	VMULPD     Z2, Z1, Z1
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z3
+	VMOVUPD     (BX)(SI*1), Z4
+	VMOVUPD     (DI), Z5
+	VMULPD      Z2, Z5, Z2
+	VFMADD231PD Z3, Z2, Z0
+	VFMADD231PD Z4, Z2, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z2
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z2
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z3
+	VMOVUPD     (BX)(SI*1), Z4
 	VMOVUPD     (DI), Z5
 	VSUBPD      Z5, Z3, Z3
 	VMULPD      Z2, Z3, Z3
@@ -1259,347 +2048,507 @@ loop3:
 	VSUBPD      Z5, Z4, Z3
 	VMULPD      Z2, Z3, Z2
 	VFMADD231PD Z2, Z2, Z1
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	DECQ        R8
-	JNZ         loop3
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV2x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z4
-	VMOVUPD     (CX)(DX*1), Z5
-	VMOVUPD     (SI), Z6
-	VFMADD231PD Z4, Z6, Z0
-	VFMADD231PD Z5, Z6, Z1
-	VMOVUPD     (SI)(DI*1), Z6
-	VFMADD231PD Z4, Z6, Z2
-	VFMADD231PD Z5, Z6, Z3
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z4
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z5
-	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
-	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV2x2(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV2x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (CX)(DX*1), Z5
-	VMOVUPD      (SI), Z6
-	VFNMADD231PD Z4, Z6, Z0
-	VFNMADD231PD Z5, Z6, Z1
-	VMOVUPD      (SI)(DI*1), Z6
-	VFNMADD231PD Z4, Z6, Z2
-	VFNMADD231PD Z5, Z6, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMOVUPD      (SI)(DI*1), Z4
-	VFNMADD231PD Z0, Z4, Z2
-	VFNMADD231PD Z1, Z4, Z3
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z4
-	VMULPD     Z4, Z2, Z2
-	VMULPD     Z4, Z3, Z3
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV2x2(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV2x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
 	MOVQ   168(AX), R9
 	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z4
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z5
-	VMOVUPD     (DX)(SI*1), Z6
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (BX)(SI*1), Z5
+	VMOVUPD     (DI), Z6
+	VFMADD231PD Z4, Z6, Z0
+	VFMADD231PD Z5, Z6, Z1
+	VMOVUPD     (DI)(R8*1), Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z4, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z4, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z4, Z2, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z4, Z3, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (DI), Z6
+	VFNMADD231PD Z4, Z6, Z0
+	VFNMADD231PD Z5, Z6, Z1
+	VMOVUPD      (DI)(R8*1), Z6
+	VFNMADD231PD Z4, Z6, Z2
+	VFNMADD231PD Z5, Z6, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past5:
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMOVUPD      (DI)(R8*1), Z4
+	VFNMADD231PD Z0, Z4, Z2
+	VFNMADD231PD Z1, Z4, Z3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z4
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z5
+	VMOVUPD     (BX)(SI*1), Z6
+	VMOVUPD     (DI), Z7
+	VMULPD      Z4, Z7, Z7
+	VFMADD231PD Z5, Z7, Z0
+	VFMADD231PD Z6, Z7, Z1
+	VMOVUPD     (DI)(R8*1), Z7
+	VMULPD      Z4, Z7, Z4
+	VFMADD231PD Z5, Z4, Z2
+	VFMADD231PD Z6, Z4, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z4, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z4, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z4, Z2, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z4, Z3, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z5
+	VMOVUPD     (BX)(SI*1), Z6
 	VMOVUPD     (DI), Z7
 	VSUBPD      Z7, Z5, Z8
 	VMULPD      Z4, Z8, Z8
@@ -1614,103 +2563,107 @@ loop3:
 	VSUBPD      Z7, Z6, Z5
 	VMULPD      Z4, Z5, Z4
 	VFMADD231PD Z4, Z4, Z3
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV2x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -1719,284 +2672,454 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z6
-	VMOVUPD     (CX)(DX*1), Z7
-	VMOVUPD     (SI), Z8
+	VMOVUPD     (BX), Z6
+	VMOVUPD     (BX)(SI*1), Z7
+	VMOVUPD     (DI), Z8
 	VFMADD231PD Z6, Z8, Z0
 	VFMADD231PD Z7, Z8, Z1
-	VMOVUPD     (SI)(DI*1), Z8
+	VMOVUPD     (DI)(R8*1), Z8
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
-	VMOVUPD     (SI)(DI*2), Z8
+	VMOVUPD     (DI)(R8*2), Z8
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV2x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VMOVUPD      (SI), Z8
-	VFNMADD231PD Z6, Z8, Z0
-	VFNMADD231PD Z7, Z8, Z1
-	VMOVUPD      (SI)(DI*1), Z8
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z7, Z8, Z3
-	VMOVUPD      (SI)(DI*2), Z8
-	VFNMADD231PD Z6, Z8, Z4
-	VFNMADD231PD Z7, Z8, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z6
-	VMULPD       Z6, Z0, Z0
-	VMULPD       Z6, Z1, Z1
-	VMOVUPD      (SI)(DI*1), Z6
-	VFNMADD231PD Z0, Z6, Z2
-	VFNMADD231PD Z1, Z6, Z3
-	VMOVUPD      (SI)(DI*2), Z6
-	VFNMADD231PD Z0, Z6, Z4
-	VFNMADD231PD Z1, Z6, Z5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (DI), Z8
+	VFNMADD231PD Z6, Z8, Z0
+	VFNMADD231PD Z7, Z8, Z1
+	VMOVUPD      (DI)(R8*1), Z8
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z7, Z8, Z3
+	VMOVUPD      (DI)(R8*2), Z8
+	VFNMADD231PD Z6, Z8, Z4
+	VFNMADD231PD Z7, Z8, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z6
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z6
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMOVUPD      (DI)(R8*1), Z6
+	VFNMADD231PD Z0, Z6, Z2
+	VFNMADD231PD Z1, Z6, Z3
+	VMOVUPD      (DI)(R8*2), Z6
+	VFNMADD231PD Z0, Z6, Z4
+	VFNMADD231PD Z1, Z6, Z5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
-	VMOVUPD      (SI)(DI*2), Z6
+	VMOVUPD      (DI)(R8*2), Z6
 	VFNMADD231PD Z2, Z6, Z4
 	VFNMADD231PD Z3, Z6, Z5
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z6
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z6
-	VMULPD     Z6, Z4, Z4
-	VMULPD     Z6, Z5, Z5
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z7
+	VMOVUPD     (BX)(SI*1), Z8
+	VMOVUPD     (DI), Z9
+	VMULPD      Z6, Z9, Z9
+	VFMADD231PD Z7, Z9, Z0
+	VFMADD231PD Z8, Z9, Z1
+	VMOVUPD     (DI)(R8*1), Z9
+	VMULPD      Z6, Z9, Z9
+	VFMADD231PD Z7, Z9, Z2
+	VFMADD231PD Z8, Z9, Z3
+	VMOVUPD     (DI)(R8*2), Z9
+	VMULPD      Z6, Z9, Z6
+	VFMADD231PD Z7, Z6, Z4
+	VFMADD231PD Z8, Z6, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z6, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z6, Z2, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z3, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z6, Z4, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV2x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -2007,570 +3130,901 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z8
-	VMOVUPD     (CX)(DX*1), Z9
-	VMOVUPD     (SI), Z10
+	VMOVUPD     (BX), Z8
+	VMOVUPD     (BX)(SI*1), Z9
+	VMOVUPD     (DI), Z10
 	VFMADD231PD Z8, Z10, Z0
 	VFMADD231PD Z9, Z10, Z1
-	VMOVUPD     (SI)(DI*1), Z10
+	VMOVUPD     (DI)(R8*1), Z10
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z3
-	VMOVUPD     (SI)(DI*2), Z10
+	VMOVUPD     (DI)(R8*2), Z10
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z5
-	VMOVUPD     (R8), Z10
+	VMOVUPD     (R9), Z10
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z9
 	VFMADD231PD  Z0, Z8, Z9
-	VMOVUPD      Z9, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z8, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV2x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z8
-	VMOVUPD      (CX)(DX*1), Z9
-	VMOVUPD      (SI), Z10
-	VFNMADD231PD Z8, Z10, Z0
-	VFNMADD231PD Z9, Z10, Z1
-	VMOVUPD      (SI)(DI*1), Z10
-	VFNMADD231PD Z8, Z10, Z2
-	VFNMADD231PD Z9, Z10, Z3
-	VMOVUPD      (SI)(DI*2), Z10
-	VFNMADD231PD Z8, Z10, Z4
-	VFNMADD231PD Z9, Z10, Z5
-	VMOVUPD      (R8), Z10
-	VFNMADD231PD Z8, Z10, Z6
-	VFNMADD231PD Z9, Z10, Z7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMOVUPD      (SI)(DI*1), Z8
-	VFNMADD231PD Z0, Z8, Z2
-	VFNMADD231PD Z1, Z8, Z3
-	VMOVUPD      (SI)(DI*2), Z8
-	VFNMADD231PD Z0, Z8, Z4
-	VFNMADD231PD Z1, Z8, Z5
-	VMOVUPD      (R8), Z8
-	VFNMADD231PD Z0, Z8, Z6
-	VFNMADD231PD Z1, Z8, Z7
-	CMPQ         BX, (SP)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(SI*1), Z9
+	VMOVUPD      (DI), Z10
+	VFNMADD231PD Z8, Z10, Z0
+	VFNMADD231PD Z9, Z10, Z1
+	VMOVUPD      (DI)(R8*1), Z10
+	VFNMADD231PD Z8, Z10, Z2
+	VFNMADD231PD Z9, Z10, Z3
+	VMOVUPD      (DI)(R8*2), Z10
+	VFNMADD231PD Z8, Z10, Z4
+	VFNMADD231PD Z9, Z10, Z5
+	VMOVUPD      (R9), Z10
+	VFNMADD231PD Z8, Z10, Z6
+	VFNMADD231PD Z9, Z10, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z8
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMOVUPD      (DI)(R8*1), Z8
+	VFNMADD231PD Z0, Z8, Z2
+	VFNMADD231PD Z1, Z8, Z3
+	VMOVUPD      (DI)(R8*2), Z8
+	VFNMADD231PD Z0, Z8, Z4
+	VFNMADD231PD Z1, Z8, Z5
+	VMOVUPD      (R9), Z8
+	VFNMADD231PD Z0, Z8, Z6
+	VFNMADD231PD Z1, Z8, Z7
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VMOVUPD      (SI)(DI*2), Z8
+	VMOVUPD      (DI)(R8*2), Z8
 	VFNMADD231PD Z2, Z8, Z4
 	VFNMADD231PD Z3, Z8, Z5
-	VMOVUPD      (R8), Z8
+	VMOVUPD      (R9), Z8
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z4, Z4
 	VMULPD       Z8, Z5, Z5
-	VMOVUPD      (R8), Z8
+	VMOVUPD      (R9), Z8
 	VFNMADD231PD Z4, Z8, Z6
 	VFNMADD231PD Z5, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z8
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R10), Z8
+	ADDQ        152(AX), R10
+	VMOVUPD     (BX), Z9
+	VMOVUPD     (BX)(SI*1), Z10
+	VMOVUPD     (DI), Z11
+	VMULPD      Z8, Z11, Z11
+	VFMADD231PD Z9, Z11, Z0
+	VFMADD231PD Z10, Z11, Z1
+	VMOVUPD     (DI)(R8*1), Z11
+	VMULPD      Z8, Z11, Z11
+	VFMADD231PD Z9, Z11, Z2
+	VFMADD231PD Z10, Z11, Z3
+	VMOVUPD     (DI)(R8*2), Z11
+	VMULPD      Z8, Z11, Z11
+	VFMADD231PD Z9, Z11, Z4
+	VFMADD231PD Z10, Z11, Z5
+	VMOVUPD     (R9), Z11
+	VMULPD      Z8, Z11, Z8
+	VFMADD231PD Z9, Z8, Z6
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z8
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z8, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z8, Z2, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z3, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z8, Z4, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z8, Z6, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z7, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	ADDQ       112(AX), SI
-	ADDQ       112(AX), R8
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z8
-	VMULPD     Z8, Z6, Z6
-	VMULPD     Z8, Z7, Z7
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV3x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z3
-	VMOVUPD     (CX)(DX*1), Z4
-	VMOVUPD     (CX)(DX*2), Z5
-	VMOVUPD     (SI), Z6
-	VFMADD231PD Z3, Z6, Z0
-	VFMADD231PD Z4, Z6, Z1
-	VFMADD231PD Z5, Z6, Z2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R8
-	PREFETCHT0  (R8)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z3
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z4
-	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV3x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV3x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z3
-	VMOVUPD      (CX)(DX*1), Z4
-	VMOVUPD      (CX)(DX*2), Z5
-	VMOVUPD      (SI), Z6
-	VFNMADD231PD Z3, Z6, Z0
-	VFNMADD231PD Z4, Z6, Z1
-	VFNMADD231PD Z5, Z6, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
-
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPD    (CX), Z3
-	VMULPD     Z3, Z0, Z0
-	VMULPD     Z3, Z1, Z1
-	VMULPD     Z3, Z2, Z2
-	CMPQ       BX, (SP)
-	JAE        past5
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV3x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV3x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z3
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z4
-	VMOVUPD     (DX)(SI*1), Z5
-	VMOVUPD     (DX)(SI*2), Z6
+	VMOVUPD     (BX), Z3
+	VMOVUPD     (BX)(SI*1), Z4
+	VMOVUPD     (BX)(SI*2), Z5
+	VMOVUPD     (DI), Z6
+	VFMADD231PD Z3, Z6, Z0
+	VFMADD231PD Z4, Z6, Z1
+	VFMADD231PD Z5, Z6, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z3, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z3, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z3, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      (BX)(SI*2), Z5
+	VMOVUPD      (DI), Z6
+	VFNMADD231PD Z3, Z6, Z0
+	VFNMADD231PD Z4, Z6, Z1
+	VFNMADD231PD Z5, Z6, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Z3
+	VMULPD     Z3, Z0, Z0
+	VMULPD     Z3, Z1, Z1
+	VMULPD     Z3, Z2, Z2
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (BX)(SI*1), Z5
+	VMOVUPD     (BX)(SI*2), Z6
+	VMOVUPD     (DI), Z7
+	VMULPD      Z3, Z7, Z3
+	VFMADD231PD Z4, Z3, Z0
+	VFMADD231PD Z5, Z3, Z1
+	VFMADD231PD Z6, Z3, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z3, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z3, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z3, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R8), Z3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (BX)(SI*1), Z5
+	VMOVUPD     (BX)(SI*2), Z6
 	VMOVUPD     (DI), Z7
 	VSUBPD      Z7, Z4, Z4
 	VMULPD      Z3, Z4, Z4
@@ -2581,96 +4035,100 @@ loop3:
 	VSUBPD      Z7, Z6, Z4
 	VMULPD      Z3, Z4, Z3
 	VFMADD231PD Z3, Z3, Z2
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV3x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -2679,293 +4137,467 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z6
-	VMOVUPD     (CX)(DX*1), Z7
-	VMOVUPD     (CX)(DX*2), Z8
-	VMOVUPD     (SI), Z9
-	VFMADD231PD Z6, Z9, Z0
-	VFMADD231PD Z7, Z9, Z1
-	VFMADD231PD Z8, Z9, Z2
-	VMOVUPD     (SI)(DI*1), Z9
-	VFMADD231PD Z6, Z9, Z3
-	VFMADD231PD Z7, Z9, Z4
-	VFMADD231PD Z8, Z9, Z5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z6
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
-	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
-	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
-	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
-	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV3x2(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV3x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VMOVUPD      (CX)(DX*2), Z8
-	VMOVUPD      (SI), Z9
-	VFNMADD231PD Z6, Z9, Z0
-	VFNMADD231PD Z7, Z9, Z1
-	VFNMADD231PD Z8, Z9, Z2
-	VMOVUPD      (SI)(DI*1), Z9
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z7, Z9, Z4
-	VFNMADD231PD Z8, Z9, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z6
-	VMULPD       Z6, Z0, Z0
-	VMULPD       Z6, Z1, Z1
-	VMULPD       Z6, Z2, Z2
-	VMOVUPD      (SI)(DI*1), Z6
-	VFNMADD231PD Z0, Z6, Z3
-	VFNMADD231PD Z1, Z6, Z4
-	VFNMADD231PD Z2, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z6
-	VMULPD     Z6, Z3, Z3
-	VMULPD     Z6, Z4, Z4
-	VMULPD     Z6, Z5, Z5
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV3x2(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV3x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
 	MOVQ   168(AX), R9
 	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z6
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z7
-	VMOVUPD     (DX)(SI*1), Z8
-	VMOVUPD     (DX)(SI*2), Z9
+	VMOVUPD     (BX), Z6
+	VMOVUPD     (BX)(SI*1), Z7
+	VMOVUPD     (BX)(SI*2), Z8
+	VMOVUPD     (DI), Z9
+	VFMADD231PD Z6, Z9, Z0
+	VFMADD231PD Z7, Z9, Z1
+	VFMADD231PD Z8, Z9, Z2
+	VMOVUPD     (DI)(R8*1), Z9
+	VFMADD231PD Z6, Z9, Z3
+	VFMADD231PD Z7, Z9, Z4
+	VFMADD231PD Z8, Z9, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z6, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z6, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z6, Z3, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z4, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z6, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (BX)(SI*2), Z8
+	VMOVUPD      (DI), Z9
+	VFNMADD231PD Z6, Z9, Z0
+	VFNMADD231PD Z7, Z9, Z1
+	VFNMADD231PD Z8, Z9, Z2
+	VMOVUPD      (DI)(R8*1), Z9
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z7, Z9, Z4
+	VFNMADD231PD Z8, Z9, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
+
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z6
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMOVUPD      (DI)(R8*1), Z6
+	VFNMADD231PD Z0, Z6, Z3
+	VFNMADD231PD Z1, Z6, Z4
+	VFNMADD231PD Z2, Z6, Z5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z6
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z7
+	VMOVUPD     (BX)(SI*1), Z8
+	VMOVUPD     (BX)(SI*2), Z9
+	VMOVUPD     (DI), Z10
+	VMULPD      Z6, Z10, Z10
+	VFMADD231PD Z7, Z10, Z0
+	VFMADD231PD Z8, Z10, Z1
+	VFMADD231PD Z9, Z10, Z2
+	VMOVUPD     (DI)(R8*1), Z10
+	VMULPD      Z6, Z10, Z6
+	VFMADD231PD Z7, Z6, Z3
+	VFMADD231PD Z8, Z6, Z4
+	VFMADD231PD Z9, Z6, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z6, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z6, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z6, Z3, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z4, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z6, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z7
+	VMOVUPD     (BX)(SI*1), Z8
+	VMOVUPD     (BX)(SI*2), Z9
 	VMOVUPD     (DI), Z10
 	VSUBPD      Z10, Z7, Z11
 	VMULPD      Z6, Z11, Z11
@@ -2986,115 +4618,121 @@ loop3:
 	VSUBPD      Z10, Z9, Z7
 	VMULPD      Z6, Z7, Z6
 	VFMADD231PD Z6, Z6, Z5
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV3x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -3106,319 +4744,519 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z9
-	VMOVUPD     (CX)(DX*1), Z10
-	VMOVUPD     (CX)(DX*2), Z11
-	VMOVUPD     (SI), Z12
+	VMOVUPD     (BX), Z9
+	VMOVUPD     (BX)(SI*1), Z10
+	VMOVUPD     (BX)(SI*2), Z11
+	VMOVUPD     (DI), Z12
 	VFMADD231PD Z9, Z12, Z0
 	VFMADD231PD Z10, Z12, Z1
 	VFMADD231PD Z11, Z12, Z2
-	VMOVUPD     (SI)(DI*1), Z12
+	VMOVUPD     (DI)(R8*1), Z12
 	VFMADD231PD Z9, Z12, Z3
 	VFMADD231PD Z10, Z12, Z4
 	VFMADD231PD Z11, Z12, Z5
-	VMOVUPD     (SI)(DI*2), Z12
+	VMOVUPD     (DI)(R8*2), Z12
 	VFMADD231PD Z9, Z12, Z6
 	VFMADD231PD Z10, Z12, Z7
 	VFMADD231PD Z11, Z12, Z8
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z9
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z10
 	VFMADD231PD  Z0, Z9, Z10
-	VMOVUPD      Z10, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z10, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z9, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z9, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z9, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z9, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z9, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z9, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z9, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z9, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z9, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z9, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z9, Z8, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV3x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	VMOVUPD (CX)(DX*2), Z8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	VMOVUPD    (BX)(SI*2), Z8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z9
-	VMOVUPD      (CX)(DX*1), Z10
-	VMOVUPD      (CX)(DX*2), Z11
-	VMOVUPD      (SI), Z12
+past2:
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z9
+	VMOVUPD      (BX)(SI*1), Z10
+	VMOVUPD      (BX)(SI*2), Z11
+	VMOVUPD      (DI), Z12
 	VFNMADD231PD Z9, Z12, Z0
 	VFNMADD231PD Z10, Z12, Z1
 	VFNMADD231PD Z11, Z12, Z2
-	VMOVUPD      (SI)(DI*1), Z12
+	VMOVUPD      (DI)(R8*1), Z12
 	VFNMADD231PD Z9, Z12, Z3
 	VFNMADD231PD Z10, Z12, Z4
 	VFNMADD231PD Z11, Z12, Z5
-	VMOVUPD      (SI)(DI*2), Z12
+	VMOVUPD      (DI)(R8*2), Z12
 	VFNMADD231PD Z9, Z12, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z11, Z12, Z8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z9
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
-	VMOVUPD      (SI)(DI*1), Z9
+	VMOVUPD      (DI)(R8*1), Z9
 	VFNMADD231PD Z0, Z9, Z3
 	VFNMADD231PD Z1, Z9, Z4
 	VFNMADD231PD Z2, Z9, Z5
-	VMOVUPD      (SI)(DI*2), Z9
+	VMOVUPD      (DI)(R8*2), Z9
 	VFNMADD231PD Z0, Z9, Z6
 	VFNMADD231PD Z1, Z9, Z7
 	VFNMADD231PD Z2, Z9, Z8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z9
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z9, Z4, Z4
 	VMULPD       Z9, Z5, Z5
-	VMOVUPD      (SI)(DI*2), Z9
+	VMOVUPD      (DI)(R8*2), Z9
 	VFNMADD231PD Z3, Z9, Z6
 	VFNMADD231PD Z4, Z9, Z7
 	VFNMADD231PD Z5, Z9, Z8
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z9
+	VMULPD       Z9, Z6, Z6
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z9, Z8, Z8
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), SI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z9
-	VMULPD     Z9, Z6, Z6
-	VMULPD     Z9, Z7, Z7
-	VMULPD     Z9, Z8, Z8
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x1b, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z9
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z10
+	VMOVUPD     (BX)(SI*1), Z11
+	VMOVUPD     (BX)(SI*2), Z12
+	VMOVUPD     (DI), Z13
+	VMULPD      Z9, Z13, Z13
+	VFMADD231PD Z10, Z13, Z0
+	VFMADD231PD Z11, Z13, Z1
+	VFMADD231PD Z12, Z13, Z2
+	VMOVUPD     (DI)(R8*1), Z13
+	VMULPD      Z9, Z13, Z13
+	VFMADD231PD Z10, Z13, Z3
+	VFMADD231PD Z11, Z13, Z4
+	VFMADD231PD Z12, Z13, Z5
+	VMOVUPD     (DI)(R8*2), Z13
+	VMULPD      Z9, Z13, Z9
+	VFMADD231PD Z10, Z9, Z6
+	VFMADD231PD Z11, Z9, Z7
+	VFMADD231PD Z12, Z9, Z8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z9
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z10
+	VFMADD231PD  Z0, Z9, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z9, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z9, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z8, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z9, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z9, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z9, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z9, Z3, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z9, Z4, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z9, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z9, Z6, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z9, Z7, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z9, Z8, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	VMOVUPD Z8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV3x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -3433,665 +5271,1037 @@ loop1:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z12
-	VMOVUPD     (CX)(DX*1), Z13
-	VMOVUPD     (CX)(DX*2), Z14
-	VMOVUPD     (SI), Z15
+	VMOVUPD     (BX), Z12
+	VMOVUPD     (BX)(SI*1), Z13
+	VMOVUPD     (BX)(SI*2), Z14
+	VMOVUPD     (DI), Z15
 	VFMADD231PD Z12, Z15, Z0
 	VFMADD231PD Z13, Z15, Z1
 	VFMADD231PD Z14, Z15, Z2
-	VMOVUPD     (SI)(DI*1), Z15
+	VMOVUPD     (DI)(R8*1), Z15
 	VFMADD231PD Z12, Z15, Z3
 	VFMADD231PD Z13, Z15, Z4
 	VFMADD231PD Z14, Z15, Z5
-	VMOVUPD     (SI)(DI*2), Z15
+	VMOVUPD     (DI)(R8*2), Z15
 	VFMADD231PD Z12, Z15, Z6
 	VFMADD231PD Z13, Z15, Z7
 	VFMADD231PD Z14, Z15, Z8
-	VMOVUPD     (R8), Z15
+	VMOVUPD     (R9), Z15
 	VFMADD231PD Z12, Z15, Z9
 	VFMADD231PD Z13, Z15, Z10
 	VFMADD231PD Z14, Z15, Z11
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	MOVQ        8(BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x10, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z13
 	VFMADD231PD  Z0, Z12, Z13
-	VMOVUPD      Z13, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z9, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z10, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z12, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV3x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	VMOVUPD (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z9
-	VMOVUPD (CX)(DX*1), Z10
-	VMOVUPD (CX)(DX*2), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	VMOVUPD    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z9
+	VMOVUPD    (BX)(SI*1), Z10
+	VMOVUPD    (BX)(SI*2), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VMOVUPD      (CX)(DX*2), Z14
-	VMOVUPD      (SI), Z15
+past2:
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VMOVUPD      (BX)(SI*2), Z14
+	VMOVUPD      (DI), Z15
 	VFNMADD231PD Z12, Z15, Z0
 	VFNMADD231PD Z13, Z15, Z1
 	VFNMADD231PD Z14, Z15, Z2
-	VMOVUPD      (SI)(DI*1), Z15
+	VMOVUPD      (DI)(R8*1), Z15
 	VFNMADD231PD Z12, Z15, Z3
 	VFNMADD231PD Z13, Z15, Z4
 	VFNMADD231PD Z14, Z15, Z5
-	VMOVUPD      (SI)(DI*2), Z15
+	VMOVUPD      (DI)(R8*2), Z15
 	VFNMADD231PD Z12, Z15, Z6
 	VFNMADD231PD Z13, Z15, Z7
 	VFNMADD231PD Z14, Z15, Z8
-	VMOVUPD      (R8), Z15
+	VMOVUPD      (R9), Z15
 	VFNMADD231PD Z12, Z15, Z9
 	VFNMADD231PD Z13, Z15, Z10
 	VFNMADD231PD Z14, Z15, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
-	VMOVUPD      (SI)(DI*1), Z12
+	VMOVUPD      (DI)(R8*1), Z12
 	VFNMADD231PD Z0, Z12, Z3
 	VFNMADD231PD Z1, Z12, Z4
 	VFNMADD231PD Z2, Z12, Z5
-	VMOVUPD      (SI)(DI*2), Z12
+	VMOVUPD      (DI)(R8*2), Z12
 	VFNMADD231PD Z0, Z12, Z6
 	VFNMADD231PD Z1, Z12, Z7
 	VFNMADD231PD Z2, Z12, Z8
-	VMOVUPD      (R8), Z12
+	VMOVUPD      (R9), Z12
 	VFNMADD231PD Z0, Z12, Z9
 	VFNMADD231PD Z1, Z12, Z10
 	VFNMADD231PD Z2, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z3, Z3
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
-	VMOVUPD      (SI)(DI*2), Z12
+	VMOVUPD      (DI)(R8*2), Z12
 	VFNMADD231PD Z3, Z12, Z6
 	VFNMADD231PD Z4, Z12, Z7
 	VFNMADD231PD Z5, Z12, Z8
-	VMOVUPD      (R8), Z12
+	VMOVUPD      (R9), Z12
 	VFNMADD231PD Z3, Z12, Z9
 	VFNMADD231PD Z4, Z12, Z10
 	VFNMADD231PD Z5, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
 	VMULPD       Z12, Z8, Z8
-	VMOVUPD      (R8), Z12
+	VMOVUPD      (R9), Z12
 	VFNMADD231PD Z6, Z12, Z9
 	VFNMADD231PD Z7, Z12, Z10
 	VFNMADD231PD Z8, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z12
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R10), Z12
+	ADDQ        152(AX), R10
+	VMOVUPD     (BX), Z13
+	VMOVUPD     (BX)(SI*1), Z14
+	VMOVUPD     (BX)(SI*2), Z15
+	VMOVUPD     (DI), Z16
+	VMULPD      Z12, Z16, Z16
+	VFMADD231PD Z13, Z16, Z0
+	VFMADD231PD Z14, Z16, Z1
+	VFMADD231PD Z15, Z16, Z2
+	VMOVUPD     (DI)(R8*1), Z16
+	VMULPD      Z12, Z16, Z16
+	VFMADD231PD Z13, Z16, Z3
+	VFMADD231PD Z14, Z16, Z4
+	VFMADD231PD Z15, Z16, Z5
+	VMOVUPD     (DI)(R8*2), Z16
+	VMULPD      Z12, Z16, Z16
+	VFMADD231PD Z13, Z16, Z6
+	VFMADD231PD Z14, Z16, Z7
+	VFMADD231PD Z15, Z16, Z8
+	VMOVUPD     (R9), Z16
+	VMULPD      Z12, Z16, Z12
+	VFMADD231PD Z13, Z12, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VFMADD231PD Z15, Z12, Z11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	ADDQ        112(AX), R9
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0e, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z12
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z0, Z12, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z8, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z9, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z10, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z12, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z12, Z3, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z4, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z12, Z6, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z7, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z8, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z12, Z9, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z10, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z11, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	ADDQ       112(AX), SI
-	ADDQ       112(AX), R8
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z12
-	VMULPD     Z12, Z9, Z9
-	VMULPD     Z12, Z10, Z10
-	VMULPD     Z12, Z11, Z11
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	VMOVUPD Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z9, (CX)
-	VMOVUPD Z10, (CX)(DX*1)
-	VMOVUPD Z11, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV4x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z4
-	VMOVUPD     (CX)(DX*1), Z5
-	VMOVUPD     (CX)(DX*2), Z6
-	VMOVUPD     (SI), Z7
-	VMOVUPD     (DI), Z8
-	VFMADD231PD Z4, Z8, Z0
-	VFMADD231PD Z5, Z8, Z1
-	VFMADD231PD Z6, Z8, Z2
-	VFMADD231PD Z7, Z8, Z3
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z4
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z5
-	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
-	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
-	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (SI)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (SI)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV4x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV4x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (CX)(DX*1), Z5
-	VMOVUPD      (CX)(DX*2), Z6
-	VMOVUPD      (SI), Z7
-	VMOVUPD      (DI), Z8
-	VFNMADD231PD Z4, Z8, Z0
-	VFNMADD231PD Z5, Z8, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z7, Z8, Z3
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
-
-past2:
-	MOVQ       32(SP), CX
-	VMOVUPD    (CX), Z4
-	VMULPD     Z4, Z0, Z0
-	VMULPD     Z4, Z1, Z1
-	VMULPD     Z4, Z2, Z2
-	VMULPD     Z4, Z3, Z3
-	CMPQ       BX, (SP)
-	JAE        past5
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past5:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV4x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV4x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
+	MOVQ   16(SP), R8
 	MOVQ   168(AX), R9
 	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z4
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z5
-	VMOVUPD     (DX)(SI*1), Z6
-	VMOVUPD     (DX)(SI*2), Z7
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (BX)(SI*1), Z5
+	VMOVUPD     (BX)(SI*2), Z6
+	VMOVUPD     (DI), Z7
+	VMOVUPD     (R8), Z8
+	VFMADD231PD Z4, Z8, Z0
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z4, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z4, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z4, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z4, Z3, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (BX)(SI*2), Z6
+	VMOVUPD      (DI), Z7
+	VMOVUPD      (R8), Z8
+	VFNMADD231PD Z4, Z8, Z0
+	VFNMADD231PD Z5, Z8, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z7, Z8, Z3
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
+
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ       24(SP), BX
+	VMOVUPD    (BX), Z4
+	VMULPD     Z4, Z0, Z0
+	VMULPD     Z4, Z1, Z1
+	VMULPD     Z4, Z2, Z2
+	VMULPD     Z4, Z3, Z3
+	CMPQ       DX, 56(CX)
+	JAE        past6
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past6:
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z5
+	VMOVUPD     (BX)(SI*1), Z6
+	VMOVUPD     (BX)(SI*2), Z7
+	VMOVUPD     (DI), Z8
+	VMOVUPD     (R8), Z9
+	VMULPD      Z4, Z9, Z4
+	VFMADD231PD Z5, Z4, Z0
+	VFMADD231PD Z6, Z4, Z1
+	VFMADD231PD Z7, Z4, Z2
+	VFMADD231PD Z8, Z4, Z3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z4
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z4, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z4, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z4, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z4, Z3, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z4
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z5
+	VMOVUPD     (BX)(SI*1), Z6
+	VMOVUPD     (BX)(SI*2), Z7
 	VMOVUPD     (DI), Z8
 	VMOVUPD     (R8), Z9
 	VSUBPD      Z9, Z5, Z5
@@ -4106,106 +6316,112 @@ loop3:
 	VSUBPD      Z9, Z8, Z5
 	VMULPD      Z4, Z5, Z4
 	VFMADD231PD Z4, Z4, Z3
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV4x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -4216,345 +6432,536 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
-
-loop3:
-	VMOVUPD     (CX), Z8
-	VMOVUPD     (CX)(DX*1), Z9
-	VMOVUPD     (CX)(DX*2), Z10
-	VMOVUPD     (SI), Z11
-	VMOVUPD     (DI), Z12
-	VFMADD231PD Z8, Z12, Z0
-	VFMADD231PD Z9, Z12, Z1
-	VFMADD231PD Z10, Z12, Z2
-	VFMADD231PD Z11, Z12, Z3
-	VMOVUPD     (DI)(R8*1), Z12
-	VFMADD231PD Z8, Z12, Z4
-	VFMADD231PD Z9, Z12, Z5
-	VFMADD231PD Z10, Z12, Z6
-	VFMADD231PD Z11, Z12, Z7
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
-	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z8
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z9
-	VFMADD231PD  Z0, Z8, Z9
-	VMOVUPD      Z9, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z1, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
-	VFMADD231PD  Z2, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
-	VFMADD231PD  Z3, Z8, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
-	VFMADD231PD  Z4, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
-	VFMADD231PD  Z5, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
-	VFMADD231PD  Z6, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
-	VFMADD231PD  Z7, Z8, Z0
-	VMOVUPD      Z0, (SI)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMULPD  Z8, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (SI)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveV4x2(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV4x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z8
-	VMOVUPD      (CX)(DX*1), Z9
-	VMOVUPD      (CX)(DX*2), Z10
-	VMOVUPD      (SI), Z11
-	VMOVUPD      (DI), Z12
-	VFNMADD231PD Z8, Z12, Z0
-	VFNMADD231PD Z9, Z12, Z1
-	VFNMADD231PD Z10, Z12, Z2
-	VFNMADD231PD Z11, Z12, Z3
-	VMOVUPD      (DI)(R8*1), Z12
-	VFNMADD231PD Z8, Z12, Z4
-	VFNMADD231PD Z9, Z12, Z5
-	VFNMADD231PD Z10, Z12, Z6
-	VFNMADD231PD Z11, Z12, Z7
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMOVUPD      (DI)(R8*1), Z8
-	VFNMADD231PD Z0, Z8, Z4
-	VFNMADD231PD Z1, Z8, Z5
-	VFNMADD231PD Z2, Z8, Z6
-	VFNMADD231PD Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ       112(AX), DI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z8
-	VMULPD     Z8, Z4, Z4
-	VMULPD     Z8, Z5, Z5
-	VMULPD     Z8, Z6, Z6
-	VMULPD     Z8, Z7, Z7
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past6:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceV4x2(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceV4x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
+	MOVQ   16(SP), R8
 	MOVQ   104(AX), R9
 	MOVQ   168(AX), R10
 	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z8
-	ADDQ        152(AX), CX
-	VMOVUPD     (DX), Z9
-	VMOVUPD     (DX)(SI*1), Z10
-	VMOVUPD     (DX)(SI*2), Z11
+	VMOVUPD     (BX), Z8
+	VMOVUPD     (BX)(SI*1), Z9
+	VMOVUPD     (BX)(SI*2), Z10
+	VMOVUPD     (DI), Z11
+	VMOVUPD     (R8), Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	VMOVUPD     (R8)(R9*1), Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z8
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z8, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z8, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z8, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z8, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z8, Z3, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z8, Z4, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z8, Z6, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z8, Z7, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(SI*1), Z9
+	VMOVUPD      (BX)(SI*2), Z10
+	VMOVUPD      (DI), Z11
+	VMOVUPD      (R8), Z12
+	VFNMADD231PD Z8, Z12, Z0
+	VFNMADD231PD Z9, Z12, Z1
+	VFNMADD231PD Z10, Z12, Z2
+	VFNMADD231PD Z11, Z12, Z3
+	VMOVUPD      (R8)(R9*1), Z12
+	VFNMADD231PD Z8, Z12, Z4
+	VFNMADD231PD Z9, Z12, Z5
+	VFNMADD231PD Z10, Z12, Z6
+	VFNMADD231PD Z11, Z12, Z7
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
+
+past5:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VMOVUPD      (R8)(R9*1), Z8
+	VFNMADD231PD Z0, Z8, Z4
+	VFNMADD231PD Z1, Z8, Z5
+	VFNMADD231PD Z2, Z8, Z6
+	VFNMADD231PD Z3, Z8, Z7
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z8
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R10), Z8
+	ADDQ        152(AX), R10
+	VMOVUPD     (BX), Z9
+	VMOVUPD     (BX)(SI*1), Z10
+	VMOVUPD     (BX)(SI*2), Z11
+	VMOVUPD     (DI), Z12
+	VMOVUPD     (R8), Z13
+	VMULPD      Z8, Z13, Z13
+	VFMADD231PD Z9, Z13, Z0
+	VFMADD231PD Z10, Z13, Z1
+	VFMADD231PD Z11, Z13, Z2
+	VFMADD231PD Z12, Z13, Z3
+	VMOVUPD     (R8)(R9*1), Z13
+	VMULPD      Z8, Z13, Z8
+	VFMADD231PD Z9, Z8, Z4
+	VFMADD231PD Z10, Z8, Z5
+	VFMADD231PD Z11, Z8, Z6
+	VFMADD231PD Z12, Z8, Z7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z8
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z8, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z8, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z8, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z8, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z8, Z3, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z8, Z4, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z8, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z8, Z6, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z8, Z7, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R10), Z8
+	ADDQ        152(AX), R10
+	VMOVUPD     (BX), Z9
+	VMOVUPD     (BX)(SI*1), Z10
+	VMOVUPD     (BX)(SI*2), Z11
 	VMOVUPD     (DI), Z12
 	VMOVUPD     (R8), Z13
 	VSUBPD      Z13, Z9, Z14
@@ -4582,132 +6989,138 @@ loop3:
 	VSUBPD      Z13, Z12, Z9
 	VMULPD      Z8, Z9, Z8
 	VFMADD231PD Z8, Z8, Z7
-	ADDQ        72(AX), DX
+	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        BX, (SP)
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z9
 	VFMADD231PD  Z0, Z8, Z9
-	VMOVUPD      Z9, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z8, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z8, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV4x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -4722,393 +7135,609 @@ loop1:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z12
-	VMOVUPD     (CX)(DX*1), Z13
-	VMOVUPD     (CX)(DX*2), Z14
-	VMOVUPD     (SI), Z15
-	VMOVUPD     (DI), Z16
+	VMOVUPD     (BX), Z12
+	VMOVUPD     (BX)(SI*1), Z13
+	VMOVUPD     (BX)(SI*2), Z14
+	VMOVUPD     (DI), Z15
+	VMOVUPD     (R8), Z16
 	VFMADD231PD Z12, Z16, Z0
 	VFMADD231PD Z13, Z16, Z1
 	VFMADD231PD Z14, Z16, Z2
 	VFMADD231PD Z15, Z16, Z3
-	VMOVUPD     (DI)(R8*1), Z16
+	VMOVUPD     (R8)(R9*1), Z16
 	VFMADD231PD Z12, Z16, Z4
 	VFMADD231PD Z13, Z16, Z5
 	VFMADD231PD Z14, Z16, Z6
 	VFMADD231PD Z15, Z16, Z7
-	VMOVUPD     (DI)(R8*2), Z16
+	VMOVUPD     (R8)(R9*2), Z16
 	VFMADD231PD Z12, Z16, Z8
 	VFMADD231PD Z13, Z16, Z9
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R10
-	PREFETCHT0  (R10)
-	MOVQ        8(BX), R10
-	PREFETCHT0  (R10)
-	ADDQ        $0x10, BX
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z13
 	VFMADD231PD  Z0, Z12, Z13
-	VMOVUPD      Z13, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z12, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z12, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z10, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z12, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z12, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV4x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	VMOVUPD (CX)(DX*2), Z10
-	VMOVUPD (SI), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	VMOVUPD    (BX)(SI*2), Z10
+	VMOVUPD    (DI), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VMOVUPD      (CX)(DX*2), Z14
-	VMOVUPD      (SI), Z15
-	VMOVUPD      (DI), Z16
+past2:
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VMOVUPD      (BX)(SI*2), Z14
+	VMOVUPD      (DI), Z15
+	VMOVUPD      (R8), Z16
 	VFNMADD231PD Z12, Z16, Z0
 	VFNMADD231PD Z13, Z16, Z1
 	VFNMADD231PD Z14, Z16, Z2
 	VFNMADD231PD Z15, Z16, Z3
-	VMOVUPD      (DI)(R8*1), Z16
+	VMOVUPD      (R8)(R9*1), Z16
 	VFNMADD231PD Z12, Z16, Z4
 	VFNMADD231PD Z13, Z16, Z5
 	VFNMADD231PD Z14, Z16, Z6
 	VFNMADD231PD Z15, Z16, Z7
-	VMOVUPD      (DI)(R8*2), Z16
+	VMOVUPD      (R8)(R9*2), Z16
 	VFNMADD231PD Z12, Z16, Z8
 	VFNMADD231PD Z13, Z16, Z9
 	VFNMADD231PD Z14, Z16, Z10
 	VFNMADD231PD Z15, Z16, Z11
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
 	VMULPD       Z12, Z3, Z3
-	VMOVUPD      (DI)(R8*1), Z12
+	VMOVUPD      (R8)(R9*1), Z12
 	VFNMADD231PD Z0, Z12, Z4
 	VFNMADD231PD Z1, Z12, Z5
 	VFNMADD231PD Z2, Z12, Z6
 	VFNMADD231PD Z3, Z12, Z7
-	VMOVUPD      (DI)(R8*2), Z12
+	VMOVUPD      (R8)(R9*2), Z12
 	VFNMADD231PD Z0, Z12, Z8
 	VFNMADD231PD Z1, Z12, Z9
 	VFNMADD231PD Z2, Z12, Z10
 	VFNMADD231PD Z3, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z12
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
-	VMOVUPD      (DI)(R8*2), Z12
+	VMOVUPD      (R8)(R9*2), Z12
 	VFNMADD231PD Z4, Z12, Z8
 	VFNMADD231PD Z5, Z12, Z9
 	VFNMADD231PD Z6, Z12, Z10
 	VFNMADD231PD Z7, Z12, Z11
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z12
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ       112(AX), DI
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z12
-	VMULPD     Z12, Z8, Z8
-	VMULPD     Z12, Z9, Z9
-	VMULPD     Z12, Z10, Z10
-	VMULPD     Z12, Z11, Z11
-	CMPQ       BX, (SP)
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R10), Z12
+	ADDQ        152(AX), R10
+	VMOVUPD     (BX), Z13
+	VMOVUPD     (BX)(SI*1), Z14
+	VMOVUPD     (BX)(SI*2), Z15
+	VMOVUPD     (DI), Z16
+	VMOVUPD     (R8), Z17
+	VMULPD      Z12, Z17, Z17
+	VFMADD231PD Z13, Z17, Z0
+	VFMADD231PD Z14, Z17, Z1
+	VFMADD231PD Z15, Z17, Z2
+	VFMADD231PD Z16, Z17, Z3
+	VMOVUPD     (R8)(R9*1), Z17
+	VMULPD      Z12, Z17, Z17
+	VFMADD231PD Z13, Z17, Z4
+	VFMADD231PD Z14, Z17, Z5
+	VFMADD231PD Z15, Z17, Z6
+	VFMADD231PD Z16, Z17, Z7
+	VMOVUPD     (R8)(R9*2), Z17
+	VMULPD      Z12, Z17, Z12
+	VFMADD231PD Z13, Z12, Z8
+	VFMADD231PD Z14, Z12, Z9
+	VFMADD231PD Z15, Z12, Z10
+	VFMADD231PD Z16, Z12, Z11
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
+
+past4:
+	IMUL3Q $0x0e, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z12
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z0, Z12, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z10, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z12, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z12, Z3, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z12, Z4, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z6, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z12, Z7, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z12, Z8, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z12, Z9, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z12, Z10, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z12, Z11, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	VMOVUPD Z10, (CX)(DX*2)
-	VMOVUPD Z11, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductV4x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductV4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -5127,939 +7756,1285 @@ loop1:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z16
-	VMOVUPD     (CX)(DX*1), Z17
-	VMOVUPD     (CX)(DX*2), Z18
-	VMOVUPD     (SI), Z19
-	VMOVUPD     (DI), Z20
+	VMOVUPD     (BX), Z16
+	VMOVUPD     (BX)(SI*1), Z17
+	VMOVUPD     (BX)(SI*2), Z18
+	VMOVUPD     (DI), Z19
+	VMOVUPD     (R8), Z20
 	VFMADD231PD Z16, Z20, Z0
 	VFMADD231PD Z17, Z20, Z1
 	VFMADD231PD Z18, Z20, Z2
 	VFMADD231PD Z19, Z20, Z3
-	VMOVUPD     (DI)(R8*1), Z20
+	VMOVUPD     (R8)(R9*1), Z20
 	VFMADD231PD Z16, Z20, Z4
 	VFMADD231PD Z17, Z20, Z5
 	VFMADD231PD Z18, Z20, Z6
 	VFMADD231PD Z19, Z20, Z7
-	VMOVUPD     (DI)(R8*2), Z20
+	VMOVUPD     (R8)(R9*2), Z20
 	VFMADD231PD Z16, Z20, Z8
 	VFMADD231PD Z17, Z20, Z9
 	VFMADD231PD Z18, Z20, Z10
 	VFMADD231PD Z19, Z20, Z11
-	VMOVUPD     (R9), Z20
+	VMOVUPD     (R10), Z20
 	VFMADD231PD Z16, Z20, Z12
 	VFMADD231PD Z17, Z20, Z13
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x10, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z16
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z17
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z17
 	VFMADD231PD  Z0, Z16, Z17
-	VMOVUPD      Z17, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z17, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z16, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z16, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z16, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z16, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z10, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z16, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z12, Z16, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z13, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z16, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z16, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z16, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z7, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z16, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z11, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z16, Z12, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z13, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z14, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z15, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveV4x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveV4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	VMOVUPD (CX)(DX*2), Z10
-	VMOVUPD (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z12
-	VMOVUPD (CX)(DX*1), Z13
-	VMOVUPD (CX)(DX*2), Z14
-	VMOVUPD (SI), Z15
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	VMOVUPD    (BX)(SI*2), Z10
+	VMOVUPD    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z12
+	VMOVUPD    (BX)(SI*1), Z13
+	VMOVUPD    (BX)(SI*2), Z14
+	VMOVUPD    (DI), Z15
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z16
-	VMOVUPD      (CX)(DX*1), Z17
-	VMOVUPD      (CX)(DX*2), Z18
-	VMOVUPD      (SI), Z19
-	VMOVUPD      (DI), Z20
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VMOVUPD      (BX)(SI*2), Z18
+	VMOVUPD      (DI), Z19
+	VMOVUPD      (R8), Z20
 	VFNMADD231PD Z16, Z20, Z0
 	VFNMADD231PD Z17, Z20, Z1
 	VFNMADD231PD Z18, Z20, Z2
 	VFNMADD231PD Z19, Z20, Z3
-	VMOVUPD      (DI)(R8*1), Z20
+	VMOVUPD      (R8)(R9*1), Z20
 	VFNMADD231PD Z16, Z20, Z4
 	VFNMADD231PD Z17, Z20, Z5
 	VFNMADD231PD Z18, Z20, Z6
 	VFNMADD231PD Z19, Z20, Z7
-	VMOVUPD      (DI)(R8*2), Z20
+	VMOVUPD      (R8)(R9*2), Z20
 	VFNMADD231PD Z16, Z20, Z8
 	VFNMADD231PD Z17, Z20, Z9
 	VFNMADD231PD Z18, Z20, Z10
 	VFNMADD231PD Z19, Z20, Z11
-	VMOVUPD      (R9), Z20
+	VMOVUPD      (R10), Z20
 	VFNMADD231PD Z16, Z20, Z12
 	VFNMADD231PD Z17, Z20, Z13
 	VFNMADD231PD Z18, Z20, Z14
 	VFNMADD231PD Z19, Z20, Z15
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VMOVUPD      (CX), Z16
+past3:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
-	VMOVUPD      (DI)(R8*1), Z16
+	VMOVUPD      (R8)(R9*1), Z16
 	VFNMADD231PD Z0, Z16, Z4
 	VFNMADD231PD Z1, Z16, Z5
 	VFNMADD231PD Z2, Z16, Z6
 	VFNMADD231PD Z3, Z16, Z7
-	VMOVUPD      (DI)(R8*2), Z16
+	VMOVUPD      (R8)(R9*2), Z16
 	VFNMADD231PD Z0, Z16, Z8
 	VFNMADD231PD Z1, Z16, Z9
 	VFNMADD231PD Z2, Z16, Z10
 	VFNMADD231PD Z3, Z16, Z11
-	VMOVUPD      (R9), Z16
+	VMOVUPD      (R10), Z16
 	VFNMADD231PD Z0, Z16, Z12
 	VFNMADD231PD Z1, Z16, Z13
 	VFNMADD231PD Z2, Z16, Z14
 	VFNMADD231PD Z3, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
-	VMOVUPD      (DI)(R8*2), Z16
+	VMOVUPD      (R8)(R9*2), Z16
 	VFNMADD231PD Z4, Z16, Z8
 	VFNMADD231PD Z5, Z16, Z9
 	VFNMADD231PD Z6, Z16, Z10
 	VFNMADD231PD Z7, Z16, Z11
-	VMOVUPD      (R9), Z16
+	VMOVUPD      (R10), Z16
 	VFNMADD231PD Z4, Z16, Z12
 	VFNMADD231PD Z5, Z16, Z13
 	VFNMADD231PD Z6, Z16, Z14
 	VFNMADD231PD Z7, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VMOVUPD      (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
-	VMOVUPD      (R9), Z16
+	VMOVUPD      (R10), Z16
 	VFNMADD231PD Z8, Z16, Z12
 	VFNMADD231PD Z9, Z16, Z13
 	VFNMADD231PD Z10, Z16, Z14
 	VFNMADD231PD Z11, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Z16
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z16, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VMULPD       Z16, Z15, Z15
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64WeightedV4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedV4x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R11), Z16
+	ADDQ        152(AX), R11
+	VMOVUPD     (BX), Z17
+	VMOVUPD     (BX)(SI*1), Z18
+	VMOVUPD     (BX)(SI*2), Z19
+	VMOVUPD     (DI), Z20
+	VMOVUPD     (R8), Z21
+	VMULPD      Z16, Z21, Z21
+	VFMADD231PD Z17, Z21, Z0
+	VFMADD231PD Z18, Z21, Z1
+	VFMADD231PD Z19, Z21, Z2
+	VFMADD231PD Z20, Z21, Z3
+	VMOVUPD     (R8)(R9*1), Z21
+	VMULPD      Z16, Z21, Z21
+	VFMADD231PD Z17, Z21, Z4
+	VFMADD231PD Z18, Z21, Z5
+	VFMADD231PD Z19, Z21, Z6
+	VFMADD231PD Z20, Z21, Z7
+	VMOVUPD     (R8)(R9*2), Z21
+	VMULPD      Z16, Z21, Z21
+	VFMADD231PD Z17, Z21, Z8
+	VFMADD231PD Z18, Z21, Z9
+	VFMADD231PD Z19, Z21, Z10
+	VFMADD231PD Z20, Z21, Z11
+	VMOVUPD     (R10), Z21
+	VMULPD      Z16, Z21, Z16
+	VFMADD231PD Z17, Z16, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z19, Z16, Z14
+	VFMADD231PD Z20, Z16, Z15
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R13
+	MOVQ        24(CX), R14
+	SHRQ        $0x10, R13
+	LEAQ        (R14)(R13*8), R13
+	MOVQ        (R13), R14
+	PREFETCHT1  (R14)
+	MOVQ        8(R13), R13
+	PREFETCHT1  (R13)
+
+past4:
+	IMUL3Q $0x10, 64(CX), R13
+	ADDQ   R13, DX
+	DECQ   R12
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z16
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z17
+	VFMADD231PD  Z0, Z16, Z17
+	VMOVUPD      Z17, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z16, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z16, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z10, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z11, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z16, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z13, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z14, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z15, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z16, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z16, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z16, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z16, Z3, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z16, Z4, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z16, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z16, Z6, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z16, Z7, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z16, Z8, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z16, Z9, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z16, Z10, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z16, Z11, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z16, Z12, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z16, Z13, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z16, Z14, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z16, Z15, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	ADDQ       112(AX), DI
-	ADDQ       112(AX), R9
-	ADDQ       152(AX), CX
-	VMOVUPD    (CX), Z16
-	VMULPD     Z16, Z12, Z12
-	VMULPD     Z16, Z13, Z13
-	VMULPD     Z16, Z14, Z14
-	VMULPD     Z16, Z15, Z15
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past8:
-	CMPQ       BX, (SP)
-	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	VMOVUPD Z10, (CX)(DX*2)
-	VMOVUPD Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z13, (CX)(DX*1)
-	VMOVUPD Z14, (CX)(DX*2)
-	VMOVUPD Z15, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
-	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS1x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z1
-	VBROADCASTSD (DX), Z2
+	VMOVUPD      (BX), Z1
+	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z2
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (CX)
-	JMP          done5
+	VMOVUPD      Z2, (BX)
+	JMP          done6
 
-past6:
-	MOVQ    8(SP), CX
+past7:
+	MOVQ    (SP), BX
 	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
-done5:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512F
-TEXT ·avx512Float64SolveS1x1(SB), NOSPLIT, $48-16
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z1
-	VBROADCASTSD (DX), Z2
-	VFNMADD231PD Z1, Z2, Z0
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         SI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z1
-	VMULPD       Z1, Z0, Z0
-	MOVQ         8(SP), CX
-	VMOVUPD      Z0, (CX)
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	MOVQ         96(AX), CX
-	ADDQ         CX, 24(SP)
-	MOVQ         136(AX), CX
-	ADDQ         CX, 32(SP)
-	DECQ         40(SP)
-	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64DistanceS1x1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float64DistanceS1x1(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ   32(SP), CX
-	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past2
-
-loop3:
-	VBROADCASTSD (CX), Z1
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z2
-	VBROADCASTSD (SI), Z3
-	VSUBPD       Z3, Z2, Z2
-	VMULPD       Z1, Z2, Z1
-	VFMADD231PD  Z1, Z1, Z0
-	ADDQ         72(AX), DX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	VBROADCASTSD 200(AX), Z1
-	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)
-
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64ProductS1x2(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS1x2(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	CMPQ       168(AX), $0x40
-	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-
-past2:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
+	IMUL3Q $0x01, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z2
-	VBROADCASTSD (DX), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (DX)(SI*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop4
+	VMOVUPD      (BX), Z1
+	VBROADCASTSD (SI), Z2
+	VFNMADD231PD Z1, Z2, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
+
+past5:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z2
-	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
-	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)
-	JMP          done5
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z1
+	VMULPD       Z1, Z0, Z0
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
-
-past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
-	VZEROUPPER
-	RET
-
-// func avx512Float64SolveS1x2(args *byte, frame *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS1x2(SB), NOSPLIT, $48-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
-
-loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z2
-	VBROADCASTSD (DX), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD (DX)(SI*1), Z3
-	VFNMADD231PD Z2, Z3, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	DECQ         DI
-	JNZ          loop3
-
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z0, Z0
-	VBROADCASTSD (DX)(SI*1), Z2
-	VFNMADD231PD Z0, Z2, Z1
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z2
-	VMULPD       Z2, Z1, Z1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past4:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
-// func avx512Float64DistanceS1x2(args *byte, frame *byte)
+// func avx512Float64DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS1x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
 	MOVQ   168(AX), R8
 	TESTQ  R8, R8
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z2
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z3
+	VBROADCASTSD (DI), Z1
+	ADDQ         152(AX), DI
+	VMOVUPD      (BX), Z2
+	VBROADCASTSD (SI), Z3
+	VSUBPD       Z3, Z2, Z2
+	VMULPD       Z1, Z2, Z1
+	VFMADD231PD  Z1, Z1, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64ProductS1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductS1x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	CMPQ       168(AX), $0x40
+	JL         past2
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+
+past2:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z2
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (SI)(DI*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	VBROADCASTSD 200(AX), Z2
+	CMPB         208(AX), $0x00
+	JE           past7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64SolveS1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z2
+	VBROADCASTSD (SI), Z3
+	VFNMADD231PD Z2, Z3, Z0
+	VBROADCASTSD (SI)(DI*1), Z3
+	VFNMADD231PD Z2, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z2
+	VMULPD       Z2, Z0, Z0
+	VBROADCASTSD (SI)(DI*1), Z2
+	VFNMADD231PD Z0, Z2, Z1
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z2
+	VMULPD       Z2, Z1, Z1
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64DistanceS1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64DistanceS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z3
 	VBROADCASTSD (SI), Z4
 	VSUBPD       Z4, Z3, Z4
 	VMULPD       Z2, Z4, Z4
@@ -6068,610 +9043,664 @@ loop3:
 	VSUBPD       Z4, Z3, Z3
 	VMULPD       Z2, Z3, Z2
 	VFMADD231PD  Z2, Z2, Z1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Z0, (BX)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS1x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z3
-	VBROADCASTSD (DX), Z4
+	VMOVUPD      (BX), Z3
+	VBROADCASTSD (SI), Z4
 	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (DX)(SI*1), Z4
+	VBROADCASTSD (SI)(DI*1), Z4
 	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (DX)(SI*2), Z4
+	VBROADCASTSD (SI)(DI*2), Z4
 	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS1x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z3
-	VBROADCASTSD (DX), Z4
-	VFNMADD231PD Z3, Z4, Z0
-	VBROADCASTSD (DX)(SI*1), Z4
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD (DX)(SI*2), Z4
-	VFNMADD231PD Z3, Z4, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ DI
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z3
-	VMULPD       Z3, Z0, Z0
-	VBROADCASTSD (DX)(SI*1), Z3
-	VFNMADD231PD Z0, Z3, Z1
-	VBROADCASTSD (DX)(SI*2), Z3
-	VFNMADD231PD Z0, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z3
-	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD (DX)(SI*2), Z3
-	VFNMADD231PD Z1, Z3, Z2
-	ADDQ         112(AX), DX
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z3
-	VMULPD       Z3, Z2, Z2
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z3
+	VBROADCASTSD (SI), Z4
+	VFNMADD231PD Z3, Z4, Z0
+	VBROADCASTSD (SI)(DI*1), Z4
+	VFNMADD231PD Z3, Z4, Z1
+	VBROADCASTSD (SI)(DI*2), Z4
+	VFNMADD231PD Z3, Z4, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD (SI)(DI*1), Z3
+	VFNMADD231PD Z0, Z3, Z1
+	VBROADCASTSD (SI)(DI*2), Z3
+	VFNMADD231PD Z0, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z3
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD (SI)(DI*2), Z3
+	VFNMADD231PD Z1, Z3, Z2
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z3
+	VMULPD       Z3, Z2, Z2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
+
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS1x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z4
-	VBROADCASTSD (DX), Z5
+	VMOVUPD      (BX), Z4
+	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (DX)(SI*1), Z5
+	VBROADCASTSD (SI)(DI*1), Z5
 	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (DX)(SI*2), Z5
+	VBROADCASTSD (SI)(DI*2), Z5
 	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (DI), Z5
+	VBROADCASTSD (R8), Z5
 	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS1x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z4
-	VBROADCASTSD (DX), Z5
-	VFNMADD231PD Z4, Z5, Z0
-	VBROADCASTSD (DX)(SI*1), Z5
-	VFNMADD231PD Z4, Z5, Z1
-	VBROADCASTSD (DX)(SI*2), Z5
-	VFNMADD231PD Z4, Z5, Z2
-	VBROADCASTSD (DI), Z5
-	VFNMADD231PD Z4, Z5, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z0, Z0
-	VBROADCASTSD (DX)(SI*1), Z4
-	VFNMADD231PD Z0, Z4, Z1
-	VBROADCASTSD (DX)(SI*2), Z4
-	VFNMADD231PD Z0, Z4, Z2
-	VBROADCASTSD (DI), Z4
-	VFNMADD231PD Z0, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z4
+	VBROADCASTSD (SI), Z5
+	VFNMADD231PD Z4, Z5, Z0
+	VBROADCASTSD (SI)(DI*1), Z5
+	VFNMADD231PD Z4, Z5, Z1
+	VBROADCASTSD (SI)(DI*2), Z5
+	VFNMADD231PD Z4, Z5, Z2
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD Z4, Z5, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z4
+	VMULPD       Z4, Z0, Z0
+	VBROADCASTSD (SI)(DI*1), Z4
+	VFNMADD231PD Z0, Z4, Z1
+	VBROADCASTSD (SI)(DI*2), Z4
+	VFNMADD231PD Z0, Z4, Z2
+	VBROADCASTSD (R8), Z4
+	VFNMADD231PD Z0, Z4, Z3
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z1, Z1
-	VBROADCASTSD (DX)(SI*2), Z4
+	VBROADCASTSD (SI)(DI*2), Z4
 	VFNMADD231PD Z1, Z4, Z2
-	VBROADCASTSD (DI), Z4
+	VBROADCASTSD (R8), Z4
 	VFNMADD231PD Z1, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD (DI), Z4
+	VBROADCASTSD (R8), Z4
 	VFNMADD231PD Z2, Z4, Z3
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z3, Z3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS1x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS1x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -6679,317 +9708,333 @@ past2:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z5
-	VBROADCASTSD (DX), Z6
+	VMOVUPD      (BX), Z5
+	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (DX)(SI*1), Z6
+	VBROADCASTSD (SI)(DI*1), Z6
 	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (DX)(SI*2), Z6
+	VBROADCASTSD (SI)(DI*2), Z6
 	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (DI), Z6
+	VBROADCASTSD (R8), Z6
 	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (DI)(SI*1), Z6
+	VBROADCASTSD (R8)(DI*1), Z6
 	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z5
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z6
 	VFMADD231PD  Z0, Z5, Z6
-	VMOVUPD      Z6, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z6, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z5, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z5, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z5, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z5, Z0
-	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Z5, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z5, Z1, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z5, Z2, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z5, Z3, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z5, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0a, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS1x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS1x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z5
-	VBROADCASTSD (DX), Z6
-	VFNMADD231PD Z5, Z6, Z0
-	VBROADCASTSD (DX)(SI*1), Z6
-	VFNMADD231PD Z5, Z6, Z1
-	VBROADCASTSD (DX)(SI*2), Z6
-	VFNMADD231PD Z5, Z6, Z2
-	VBROADCASTSD (DI), Z6
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD (DI)(SI*1), Z6
-	VFNMADD231PD Z5, Z6, Z4
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z5
-	VMULPD       Z5, Z0, Z0
-	VBROADCASTSD (DX)(SI*1), Z5
-	VFNMADD231PD Z0, Z5, Z1
-	VBROADCASTSD (DX)(SI*2), Z5
-	VFNMADD231PD Z0, Z5, Z2
-	VBROADCASTSD (DI), Z5
-	VFNMADD231PD Z0, Z5, Z3
-	VBROADCASTSD (DI)(SI*1), Z5
-	VFNMADD231PD Z0, Z5, Z4
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0f, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z5
+	VBROADCASTSD (SI), Z6
+	VFNMADD231PD Z5, Z6, Z0
+	VBROADCASTSD (SI)(DI*1), Z6
+	VFNMADD231PD Z5, Z6, Z1
+	VBROADCASTSD (SI)(DI*2), Z6
+	VFNMADD231PD Z5, Z6, Z2
+	VBROADCASTSD (R8), Z6
+	VFNMADD231PD Z5, Z6, Z3
+	VBROADCASTSD (R8)(DI*1), Z6
+	VFNMADD231PD Z5, Z6, Z4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z5
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z5
+	VMULPD       Z5, Z0, Z0
+	VBROADCASTSD (SI)(DI*1), Z5
+	VFNMADD231PD Z0, Z5, Z1
+	VBROADCASTSD (SI)(DI*2), Z5
+	VFNMADD231PD Z0, Z5, Z2
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD Z0, Z5, Z3
+	VBROADCASTSD (R8)(DI*1), Z5
+	VFNMADD231PD Z0, Z5, Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z1, Z1
-	VBROADCASTSD (DX)(SI*2), Z5
+	VBROADCASTSD (SI)(DI*2), Z5
 	VFNMADD231PD Z1, Z5, Z2
-	VBROADCASTSD (DI), Z5
+	VBROADCASTSD (R8), Z5
 	VFNMADD231PD Z1, Z5, Z3
-	VBROADCASTSD (DI)(SI*1), Z5
+	VBROADCASTSD (R8)(DI*1), Z5
 	VFNMADD231PD Z1, Z5, Z4
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z5
+	VMULPD       Z5, Z2, Z2
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD Z2, Z5, Z3
+	VBROADCASTSD (R8)(DI*1), Z5
+	VFNMADD231PD Z2, Z5, Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z5
+	VMULPD       Z5, Z3, Z3
+	VBROADCASTSD (R8)(DI*1), Z5
+	VFNMADD231PD Z3, Z5, Z4
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z5
+	VMULPD       Z5, Z4, Z4
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z5
-	VMULPD       Z5, Z2, Z2
-	VBROADCASTSD (DI), Z5
-	VFNMADD231PD Z2, Z5, Z3
-	VBROADCASTSD (DI)(SI*1), Z5
-	VFNMADD231PD Z2, Z5, Z4
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z5
-	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD (DI)(SI*1), Z5
-	VFNMADD231PD Z3, Z5, Z4
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z5
-	VMULPD       Z5, Z4, Z4
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past7:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0f, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS1x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS1x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       (SP), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -6998,553 +10043,596 @@ past2:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   104(AX), SI
-	LEAQ   (DX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z6
-	VBROADCASTSD (DX), Z7
+	VMOVUPD      (BX), Z6
+	VBROADCASTSD (SI), Z7
 	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (DX)(SI*1), Z7
+	VBROADCASTSD (SI)(DI*1), Z7
 	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (DX)(SI*2), Z7
+	VBROADCASTSD (SI)(DI*2), Z7
 	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (DI), Z7
+	VBROADCASTSD (R8), Z7
 	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (DI)(SI*1), Z7
+	VBROADCASTSD (R8)(DI*1), Z7
 	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (DI)(SI*2), Z7
+	VBROADCASTSD (R8)(DI*2), Z7
 	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z7, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)
+	VMOVUPD      Z0, (BX)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
+	MOVQ    (SP), BX
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS1x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS1x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z5
-	MOVQ    16(SP), CX
-	MOVQ    24(SP), DX
-	MOVQ    104(AX), SI
-	LEAQ    (DX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z6
-	VBROADCASTSD (DX), Z7
-	VFNMADD231PD Z6, Z7, Z0
-	VBROADCASTSD (DX)(SI*1), Z7
-	VFNMADD231PD Z6, Z7, Z1
-	VBROADCASTSD (DX)(SI*2), Z7
-	VFNMADD231PD Z6, Z7, Z2
-	VBROADCASTSD (DI), Z7
-	VFNMADD231PD Z6, Z7, Z3
-	VBROADCASTSD (DI)(SI*1), Z7
-	VFNMADD231PD Z6, Z7, Z4
-	VBROADCASTSD (DI)(SI*2), Z7
-	VFNMADD231PD Z6, Z7, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	VMOVUPD    (BX), Z0
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z6
-	VMULPD       Z6, Z0, Z0
-	VBROADCASTSD (DX)(SI*1), Z6
-	VFNMADD231PD Z0, Z6, Z1
-	VBROADCASTSD (DX)(SI*2), Z6
-	VFNMADD231PD Z0, Z6, Z2
-	VBROADCASTSD (DI), Z6
-	VFNMADD231PD Z0, Z6, Z3
-	VBROADCASTSD (DI)(SI*1), Z6
-	VFNMADD231PD Z0, Z6, Z4
-	VBROADCASTSD (DI)(SI*2), Z6
-	VFNMADD231PD Z0, Z6, Z5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x15, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z6
+	VBROADCASTSD (SI), Z7
+	VFNMADD231PD Z6, Z7, Z0
+	VBROADCASTSD (SI)(DI*1), Z7
+	VFNMADD231PD Z6, Z7, Z1
+	VBROADCASTSD (SI)(DI*2), Z7
+	VFNMADD231PD Z6, Z7, Z2
+	VBROADCASTSD (R8), Z7
+	VFNMADD231PD Z6, Z7, Z3
+	VBROADCASTSD (R8)(DI*1), Z7
+	VFNMADD231PD Z6, Z7, Z4
+	VBROADCASTSD (R8)(DI*2), Z7
+	VFNMADD231PD Z6, Z7, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
+	IMUL3Q $0x0e, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD (SI)(DI*1), Z6
+	VFNMADD231PD Z0, Z6, Z1
+	VBROADCASTSD (SI)(DI*2), Z6
+	VFNMADD231PD Z0, Z6, Z2
+	VBROADCASTSD (R8), Z6
+	VFNMADD231PD Z0, Z6, Z3
+	VBROADCASTSD (R8)(DI*1), Z6
+	VFNMADD231PD Z0, Z6, Z4
+	VBROADCASTSD (R8)(DI*2), Z6
+	VFNMADD231PD Z0, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD (DX)(SI*2), Z6
+	VBROADCASTSD (SI)(DI*2), Z6
 	VFNMADD231PD Z1, Z6, Z2
-	VBROADCASTSD (DI), Z6
+	VBROADCASTSD (R8), Z6
 	VFNMADD231PD Z1, Z6, Z3
-	VBROADCASTSD (DI)(SI*1), Z6
+	VBROADCASTSD (R8)(DI*1), Z6
 	VFNMADD231PD Z1, Z6, Z4
-	VBROADCASTSD (DI)(SI*2), Z6
+	VBROADCASTSD (R8)(DI*2), Z6
 	VFNMADD231PD Z1, Z6, Z5
-	CMPQ         BX, (SP)
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
+	VMULPD       Z6, Z2, Z2
+	VBROADCASTSD (R8), Z6
+	VFNMADD231PD Z2, Z6, Z3
+	VBROADCASTSD (R8)(DI*1), Z6
+	VFNMADD231PD Z2, Z6, Z4
+	VBROADCASTSD (R8)(DI*2), Z6
+	VFNMADD231PD Z2, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
+	VMULPD       Z6, Z3, Z3
+	VBROADCASTSD (R8)(DI*1), Z6
+	VFNMADD231PD Z3, Z6, Z4
+	VBROADCASTSD (R8)(DI*2), Z6
+	VFNMADD231PD Z3, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
+	VMULPD       Z6, Z4, Z4
+	VBROADCASTSD (R8)(DI*2), Z6
+	VFNMADD231PD Z4, Z6, Z5
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
+	VMULPD       Z6, Z5, Z5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
-	VMULPD       Z6, Z2, Z2
-	VBROADCASTSD (DI), Z6
-	VFNMADD231PD Z2, Z6, Z3
-	VBROADCASTSD (DI)(SI*1), Z6
-	VFNMADD231PD Z2, Z6, Z4
-	VBROADCASTSD (DI)(SI*2), Z6
-	VFNMADD231PD Z2, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
-	VMULPD       Z6, Z3, Z3
-	VBROADCASTSD (DI)(SI*1), Z6
-	VFNMADD231PD Z3, Z6, Z4
-	VBROADCASTSD (DI)(SI*2), Z6
-	VFNMADD231PD Z3, Z6, Z5
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
-	VMULPD       Z6, Z4, Z4
-	VBROADCASTSD (DI)(SI*2), Z6
-	VFNMADD231PD Z4, Z6, Z5
-	ADDQ         112(AX), DX
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
-	VMULPD       Z6, Z5, Z5
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
-
-past8:
-	MOVQ    8(SP), CX
-	VMOVUPD Z0, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z1, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	ADDQ    32(AX), CX
-	VMOVUPD Z5, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z5, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS2x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z2
-	VMOVUPD      (CX)(DX*1), Z3
-	VBROADCASTSD (SI), Z4
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (BX)(SI*1), Z3
+	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
-	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z3
+	JE           past7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	JMP          done5
-
-past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-
-done5:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done6:
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z2
-	VMOVUPD      (CX)(DX*1), Z3
-	VBROADCASTSD (SI), Z4
-	VFNMADD231PD Z2, Z4, Z0
-	VFNMADD231PD Z3, Z4, Z1
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	DECQ         DI
-	JNZ          loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z2
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      (BX)(SI*1), Z3
+	VBROADCASTSD (DI), Z4
+	VFNMADD231PD Z2, Z4, Z0
+	VFNMADD231PD Z3, Z4, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
+
+past5:
+	IMUL3Q $0x06, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), BX
+	PREFETCHT1   (BX)
 
-past4:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x06, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS2x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z2
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z3
-	VMOVUPD      (DX)(SI*1), Z4
+	VBROADCASTSD (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(SI*1), Z4
 	VBROADCASTSD (DI), Z5
 	VSUBPD       Z5, Z3, Z3
 	VMULPD       Z2, Z3, Z3
@@ -7552,358 +10640,384 @@ loop3:
 	VSUBPD       Z5, Z4, Z3
 	VMULPD       Z2, Z3, Z2
 	VFMADD231PD  Z2, Z2, Z1
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	DECQ         R8
-	JNZ          loop3
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
+
+past4:
+	IMUL3Q $0x06, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z3
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VMOVUPD      Z3, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	JMP          done4
-
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (CX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-
-done4:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
 
 past6:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z2, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z2, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS2x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (CX)(DX*1), Z5
-	VBROADCASTSD (SI), Z6
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VBROADCASTSD (DI), Z6
 	VFMADD231PD  Z4, Z6, Z0
 	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (SI)(DI*1), Z6
+	VBROADCASTSD (DI)(R8*1), Z6
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (CX)(DX*1), Z5
-	VBROADCASTSD (SI), Z6
-	VFNMADD231PD Z4, Z6, Z0
-	VFNMADD231PD Z5, Z6, Z1
-	VBROADCASTSD (SI)(DI*1), Z6
-	VFNMADD231PD Z4, Z6, Z2
-	VFNMADD231PD Z5, Z6, Z3
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VBROADCASTSD (SI)(DI*1), Z4
-	VFNMADD231PD Z0, Z4, Z2
-	VFNMADD231PD Z1, Z4, Z3
-	CMPQ         BX, (SP)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VBROADCASTSD (DI), Z6
+	VFNMADD231PD Z4, Z6, Z0
+	VFNMADD231PD Z5, Z6, Z1
+	VBROADCASTSD (DI)(R8*1), Z6
+	VFNMADD231PD Z4, Z6, Z2
+	VFNMADD231PD Z5, Z6, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z4
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VBROADCASTSD (DI)(R8*1), Z4
+	VFNMADD231PD Z0, Z4, Z2
+	VFNMADD231PD Z1, Z4, Z3
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS2x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z4
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z5
-	VMOVUPD      (DX)(SI*1), Z6
+	VBROADCASTSD (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z5
+	VMOVUPD      (BX)(SI*1), Z6
 	VBROADCASTSD (DI), Z7
 	VSUBPD       Z7, Z5, Z8
 	VMULPD       Z4, Z8, Z8
@@ -7918,117 +11032,121 @@ loop3:
 	VSUBPD       Z7, Z6, Z5
 	VMULPD       Z4, Z5, Z4
 	VFMADD231PD  Z4, Z4, Z3
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS2x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -8037,301 +11155,315 @@ past2:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VBROADCASTSD (SI), Z8
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VBROADCASTSD (DI), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD (SI)(DI*1), Z8
+	VBROADCASTSD (DI)(R8*1), Z8
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD (SI)(DI*2), Z8
+	VBROADCASTSD (DI)(R8*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS2x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VBROADCASTSD (SI), Z8
-	VFNMADD231PD Z6, Z8, Z0
-	VFNMADD231PD Z7, Z8, Z1
-	VBROADCASTSD (SI)(DI*1), Z8
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z7, Z8, Z3
-	VBROADCASTSD (SI)(DI*2), Z8
-	VFNMADD231PD Z6, Z8, Z4
-	VFNMADD231PD Z7, Z8, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R8
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z6
-	VMULPD       Z6, Z0, Z0
-	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD (SI)(DI*1), Z6
-	VFNMADD231PD Z0, Z6, Z2
-	VFNMADD231PD Z1, Z6, Z3
-	VBROADCASTSD (SI)(DI*2), Z6
-	VFNMADD231PD Z0, Z6, Z4
-	VFNMADD231PD Z1, Z6, Z5
-	CMPQ         BX, (SP)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VBROADCASTSD (DI), Z8
+	VFNMADD231PD Z6, Z8, Z0
+	VFNMADD231PD Z7, Z8, Z1
+	VBROADCASTSD (DI)(R8*1), Z8
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z7, Z8, Z3
+	VBROADCASTSD (DI)(R8*2), Z8
+	VFNMADD231PD Z6, Z8, Z4
+	VFNMADD231PD Z7, Z8, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z6
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z6, Z1, Z1
+	VBROADCASTSD (DI)(R8*1), Z6
+	VFNMADD231PD Z0, Z6, Z2
+	VFNMADD231PD Z1, Z6, Z3
+	VBROADCASTSD (DI)(R8*2), Z6
+	VFNMADD231PD Z0, Z6, Z4
+	VFNMADD231PD Z1, Z6, Z5
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
-	VBROADCASTSD (SI)(DI*2), Z6
+	VBROADCASTSD (DI)(R8*2), Z6
 	VFNMADD231PD Z2, Z6, Z4
 	VFNMADD231PD Z3, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS2x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -8342,358 +11474,367 @@ past2:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z8
-	VMOVUPD      (CX)(DX*1), Z9
-	VBROADCASTSD (SI), Z10
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(SI*1), Z9
+	VBROADCASTSD (DI), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (SI)(DI*1), Z10
+	VBROADCASTSD (DI)(R8*1), Z10
 	VFMADD231PD  Z8, Z10, Z2
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (SI)(DI*2), Z10
+	VBROADCASTSD (DI)(R8*2), Z10
 	VFMADD231PD  Z8, Z10, Z4
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R8), Z10
+	VBROADCASTSD (R9), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z9
 	VFMADD231PD  Z0, Z8, Z9
-	VMOVUPD      Z9, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z8, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS2x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z8
-	VMOVUPD      (CX)(DX*1), Z9
-	VBROADCASTSD (SI), Z10
-	VFNMADD231PD Z8, Z10, Z0
-	VFNMADD231PD Z9, Z10, Z1
-	VBROADCASTSD (SI)(DI*1), Z10
-	VFNMADD231PD Z8, Z10, Z2
-	VFNMADD231PD Z9, Z10, Z3
-	VBROADCASTSD (SI)(DI*2), Z10
-	VFNMADD231PD Z8, Z10, Z4
-	VFNMADD231PD Z9, Z10, Z5
-	VBROADCASTSD (R8), Z10
-	VFNMADD231PD Z8, Z10, Z6
-	VFNMADD231PD Z9, Z10, Z7
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VBROADCASTSD (SI)(DI*1), Z8
-	VFNMADD231PD Z0, Z8, Z2
-	VFNMADD231PD Z1, Z8, Z3
-	VBROADCASTSD (SI)(DI*2), Z8
-	VFNMADD231PD Z0, Z8, Z4
-	VFNMADD231PD Z1, Z8, Z5
-	VBROADCASTSD (R8), Z8
-	VFNMADD231PD Z0, Z8, Z6
-	VFNMADD231PD Z1, Z8, Z7
-	CMPQ         BX, (SP)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(SI*1), Z9
+	VBROADCASTSD (DI), Z10
+	VFNMADD231PD Z8, Z10, Z0
+	VFNMADD231PD Z9, Z10, Z1
+	VBROADCASTSD (DI)(R8*1), Z10
+	VFNMADD231PD Z8, Z10, Z2
+	VFNMADD231PD Z9, Z10, Z3
+	VBROADCASTSD (DI)(R8*2), Z10
+	VFNMADD231PD Z8, Z10, Z4
+	VFNMADD231PD Z9, Z10, Z5
+	VBROADCASTSD (R9), Z10
+	VFNMADD231PD Z8, Z10, Z6
+	VFNMADD231PD Z9, Z10, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z8
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VBROADCASTSD (DI)(R8*1), Z8
+	VFNMADD231PD Z0, Z8, Z2
+	VFNMADD231PD Z1, Z8, Z3
+	VBROADCASTSD (DI)(R8*2), Z8
+	VFNMADD231PD Z0, Z8, Z4
+	VFNMADD231PD Z1, Z8, Z5
+	VBROADCASTSD (R9), Z8
+	VFNMADD231PD Z0, Z8, Z6
+	VFNMADD231PD Z1, Z8, Z7
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VBROADCASTSD (SI)(DI*2), Z8
+	VBROADCASTSD (DI)(R8*2), Z8
 	VFNMADD231PD Z2, Z8, Z4
 	VFNMADD231PD Z3, Z8, Z5
-	VBROADCASTSD (R8), Z8
+	VBROADCASTSD (R9), Z8
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z4, Z4
 	VMULPD       Z8, Z5, Z5
-	VBROADCASTSD (R8), Z8
+	VBROADCASTSD (R9), Z8
 	VFNMADD231PD Z4, Z8, Z6
 	VFNMADD231PD Z5, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z8
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS2x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS2x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -8706,414 +11847,418 @@ past2:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z10
-	VMOVUPD      (CX)(DX*1), Z11
-	VBROADCASTSD (SI), Z12
+	VMOVUPD      (BX), Z10
+	VMOVUPD      (BX)(SI*1), Z11
+	VBROADCASTSD (DI), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD (SI)(DI*1), Z12
+	VBROADCASTSD (DI)(R8*1), Z12
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (SI)(DI*2), Z12
+	VBROADCASTSD (DI)(R8*2), Z12
 	VFMADD231PD  Z10, Z12, Z4
 	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (R9), Z12
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD (R8)(DI*1), Z12
+	VBROADCASTSD (R9)(R8*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z10
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z11
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z11
 	VFMADD231PD  Z0, Z10, Z11
-	VMOVUPD      Z11, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z11, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z10, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z10, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z10, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z10, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z10, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z10, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z10, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z10, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z10, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z10, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z10, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z10, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z10, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z10, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS2x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS2x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z10
-	VMOVUPD      (CX)(DX*1), Z11
-	VBROADCASTSD (SI), Z12
-	VFNMADD231PD Z10, Z12, Z0
-	VFNMADD231PD Z11, Z12, Z1
-	VBROADCASTSD (SI)(DI*1), Z12
-	VFNMADD231PD Z10, Z12, Z2
-	VFNMADD231PD Z11, Z12, Z3
-	VBROADCASTSD (SI)(DI*2), Z12
-	VFNMADD231PD Z10, Z12, Z4
-	VFNMADD231PD Z11, Z12, Z5
-	VBROADCASTSD (R8), Z12
-	VFNMADD231PD Z10, Z12, Z6
-	VFNMADD231PD Z11, Z12, Z7
-	VBROADCASTSD (R8)(DI*1), Z12
-	VFNMADD231PD Z10, Z12, Z8
-	VFNMADD231PD Z11, Z12, Z9
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z10
-	VMULPD       Z10, Z0, Z0
-	VMULPD       Z10, Z1, Z1
-	VBROADCASTSD (SI)(DI*1), Z10
-	VFNMADD231PD Z0, Z10, Z2
-	VFNMADD231PD Z1, Z10, Z3
-	VBROADCASTSD (SI)(DI*2), Z10
-	VFNMADD231PD Z0, Z10, Z4
-	VFNMADD231PD Z1, Z10, Z5
-	VBROADCASTSD (R8), Z10
-	VFNMADD231PD Z0, Z10, Z6
-	VFNMADD231PD Z1, Z10, Z7
-	VBROADCASTSD (R8)(DI*1), Z10
-	VFNMADD231PD Z0, Z10, Z8
-	VFNMADD231PD Z1, Z10, Z9
-	CMPQ         BX, (SP)
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z10
+	VMOVUPD      (BX)(SI*1), Z11
+	VBROADCASTSD (DI), Z12
+	VFNMADD231PD Z10, Z12, Z0
+	VFNMADD231PD Z11, Z12, Z1
+	VBROADCASTSD (DI)(R8*1), Z12
+	VFNMADD231PD Z10, Z12, Z2
+	VFNMADD231PD Z11, Z12, Z3
+	VBROADCASTSD (DI)(R8*2), Z12
+	VFNMADD231PD Z10, Z12, Z4
+	VFNMADD231PD Z11, Z12, Z5
+	VBROADCASTSD (R9), Z12
+	VFNMADD231PD Z10, Z12, Z6
+	VFNMADD231PD Z11, Z12, Z7
+	VBROADCASTSD (R9)(R8*1), Z12
+	VFNMADD231PD Z10, Z12, Z8
+	VFNMADD231PD Z11, Z12, Z9
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z10
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z10
+	VMULPD       Z10, Z0, Z0
+	VMULPD       Z10, Z1, Z1
+	VBROADCASTSD (DI)(R8*1), Z10
+	VFNMADD231PD Z0, Z10, Z2
+	VFNMADD231PD Z1, Z10, Z3
+	VBROADCASTSD (DI)(R8*2), Z10
+	VFNMADD231PD Z0, Z10, Z4
+	VFNMADD231PD Z1, Z10, Z5
+	VBROADCASTSD (R9), Z10
+	VFNMADD231PD Z0, Z10, Z6
+	VFNMADD231PD Z1, Z10, Z7
+	VBROADCASTSD (R9)(R8*1), Z10
+	VFNMADD231PD Z0, Z10, Z8
+	VFNMADD231PD Z1, Z10, Z9
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z2, Z2
 	VMULPD       Z10, Z3, Z3
-	VBROADCASTSD (SI)(DI*2), Z10
+	VBROADCASTSD (DI)(R8*2), Z10
 	VFNMADD231PD Z2, Z10, Z4
 	VFNMADD231PD Z3, Z10, Z5
-	VBROADCASTSD (R8), Z10
+	VBROADCASTSD (R9), Z10
 	VFNMADD231PD Z2, Z10, Z6
 	VFNMADD231PD Z3, Z10, Z7
-	VBROADCASTSD (R8)(DI*1), Z10
+	VBROADCASTSD (R9)(R8*1), Z10
 	VFNMADD231PD Z2, Z10, Z8
 	VFNMADD231PD Z3, Z10, Z9
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z10
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z4, Z4
 	VMULPD       Z10, Z5, Z5
-	VBROADCASTSD (R8), Z10
+	VBROADCASTSD (R9), Z10
 	VFNMADD231PD Z4, Z10, Z6
 	VFNMADD231PD Z5, Z10, Z7
-	VBROADCASTSD (R8)(DI*1), Z10
+	VBROADCASTSD (R9)(R8*1), Z10
 	VFNMADD231PD Z4, Z10, Z8
 	VFNMADD231PD Z5, Z10, Z9
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z10
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z6, Z6
 	VMULPD       Z10, Z7, Z7
-	VBROADCASTSD (R8)(DI*1), Z10
+	VBROADCASTSD (R9)(R8*1), Z10
 	VFNMADD231PD Z6, Z10, Z8
 	VFNMADD231PD Z7, Z10, Z9
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z10
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x18, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x1e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS2x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS2x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -9128,690 +12273,703 @@ past2:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VBROADCASTSD (SI), Z14
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VBROADCASTSD (DI), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (SI)(DI*1), Z14
+	VBROADCASTSD (DI)(R8*1), Z14
 	VFMADD231PD  Z12, Z14, Z2
 	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (SI)(DI*2), Z14
+	VBROADCASTSD (DI)(R8*2), Z14
 	VFMADD231PD  Z12, Z14, Z4
 	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (R8), Z14
+	VBROADCASTSD (R9), Z14
 	VFMADD231PD  Z12, Z14, Z6
 	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (R8)(DI*1), Z14
+	VBROADCASTSD (R9)(R8*1), Z14
 	VFMADD231PD  Z12, Z14, Z8
 	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (R8)(DI*2), Z14
+	VBROADCASTSD (R9)(R8*2), Z14
 	VFMADD231PD  Z12, Z14, Z10
 	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z13
 	VFMADD231PD  Z0, Z12, Z13
-	VMOVUPD      Z13, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z10, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z11, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z12, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS2x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS2x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD (CX)(DX*1), Z3
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z10
-	VMOVUPD (CX)(DX*1), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
-
-loop3:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VBROADCASTSD (SI), Z14
-	VFNMADD231PD Z12, Z14, Z0
-	VFNMADD231PD Z13, Z14, Z1
-	VBROADCASTSD (SI)(DI*1), Z14
-	VFNMADD231PD Z12, Z14, Z2
-	VFNMADD231PD Z13, Z14, Z3
-	VBROADCASTSD (SI)(DI*2), Z14
-	VFNMADD231PD Z12, Z14, Z4
-	VFNMADD231PD Z13, Z14, Z5
-	VBROADCASTSD (R8), Z14
-	VFNMADD231PD Z12, Z14, Z6
-	VFNMADD231PD Z13, Z14, Z7
-	VBROADCASTSD (R8)(DI*1), Z14
-	VFNMADD231PD Z12, Z14, Z8
-	VFNMADD231PD Z13, Z14, Z9
-	VBROADCASTSD (R8)(DI*2), Z14
-	VFNMADD231PD Z12, Z14, Z10
-	VFNMADD231PD Z13, Z14, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
-
-past4:
-	DECQ R9
-	JNZ  loop3
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z2
+	VMOVUPD    (BX)(SI*1), Z3
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z10
+	VMOVUPD    (BX)(SI*1), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z12
-	VMULPD       Z12, Z0, Z0
-	VMULPD       Z12, Z1, Z1
-	VBROADCASTSD (SI)(DI*1), Z12
-	VFNMADD231PD Z0, Z12, Z2
-	VFNMADD231PD Z1, Z12, Z3
-	VBROADCASTSD (SI)(DI*2), Z12
-	VFNMADD231PD Z0, Z12, Z4
-	VFNMADD231PD Z1, Z12, Z5
-	VBROADCASTSD (R8), Z12
-	VFNMADD231PD Z0, Z12, Z6
-	VFNMADD231PD Z1, Z12, Z7
-	VBROADCASTSD (R8)(DI*1), Z12
-	VFNMADD231PD Z0, Z12, Z8
-	VFNMADD231PD Z1, Z12, Z9
-	VBROADCASTSD (R8)(DI*2), Z12
-	VFNMADD231PD Z0, Z12, Z10
-	VFNMADD231PD Z1, Z12, Z11
-	CMPQ         BX, (SP)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VBROADCASTSD (DI), Z14
+	VFNMADD231PD Z12, Z14, Z0
+	VFNMADD231PD Z13, Z14, Z1
+	VBROADCASTSD (DI)(R8*1), Z14
+	VFNMADD231PD Z12, Z14, Z2
+	VFNMADD231PD Z13, Z14, Z3
+	VBROADCASTSD (DI)(R8*2), Z14
+	VFNMADD231PD Z12, Z14, Z4
+	VFNMADD231PD Z13, Z14, Z5
+	VBROADCASTSD (R9), Z14
+	VFNMADD231PD Z12, Z14, Z6
+	VFNMADD231PD Z13, Z14, Z7
+	VBROADCASTSD (R9)(R8*1), Z14
+	VFNMADD231PD Z12, Z14, Z8
+	VFNMADD231PD Z13, Z14, Z9
+	VBROADCASTSD (R9)(R8*2), Z14
+	VFNMADD231PD Z12, Z14, Z10
+	VFNMADD231PD Z13, Z14, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
+
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VBROADCASTSD (DI)(R8*1), Z12
+	VFNMADD231PD Z0, Z12, Z2
+	VFNMADD231PD Z1, Z12, Z3
+	VBROADCASTSD (DI)(R8*2), Z12
+	VFNMADD231PD Z0, Z12, Z4
+	VFNMADD231PD Z1, Z12, Z5
+	VBROADCASTSD (R9), Z12
+	VFNMADD231PD Z0, Z12, Z6
+	VFNMADD231PD Z1, Z12, Z7
+	VBROADCASTSD (R9)(R8*1), Z12
+	VFNMADD231PD Z0, Z12, Z8
+	VFNMADD231PD Z1, Z12, Z9
+	VBROADCASTSD (R9)(R8*2), Z12
+	VFNMADD231PD Z0, Z12, Z10
+	VFNMADD231PD Z1, Z12, Z11
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z2, Z2
 	VMULPD       Z12, Z3, Z3
-	VBROADCASTSD (SI)(DI*2), Z12
+	VBROADCASTSD (DI)(R8*2), Z12
 	VFNMADD231PD Z2, Z12, Z4
 	VFNMADD231PD Z3, Z12, Z5
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (R9), Z12
 	VFNMADD231PD Z2, Z12, Z6
 	VFNMADD231PD Z3, Z12, Z7
-	VBROADCASTSD (R8)(DI*1), Z12
+	VBROADCASTSD (R9)(R8*1), Z12
 	VFNMADD231PD Z2, Z12, Z8
 	VFNMADD231PD Z3, Z12, Z9
-	VBROADCASTSD (R8)(DI*2), Z12
+	VBROADCASTSD (R9)(R8*2), Z12
 	VFNMADD231PD Z2, Z12, Z10
 	VFNMADD231PD Z3, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (R9), Z12
 	VFNMADD231PD Z4, Z12, Z6
 	VFNMADD231PD Z5, Z12, Z7
-	VBROADCASTSD (R8)(DI*1), Z12
+	VBROADCASTSD (R9)(R8*1), Z12
 	VFNMADD231PD Z4, Z12, Z8
 	VFNMADD231PD Z5, Z12, Z9
-	VBROADCASTSD (R8)(DI*2), Z12
+	VBROADCASTSD (R9)(R8*2), Z12
 	VFNMADD231PD Z4, Z12, Z10
 	VFNMADD231PD Z5, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
-	VBROADCASTSD (R8)(DI*1), Z12
+	VBROADCASTSD (R9)(R8*1), Z12
 	VFNMADD231PD Z6, Z12, Z8
 	VFNMADD231PD Z7, Z12, Z9
-	VBROADCASTSD (R8)(DI*2), Z12
+	VBROADCASTSD (R9)(R8*2), Z12
 	VFNMADD231PD Z6, Z12, Z10
 	VFNMADD231PD Z7, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z8, Z8
 	VMULPD       Z12, Z9, Z9
-	VBROADCASTSD (R8)(DI*2), Z12
+	VBROADCASTSD (R9)(R8*2), Z12
 	VFNMADD231PD Z8, Z12, Z10
 	VFNMADD231PD Z9, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past9:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         BX, (SP)
-	JAE          past10
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x18, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (CX)
-	VMOVUPD Z3, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z10, (CX)
-	VMOVUPD Z11, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z10, (BX)
+	VMOVUPD Z11, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS3x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z3
-	VMOVUPD      (CX)(DX*1), Z4
-	VMOVUPD      (CX)(DX*2), Z5
-	VBROADCASTSD (SI), Z6
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      (BX)(SI*2), Z5
+	VBROADCASTSD (DI), Z6
 	VFMADD231PD  Z3, Z6, Z0
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
 past5:
-	DECQ DI
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z3
-	VMOVUPD      (CX)(DX*1), Z4
-	VMOVUPD      (CX)(DX*2), Z5
-	VBROADCASTSD (SI), Z6
+past2:
+	IMUL3Q $0x03, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      (BX)(SI*2), Z5
+	VBROADCASTSD (DI), Z6
 	VFNMADD231PD Z3, Z6, Z0
 	VFNMADD231PD Z4, Z6, Z1
 	VFNMADD231PD Z5, Z6, Z2
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R9
+	PREFETCHT1   (R9)
 
-past4:
-	DECQ DI
-	JNZ  loop3
+past5:
+	IMUL3Q $0x08, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z3
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
-past5:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS3x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z3
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z4
-	VMOVUPD      (DX)(SI*1), Z5
-	VMOVUPD      (DX)(SI*2), Z6
+	VBROADCASTSD (R8), Z3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (BX)(SI*2), Z6
 	VBROADCASTSD (DI), Z7
 	VSUBPD       Z7, Z4, Z4
 	VMULPD       Z3, Z4, Z4
@@ -9822,109 +12980,113 @@ loop3:
 	VSUBPD       Z7, Z6, Z4
 	VMULPD       Z3, Z4, Z3
 	VFMADD231PD  Z3, Z3, Z2
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R10
+	PREFETCHT1   (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS3x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -9933,293 +13095,314 @@ past2:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VMOVUPD      (CX)(DX*2), Z8
-	VBROADCASTSD (SI), Z9
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (BX)(SI*2), Z8
+	VBROADCASTSD (DI), Z9
 	VFMADD231PD  Z6, Z9, Z0
 	VFMADD231PD  Z7, Z9, Z1
 	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (SI)(DI*1), Z9
+	VBROADCASTSD (DI)(R8*1), Z9
 	VFMADD231PD  Z6, Z9, Z3
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VMOVUPD      (CX)(DX*2), Z8
-	VBROADCASTSD (SI), Z9
+past2:
+	IMUL3Q $0x09, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (BX)(SI*2), Z8
+	VBROADCASTSD (DI), Z9
 	VFNMADD231PD Z6, Z9, Z0
 	VFNMADD231PD Z7, Z9, Z1
 	VFNMADD231PD Z8, Z9, Z2
-	VBROADCASTSD (SI)(DI*1), Z9
+	VBROADCASTSD (DI)(R8*1), Z9
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z7, Z9, Z4
 	VFNMADD231PD Z8, Z9, Z5
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z6
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
-	VBROADCASTSD (SI)(DI*1), Z6
+	VBROADCASTSD (DI)(R8*1), Z6
 	VFNMADD231PD Z0, Z6, Z3
 	VFNMADD231PD Z1, Z6, Z4
 	VFNMADD231PD Z2, Z6, Z5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z6
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS3x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	MOVQ   24(SP), DI
+	MOVQ   16(SP), DI
 	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z6
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z7
-	VMOVUPD      (DX)(SI*1), Z8
-	VMOVUPD      (DX)(SI*2), Z9
+	VBROADCASTSD (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z7
+	VMOVUPD      (BX)(SI*1), Z8
+	VMOVUPD      (BX)(SI*2), Z9
 	VBROADCASTSD (DI), Z10
 	VSUBPD       Z10, Z7, Z11
 	VMULPD       Z6, Z11, Z11
@@ -10240,132 +13423,138 @@ loop3:
 	VSUBPD       Z10, Z9, Z7
 	VMULPD       Z6, Z7, Z6
 	VFMADD231PD  Z6, Z6, Z5
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS3x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -10377,340 +13566,360 @@ past2:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z9
-	VMOVUPD      (CX)(DX*1), Z10
-	VMOVUPD      (CX)(DX*2), Z11
-	VBROADCASTSD (SI), Z12
+	VMOVUPD      (BX), Z9
+	VMOVUPD      (BX)(SI*1), Z10
+	VMOVUPD      (BX)(SI*2), Z11
+	VBROADCASTSD (DI), Z12
 	VFMADD231PD  Z9, Z12, Z0
 	VFMADD231PD  Z10, Z12, Z1
 	VFMADD231PD  Z11, Z12, Z2
-	VBROADCASTSD (SI)(DI*1), Z12
+	VBROADCASTSD (DI)(R8*1), Z12
 	VFMADD231PD  Z9, Z12, Z3
 	VFMADD231PD  Z10, Z12, Z4
 	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD (SI)(DI*2), Z12
+	VBROADCASTSD (DI)(R8*2), Z12
 	VFMADD231PD  Z9, Z12, Z6
 	VFMADD231PD  Z10, Z12, Z7
 	VFMADD231PD  Z11, Z12, Z8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z9
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z10
 	VFMADD231PD  Z0, Z9, Z10
-	VMOVUPD      Z10, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z10, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z9, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z9, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z9, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z9, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z9, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z9, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z9, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z9, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z9, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z9, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z9, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z9, Z8, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS3x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	VMOVUPD (CX)(DX*2), Z8
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	VMOVUPD    (BX)(SI*2), Z8
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z9
-	VMOVUPD      (CX)(DX*1), Z10
-	VMOVUPD      (CX)(DX*2), Z11
-	VBROADCASTSD (SI), Z12
+past2:
+	IMUL3Q $0x12, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z9
+	VMOVUPD      (BX)(SI*1), Z10
+	VMOVUPD      (BX)(SI*2), Z11
+	VBROADCASTSD (DI), Z12
 	VFNMADD231PD Z9, Z12, Z0
 	VFNMADD231PD Z10, Z12, Z1
 	VFNMADD231PD Z11, Z12, Z2
-	VBROADCASTSD (SI)(DI*1), Z12
+	VBROADCASTSD (DI)(R8*1), Z12
 	VFNMADD231PD Z9, Z12, Z3
 	VFNMADD231PD Z10, Z12, Z4
 	VFNMADD231PD Z11, Z12, Z5
-	VBROADCASTSD (SI)(DI*2), Z12
+	VBROADCASTSD (DI)(R8*2), Z12
 	VFNMADD231PD Z9, Z12, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z11, Z12, Z8
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z9
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
-	VBROADCASTSD (SI)(DI*1), Z9
+	VBROADCASTSD (DI)(R8*1), Z9
 	VFNMADD231PD Z0, Z9, Z3
 	VFNMADD231PD Z1, Z9, Z4
 	VFNMADD231PD Z2, Z9, Z5
-	VBROADCASTSD (SI)(DI*2), Z9
+	VBROADCASTSD (DI)(R8*2), Z9
 	VFNMADD231PD Z0, Z9, Z6
 	VFNMADD231PD Z1, Z9, Z7
 	VFNMADD231PD Z2, Z9, Z8
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z9
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z9, Z4, Z4
 	VMULPD       Z9, Z5, Z5
-	VBROADCASTSD (SI)(DI*2), Z9
+	VBROADCASTSD (DI)(R8*2), Z9
 	VFNMADD231PD Z3, Z9, Z6
 	VFNMADD231PD Z4, Z9, Z7
 	VFNMADD231PD Z5, Z9, Z8
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z9
+	ADDQ         112(AX), DI
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z9
 	VMULPD       Z9, Z6, Z6
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x10, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	VMOVUPD Z8, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x1b, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS3x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -10725,421 +13934,426 @@ past2:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VMOVUPD      (CX)(DX*2), Z14
-	VBROADCASTSD (SI), Z15
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VMOVUPD      (BX)(SI*2), Z14
+	VBROADCASTSD (DI), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
 	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD (SI)(DI*1), Z15
+	VBROADCASTSD (DI)(R8*1), Z15
 	VFMADD231PD  Z12, Z15, Z3
 	VFMADD231PD  Z13, Z15, Z4
 	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD (SI)(DI*2), Z15
+	VBROADCASTSD (DI)(R8*2), Z15
 	VFMADD231PD  Z12, Z15, Z6
 	VFMADD231PD  Z13, Z15, Z7
 	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD (R8), Z15
+	VBROADCASTSD (R9), Z15
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z13
 	VFMADD231PD  Z0, Z12, Z13
-	VMOVUPD      Z13, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z9, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z10, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z12, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS3x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	VMOVUPD (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z9
-	VMOVUPD (CX)(DX*1), Z10
-	VMOVUPD (CX)(DX*2), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	VMOVUPD    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z9
+	VMOVUPD    (BX)(SI*1), Z10
+	VMOVUPD    (BX)(SI*2), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VMOVUPD      (CX)(DX*2), Z14
-	VBROADCASTSD (SI), Z15
+past2:
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VMOVUPD      (BX)(SI*2), Z14
+	VBROADCASTSD (DI), Z15
 	VFNMADD231PD Z12, Z15, Z0
 	VFNMADD231PD Z13, Z15, Z1
 	VFNMADD231PD Z14, Z15, Z2
-	VBROADCASTSD (SI)(DI*1), Z15
+	VBROADCASTSD (DI)(R8*1), Z15
 	VFNMADD231PD Z12, Z15, Z3
 	VFNMADD231PD Z13, Z15, Z4
 	VFNMADD231PD Z14, Z15, Z5
-	VBROADCASTSD (SI)(DI*2), Z15
+	VBROADCASTSD (DI)(R8*2), Z15
 	VFNMADD231PD Z12, Z15, Z6
 	VFNMADD231PD Z13, Z15, Z7
 	VFNMADD231PD Z14, Z15, Z8
-	VBROADCASTSD (R8), Z15
+	VBROADCASTSD (R9), Z15
 	VFNMADD231PD Z12, Z15, Z9
 	VFNMADD231PD Z13, Z15, Z10
 	VFNMADD231PD Z14, Z15, Z11
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
-	VBROADCASTSD (SI)(DI*1), Z12
+	VBROADCASTSD (DI)(R8*1), Z12
 	VFNMADD231PD Z0, Z12, Z3
 	VFNMADD231PD Z1, Z12, Z4
 	VFNMADD231PD Z2, Z12, Z5
-	VBROADCASTSD (SI)(DI*2), Z12
+	VBROADCASTSD (DI)(R8*2), Z12
 	VFNMADD231PD Z0, Z12, Z6
 	VFNMADD231PD Z1, Z12, Z7
 	VFNMADD231PD Z2, Z12, Z8
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (R9), Z12
 	VFNMADD231PD Z0, Z12, Z9
 	VFNMADD231PD Z1, Z12, Z10
 	VFNMADD231PD Z2, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z3, Z3
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
-	VBROADCASTSD (SI)(DI*2), Z12
+	VBROADCASTSD (DI)(R8*2), Z12
 	VFNMADD231PD Z3, Z12, Z6
 	VFNMADD231PD Z4, Z12, Z7
 	VFNMADD231PD Z5, Z12, Z8
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (R9), Z12
 	VFNMADD231PD Z3, Z12, Z9
 	VFNMADD231PD Z4, Z12, Z10
 	VFNMADD231PD Z5, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
 	VMULPD       Z12, Z8, Z8
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (R9), Z12
 	VFNMADD231PD Z6, Z12, Z9
 	VFNMADD231PD Z7, Z12, Z10
 	VFNMADD231PD Z8, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x18, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	VMOVUPD Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z9, (CX)
-	VMOVUPD Z10, (CX)(DX*1)
-	VMOVUPD Z11, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS3x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS3x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -11157,494 +14371,488 @@ past2:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z15
-	VMOVUPD      (CX)(DX*1), Z16
-	VMOVUPD      (CX)(DX*2), Z17
-	VBROADCASTSD (SI), Z18
+	VMOVUPD      (BX), Z15
+	VMOVUPD      (BX)(SI*1), Z16
+	VMOVUPD      (BX)(SI*2), Z17
+	VBROADCASTSD (DI), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
 	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD (SI)(DI*1), Z18
+	VBROADCASTSD (DI)(R8*1), Z18
 	VFMADD231PD  Z15, Z18, Z3
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (SI)(DI*2), Z18
+	VBROADCASTSD (DI)(R8*2), Z18
 	VFMADD231PD  Z15, Z18, Z6
 	VFMADD231PD  Z16, Z18, Z7
 	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD (R8), Z18
+	VBROADCASTSD (R9), Z18
 	VFMADD231PD  Z15, Z18, Z9
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD (R8)(DI*1), Z18
+	VBROADCASTSD (R9)(R8*1), Z18
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z15
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z16
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z16
 	VFMADD231PD  Z0, Z15, Z16
-	VMOVUPD      Z16, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z16, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z15, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z15, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z9, Z15, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z10, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z12, Z15, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z13, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z15, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z15, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z15, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z15, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z15, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z15, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z15, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z15, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z15, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z15, Z8, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z15, Z9, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z15, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z15, Z11, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z15, Z12, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z15, Z13, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z15, Z14, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x1e, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS3x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS3x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	VMOVUPD (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z9
-	VMOVUPD (CX)(DX*1), Z10
-	VMOVUPD (CX)(DX*2), Z11
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z12
-	VMOVUPD (CX)(DX*1), Z13
-	VMOVUPD (CX)(DX*2), Z14
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	VMOVUPD    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z9
+	VMOVUPD    (BX)(SI*1), Z10
+	VMOVUPD    (BX)(SI*2), Z11
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z12
+	VMOVUPD    (BX)(SI*1), Z13
+	VMOVUPD    (BX)(SI*2), Z14
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z15
-	VMOVUPD      (CX)(DX*1), Z16
-	VMOVUPD      (CX)(DX*2), Z17
-	VBROADCASTSD (SI), Z18
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z15
+	VMOVUPD      (BX)(SI*1), Z16
+	VMOVUPD      (BX)(SI*2), Z17
+	VBROADCASTSD (DI), Z18
 	VFNMADD231PD Z15, Z18, Z0
 	VFNMADD231PD Z16, Z18, Z1
 	VFNMADD231PD Z17, Z18, Z2
-	VBROADCASTSD (SI)(DI*1), Z18
+	VBROADCASTSD (DI)(R8*1), Z18
 	VFNMADD231PD Z15, Z18, Z3
 	VFNMADD231PD Z16, Z18, Z4
 	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD (SI)(DI*2), Z18
+	VBROADCASTSD (DI)(R8*2), Z18
 	VFNMADD231PD Z15, Z18, Z6
 	VFNMADD231PD Z16, Z18, Z7
 	VFNMADD231PD Z17, Z18, Z8
-	VBROADCASTSD (R8), Z18
+	VBROADCASTSD (R9), Z18
 	VFNMADD231PD Z15, Z18, Z9
 	VFNMADD231PD Z16, Z18, Z10
 	VFNMADD231PD Z17, Z18, Z11
-	VBROADCASTSD (R8)(DI*1), Z18
+	VBROADCASTSD (R9)(R8*1), Z18
 	VFNMADD231PD Z15, Z18, Z12
 	VFNMADD231PD Z16, Z18, Z13
 	VFNMADD231PD Z17, Z18, Z14
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x10, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z15
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
 	VMULPD       Z15, Z2, Z2
-	VBROADCASTSD (SI)(DI*1), Z15
+	VBROADCASTSD (DI)(R8*1), Z15
 	VFNMADD231PD Z0, Z15, Z3
 	VFNMADD231PD Z1, Z15, Z4
 	VFNMADD231PD Z2, Z15, Z5
-	VBROADCASTSD (SI)(DI*2), Z15
+	VBROADCASTSD (DI)(R8*2), Z15
 	VFNMADD231PD Z0, Z15, Z6
 	VFNMADD231PD Z1, Z15, Z7
 	VFNMADD231PD Z2, Z15, Z8
-	VBROADCASTSD (R8), Z15
+	VBROADCASTSD (R9), Z15
 	VFNMADD231PD Z0, Z15, Z9
 	VFNMADD231PD Z1, Z15, Z10
 	VFNMADD231PD Z2, Z15, Z11
-	VBROADCASTSD (R8)(DI*1), Z15
+	VBROADCASTSD (R9)(R8*1), Z15
 	VFNMADD231PD Z0, Z15, Z12
 	VFNMADD231PD Z1, Z15, Z13
 	VFNMADD231PD Z2, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z3, Z3
 	VMULPD       Z15, Z4, Z4
 	VMULPD       Z15, Z5, Z5
-	VBROADCASTSD (SI)(DI*2), Z15
+	VBROADCASTSD (DI)(R8*2), Z15
 	VFNMADD231PD Z3, Z15, Z6
 	VFNMADD231PD Z4, Z15, Z7
 	VFNMADD231PD Z5, Z15, Z8
-	VBROADCASTSD (R8), Z15
+	VBROADCASTSD (R9), Z15
 	VFNMADD231PD Z3, Z15, Z9
 	VFNMADD231PD Z4, Z15, Z10
 	VFNMADD231PD Z5, Z15, Z11
-	VBROADCASTSD (R8)(DI*1), Z15
+	VBROADCASTSD (R9)(R8*1), Z15
 	VFNMADD231PD Z3, Z15, Z12
 	VFNMADD231PD Z4, Z15, Z13
 	VFNMADD231PD Z5, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z6, Z6
 	VMULPD       Z15, Z7, Z7
 	VMULPD       Z15, Z8, Z8
-	VBROADCASTSD (R8), Z15
+	VBROADCASTSD (R9), Z15
 	VFNMADD231PD Z6, Z15, Z9
 	VFNMADD231PD Z7, Z15, Z10
 	VFNMADD231PD Z8, Z15, Z11
-	VBROADCASTSD (R8)(DI*1), Z15
+	VBROADCASTSD (R9)(R8*1), Z15
 	VFNMADD231PD Z6, Z15, Z12
 	VFNMADD231PD Z7, Z15, Z13
 	VFNMADD231PD Z8, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z9, Z9
 	VMULPD       Z15, Z10, Z10
 	VMULPD       Z15, Z11, Z11
-	VBROADCASTSD (R8)(DI*1), Z15
+	VBROADCASTSD (R9)(R8*1), Z15
 	VFNMADD231PD Z9, Z15, Z12
 	VFNMADD231PD Z10, Z15, Z13
 	VFNMADD231PD Z11, Z15, Z14
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z15
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z12, Z12
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         24(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x20, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	VMOVUPD Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z9, (CX)
-	VMOVUPD Z10, (CX)(DX*1)
-	VMOVUPD Z11, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z13, (CX)(DX*1)
-	VMOVUPD Z14, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS3x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS3x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	ADDQ       32(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	ADDQ       32(AX), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -11665,815 +14873,823 @@ past2:
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z18
-	VMOVUPD      (CX)(DX*1), Z19
-	VMOVUPD      (CX)(DX*2), Z20
-	VBROADCASTSD (SI), Z21
+	VMOVUPD      (BX), Z18
+	VMOVUPD      (BX)(SI*1), Z19
+	VMOVUPD      (BX)(SI*2), Z20
+	VBROADCASTSD (DI), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
 	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (SI)(DI*1), Z21
+	VBROADCASTSD (DI)(R8*1), Z21
 	VFMADD231PD  Z18, Z21, Z3
 	VFMADD231PD  Z19, Z21, Z4
 	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (SI)(DI*2), Z21
+	VBROADCASTSD (DI)(R8*2), Z21
 	VFMADD231PD  Z18, Z21, Z6
 	VFMADD231PD  Z19, Z21, Z7
 	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (R8), Z21
+	VBROADCASTSD (R9), Z21
 	VFMADD231PD  Z18, Z21, Z9
 	VFMADD231PD  Z19, Z21, Z10
 	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (R8)(DI*1), Z21
+	VBROADCASTSD (R9)(R8*1), Z21
 	VFMADD231PD  Z18, Z21, Z12
 	VFMADD231PD  Z19, Z21, Z13
 	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (R8)(DI*2), Z21
+	VBROADCASTSD (R9)(R8*2), Z21
 	VFMADD231PD  Z18, Z21, Z15
 	VFMADD231PD  Z19, Z21, Z16
 	VFMADD231PD  Z20, Z21, Z17
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         16(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x12, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z18
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z19
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z19
 	VFMADD231PD  Z0, Z18, Z19
-	VMOVUPD      Z19, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z19, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z18, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z6, Z18, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z9, Z18, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z10, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z12, Z18, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z13, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z15, Z18, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z16, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z17, Z18, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z18, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z18, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z18, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z18, Z3, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z18, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z18, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z18, Z6, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z18, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z18, Z8, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z18, Z9, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z18, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z18, Z11, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z18, Z12, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z18, Z13, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z18, Z14, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z18, Z15, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z18, Z16, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z18, Z17, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS3x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS3x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z3
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z6
-	VMOVUPD (CX)(DX*1), Z7
-	VMOVUPD (CX)(DX*2), Z8
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z9
-	VMOVUPD (CX)(DX*1), Z10
-	VMOVUPD (CX)(DX*2), Z11
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z12
-	VMOVUPD (CX)(DX*1), Z13
-	VMOVUPD (CX)(DX*2), Z14
-	ADDQ    32(AX), CX
-	VMOVUPD (CX), Z15
-	VMOVUPD (CX)(DX*1), Z16
-	VMOVUPD (CX)(DX*2), Z17
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    24(SP), SI
-	MOVQ    104(AX), DI
-	LEAQ    (SI)(DI*2), R8
-	ADDQ    DI, R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z3
+	VMOVUPD    (BX)(SI*1), Z4
+	VMOVUPD    (BX)(SI*2), Z5
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z6
+	VMOVUPD    (BX)(SI*1), Z7
+	VMOVUPD    (BX)(SI*2), Z8
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z9
+	VMOVUPD    (BX)(SI*1), Z10
+	VMOVUPD    (BX)(SI*2), Z11
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z12
+	VMOVUPD    (BX)(SI*1), Z13
+	VMOVUPD    (BX)(SI*2), Z14
+	ADDQ       32(AX), BX
+	VMOVUPD    (BX), Z15
+	VMOVUPD    (BX)(SI*1), Z16
+	VMOVUPD    (BX)(SI*2), Z17
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z18
-	VMOVUPD      (CX)(DX*1), Z19
-	VMOVUPD      (CX)(DX*2), Z20
-	VBROADCASTSD (SI), Z21
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z18
+	VMOVUPD      (BX)(SI*1), Z19
+	VMOVUPD      (BX)(SI*2), Z20
+	VBROADCASTSD (DI), Z21
 	VFNMADD231PD Z18, Z21, Z0
 	VFNMADD231PD Z19, Z21, Z1
 	VFNMADD231PD Z20, Z21, Z2
-	VBROADCASTSD (SI)(DI*1), Z21
+	VBROADCASTSD (DI)(R8*1), Z21
 	VFNMADD231PD Z18, Z21, Z3
 	VFNMADD231PD Z19, Z21, Z4
 	VFNMADD231PD Z20, Z21, Z5
-	VBROADCASTSD (SI)(DI*2), Z21
+	VBROADCASTSD (DI)(R8*2), Z21
 	VFNMADD231PD Z18, Z21, Z6
 	VFNMADD231PD Z19, Z21, Z7
 	VFNMADD231PD Z20, Z21, Z8
-	VBROADCASTSD (R8), Z21
+	VBROADCASTSD (R9), Z21
 	VFNMADD231PD Z18, Z21, Z9
 	VFNMADD231PD Z19, Z21, Z10
 	VFNMADD231PD Z20, Z21, Z11
-	VBROADCASTSD (R8)(DI*1), Z21
+	VBROADCASTSD (R9)(R8*1), Z21
 	VFNMADD231PD Z18, Z21, Z12
 	VFNMADD231PD Z19, Z21, Z13
 	VFNMADD231PD Z20, Z21, Z14
-	VBROADCASTSD (R8)(DI*2), Z21
+	VBROADCASTSD (R9)(R8*2), Z21
 	VFNMADD231PD Z18, Z21, Z15
 	VFNMADD231PD Z19, Z21, Z16
 	VFNMADD231PD Z20, Z21, Z17
-	ADDQ         72(AX), CX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         16(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x12, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z18
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
 	VMULPD       Z18, Z2, Z2
-	VBROADCASTSD (SI)(DI*1), Z18
+	VBROADCASTSD (DI)(R8*1), Z18
 	VFNMADD231PD Z0, Z18, Z3
 	VFNMADD231PD Z1, Z18, Z4
 	VFNMADD231PD Z2, Z18, Z5
-	VBROADCASTSD (SI)(DI*2), Z18
+	VBROADCASTSD (DI)(R8*2), Z18
 	VFNMADD231PD Z0, Z18, Z6
 	VFNMADD231PD Z1, Z18, Z7
 	VFNMADD231PD Z2, Z18, Z8
-	VBROADCASTSD (R8), Z18
+	VBROADCASTSD (R9), Z18
 	VFNMADD231PD Z0, Z18, Z9
 	VFNMADD231PD Z1, Z18, Z10
 	VFNMADD231PD Z2, Z18, Z11
-	VBROADCASTSD (R8)(DI*1), Z18
+	VBROADCASTSD (R9)(R8*1), Z18
 	VFNMADD231PD Z0, Z18, Z12
 	VFNMADD231PD Z1, Z18, Z13
 	VFNMADD231PD Z2, Z18, Z14
-	VBROADCASTSD (R8)(DI*2), Z18
+	VBROADCASTSD (R9)(R8*2), Z18
 	VFNMADD231PD Z0, Z18, Z15
 	VFNMADD231PD Z1, Z18, Z16
 	VFNMADD231PD Z2, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z3, Z3
 	VMULPD       Z18, Z4, Z4
 	VMULPD       Z18, Z5, Z5
-	VBROADCASTSD (SI)(DI*2), Z18
+	VBROADCASTSD (DI)(R8*2), Z18
 	VFNMADD231PD Z3, Z18, Z6
 	VFNMADD231PD Z4, Z18, Z7
 	VFNMADD231PD Z5, Z18, Z8
-	VBROADCASTSD (R8), Z18
+	VBROADCASTSD (R9), Z18
 	VFNMADD231PD Z3, Z18, Z9
 	VFNMADD231PD Z4, Z18, Z10
 	VFNMADD231PD Z5, Z18, Z11
-	VBROADCASTSD (R8)(DI*1), Z18
+	VBROADCASTSD (R9)(R8*1), Z18
 	VFNMADD231PD Z3, Z18, Z12
 	VFNMADD231PD Z4, Z18, Z13
 	VFNMADD231PD Z5, Z18, Z14
-	VBROADCASTSD (R8)(DI*2), Z18
+	VBROADCASTSD (R9)(R8*2), Z18
 	VFNMADD231PD Z3, Z18, Z15
 	VFNMADD231PD Z4, Z18, Z16
 	VFNMADD231PD Z5, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z6, Z6
 	VMULPD       Z18, Z7, Z7
 	VMULPD       Z18, Z8, Z8
-	VBROADCASTSD (R8), Z18
+	VBROADCASTSD (R9), Z18
 	VFNMADD231PD Z6, Z18, Z9
 	VFNMADD231PD Z7, Z18, Z10
 	VFNMADD231PD Z8, Z18, Z11
-	VBROADCASTSD (R8)(DI*1), Z18
+	VBROADCASTSD (R9)(R8*1), Z18
 	VFNMADD231PD Z6, Z18, Z12
 	VFNMADD231PD Z7, Z18, Z13
 	VFNMADD231PD Z8, Z18, Z14
-	VBROADCASTSD (R8)(DI*2), Z18
+	VBROADCASTSD (R9)(R8*2), Z18
 	VFNMADD231PD Z6, Z18, Z15
 	VFNMADD231PD Z7, Z18, Z16
 	VFNMADD231PD Z8, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past7:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z9, Z9
 	VMULPD       Z18, Z10, Z10
 	VMULPD       Z18, Z11, Z11
-	VBROADCASTSD (R8)(DI*1), Z18
+	VBROADCASTSD (R9)(R8*1), Z18
 	VFNMADD231PD Z9, Z18, Z12
 	VFNMADD231PD Z10, Z18, Z13
 	VFNMADD231PD Z11, Z18, Z14
-	VBROADCASTSD (R8)(DI*2), Z18
+	VBROADCASTSD (R9)(R8*2), Z18
 	VFNMADD231PD Z9, Z18, Z15
 	VFNMADD231PD Z10, Z18, Z16
 	VFNMADD231PD Z11, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z12, Z12
 	VMULPD       Z18, Z13, Z13
 	VMULPD       Z18, Z14, Z14
-	VBROADCASTSD (R8)(DI*2), Z18
+	VBROADCASTSD (R9)(R8*2), Z18
 	VFNMADD231PD Z12, Z18, Z15
 	VFNMADD231PD Z13, Z18, Z16
 	VFNMADD231PD Z14, Z18, Z17
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past9:
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z18
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z15, Z15
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
-	CMPQ         BX, (SP)
-	JAE          past10
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         8(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         16(BX), CX
-	PREFETCHT0   (CX)
-	MOVQ         24(BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x20, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)
-	VMOVUPD Z4, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)
-	VMOVUPD Z7, (CX)(DX*1)
-	VMOVUPD Z8, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z9, (CX)
-	VMOVUPD Z10, (CX)(DX*1)
-	VMOVUPD Z11, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z13, (CX)(DX*1)
-	VMOVUPD Z14, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z15, (CX)
-	VMOVUPD Z16, (CX)(DX*1)
-	VMOVUPD Z17, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z15, (BX)
+	VMOVUPD Z16, (BX)(SI*1)
+	VMOVUPD Z17, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS4x1(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (CX)(DX*1), Z5
-	VMOVUPD      (CX)(DX*2), Z6
-	VMOVUPD      (SI), Z7
-	VBROADCASTSD (DI), Z8
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (BX)(SI*2), Z6
+	VMOVUPD      (DI), Z7
+	VBROADCASTSD (R8), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS4x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    168(AX), R8
-	TESTQ   R8, R8
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z4
-	VMOVUPD      (CX)(DX*1), Z5
-	VMOVUPD      (CX)(DX*2), Z6
-	VMOVUPD      (SI), Z7
-	VBROADCASTSD (DI), Z8
+past2:
+	IMUL3Q $0x04, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (BX)(SI*2), Z6
+	VMOVUPD      (DI), Z7
+	VBROADCASTSD (R8), Z8
 	VFNMADD231PD Z4, Z8, Z0
 	VFNMADD231PD Z5, Z8, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z7, Z8, Z3
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R9
-	PREFETCHT0   (R9)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R10
+	MOVQ         24(CX), R11
+	SHRQ         $0x10, R10
+	LEAQ         (R11)(R10*8), R10
+	MOVQ         (R10), R11
+	PREFETCHT1   (R11)
+	MOVQ         8(R10), R10
+	PREFETCHT1   (R10)
 
-past4:
-	DECQ R8
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0a, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z4
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
-
-past5:
-	CMPQ       BX, (SP)
-	JAE        past6
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x0c, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DistanceS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS4x1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z4
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z5
-	VMOVUPD      (DX)(SI*1), Z6
-	VMOVUPD      (DX)(SI*2), Z7
+	VBROADCASTSD (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z5
+	VMOVUPD      (BX)(SI*1), Z6
+	VMOVUPD      (BX)(SI*2), Z7
 	VMOVUPD      (DI), Z8
 	VBROADCASTSD (R8), Z9
 	VSUBPD       Z9, Z5, Z5
@@ -12488,124 +15704,130 @@ loop3:
 	VSUBPD       Z9, Z8, Z5
 	VMULPD       Z4, Z5, Z4
 	VFMADD231PD  Z4, Z4, Z3
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past4:
-	DECQ R9
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z5
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
-	VMOVUPD      Z5, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z4, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z4, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x08, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS4x2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -12616,321 +15838,334 @@ past2:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z8
-	VMOVUPD      (CX)(DX*1), Z9
-	VMOVUPD      (CX)(DX*2), Z10
-	VMOVUPD      (SI), Z11
-	VBROADCASTSD (DI), Z12
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(SI*1), Z9
+	VMOVUPD      (BX)(SI*2), Z10
+	VMOVUPD      (DI), Z11
+	VBROADCASTSD (R8), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (R8)(R9*1), Z12
 	VFMADD231PD  Z8, Z12, Z4
 	VFMADD231PD  Z9, Z12, Z5
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z9
 	VFMADD231PD  Z0, Z8, Z9
-	VMOVUPD      Z9, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z8, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z8, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS4x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z8
-	VMOVUPD      (CX)(DX*1), Z9
-	VMOVUPD      (CX)(DX*2), Z10
-	VMOVUPD      (SI), Z11
-	VBROADCASTSD (DI), Z12
+past2:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      (BX)(SI*1), Z9
+	VMOVUPD      (BX)(SI*2), Z10
+	VMOVUPD      (DI), Z11
+	VBROADCASTSD (R8), Z12
 	VFNMADD231PD Z8, Z12, Z0
 	VFNMADD231PD Z9, Z12, Z1
 	VFNMADD231PD Z10, Z12, Z2
 	VFNMADD231PD Z11, Z12, Z3
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (R8)(R9*1), Z12
 	VFNMADD231PD Z8, Z12, Z4
 	VFNMADD231PD Z9, Z12, Z5
 	VFNMADD231PD Z10, Z12, Z6
 	VFNMADD231PD Z11, Z12, Z7
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x08, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z8
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VBROADCASTSD (DI)(R8*1), Z8
+	VBROADCASTSD (R8)(R9*1), Z8
 	VFNMADD231PD Z0, Z8, Z4
 	VFNMADD231PD Z1, Z8, Z5
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z8
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z4, Z4
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), BX
+	PREFETCHT1   (BX)
 
 past6:
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
-
-past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x18, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DistanceS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64DistanceS4x2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64DistanceS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ   32(SP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12939,22 +16174,23 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   16(SP), DX
+	MOVQ   8(SP), BX
 	MOVQ   64(AX), SI
-	LEAQ   (DX)(SI*2), DI
+	LEAQ   (BX)(SI*2), DI
 	ADDQ   SI, DI
-	MOVQ   24(SP), R8
+	MOVQ   16(SP), R8
 	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (CX), Z8
-	ADDQ         152(AX), CX
-	VMOVUPD      (DX), Z9
-	VMOVUPD      (DX)(SI*1), Z10
-	VMOVUPD      (DX)(SI*2), Z11
+	VBROADCASTSD (R10), Z8
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z9
+	VMOVUPD      (BX)(SI*1), Z10
+	VMOVUPD      (BX)(SI*2), Z11
 	VMOVUPD      (DI), Z12
 	VBROADCASTSD (R8), Z13
 	VSUBPD       Z13, Z9, Z14
@@ -12982,156 +16218,162 @@ loop3:
 	VSUBPD       Z13, Z12, Z9
 	VMULPD       Z8, Z9, Z8
 	VFMADD231PD  Z8, Z8, Z7
-	ADDQ         72(AX), DX
+	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         BX, (SP)
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z9
 	VFMADD231PD  Z0, Z8, Z9
-	VMOVUPD      Z9, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z8, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z8, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z8, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z8, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 32(SP)
-	DECQ 40(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x10, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS4x3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -13146,423 +16388,426 @@ past2:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VMOVUPD      (CX)(DX*2), Z14
-	VMOVUPD      (SI), Z15
-	VBROADCASTSD (DI), Z16
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VMOVUPD      (BX)(SI*2), Z14
+	VMOVUPD      (DI), Z15
+	VBROADCASTSD (R8), Z16
 	VFMADD231PD  Z12, Z16, Z0
 	VFMADD231PD  Z13, Z16, Z1
 	VFMADD231PD  Z14, Z16, Z2
 	VFMADD231PD  Z15, Z16, Z3
-	VBROADCASTSD (DI)(R8*1), Z16
+	VBROADCASTSD (R8)(R9*1), Z16
 	VFMADD231PD  Z12, Z16, Z4
 	VFMADD231PD  Z13, Z16, Z5
 	VFMADD231PD  Z14, Z16, Z6
 	VFMADD231PD  Z15, Z16, Z7
-	VBROADCASTSD (DI)(R8*2), Z16
+	VBROADCASTSD (R8)(R9*2), Z16
 	VFMADD231PD  Z12, Z16, Z8
 	VFMADD231PD  Z13, Z16, Z9
 	VFMADD231PD  Z14, Z16, Z10
 	VFMADD231PD  Z15, Z16, Z11
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
 past5:
-	DECQ R9
-	JNZ  loop4
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z13
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z13
 	VFMADD231PD  Z0, Z12, Z13
-	VMOVUPD      Z13, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z12, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z12, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z12, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z10, Z12, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z12, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z12, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS4x3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	VMOVUPD (CX)(DX*2), Z10
-	VMOVUPD (SI), Z11
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	MOVQ    168(AX), R9
-	TESTQ   R9, R9
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	VMOVUPD    (BX)(SI*2), Z10
+	VMOVUPD    (DI), Z11
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z12
-	VMOVUPD      (CX)(DX*1), Z13
-	VMOVUPD      (CX)(DX*2), Z14
-	VMOVUPD      (SI), Z15
-	VBROADCASTSD (DI), Z16
+past2:
+	IMUL3Q $0x18, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      (BX)(SI*1), Z13
+	VMOVUPD      (BX)(SI*2), Z14
+	VMOVUPD      (DI), Z15
+	VBROADCASTSD (R8), Z16
 	VFNMADD231PD Z12, Z16, Z0
 	VFNMADD231PD Z13, Z16, Z1
 	VFNMADD231PD Z14, Z16, Z2
 	VFNMADD231PD Z15, Z16, Z3
-	VBROADCASTSD (DI)(R8*1), Z16
+	VBROADCASTSD (R8)(R9*1), Z16
 	VFNMADD231PD Z12, Z16, Z4
 	VFNMADD231PD Z13, Z16, Z5
 	VFNMADD231PD Z14, Z16, Z6
 	VFNMADD231PD Z15, Z16, Z7
-	VBROADCASTSD (DI)(R8*2), Z16
+	VBROADCASTSD (R8)(R9*2), Z16
 	VFNMADD231PD Z12, Z16, Z8
 	VFNMADD231PD Z13, Z16, Z9
 	VFNMADD231PD Z14, Z16, Z10
 	VFNMADD231PD Z15, Z16, Z11
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R10
-	PREFETCHT0   (R10)
-	MOVQ         8(BX), R10
-	PREFETCHT0   (R10)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R11
+	MOVQ         24(CX), R12
+	SHRQ         $0x10, R11
+	LEAQ         (R12)(R11*8), R11
+	MOVQ         (R11), R12
+	PREFETCHT1   (R12)
+	MOVQ         8(R11), R11
+	PREFETCHT1   (R11)
 
-past4:
-	DECQ R9
-	JNZ  loop3
+past5:
+	IMUL3Q $0x0e, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z12
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
 	VMULPD       Z12, Z3, Z3
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (R8)(R9*1), Z12
 	VFNMADD231PD Z0, Z12, Z4
 	VFNMADD231PD Z1, Z12, Z5
 	VFNMADD231PD Z2, Z12, Z6
 	VFNMADD231PD Z3, Z12, Z7
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (R8)(R9*2), Z12
 	VFNMADD231PD Z0, Z12, Z8
 	VFNMADD231PD Z1, Z12, Z9
 	VFNMADD231PD Z2, Z12, Z10
 	VFNMADD231PD Z3, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (R8)(R9*2), Z12
 	VFNMADD231PD Z4, Z12, Z8
 	VFNMADD231PD Z5, Z12, Z9
 	VFNMADD231PD Z6, Z12, Z10
 	VFNMADD231PD Z7, Z12, Z11
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z12
+	ADDQ         112(AX), R8
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z8, Z8
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past7:
-	CMPQ       BX, (SP)
-	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
-
-past8:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	VMOVUPD Z10, (CX)(DX*2)
-	VMOVUPD Z11, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS4x4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -13581,519 +16826,513 @@ past2:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z16
-	VMOVUPD      (CX)(DX*1), Z17
-	VMOVUPD      (CX)(DX*2), Z18
-	VMOVUPD      (SI), Z19
-	VBROADCASTSD (DI), Z20
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VMOVUPD      (BX)(SI*2), Z18
+	VMOVUPD      (DI), Z19
+	VBROADCASTSD (R8), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
 	VFMADD231PD  Z18, Z20, Z2
 	VFMADD231PD  Z19, Z20, Z3
-	VBROADCASTSD (DI)(R8*1), Z20
+	VBROADCASTSD (R8)(R9*1), Z20
 	VFMADD231PD  Z16, Z20, Z4
 	VFMADD231PD  Z17, Z20, Z5
 	VFMADD231PD  Z18, Z20, Z6
 	VFMADD231PD  Z19, Z20, Z7
-	VBROADCASTSD (DI)(R8*2), Z20
+	VBROADCASTSD (R8)(R9*2), Z20
 	VFMADD231PD  Z16, Z20, Z8
 	VFMADD231PD  Z17, Z20, Z9
 	VFMADD231PD  Z18, Z20, Z10
 	VFMADD231PD  Z19, Z20, Z11
-	VBROADCASTSD (R9), Z20
+	VBROADCASTSD (R10), Z20
 	VFMADD231PD  Z16, Z20, Z12
 	VFMADD231PD  Z17, Z20, Z13
 	VFMADD231PD  Z18, Z20, Z14
 	VFMADD231PD  Z19, Z20, Z15
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x10, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z16
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z17
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z17
 	VFMADD231PD  Z0, Z16, Z17
-	VMOVUPD      Z17, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z17, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z16, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z16, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z16, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z16, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z10, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z16, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z12, Z16, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z13, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z16, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z16, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z16, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z16, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z7, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z16, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z11, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z16, Z12, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z16, Z13, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z16, Z14, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z16, Z15, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS4x4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	VMOVUPD (CX)(DX*2), Z10
-	VMOVUPD (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z12
-	VMOVUPD (CX)(DX*1), Z13
-	VMOVUPD (CX)(DX*2), Z14
-	VMOVUPD (SI), Z15
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	VMOVUPD    (BX)(SI*2), Z10
+	VMOVUPD    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z12
+	VMOVUPD    (BX)(SI*1), Z13
+	VMOVUPD    (BX)(SI*2), Z14
+	VMOVUPD    (DI), Z15
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z16
-	VMOVUPD      (CX)(DX*1), Z17
-	VMOVUPD      (CX)(DX*2), Z18
-	VMOVUPD      (SI), Z19
-	VBROADCASTSD (DI), Z20
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VMOVUPD      (BX)(SI*2), Z18
+	VMOVUPD      (DI), Z19
+	VBROADCASTSD (R8), Z20
 	VFNMADD231PD Z16, Z20, Z0
 	VFNMADD231PD Z17, Z20, Z1
 	VFNMADD231PD Z18, Z20, Z2
 	VFNMADD231PD Z19, Z20, Z3
-	VBROADCASTSD (DI)(R8*1), Z20
+	VBROADCASTSD (R8)(R9*1), Z20
 	VFNMADD231PD Z16, Z20, Z4
 	VFNMADD231PD Z17, Z20, Z5
 	VFNMADD231PD Z18, Z20, Z6
 	VFNMADD231PD Z19, Z20, Z7
-	VBROADCASTSD (DI)(R8*2), Z20
+	VBROADCASTSD (R8)(R9*2), Z20
 	VFNMADD231PD Z16, Z20, Z8
 	VFNMADD231PD Z17, Z20, Z9
 	VFNMADD231PD Z18, Z20, Z10
 	VFNMADD231PD Z19, Z20, Z11
-	VBROADCASTSD (R9), Z20
+	VBROADCASTSD (R10), Z20
 	VFNMADD231PD Z16, Z20, Z12
 	VFNMADD231PD Z17, Z20, Z13
 	VFNMADD231PD Z18, Z20, Z14
 	VFNMADD231PD Z19, Z20, Z15
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x10, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z16
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
-	VBROADCASTSD (DI)(R8*1), Z16
+	VBROADCASTSD (R8)(R9*1), Z16
 	VFNMADD231PD Z0, Z16, Z4
 	VFNMADD231PD Z1, Z16, Z5
 	VFNMADD231PD Z2, Z16, Z6
 	VFNMADD231PD Z3, Z16, Z7
-	VBROADCASTSD (DI)(R8*2), Z16
+	VBROADCASTSD (R8)(R9*2), Z16
 	VFNMADD231PD Z0, Z16, Z8
 	VFNMADD231PD Z1, Z16, Z9
 	VFNMADD231PD Z2, Z16, Z10
 	VFNMADD231PD Z3, Z16, Z11
-	VBROADCASTSD (R9), Z16
+	VBROADCASTSD (R10), Z16
 	VFNMADD231PD Z0, Z16, Z12
 	VFNMADD231PD Z1, Z16, Z13
 	VFNMADD231PD Z2, Z16, Z14
 	VFNMADD231PD Z3, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
-	VBROADCASTSD (DI)(R8*2), Z16
+	VBROADCASTSD (R8)(R9*2), Z16
 	VFNMADD231PD Z4, Z16, Z8
 	VFNMADD231PD Z5, Z16, Z9
 	VFNMADD231PD Z6, Z16, Z10
 	VFNMADD231PD Z7, Z16, Z11
-	VBROADCASTSD (R9), Z16
+	VBROADCASTSD (R10), Z16
 	VFNMADD231PD Z4, Z16, Z12
 	VFNMADD231PD Z5, Z16, Z13
 	VFNMADD231PD Z6, Z16, Z14
 	VFNMADD231PD Z7, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
-	VBROADCASTSD (R9), Z16
+	VBROADCASTSD (R10), Z16
 	VFNMADD231PD Z8, Z16, Z12
 	VFNMADD231PD Z9, Z16, Z13
 	VFNMADD231PD Z10, Z16, Z14
 	VFNMADD231PD Z11, Z16, Z15
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past7:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z16
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past8:
-	CMPQ       BX, (SP)
-	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	VMOVUPD Z10, (CX)(DX*2)
-	VMOVUPD Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z13, (CX)(DX*1)
-	VMOVUPD Z14, (CX)(DX*2)
-	VMOVUPD Z15, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS4x5(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS4x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -14116,614 +17355,597 @@ past2:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z20
-	VMOVUPD      (CX)(DX*1), Z21
-	VMOVUPD      (CX)(DX*2), Z22
-	VMOVUPD      (SI), Z23
-	VBROADCASTSD (DI), Z24
+	VMOVUPD      (BX), Z20
+	VMOVUPD      (BX)(SI*1), Z21
+	VMOVUPD      (BX)(SI*2), Z22
+	VMOVUPD      (DI), Z23
+	VBROADCASTSD (R8), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
 	VFMADD231PD  Z22, Z24, Z2
 	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD (DI)(R8*1), Z24
+	VBROADCASTSD (R8)(R9*1), Z24
 	VFMADD231PD  Z20, Z24, Z4
 	VFMADD231PD  Z21, Z24, Z5
 	VFMADD231PD  Z22, Z24, Z6
 	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD (DI)(R8*2), Z24
+	VBROADCASTSD (R8)(R9*2), Z24
 	VFMADD231PD  Z20, Z24, Z8
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (R9), Z24
+	VBROADCASTSD (R10), Z24
 	VFMADD231PD  Z20, Z24, Z12
 	VFMADD231PD  Z21, Z24, Z13
 	VFMADD231PD  Z22, Z24, Z14
 	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD (R9)(R8*1), Z24
+	VBROADCASTSD (R10)(R9*1), Z24
 	VFMADD231PD  Z20, Z24, Z16
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x14, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z20
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z21
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z21
 	VFMADD231PD  Z0, Z20, Z21
-	VMOVUPD      Z21, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z21, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z20, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z20, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z20, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z20, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z10, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z20, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z12, Z20, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z13, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z20, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z16, Z20, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z17, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z18, Z20, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z19, Z20, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z20, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z20, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z20, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z20, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z20, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z20, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z20, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z20, Z7, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z20, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z20, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z20, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z20, Z11, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z20, Z12, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z20, Z13, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z20, Z14, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z20, Z15, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z20, Z16, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z20, Z17, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z20, Z18, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z20, Z19, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS4x5(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS4x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	VMOVUPD (CX)(DX*2), Z10
-	VMOVUPD (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z12
-	VMOVUPD (CX)(DX*1), Z13
-	VMOVUPD (CX)(DX*2), Z14
-	VMOVUPD (SI), Z15
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z16
-	VMOVUPD (CX)(DX*1), Z17
-	VMOVUPD (CX)(DX*2), Z18
-	VMOVUPD (SI), Z19
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	VMOVUPD    (BX)(SI*2), Z10
+	VMOVUPD    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z12
+	VMOVUPD    (BX)(SI*1), Z13
+	VMOVUPD    (BX)(SI*2), Z14
+	VMOVUPD    (DI), Z15
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z16
+	VMOVUPD    (BX)(SI*1), Z17
+	VMOVUPD    (BX)(SI*2), Z18
+	VMOVUPD    (DI), Z19
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z20
-	VMOVUPD      (CX)(DX*1), Z21
-	VMOVUPD      (CX)(DX*2), Z22
-	VMOVUPD      (SI), Z23
-	VBROADCASTSD (DI), Z24
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z20
+	VMOVUPD      (BX)(SI*1), Z21
+	VMOVUPD      (BX)(SI*2), Z22
+	VMOVUPD      (DI), Z23
+	VBROADCASTSD (R8), Z24
 	VFNMADD231PD Z20, Z24, Z0
 	VFNMADD231PD Z21, Z24, Z1
 	VFNMADD231PD Z22, Z24, Z2
 	VFNMADD231PD Z23, Z24, Z3
-	VBROADCASTSD (DI)(R8*1), Z24
+	VBROADCASTSD (R8)(R9*1), Z24
 	VFNMADD231PD Z20, Z24, Z4
 	VFNMADD231PD Z21, Z24, Z5
 	VFNMADD231PD Z22, Z24, Z6
 	VFNMADD231PD Z23, Z24, Z7
-	VBROADCASTSD (DI)(R8*2), Z24
+	VBROADCASTSD (R8)(R9*2), Z24
 	VFNMADD231PD Z20, Z24, Z8
 	VFNMADD231PD Z21, Z24, Z9
 	VFNMADD231PD Z22, Z24, Z10
 	VFNMADD231PD Z23, Z24, Z11
-	VBROADCASTSD (R9), Z24
+	VBROADCASTSD (R10), Z24
 	VFNMADD231PD Z20, Z24, Z12
 	VFNMADD231PD Z21, Z24, Z13
 	VFNMADD231PD Z22, Z24, Z14
 	VFNMADD231PD Z23, Z24, Z15
-	VBROADCASTSD (R9)(R8*1), Z24
+	VBROADCASTSD (R10)(R9*1), Z24
 	VFNMADD231PD Z20, Z24, Z16
 	VFNMADD231PD Z21, Z24, Z17
 	VFNMADD231PD Z22, Z24, Z18
 	VFNMADD231PD Z23, Z24, Z19
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x14, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z20
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
 	VMULPD       Z20, Z3, Z3
-	VBROADCASTSD (DI)(R8*1), Z20
+	VBROADCASTSD (R8)(R9*1), Z20
 	VFNMADD231PD Z0, Z20, Z4
 	VFNMADD231PD Z1, Z20, Z5
 	VFNMADD231PD Z2, Z20, Z6
 	VFNMADD231PD Z3, Z20, Z7
-	VBROADCASTSD (DI)(R8*2), Z20
+	VBROADCASTSD (R8)(R9*2), Z20
 	VFNMADD231PD Z0, Z20, Z8
 	VFNMADD231PD Z1, Z20, Z9
 	VFNMADD231PD Z2, Z20, Z10
 	VFNMADD231PD Z3, Z20, Z11
-	VBROADCASTSD (R9), Z20
+	VBROADCASTSD (R10), Z20
 	VFNMADD231PD Z0, Z20, Z12
 	VFNMADD231PD Z1, Z20, Z13
 	VFNMADD231PD Z2, Z20, Z14
 	VFNMADD231PD Z3, Z20, Z15
-	VBROADCASTSD (R9)(R8*1), Z20
+	VBROADCASTSD (R10)(R9*1), Z20
 	VFNMADD231PD Z0, Z20, Z16
 	VFNMADD231PD Z1, Z20, Z17
 	VFNMADD231PD Z2, Z20, Z18
 	VFNMADD231PD Z3, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         16(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x18, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z4, Z4
 	VMULPD       Z20, Z5, Z5
 	VMULPD       Z20, Z6, Z6
 	VMULPD       Z20, Z7, Z7
-	VBROADCASTSD (DI)(R8*2), Z20
+	VBROADCASTSD (R8)(R9*2), Z20
 	VFNMADD231PD Z4, Z20, Z8
 	VFNMADD231PD Z5, Z20, Z9
 	VFNMADD231PD Z6, Z20, Z10
 	VFNMADD231PD Z7, Z20, Z11
-	VBROADCASTSD (R9), Z20
+	VBROADCASTSD (R10), Z20
 	VFNMADD231PD Z4, Z20, Z12
 	VFNMADD231PD Z5, Z20, Z13
 	VFNMADD231PD Z6, Z20, Z14
 	VFNMADD231PD Z7, Z20, Z15
-	VBROADCASTSD (R9)(R8*1), Z20
+	VBROADCASTSD (R10)(R9*1), Z20
 	VFNMADD231PD Z4, Z20, Z16
 	VFNMADD231PD Z5, Z20, Z17
 	VFNMADD231PD Z6, Z20, Z18
 	VFNMADD231PD Z7, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z8, Z8
 	VMULPD       Z20, Z9, Z9
 	VMULPD       Z20, Z10, Z10
 	VMULPD       Z20, Z11, Z11
-	VBROADCASTSD (R9), Z20
+	VBROADCASTSD (R10), Z20
 	VFNMADD231PD Z8, Z20, Z12
 	VFNMADD231PD Z9, Z20, Z13
 	VFNMADD231PD Z10, Z20, Z14
 	VFNMADD231PD Z11, Z20, Z15
-	VBROADCASTSD (R9)(R8*1), Z20
+	VBROADCASTSD (R10)(R9*1), Z20
 	VFNMADD231PD Z8, Z20, Z16
 	VFNMADD231PD Z9, Z20, Z17
 	VFNMADD231PD Z10, Z20, Z18
 	VFNMADD231PD Z11, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past7:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z12, Z12
 	VMULPD       Z20, Z13, Z13
 	VMULPD       Z20, Z14, Z14
 	VMULPD       Z20, Z15, Z15
-	VBROADCASTSD (R9)(R8*1), Z20
+	VBROADCASTSD (R10)(R9*1), Z20
 	VFNMADD231PD Z12, Z20, Z16
 	VFNMADD231PD Z13, Z20, Z17
 	VFNMADD231PD Z14, Z20, Z18
 	VFNMADD231PD Z15, Z20, Z19
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past8:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z20
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z16, Z16
 	VMULPD       Z20, Z17, Z17
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past9:
-	CMPQ       BX, (SP)
-	JAE        past10
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	VMOVUPD Z10, (CX)(DX*2)
-	VMOVUPD Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z13, (CX)(DX*1)
-	VMOVUPD Z14, (CX)(DX*2)
-	VMOVUPD Z15, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z16, (CX)
-	VMOVUPD Z17, (CX)(DX*1)
-	VMOVUPD Z18, (CX)(DX*2)
-	VMOVUPD Z19, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z16, (BX)
+	VMOVUPD Z17, (BX)(SI*1)
+	VMOVUPD Z18, (BX)(SI*2)
+	VMOVUPD Z19, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ProductS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ProductS4x6(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ProductS4x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
-	MOVQ       8(SP), CX
-	MOVQ       24(AX), DX
-	LEAQ       (CX)(DX*2), SI
-	ADDQ       DX, SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
-	ADDQ       32(AX), CX
-	ADDQ       32(AX), SI
-	PREFETCHT0 (CX)
-	PREFETCHT0 (CX)(DX*1)
-	PREFETCHT0 (CX)(DX*2)
-	PREFETCHT0 (SI)
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(SI*1)
+	PREFETCHT0 (BX)(SI*2)
+	PREFETCHT0 (DI)
 
 past2:
 	VXORPD Z0, Z0, Z0
@@ -14750,1153 +17972,1379 @@ past2:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (CX), Z24
-	VMOVUPD      (CX)(DX*1), Z25
-	VMOVUPD      (CX)(DX*2), Z26
-	VMOVUPD      (SI), Z27
-	VBROADCASTSD (DI), Z28
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(SI*1), Z25
+	VMOVUPD      (BX)(SI*2), Z26
+	VMOVUPD      (DI), Z27
+	VBROADCASTSD (R8), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (DI)(R8*1), Z28
+	VBROADCASTSD (R8)(R9*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (DI)(R8*2), Z28
+	VBROADCASTSD (R8)(R9*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
 	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (R9), Z28
+	VBROADCASTSD (R10), Z28
 	VFMADD231PD  Z24, Z28, Z12
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R9)(R8*1), Z28
+	VBROADCASTSD (R10)(R9*1), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R9)(R8*2), Z28
+	VBROADCASTSD (R10)(R9*2), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x18, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	VBROADCASTSD 200(AX), Z24
 	CMPB         208(AX), $0x00
 	JE           past7
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z25
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z25
 	VFMADD231PD  Z0, Z24, Z25
-	VMOVUPD      Z25, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z25, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z24, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z24, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z6, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z24, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z8, Z24, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z10, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z24, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z12, Z24, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z13, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z24, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z16, Z24, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z17, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z18, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z19, Z24, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z20, Z24, Z0
-	VMOVUPD      Z0, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z21, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z22, Z24, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z23, Z24, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done6
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z24, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z24, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z24, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z24, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z24, Z4, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z24, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z24, Z6, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z24, Z7, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z24, Z8, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z24, Z9, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z24, Z10, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z24, Z11, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z24, Z12, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z24, Z13, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z24, Z14, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z24, Z15, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z24, Z16, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z24, Z17, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z24, Z18, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z24, Z19, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z24, Z20, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z24, Z21, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z24, Z22, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z24, Z23, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done6:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past8
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past8:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SolveS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64SolveS4x6(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64SolveS4x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z4
-	VMOVUPD (CX)(DX*1), Z5
-	VMOVUPD (CX)(DX*2), Z6
-	VMOVUPD (SI), Z7
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z8
-	VMOVUPD (CX)(DX*1), Z9
-	VMOVUPD (CX)(DX*2), Z10
-	VMOVUPD (SI), Z11
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z12
-	VMOVUPD (CX)(DX*1), Z13
-	VMOVUPD (CX)(DX*2), Z14
-	VMOVUPD (SI), Z15
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z16
-	VMOVUPD (CX)(DX*1), Z17
-	VMOVUPD (CX)(DX*2), Z18
-	VMOVUPD (SI), Z19
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX), Z20
-	VMOVUPD (CX)(DX*1), Z21
-	VMOVUPD (CX)(DX*2), Z22
-	VMOVUPD (SI), Z23
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    24(SP), DI
-	MOVQ    104(AX), R8
-	LEAQ    (DI)(R8*2), R9
-	ADDQ    R8, R9
-	MOVQ    168(AX), R10
-	TESTQ   R10, R10
-	JZ      past2
+	MOVQ       (SP), BX
+	MOVQ       24(AX), SI
+	LEAQ       (BX)(SI*2), DI
+	ADDQ       SI, DI
+	VMOVUPD    (BX), Z0
+	VMOVUPD    (BX)(SI*1), Z1
+	VMOVUPD    (BX)(SI*2), Z2
+	VMOVUPD    (DI), Z3
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z4
+	VMOVUPD    (BX)(SI*1), Z5
+	VMOVUPD    (BX)(SI*2), Z6
+	VMOVUPD    (DI), Z7
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z8
+	VMOVUPD    (BX)(SI*1), Z9
+	VMOVUPD    (BX)(SI*2), Z10
+	VMOVUPD    (DI), Z11
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z12
+	VMOVUPD    (BX)(SI*1), Z13
+	VMOVUPD    (BX)(SI*2), Z14
+	VMOVUPD    (DI), Z15
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z16
+	VMOVUPD    (BX)(SI*1), Z17
+	VMOVUPD    (BX)(SI*2), Z18
+	VMOVUPD    (DI), Z19
+	ADDQ       32(AX), BX
+	ADDQ       32(AX), DI
+	VMOVUPD    (BX), Z20
+	VMOVUPD    (BX)(SI*1), Z21
+	VMOVUPD    (BX)(SI*2), Z22
+	VMOVUPD    (DI), Z23
+	CMPQ       DX, 56(CX)
+	JAE        past2
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
-loop3:
-	VMOVUPD      (CX), Z24
-	VMOVUPD      (CX)(DX*1), Z25
-	VMOVUPD      (CX)(DX*2), Z26
-	VMOVUPD      (SI), Z27
-	VBROADCASTSD (DI), Z28
+past2:
+	IMUL3Q $0x20, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past3
+
+loop4:
+	VMOVUPD      (BX), Z24
+	VMOVUPD      (BX)(SI*1), Z25
+	VMOVUPD      (BX)(SI*2), Z26
+	VMOVUPD      (DI), Z27
+	VBROADCASTSD (R8), Z28
 	VFNMADD231PD Z24, Z28, Z0
 	VFNMADD231PD Z25, Z28, Z1
 	VFNMADD231PD Z26, Z28, Z2
 	VFNMADD231PD Z27, Z28, Z3
-	VBROADCASTSD (DI)(R8*1), Z28
+	VBROADCASTSD (R8)(R9*1), Z28
 	VFNMADD231PD Z24, Z28, Z4
 	VFNMADD231PD Z25, Z28, Z5
 	VFNMADD231PD Z26, Z28, Z6
 	VFNMADD231PD Z27, Z28, Z7
-	VBROADCASTSD (DI)(R8*2), Z28
+	VBROADCASTSD (R8)(R9*2), Z28
 	VFNMADD231PD Z24, Z28, Z8
 	VFNMADD231PD Z25, Z28, Z9
 	VFNMADD231PD Z26, Z28, Z10
 	VFNMADD231PD Z27, Z28, Z11
-	VBROADCASTSD (R9), Z28
+	VBROADCASTSD (R10), Z28
 	VFNMADD231PD Z24, Z28, Z12
 	VFNMADD231PD Z25, Z28, Z13
 	VFNMADD231PD Z26, Z28, Z14
 	VFNMADD231PD Z27, Z28, Z15
-	VBROADCASTSD (R9)(R8*1), Z28
+	VBROADCASTSD (R10)(R9*1), Z28
 	VFNMADD231PD Z24, Z28, Z16
 	VFNMADD231PD Z25, Z28, Z17
 	VFNMADD231PD Z26, Z28, Z18
 	VFNMADD231PD Z27, Z28, Z19
-	VBROADCASTSD (R9)(R8*2), Z28
+	VBROADCASTSD (R10)(R9*2), Z28
 	VFNMADD231PD Z24, Z28, Z20
 	VFNMADD231PD Z25, Z28, Z21
 	VFNMADD231PD Z26, Z28, Z22
 	VFNMADD231PD Z27, Z28, Z23
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
-	JAE          past4
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         8(BX), R11
-	PREFETCHT0   (R11)
-	MOVQ         16(BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x18, BX
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         16(R12), R12
+	PREFETCHT1   (R12)
 
-past4:
-	DECQ R10
-	JNZ  loop3
+past5:
+	IMUL3Q $0x18, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
-past2:
-	MOVQ         32(SP), CX
-	VBROADCASTSD (CX), Z24
+past3:
+	MOVQ         24(SP), BX
+	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	VMULPD       Z24, Z3, Z3
-	VBROADCASTSD (DI)(R8*1), Z24
+	VBROADCASTSD (R8)(R9*1), Z24
 	VFNMADD231PD Z0, Z24, Z4
 	VFNMADD231PD Z1, Z24, Z5
 	VFNMADD231PD Z2, Z24, Z6
 	VFNMADD231PD Z3, Z24, Z7
-	VBROADCASTSD (DI)(R8*2), Z24
+	VBROADCASTSD (R8)(R9*2), Z24
 	VFNMADD231PD Z0, Z24, Z8
 	VFNMADD231PD Z1, Z24, Z9
 	VFNMADD231PD Z2, Z24, Z10
 	VFNMADD231PD Z3, Z24, Z11
-	VBROADCASTSD (R9), Z24
+	VBROADCASTSD (R10), Z24
 	VFNMADD231PD Z0, Z24, Z12
 	VFNMADD231PD Z1, Z24, Z13
 	VFNMADD231PD Z2, Z24, Z14
 	VFNMADD231PD Z3, Z24, Z15
-	VBROADCASTSD (R9)(R8*1), Z24
+	VBROADCASTSD (R10)(R9*1), Z24
 	VFNMADD231PD Z0, Z24, Z16
 	VFNMADD231PD Z1, Z24, Z17
 	VFNMADD231PD Z2, Z24, Z18
 	VFNMADD231PD Z3, Z24, Z19
-	VBROADCASTSD (R9)(R8*2), Z24
+	VBROADCASTSD (R10)(R9*2), Z24
 	VFNMADD231PD Z0, Z24, Z20
 	VFNMADD231PD Z1, Z24, Z21
 	VFNMADD231PD Z2, Z24, Z22
 	VFNMADD231PD Z3, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         16(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x18, BX
-
-past5:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
-	VBROADCASTSD (DI)(R8*2), Z24
+	VBROADCASTSD (R8)(R9*2), Z24
 	VFNMADD231PD Z4, Z24, Z8
 	VFNMADD231PD Z5, Z24, Z9
 	VFNMADD231PD Z6, Z24, Z10
 	VFNMADD231PD Z7, Z24, Z11
-	VBROADCASTSD (R9), Z24
+	VBROADCASTSD (R10), Z24
 	VFNMADD231PD Z4, Z24, Z12
 	VFNMADD231PD Z5, Z24, Z13
 	VFNMADD231PD Z6, Z24, Z14
 	VFNMADD231PD Z7, Z24, Z15
-	VBROADCASTSD (R9)(R8*1), Z24
+	VBROADCASTSD (R10)(R9*1), Z24
 	VFNMADD231PD Z4, Z24, Z16
 	VFNMADD231PD Z5, Z24, Z17
 	VFNMADD231PD Z6, Z24, Z18
 	VFNMADD231PD Z7, Z24, Z19
-	VBROADCASTSD (R9)(R8*2), Z24
+	VBROADCASTSD (R10)(R9*2), Z24
 	VFNMADD231PD Z4, Z24, Z20
 	VFNMADD231PD Z5, Z24, Z21
 	VFNMADD231PD Z6, Z24, Z22
 	VFNMADD231PD Z7, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past6
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         16(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x18, BX
-
-past6:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z8, Z8
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
-	VBROADCASTSD (R9), Z24
+	VBROADCASTSD (R10), Z24
 	VFNMADD231PD Z8, Z24, Z12
 	VFNMADD231PD Z9, Z24, Z13
 	VFNMADD231PD Z10, Z24, Z14
 	VFNMADD231PD Z11, Z24, Z15
-	VBROADCASTSD (R9)(R8*1), Z24
+	VBROADCASTSD (R10)(R9*1), Z24
 	VFNMADD231PD Z8, Z24, Z16
 	VFNMADD231PD Z9, Z24, Z17
 	VFNMADD231PD Z10, Z24, Z18
 	VFNMADD231PD Z11, Z24, Z19
-	VBROADCASTSD (R9)(R8*2), Z24
+	VBROADCASTSD (R10)(R9*2), Z24
 	VFNMADD231PD Z8, Z24, Z20
 	VFNMADD231PD Z9, Z24, Z21
 	VFNMADD231PD Z10, Z24, Z22
 	VFNMADD231PD Z11, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past7
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past7:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	VMULPD       Z24, Z15, Z15
-	VBROADCASTSD (R9)(R8*1), Z24
+	VBROADCASTSD (R10)(R9*1), Z24
 	VFNMADD231PD Z12, Z24, Z16
 	VFNMADD231PD Z13, Z24, Z17
 	VFNMADD231PD Z14, Z24, Z18
 	VFNMADD231PD Z15, Z24, Z19
-	VBROADCASTSD (R9)(R8*2), Z24
+	VBROADCASTSD (R10)(R9*2), Z24
 	VFNMADD231PD Z12, Z24, Z20
 	VFNMADD231PD Z13, Z24, Z21
 	VFNMADD231PD Z14, Z24, Z22
 	VFNMADD231PD Z15, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past8
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	MOVQ         8(BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x10, BX
-
-past8:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
-	VBROADCASTSD (R9)(R8*2), Z24
+	VBROADCASTSD (R10)(R9*2), Z24
 	VFNMADD231PD Z16, Z24, Z20
 	VFNMADD231PD Z17, Z24, Z21
 	VFNMADD231PD Z18, Z24, Z22
 	VFNMADD231PD Z19, Z24, Z23
-	CMPQ         BX, (SP)
-	JAE          past9
-	MOVQ         (BX), DX
-	PREFETCHT0   (DX)
-	ADDQ         $0x08, BX
-
-past9:
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	ADDQ         152(AX), CX
-	VBROADCASTSD (CX), Z24
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	ADDQ         152(AX), BX
+	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z20, Z20
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
-	CMPQ         BX, (SP)
-	JAE          past10
-	MOVQ         (BX), CX
-	PREFETCHT0   (CX)
-	ADDQ         $0x08, BX
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, BX
+	MOVQ         24(CX), SI
+	SHRQ         $0x10, BX
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         (BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         8(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         16(BX), SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), BX
+	PREFETCHT1   (BX)
 
-past10:
-	CMPQ       BX, (SP)
-	JAE        past11
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       24(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, BX
-
-past11:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z0, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)
-	VMOVUPD Z5, (CX)(DX*1)
-	VMOVUPD Z6, (CX)(DX*2)
-	VMOVUPD Z7, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z9, (CX)(DX*1)
-	VMOVUPD Z10, (CX)(DX*2)
-	VMOVUPD Z11, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z13, (CX)(DX*1)
-	VMOVUPD Z14, (CX)(DX*2)
-	VMOVUPD Z15, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z16, (CX)
-	VMOVUPD Z17, (CX)(DX*1)
-	VMOVUPD Z18, (CX)(DX*2)
-	VMOVUPD Z19, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z20, (CX)
-	VMOVUPD Z21, (CX)(DX*1)
-	VMOVUPD Z22, (CX)(DX*2)
-	VMOVUPD Z23, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+past6:
+	IMUL3Q  $0x20, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z16, (BX)
+	VMOVUPD Z17, (BX)(SI*1)
+	VMOVUPD Z18, (BX)(SI*2)
+	VMOVUPD Z19, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z20, (BX)
+	VMOVUPD Z21, (BX)(SI*1)
+	VMOVUPD Z22, (BX)(SI*2)
+	VMOVUPD Z23, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64LowerProduct1(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Float64LowerProduct1(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
-	MOVQ   16(SP), CX
-	MOVQ   24(SP), DX
-	MOVQ   168(AX), SI
-	TESTQ  SI, SI
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z1
-	VMOVUPD     (DX), Z2
+	VMOVUPD     (BX), Z1
+	VMOVUPD     (SI), Z2
 	VFMADD231PD Z1, Z2, Z0
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), DX
-	DECQ        SI
-	JNZ         loop3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R8
+	MOVQ        24(CX), R9
+	SHRQ        $0x10, R8
+	LEAQ        (R9)(R8*8), R8
+	MOVQ        (R8), R8
+	PREFETCHT1  (R8)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
-	JE           past5
-	MOVQ         8(SP), CX
-	VMOVUPD      (CX), Z2
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (CX)
-	JMP          done4
+	VMOVUPD      Z2, (BX)
+	JMP          done5
 
-past5:
-	MOVQ    8(SP), CX
+past6:
+	MOVQ    (SP), BX
 	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 
-done4:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64LowerWeighted1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64LowerWeighted1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VMOVUPD     (DI), Z1
+	ADDQ        152(AX), DI
+	VMOVUPD     (BX), Z2
+	VMOVUPD     (SI), Z3
+	VMULPD      Z1, Z3, Z1
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R9
+	MOVQ        24(CX), R10
+	SHRQ        $0x10, R9
+	LEAQ        (R10)(R9*8), R9
+	MOVQ        (R9), R9
+	PREFETCHT1  (R9)
+
+past4:
+	IMUL3Q $0x04, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z1
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (BX)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (BX)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x02, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Factor1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Factor1(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	VMOVUPD (CX), Z0
-	MOVQ    16(SP), CX
-	MOVQ    168(AX), DX
-	TESTQ   DX, DX
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	MOVQ    8(SP), BX
+	MOVQ    168(AX), SI
+	TESTQ   SI, SI
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Z1
+	VMOVUPD      (BX), Z1
 	VFNMADD231PD Z1, Z1, Z0
-	ADDQ         72(AX), CX
-	DECQ         DX
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Z1, Z1, Z1
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPD (DX), Z1
-	VMOVUPD Z1, Z1
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, DI
+	MOVQ         24(CX), R8
+	SHRQ         $0x10, DI
+	LEAQ         (R8)(DI*8), DI
+	MOVQ         (DI), DI
+	PREFETCHT1   (DI)
 
 past4:
-	VRSQRT14PD   Z0, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VMULPD       Z3, Z0, Z5
-	VFNMADD231PD Z5, Z3, Z4
-	VBROADCASTSD numbers1<>+0(SB), Z5
-	VBROADCASTSD numbers2<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
-	VBROADCASTSD numbers3<>+0(SB), Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMULPD       Z4, Z3, Z4
-	VFMADD231PD  Z4, Z5, Z3
-	VMULPD       Z3, Z0, Z4
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD Z4, Z4, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z5
-	VMULPD       Z5, Z3, Z5
-	VFMADD231PD  Z0, Z5, Z4
-	VMOVUPD      Z3, (SI)
-	VMOVUPD      (CX), Z0
-	VMULPD       Z3, Z0, Z0
-	VMULPD       Z3, Z0, Z0
-	VMAXPD       Z0, Z1, Z0
-	VCMPPD       $0x03, Z1, Z1, K1
-	VBLENDMPD    Z1, Z0, K1, Z2
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	IMUL3Q $0x01, 64(CX), DI
+	ADDQ   DI, DX
+	DECQ   SI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Z1, Z1, Z1
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPD (SI), Z1
+	VMOVUPD Z1, Z1
 
 past5:
-	ADDQ    152(AX), SI
-	ADDQ    24(AX), CX
-	ADDQ    32(AX), CX
-	VMOVUPD Z2, (DX)
-	MOVQ    8(SP), CX
-	VMOVUPD Z4, (CX)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	VSQRTPD      Z0, Z0
+	VBROADCASTSD numbers0<>+0(SB), Z3
+	VDIVPD       Z0, Z3, Z3
+	VMOVUPD      Z3, (DI)
+	VMOVUPD      (BX), Z4
+	VMULPD       Z3, Z4, Z4
+	VMULPD       Z3, Z4, Z3
+	VMAXPD       Z3, Z1, Z3
+	VCMPPD       $0x03, Z1, Z1, K1
+	VBLENDMPD    Z1, Z3, K1, Z2
+	CMPQ         DX, 56(CX)
+	JAE          past6
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
+
+past6:
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Z2, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q  $0x03, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 DATA numbers0<>+0(SB)/8, $0x3ff0000000000000
 GLOBL numbers0<>(SB), RODATA|NOPTR, $8
 
-DATA numbers1<>+0(SB)/8, $0x3fd4000000000000
-GLOBL numbers1<>(SB), RODATA|NOPTR, $8
-
-DATA numbers2<>+0(SB)/8, $0x3fd8000000000000
-GLOBL numbers2<>(SB), RODATA|NOPTR, $8
-
-DATA numbers3<>+0(SB)/8, $0x3fe0000000000000
-GLOBL numbers3<>(SB), RODATA|NOPTR, $8
-
 // func avx512Float64LowerProduct2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64LowerProduct2(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z3
-	VMOVUPD     (CX)(DX*1), Z4
-	VMOVUPD     (SI), Z5
+	VMOVUPD     (BX), Z3
+	VMOVUPD     (BX)(SI*1), Z4
+	VMOVUPD     (DI), Z5
 	VFMADD231PD Z3, Z5, Z0
 	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     (SI)(DI*1), Z3
+	VMOVUPD     (DI)(R8*1), Z3
 	VFMADD231PD Z4, Z3, Z2
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x08, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
-	VMOVUPD      Z4, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
+	VMOVUPD      Z0, (BX)(SI*1)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z3, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
 	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64LowerWeighted2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64LowerWeighted2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z3
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z4
+	VMOVUPD     (BX)(SI*1), Z5
+	VMOVUPD     (DI), Z6
+	VMULPD      Z3, Z6, Z6
+	VFMADD231PD Z4, Z6, Z0
+	VFMADD231PD Z5, Z6, Z1
+	VMOVUPD     (DI)(R8*1), Z4
+	VMULPD      Z3, Z4, Z3
+	VFMADD231PD Z5, Z3, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x08, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z3
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z3, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z3, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMULPD  Z3, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x06, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Factor2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Factor2(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	ADDQ    32(AX), CX
-	VMOVUPD (CX)(DX*1), Z2
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX)(SI*1), Z2
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Z3
-	VMOVUPD      (CX)(DX*1), Z4
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(SI*1), Z4
 	VFNMADD231PD Z3, Z3, Z0
 	VFNMADD231PD Z4, Z3, Z1
 	VFNMADD231PD Z4, Z4, Z2
-	ADDQ         72(AX), CX
-	DECQ         SI
-	JNZ          loop3
-
-past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
-	VXORPD  Z3, Z3, Z3
-	CMPB    208(AX), $0x00
-	JE      past4
-	VMOVUPD (DX), Z3
-	VMOVUPD Z3, Z3
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
+	JAE          past4
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
-	VRSQRT14PD   Z0, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z7
-	VMULPD       Z4, Z0, Z8
-	VFNMADD231PD Z8, Z4, Z7
-	VBROADCASTSD numbers1<>+0(SB), Z8
-	VBROADCASTSD numbers2<>+0(SB), Z9
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD numbers3<>+0(SB), Z8
-	VFMADD231PD  Z9, Z7, Z8
-	VMULPD       Z7, Z4, Z7
-	VFMADD231PD  Z7, Z8, Z4
-	VMULPD       Z4, Z0, Z7
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD Z7, Z7, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z8
-	VMULPD       Z8, Z4, Z8
-	VFMADD231PD  Z0, Z8, Z7
-	VMULPD       Z4, Z1, Z1
-	VFNMADD231PD Z1, Z1, Z2
-	VMOVUPD      Z4, (SI)
-	VMOVUPD      (CX), Z0
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z0, Z0
-	VMAXPD       Z0, Z3, Z0
-	VCMPPD       $0x03, Z3, Z3, K1
-	VBLENDMPD    Z3, Z0, K1, Z5
-	CMPQ         BX, (SP)
-	JAE          past5
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	IMUL3Q $0x03, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Z3, Z3, Z3
+	CMPB    208(AX), $0x00
+	JE      past5
+	VMOVUPD (SI), Z3
+	VMOVUPD Z3, Z3
 
 past5:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PD   Z2, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VMULPD       Z0, Z2, Z4
-	VFNMADD231PD Z4, Z0, Z3
-	VBROADCASTSD numbers1<>+0(SB), Z4
-	VBROADCASTSD numbers2<>+0(SB), Z8
-	VFMADD231PD  Z4, Z3, Z8
-	VBROADCASTSD numbers3<>+0(SB), Z4
-	VFMADD231PD  Z8, Z3, Z4
-	VMULPD       Z3, Z0, Z3
-	VFMADD231PD  Z3, Z4, Z0
-	VMULPD       Z0, Z2, Z3
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD Z3, Z3, Z2
-	VBROADCASTSD numbers3<>+0(SB), Z4
-	VMULPD       Z4, Z0, Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VMOVUPD      Z0, (SI)
-	VMOVUPD      (CX), Z2
-	VMULPD       Z0, Z2, Z2
-	VMULPD       Z0, Z2, Z0
-	VMAXPD       Z0, Z5, Z0
-	VCMPPD       $0x03, Z5, Z5, K1
-	VBLENDMPD    Z5, Z0, K1, Z6
-	CMPQ         BX, (SP)
+	VSQRTPD      Z0, Z0
+	VBROADCASTSD numbers0<>+0(SB), Z4
+	VDIVPD       Z0, Z4, Z4
+	VMULPD       Z4, Z1, Z1
+	VFNMADD231PD Z1, Z1, Z2
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      (BX), Z7
+	VMULPD       Z4, Z7, Z7
+	VMULPD       Z4, Z7, Z4
+	VMAXPD       Z4, Z3, Z4
+	VCMPPD       $0x03, Z3, Z3, K1
+	VBLENDMPD    Z3, Z4, K1, Z5
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPD    Z6, (DX)
-	CMPQ       BX, (SP)
-	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x08, BX
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPD      Z2, Z2
+	VBROADCASTSD numbers0<>+0(SB), Z3
+	VDIVPD       Z2, Z3, Z3
+	VMOVUPD      Z3, (DI)
+	VMOVUPD      (BX), Z4
+	VMULPD       Z3, Z4, Z4
+	VMULPD       Z3, Z4, Z3
+	VMAXPD       Z3, Z5, Z3
+	VCMPPD       $0x03, Z5, Z5, K1
+	VBLENDMPD    Z5, Z3, K1, Z6
+	CMPQ         DX, 56(CX)
+	JAE          past7
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z7, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)(DX*1)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Z6, (SI)
+	CMPQ       DX, 56(CX)
+	JAE        past8
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past8:
+	IMUL3Q  $0x09, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)(SI*1)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64LowerProduct3(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -15905,376 +19353,524 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	MOVQ   24(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z6
-	VMOVUPD     (CX)(DX*1), Z7
-	VMOVUPD     (CX)(DX*2), Z8
-	VMOVUPD     (SI), Z9
+	VMOVUPD     (BX), Z6
+	VMOVUPD     (BX)(SI*1), Z7
+	VMOVUPD     (BX)(SI*2), Z8
+	VMOVUPD     (DI), Z9
 	VFMADD231PD Z6, Z9, Z0
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z2
-	VMOVUPD     (SI)(DI*1), Z6
+	VMOVUPD     (DI)(R8*1), Z6
 	VFMADD231PD Z7, Z6, Z3
 	VFMADD231PD Z8, Z6, Z4
-	VMOVUPD     (SI)(DI*2), Z6
+	VMOVUPD     (DI)(R8*2), Z6
 	VFMADD231PD Z8, Z6, Z5
-	ADDQ        72(AX), CX
-	ADDQ        112(AX), SI
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R9
-	PREFETCHT0  (R9)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R10
+	MOVQ        24(CX), R11
+	SHRQ        $0x10, R10
+	LEAQ        (R11)(R10*8), R10
+	MOVQ        (R10), R11
+	PREFETCHT1  (R11)
+	MOVQ        8(R10), R10
+	PREFETCHT1  (R10)
 
 past4:
-	DECQ R8
-	JNZ  loop3
+	IMUL3Q $0x0c, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	VMOVUPD      (CX), Z7
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
-	VMOVUPD      Z7, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z4, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	ADDQ         32(AX), CX
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
+	VMOVUPD      Z0, (BX)(SI*2)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
 	VMULPD  Z6, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*2)
-	ADDQ    32(AX), CX
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
 	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64LowerWeighted3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64LowerWeighted3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R9), Z6
+	ADDQ        152(AX), R9
+	VMOVUPD     (BX), Z7
+	VMOVUPD     (BX)(SI*1), Z8
+	VMOVUPD     (BX)(SI*2), Z9
+	VMOVUPD     (DI), Z10
+	VMULPD      Z6, Z10, Z10
+	VFMADD231PD Z7, Z10, Z0
+	VFMADD231PD Z8, Z10, Z1
+	VFMADD231PD Z9, Z10, Z2
+	VMOVUPD     (DI)(R8*1), Z7
+	VMULPD      Z6, Z7, Z7
+	VFMADD231PD Z8, Z7, Z3
+	VFMADD231PD Z9, Z7, Z4
+	VMOVUPD     (DI)(R8*2), Z7
+	VMULPD      Z6, Z7, Z6
+	VFMADD231PD Z9, Z6, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), DI
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R11
+	PREFETCHT1  (R11)
+
+past4:
+	IMUL3Q $0x0c, 64(CX), R11
+	ADDQ   R11, DX
+	DECQ   R10
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z6
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMULPD  Z6, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z6, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z6, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z6, Z3, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z6, Z4, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMULPD  Z6, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x0c, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Factor3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Factor3(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	ADDQ    32(AX), CX
-	VMOVUPD (CX)(DX*1), Z3
-	VMOVUPD (CX)(DX*2), Z4
-	ADDQ    32(AX), CX
-	VMOVUPD (CX)(DX*2), Z5
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	MOVQ    168(AX), SI
-	TESTQ   SI, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX)(SI*1), Z3
+	VMOVUPD (BX)(SI*2), Z4
+	ADDQ    32(AX), BX
+	VMOVUPD (BX)(SI*2), Z5
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	MOVQ    168(AX), DI
+	TESTQ   DI, DI
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Z6
-	VMOVUPD      (CX)(DX*1), Z7
-	VMOVUPD      (CX)(DX*2), Z8
+	VMOVUPD      (BX), Z6
+	VMOVUPD      (BX)(SI*1), Z7
+	VMOVUPD      (BX)(SI*2), Z8
 	VFNMADD231PD Z6, Z6, Z0
 	VFNMADD231PD Z7, Z6, Z1
 	VFNMADD231PD Z8, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	VFNMADD231PD Z8, Z7, Z4
 	VFNMADD231PD Z8, Z8, Z5
-	ADDQ         72(AX), CX
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R8
+	PREFETCHT1   (R8)
 
 past4:
-	DECQ SI
-	JNZ  loop3
+	IMUL3Q $0x06, 64(CX), R8
+	ADDQ   R8, DX
+	DECQ   DI
+	JNZ    loop3
 
 past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
 	VXORPD  Z6, Z6, Z6
 	CMPB    208(AX), $0x00
 	JE      past5
-	VMOVUPD (DX), Z6
+	VMOVUPD (SI), Z6
 	VMOVUPD Z6, Z6
 
 past5:
-	VRSQRT14PD   Z0, Z7
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VMULPD       Z7, Z0, Z12
-	VFNMADD231PD Z12, Z7, Z8
-	VBROADCASTSD numbers1<>+0(SB), Z12
-	VBROADCASTSD numbers2<>+0(SB), Z13
-	VFMADD231PD  Z12, Z8, Z13
-	VBROADCASTSD numbers3<>+0(SB), Z12
-	VFMADD231PD  Z13, Z8, Z12
-	VMULPD       Z8, Z7, Z8
-	VFMADD231PD  Z8, Z12, Z7
-	VMULPD       Z7, Z0, Z8
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD Z8, Z8, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z12
-	VMULPD       Z12, Z7, Z12
-	VFMADD231PD  Z0, Z12, Z8
+	VSQRTPD      Z0, Z0
+	VBROADCASTSD numbers0<>+0(SB), Z7
+	VDIVPD       Z0, Z7, Z7
 	VMULPD       Z7, Z1, Z1
 	VFNMADD231PD Z1, Z1, Z3
 	VMULPD       Z7, Z2, Z2
 	VFNMADD231PD Z2, Z1, Z4
 	VFNMADD231PD Z2, Z2, Z5
-	VMOVUPD      Z7, (SI)
-	VMOVUPD      (CX), Z0
-	VMULPD       Z7, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMAXPD       Z0, Z6, Z0
+	VMOVUPD      Z7, (DI)
+	VMOVUPD      (BX), Z8
+	VMULPD       Z7, Z8, Z8
+	VMULPD       Z7, Z8, Z7
+	VMAXPD       Z7, Z6, Z7
 	VCMPPD       $0x03, Z6, Z6, K1
-	VBLENDMPD    Z6, Z0, K1, Z9
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z6, Z7, K1, Z9
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PD   Z3, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPD      Z3, Z3
 	VBROADCASTSD numbers0<>+0(SB), Z6
-	VMULPD       Z0, Z3, Z7
-	VFNMADD231PD Z7, Z0, Z6
-	VBROADCASTSD numbers1<>+0(SB), Z7
-	VBROADCASTSD numbers2<>+0(SB), Z12
-	VFMADD231PD  Z7, Z6, Z12
-	VBROADCASTSD numbers3<>+0(SB), Z7
-	VFMADD231PD  Z12, Z6, Z7
-	VMULPD       Z6, Z0, Z6
-	VFMADD231PD  Z6, Z7, Z0
-	VMULPD       Z0, Z3, Z6
-	VMOVUPD      Z3, Z3
-	VFNMADD231PD Z6, Z6, Z3
-	VBROADCASTSD numbers3<>+0(SB), Z7
-	VMULPD       Z7, Z0, Z7
-	VFMADD231PD  Z3, Z7, Z6
-	VMULPD       Z0, Z4, Z4
+	VDIVPD       Z3, Z6, Z6
+	VMULPD       Z6, Z4, Z4
 	VFNMADD231PD Z4, Z4, Z5
-	VMOVUPD      Z0, (SI)
-	VMOVUPD      (CX), Z3
-	VMULPD       Z0, Z3, Z3
-	VMULPD       Z0, Z3, Z0
-	VMAXPD       Z0, Z9, Z0
+	VMOVUPD      Z6, (DI)
+	VMOVUPD      (BX), Z7
+	VMULPD       Z6, Z7, Z7
+	VMULPD       Z6, Z7, Z6
+	VMAXPD       Z6, Z9, Z6
 	VCMPPD       $0x03, Z9, Z9, K1
-	VBLENDMPD    Z9, Z0, K1, Z10
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z9, Z6, K1, Z10
+	CMPQ         DX, 56(CX)
 	JAE          past7
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PD   Z5, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VMULPD       Z0, Z5, Z7
-	VFNMADD231PD Z7, Z0, Z3
-	VBROADCASTSD numbers1<>+0(SB), Z7
-	VBROADCASTSD numbers2<>+0(SB), Z12
-	VFMADD231PD  Z7, Z3, Z12
-	VBROADCASTSD numbers3<>+0(SB), Z7
-	VFMADD231PD  Z12, Z3, Z7
-	VMULPD       Z3, Z0, Z3
-	VFMADD231PD  Z3, Z7, Z0
-	VMULPD       Z0, Z5, Z3
-	VMOVUPD      Z5, Z5
-	VFNMADD231PD Z3, Z3, Z5
-	VBROADCASTSD numbers3<>+0(SB), Z7
-	VMULPD       Z7, Z0, Z7
-	VFMADD231PD  Z5, Z7, Z3
-	VMOVUPD      Z0, (SI)
-	VMOVUPD      (CX), Z5
-	VMULPD       Z0, Z5, Z5
-	VMULPD       Z0, Z5, Z0
-	VMAXPD       Z0, Z10, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPD      Z5, Z5
+	VBROADCASTSD numbers0<>+0(SB), Z6
+	VDIVPD       Z5, Z6, Z6
+	VMOVUPD      Z6, (DI)
+	VMOVUPD      (BX), Z7
+	VMULPD       Z6, Z7, Z7
+	VMULPD       Z6, Z7, Z6
+	VMAXPD       Z6, Z10, Z6
 	VCMPPD       $0x03, Z10, Z10, K1
-	VBLENDMPD    Z10, Z0, K1, Z11
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z10, Z6, K1, Z11
+	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past8:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPD    Z11, (DX)
-	CMPQ       BX, (SP)
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Z11, (SI)
+	CMPQ       DX, 56(CX)
 	JAE        past9
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x10, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past9:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	VMOVUPD Z8, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z6, (CX)(DX*1)
-	VMOVUPD Z4, (CX)(DX*2)
-	ADDQ    32(AX), CX
-	VMOVUPD Z3, (CX)(DX*2)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x12, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)(SI*1)
+	VMOVUPD Z4, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z5, (BX)(SI*2)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64LowerProduct4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64LowerProduct4(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64LowerProduct4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	VXORPD Z0, Z0, Z0
@@ -16287,222 +19883,436 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	MOVQ   16(SP), CX
-	MOVQ   64(AX), DX
-	LEAQ   (CX)(DX*2), SI
-	ADDQ   DX, SI
-	MOVQ   24(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
 	JZ     past2
 
 loop3:
-	VMOVUPD     (CX), Z10
-	VMOVUPD     (CX)(DX*1), Z11
-	VMOVUPD     (CX)(DX*2), Z12
-	VMOVUPD     (SI), Z13
-	VMOVUPD     (DI), Z14
+	VMOVUPD     (BX), Z10
+	VMOVUPD     (BX)(SI*1), Z11
+	VMOVUPD     (BX)(SI*2), Z12
+	VMOVUPD     (DI), Z13
+	VMOVUPD     (R8), Z14
 	VFMADD231PD Z10, Z14, Z0
 	VFMADD231PD Z11, Z14, Z1
 	VFMADD231PD Z12, Z14, Z2
 	VFMADD231PD Z13, Z14, Z3
-	VMOVUPD     (DI)(R8*1), Z10
+	VMOVUPD     (R8)(R9*1), Z10
 	VFMADD231PD Z11, Z10, Z4
 	VFMADD231PD Z12, Z10, Z5
 	VFMADD231PD Z13, Z10, Z6
-	VMOVUPD     (DI)(R8*2), Z10
+	VMOVUPD     (R8)(R9*2), Z10
 	VFMADD231PD Z12, Z10, Z7
 	VFMADD231PD Z13, Z10, Z8
-	VMOVUPD     (R9), Z10
+	VMOVUPD     (R10), Z10
 	VFMADD231PD Z13, Z10, Z9
-	ADDQ        72(AX), CX
-	ADDQ        72(AX), SI
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past4
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	DECQ R10
-	JNZ  loop3
+	IMUL3Q $0x10, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop3
 
 past2:
 	VBROADCASTSD 200(AX), Z10
 	CMPB         208(AX), $0x00
 	JE           past6
-	MOVQ         8(SP), CX
-	MOVQ         24(AX), DX
-	LEAQ         (CX)(DX*2), SI
-	ADDQ         DX, SI
-	VMOVUPD      (CX), Z11
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z11
 	VFMADD231PD  Z0, Z10, Z11
-	VMOVUPD      Z11, (CX)
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z11, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z10, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX)(DX*1), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z4, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*1)
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z6, Z10, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (CX)(DX*2), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z7, Z10, Z0
-	VMOVUPD      Z0, (CX)(DX*2)
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z8, Z10, Z0
-	VMOVUPD      Z0, (SI)
-	ADDQ         32(AX), CX
-	ADDQ         32(AX), SI
-	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z9, Z10, Z0
-	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z0, (DI)
 	JMP          done5
 
 past6:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
 	VMULPD  Z10, Z0, Z0
-	VMOVUPD Z0, (CX)
+	VMOVUPD Z0, (BX)
 	VMULPD  Z10, Z1, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z10, Z2, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z10, Z3, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z10, Z4, Z0
-	VMOVUPD Z0, (CX)(DX*1)
+	VMOVUPD Z0, (BX)(SI*1)
 	VMULPD  Z10, Z5, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z10, Z6, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z10, Z7, Z0
-	VMOVUPD Z0, (CX)(DX*2)
+	VMOVUPD Z0, (BX)(SI*2)
 	VMULPD  Z10, Z8, Z0
-	VMOVUPD Z0, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
 	VMULPD  Z10, Z9, Z0
-	VMOVUPD Z0, (SI)
+	VMOVUPD Z0, (DI)
 
 done5:
-	CMPQ       BX, (SP)
+	CMPQ       DX, 56(CX)
 	JAE        past7
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
 
 past7:
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	DECQ   24(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float64LowerWeighted4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64LowerWeighted4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VMOVUPD     (R11), Z10
+	ADDQ        152(AX), R11
+	VMOVUPD     (BX), Z11
+	VMOVUPD     (BX)(SI*1), Z12
+	VMOVUPD     (BX)(SI*2), Z13
+	VMOVUPD     (DI), Z14
+	VMOVUPD     (R8), Z15
+	VMULPD      Z10, Z15, Z15
+	VFMADD231PD Z11, Z15, Z0
+	VFMADD231PD Z12, Z15, Z1
+	VFMADD231PD Z13, Z15, Z2
+	VFMADD231PD Z14, Z15, Z3
+	VMOVUPD     (R8)(R9*1), Z11
+	VMULPD      Z10, Z11, Z11
+	VFMADD231PD Z12, Z11, Z4
+	VFMADD231PD Z13, Z11, Z5
+	VFMADD231PD Z14, Z11, Z6
+	VMOVUPD     (R8)(R9*2), Z11
+	VMULPD      Z10, Z11, Z11
+	VFMADD231PD Z13, Z11, Z7
+	VFMADD231PD Z14, Z11, Z8
+	VMOVUPD     (R10), Z11
+	VMULPD      Z10, Z11, Z10
+	VFMADD231PD Z14, Z10, Z9
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), DI
+	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
+	JAE         past4
+	MOVQ        DX, R13
+	MOVQ        24(CX), R14
+	SHRQ        $0x10, R13
+	LEAQ        (R14)(R13*8), R13
+	MOVQ        (R13), R14
+	PREFETCHT1  (R14)
+	MOVQ        8(R13), R13
+	PREFETCHT1  (R13)
+
+past4:
+	IMUL3Q $0x10, 64(CX), R13
+	ADDQ   R13, DX
+	DECQ   R12
+	JNZ    loop3
+
+past2:
+	VBROADCASTSD 200(AX), Z10
+	CMPB         208(AX), $0x00
+	JE           past6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z11
+	VFMADD231PD  Z0, Z10, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z10, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z6, Z10, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z7, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z8, Z10, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z9, Z10, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done5
+
+past6:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMULPD  Z10, Z0, Z0
+	VMOVUPD Z0, (BX)
+	VMULPD  Z10, Z1, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z10, Z2, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z10, Z3, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z10, Z4, Z0
+	VMOVUPD Z0, (BX)(SI*1)
+	VMULPD  Z10, Z5, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z10, Z6, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z10, Z7, Z0
+	VMOVUPD Z0, (BX)(SI*2)
+	VMULPD  Z10, Z8, Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMULPD  Z10, Z9, Z0
+	VMOVUPD Z0, (DI)
+
+done5:
+	CMPQ       DX, 56(CX)
+	JAE        past7
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), BX
+	PREFETCHT1 (BX)
+
+past7:
+	IMUL3Q $0x14, 64(CX), BX
+	ADDQ   BX, DX
+	MOVQ   16(AX), BX
+	ADDQ   BX, (SP)
+	MOVQ   56(AX), BX
+	ADDQ   BX, 8(SP)
+	MOVQ   96(AX), BX
+	ADDQ   BX, 16(SP)
+	MOVQ   136(AX), BX
+	ADDQ   BX, 24(SP)
+	DECQ   32(SP)
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Factor4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Factor4(SB), NOSPLIT, $48-16
+TEXT ·avx512Float64Factor4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
 	MOVQ 80(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 24(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 32(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 40(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD (CX), Z0
-	VMOVUPD (CX)(DX*1), Z1
-	VMOVUPD (CX)(DX*2), Z2
-	VMOVUPD (SI), Z3
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX)(DX*1), Z4
-	VMOVUPD (CX)(DX*2), Z5
-	VMOVUPD (SI), Z6
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (CX)(DX*2), Z7
-	VMOVUPD (SI), Z8
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD (SI), Z9
-	MOVQ    16(SP), CX
-	MOVQ    64(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	MOVQ    168(AX), DI
-	TESTQ   DI, DI
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	VMOVUPD (DI), Z6
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX)(SI*2), Z7
+	VMOVUPD (DI), Z8
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (DI), Z9
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	MOVQ    168(AX), R8
+	TESTQ   R8, R8
 	JZ      past2
 
 loop3:
-	VMOVUPD      (CX), Z10
-	VMOVUPD      (CX)(DX*1), Z11
-	VMOVUPD      (CX)(DX*2), Z12
-	VMOVUPD      (SI), Z13
+	VMOVUPD      (BX), Z10
+	VMOVUPD      (BX)(SI*1), Z11
+	VMOVUPD      (BX)(SI*2), Z12
+	VMOVUPD      (DI), Z13
 	VFNMADD231PD Z10, Z10, Z0
 	VFNMADD231PD Z11, Z10, Z1
 	VFNMADD231PD Z12, Z10, Z2
@@ -16513,47 +20323,40 @@ loop3:
 	VFNMADD231PD Z12, Z12, Z7
 	VFNMADD231PD Z13, Z12, Z8
 	VFNMADD231PD Z13, Z13, Z9
-	ADDQ         72(AX), CX
-	ADDQ         72(AX), SI
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	CMPQ         DX, 56(CX)
 	JAE          past4
-	MOVQ         (BX), R8
-	PREFETCHT0   (R8)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R9
+	MOVQ         24(CX), R10
+	SHRQ         $0x10, R9
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         (R9), R10
+	PREFETCHT1   (R10)
+	MOVQ         8(R9), R9
+	PREFETCHT1   (R9)
 
 past4:
-	DECQ DI
-	JNZ  loop3
+	IMUL3Q $0x0a, 64(CX), R9
+	ADDQ   R9, DX
+	DECQ   R8
+	JNZ    loop3
 
 past2:
-	MOVQ    8(SP), CX
-	MOVQ    16(SP), DX
-	MOVQ    24(SP), DX
-	MOVQ    32(SP), SI
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
 	VXORPD  Z10, Z10, Z10
 	CMPB    208(AX), $0x00
 	JE      past5
-	VMOVUPD (DX), Z10
+	VMOVUPD (SI), Z10
 	VMOVUPD Z10, Z10
 
 past5:
-	VRSQRT14PD   Z0, Z11
-	VBROADCASTSD numbers0<>+0(SB), Z12
-	VMULPD       Z11, Z0, Z13
-	VFNMADD231PD Z13, Z11, Z12
-	VBROADCASTSD numbers1<>+0(SB), Z13
-	VBROADCASTSD numbers2<>+0(SB), Z18
-	VFMADD231PD  Z13, Z12, Z18
-	VBROADCASTSD numbers3<>+0(SB), Z13
-	VFMADD231PD  Z18, Z12, Z13
-	VMULPD       Z12, Z11, Z12
-	VFMADD231PD  Z12, Z13, Z11
-	VMULPD       Z11, Z0, Z12
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD Z12, Z12, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z13
-	VMULPD       Z13, Z11, Z13
-	VFMADD231PD  Z0, Z13, Z12
+	VSQRTPD      Z0, Z0
+	VBROADCASTSD numbers0<>+0(SB), Z11
+	VDIVPD       Z0, Z11, Z11
 	VMULPD       Z11, Z1, Z1
 	VFNMADD231PD Z1, Z1, Z4
 	VMULPD       Z11, Z2, Z2
@@ -16563,193 +20366,184 @@ past5:
 	VFNMADD231PD Z3, Z1, Z6
 	VFNMADD231PD Z3, Z2, Z8
 	VFNMADD231PD Z3, Z3, Z9
-	VMOVUPD      Z11, (SI)
-	VMOVUPD      (CX), Z0
-	VMULPD       Z11, Z0, Z0
-	VMULPD       Z11, Z0, Z0
-	VMAXPD       Z0, Z10, Z0
+	VMOVUPD      Z11, (DI)
+	VMOVUPD      (BX), Z12
+	VMULPD       Z11, Z12, Z12
+	VMULPD       Z11, Z12, Z11
+	VMAXPD       Z11, Z10, Z11
 	VCMPPD       $0x03, Z10, Z10, K1
-	VBLENDMPD    Z10, Z0, K1, Z14
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z10, Z11, K1, Z14
+	CMPQ         DX, 56(CX)
 	JAE          past6
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past6:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PD   Z4, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPD      Z4, Z4
 	VBROADCASTSD numbers0<>+0(SB), Z10
-	VMULPD       Z0, Z4, Z11
-	VFNMADD231PD Z11, Z0, Z10
-	VBROADCASTSD numbers1<>+0(SB), Z11
-	VBROADCASTSD numbers2<>+0(SB), Z13
-	VFMADD231PD  Z11, Z10, Z13
-	VBROADCASTSD numbers3<>+0(SB), Z11
-	VFMADD231PD  Z13, Z10, Z11
-	VMULPD       Z10, Z0, Z10
-	VFMADD231PD  Z10, Z11, Z0
-	VMULPD       Z0, Z4, Z10
-	VMOVUPD      Z4, Z4
-	VFNMADD231PD Z10, Z10, Z4
-	VBROADCASTSD numbers3<>+0(SB), Z11
-	VMULPD       Z11, Z0, Z11
-	VFMADD231PD  Z4, Z11, Z10
-	VMULPD       Z0, Z5, Z5
+	VDIVPD       Z4, Z10, Z10
+	VMULPD       Z10, Z5, Z5
 	VFNMADD231PD Z5, Z5, Z7
-	VMULPD       Z0, Z6, Z6
+	VMULPD       Z10, Z6, Z6
 	VFNMADD231PD Z6, Z5, Z8
 	VFNMADD231PD Z6, Z6, Z9
-	VMOVUPD      Z0, (SI)
-	VMOVUPD      (CX), Z4
-	VMULPD       Z0, Z4, Z4
-	VMULPD       Z0, Z4, Z0
-	VMAXPD       Z0, Z14, Z0
+	VMOVUPD      Z10, (DI)
+	VMOVUPD      (BX), Z11
+	VMULPD       Z10, Z11, Z11
+	VMULPD       Z10, Z11, Z10
+	VMAXPD       Z10, Z14, Z10
 	VCMPPD       $0x03, Z14, Z14, K1
-	VBLENDMPD    Z14, Z0, K1, Z15
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z14, Z10, K1, Z15
+	CMPQ         DX, 56(CX)
 	JAE          past7
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past7:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PD   Z7, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VMULPD       Z0, Z7, Z11
-	VFNMADD231PD Z11, Z0, Z4
-	VBROADCASTSD numbers1<>+0(SB), Z11
-	VBROADCASTSD numbers2<>+0(SB), Z13
-	VFMADD231PD  Z11, Z4, Z13
-	VBROADCASTSD numbers3<>+0(SB), Z11
-	VFMADD231PD  Z13, Z4, Z11
-	VMULPD       Z4, Z0, Z4
-	VFMADD231PD  Z4, Z11, Z0
-	VMULPD       Z0, Z7, Z4
-	VMOVUPD      Z7, Z7
-	VFNMADD231PD Z4, Z4, Z7
-	VBROADCASTSD numbers3<>+0(SB), Z11
-	VMULPD       Z11, Z0, Z11
-	VFMADD231PD  Z7, Z11, Z4
-	VMULPD       Z0, Z8, Z8
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPD      Z7, Z7
+	VBROADCASTSD numbers0<>+0(SB), Z10
+	VDIVPD       Z7, Z10, Z10
+	VMULPD       Z10, Z8, Z8
 	VFNMADD231PD Z8, Z8, Z9
-	VMOVUPD      Z0, (SI)
-	VMOVUPD      (CX), Z7
-	VMULPD       Z0, Z7, Z7
-	VMULPD       Z0, Z7, Z0
-	VMAXPD       Z0, Z15, Z0
+	VMOVUPD      Z10, (DI)
+	VMOVUPD      (BX), Z11
+	VMULPD       Z10, Z11, Z11
+	VMULPD       Z10, Z11, Z10
+	VMAXPD       Z10, Z15, Z10
 	VCMPPD       $0x03, Z15, Z15, K1
-	VBLENDMPD    Z15, Z0, K1, Z16
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z15, Z10, K1, Z16
+	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past8:
-	ADDQ         152(AX), SI
-	ADDQ         24(AX), CX
-	ADDQ         32(AX), CX
-	VRSQRT14PD   Z9, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z7
-	VMULPD       Z0, Z9, Z11
-	VFNMADD231PD Z11, Z0, Z7
-	VBROADCASTSD numbers1<>+0(SB), Z11
-	VBROADCASTSD numbers2<>+0(SB), Z13
-	VFMADD231PD  Z11, Z7, Z13
-	VBROADCASTSD numbers3<>+0(SB), Z11
-	VFMADD231PD  Z13, Z7, Z11
-	VMULPD       Z7, Z0, Z7
-	VFMADD231PD  Z7, Z11, Z0
-	VMULPD       Z0, Z9, Z7
-	VMOVUPD      Z9, Z9
-	VFNMADD231PD Z7, Z7, Z9
-	VBROADCASTSD numbers3<>+0(SB), Z11
-	VMULPD       Z11, Z0, Z11
-	VFMADD231PD  Z9, Z11, Z7
-	VMOVUPD      Z0, (SI)
-	VMOVUPD      (CX), Z9
-	VMULPD       Z0, Z9, Z9
-	VMULPD       Z0, Z9, Z0
-	VMAXPD       Z0, Z16, Z0
+	IMUL3Q       $0x1e, 64(CX), R8
+	ADDQ         R8, DX
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VSQRTPD      Z9, Z9
+	VBROADCASTSD numbers0<>+0(SB), Z10
+	VDIVPD       Z9, Z10, Z10
+	VMOVUPD      Z10, (DI)
+	VMOVUPD      (BX), Z11
+	VMULPD       Z10, Z11, Z11
+	VMULPD       Z10, Z11, Z10
+	VMAXPD       Z10, Z16, Z10
 	VCMPPD       $0x03, Z16, Z16, K1
-	VBLENDMPD    Z16, Z0, K1, Z17
-	CMPQ         BX, (SP)
+	VBLENDMPD    Z16, Z10, K1, Z17
+	CMPQ         DX, 56(CX)
 	JAE          past9
-	MOVQ         (BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         8(BX), DI
-	PREFETCHT0   (DI)
-	MOVQ         16(BX), DI
-	PREFETCHT0   (DI)
-	ADDQ         $0x18, BX
+	MOVQ         DX, R8
+	MOVQ         24(CX), R9
+	SHRQ         $0x10, R8
+	LEAQ         (R9)(R8*8), R8
+	MOVQ         (R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         8(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         16(R8), R9
+	PREFETCHT1   (R9)
+	MOVQ         24(R8), R8
+	PREFETCHT1   (R8)
 
 past9:
-	ADDQ       152(AX), SI
-	ADDQ       24(AX), CX
-	ADDQ       32(AX), CX
-	VMOVUPD    Z17, (DX)
-	CMPQ       BX, (SP)
+	IMUL3Q     $0x1e, 64(CX), R8
+	ADDQ       R8, DX
+	ADDQ       152(AX), DI
+	ADDQ       24(AX), BX
+	ADDQ       32(AX), BX
+	VMOVUPD    Z17, (SI)
+	CMPQ       DX, 56(CX)
 	JAE        past10
-	MOVQ       (BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       8(BX), CX
-	PREFETCHT0 (CX)
-	MOVQ       16(BX), CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x18, BX
+	MOVQ       DX, BX
+	MOVQ       24(CX), SI
+	SHRQ       $0x10, BX
+	LEAQ       (SI)(BX*8), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
 
 past10:
-	MOVQ    8(SP), CX
-	MOVQ    24(AX), DX
-	LEAQ    (CX)(DX*2), SI
-	ADDQ    DX, SI
-	VMOVUPD Z12, (CX)
-	VMOVUPD Z1, (CX)(DX*1)
-	VMOVUPD Z2, (CX)(DX*2)
-	VMOVUPD Z3, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z10, (CX)(DX*1)
-	VMOVUPD Z5, (CX)(DX*2)
-	VMOVUPD Z6, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z4, (CX)(DX*2)
-	VMOVUPD Z8, (SI)
-	ADDQ    32(AX), CX
-	ADDQ    32(AX), SI
-	VMOVUPD Z7, (SI)
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	MOVQ    136(AX), CX
-	ADDQ    CX, 32(SP)
-	DECQ    40(SP)
+	IMUL3Q  $0x1e, 64(CX), BX
+	ADDQ    BX, DX
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	VMOVUPD Z6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z7, (BX)(SI*2)
+	VMOVUPD Z8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z9, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -16914,7 +20708,7 @@ loop2:
 
 loop4:
 	VMOVUPD      (R8), Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -16930,7 +20724,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (R8), K1, Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (DI)
 
@@ -16949,8 +20743,8 @@ past5:
 	VZEROUPPER
 	RET
 
-DATA numbers4<>+0(SB)/8, $0x8000000000000000
-GLOBL numbers4<>(SB), RODATA|NOPTR, $8
+DATA numbers1<>+0(SB)/8, $0x8000000000000000
+GLOBL numbers1<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64NegS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -16985,7 +20779,7 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R8), Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17001,7 +20795,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSD (R8), Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (DI)
 
@@ -17053,7 +20847,7 @@ loop2:
 
 loop4:
 	VMOVUPD      (R8), Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
 	VMOVUPD      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17069,7 +20863,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (R8), K1, Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (DI)
 
@@ -17121,7 +20915,7 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R8), Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
 	VMOVUPD      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -17137,7 +20931,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSD (R8), Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (DI)
 
@@ -17158,549 +20952,548 @@ past5:
 
 // func avx512Float64SqrtV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64SqrtV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64SqrtV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPD    (R9), Z0
+	VMOVUPD    (R10), Z0
 	VSQRTPD    Z0, Z0
-	VMOVUPD    Z0, (R8)
-	ADDQ       32(AX), R8
-	ADDQ       72(AX), R9
-	CMPQ       BX, (SP)
+	VMOVUPD    Z0, (R9)
+	ADDQ       32(AX), R9
+	ADDQ       72(AX), R10
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R11
-	PREFETCHT0 (R11)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R12
+	MOVQ       24(CX), R13
+	SHRQ       $0x10, R12
+	LEAQ       (R13)(R12*8), R12
+	MOVQ       (R12), R12
+	PREFETCHT1 (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ      184(AX), $0x00
 	JE        past6
-	MOVQ      $-1, R10
-	MOVQ      184(AX), R11
-	BZHIQ     R11, R10, R10
-	KMOVW     R10, K1
-	VMOVUPD.Z (R9), K1, Z0
+	MOVQ      $-1, R11
+	MOVQ      184(AX), R12
+	BZHIQ     R12, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (R10), K1, Z0
 	VSQRTPD   Z0, Z0
-	VMOVUPD   Z0, K1, (R8)
+	VMOVUPD   Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64SqrtS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64SqrtS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64SqrtS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
+	VBROADCASTSD (R10), Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VBROADCASTSD (R9), Z0
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSD (R10), Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ExpV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ExpV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ExpV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD numbers5<>+0(SB), Z1
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z1
+	VBROADCASTSD numbers3<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z1
-	VBROADCASTSD numbers8<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers5<>+0(SB), Z2
 	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers7<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers9<>+0(SB), Z3
+	VBROADCASTSD numbers6<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers10<>+0(SB), Z3
+	VBROADCASTSD numbers7<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers11<>+0(SB), Z3
-	VBROADCASTSD numbers12<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers13<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers14<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers15<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers3<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPD      numbers16<>+0(SB), Z0
-	VPERMT2PD    numbers16<>+64(SB), Z1, Z0
-	VMULPD       Z0, Z4, Z0
-	VSCALEFPD    Z2, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMULPD       Z0, Z0, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD numbers0<>+0(SB), Z5
+	VBROADCASTSD numbers8<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD numbers9<>+0(SB), Z6
+	VBROADCASTSD numbers10<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD numbers11<>+0(SB), Z6
+	VBROADCASTSD numbers12<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD numbers13<>+0(SB), Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VFMADD231PD  Z6, Z4, Z5
+	VMOVUPD      numbers14<>+0(SB), Z3
+	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
+	VMULPD       Z0, Z3, Z0
+	VFMADD231PD  Z0, Z5, Z3
+	VSCALEFPD    Z2, Z3, Z0
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD numbers5<>+0(SB), Z1
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z1
+	VBROADCASTSD numbers3<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z1
-	VBROADCASTSD numbers8<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers5<>+0(SB), Z2
 	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers7<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers9<>+0(SB), Z3
+	VBROADCASTSD numbers6<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers10<>+0(SB), Z3
+	VBROADCASTSD numbers7<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers11<>+0(SB), Z3
-	VBROADCASTSD numbers12<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers13<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers14<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers15<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers3<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPD      numbers16<>+0(SB), Z0
-	VPERMT2PD    numbers16<>+64(SB), Z1, Z0
-	VMULPD       Z0, Z4, Z0
-	VSCALEFPD    Z2, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMULPD       Z0, Z0, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD numbers0<>+0(SB), Z5
+	VBROADCASTSD numbers8<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD numbers9<>+0(SB), Z6
+	VBROADCASTSD numbers10<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD numbers11<>+0(SB), Z6
+	VBROADCASTSD numbers12<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD numbers13<>+0(SB), Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VFMADD231PD  Z6, Z4, Z5
+	VMOVUPD      numbers14<>+0(SB), Z3
+	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
+	VMULPD       Z0, Z3, Z0
+	VFMADD231PD  Z0, Z5, Z3
+	VSCALEFPD    Z2, Z3, Z0
+	VMOVUPD      Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
-DATA numbers5<>+0(SB)/8, $0xc087700000000000
+DATA numbers2<>+0(SB)/8, $0xc087700000000000
+GLOBL numbers2<>(SB), RODATA|NOPTR, $8
+
+DATA numbers3<>+0(SB)/8, $0x4087700000000000
+GLOBL numbers3<>(SB), RODATA|NOPTR, $8
+
+DATA numbers4<>+0(SB)/8, $0x42f8000000000000
+GLOBL numbers4<>(SB), RODATA|NOPTR, $8
+
+DATA numbers5<>+0(SB)/8, $0x3ff71547652b82fe
 GLOBL numbers5<>(SB), RODATA|NOPTR, $8
 
-DATA numbers6<>+0(SB)/8, $0x4087700000000000
+DATA numbers6<>+0(SB)/8, $0x3fe62e42fefa39ef
 GLOBL numbers6<>(SB), RODATA|NOPTR, $8
 
-DATA numbers7<>+0(SB)/8, $0x42f8000000000000
+DATA numbers7<>+0(SB)/8, $0x3c7abc9e3b39803f
 GLOBL numbers7<>(SB), RODATA|NOPTR, $8
 
-DATA numbers8<>+0(SB)/8, $0x3ff71547652b82fe
+DATA numbers8<>+0(SB)/8, $0x3fe0000000000000
 GLOBL numbers8<>(SB), RODATA|NOPTR, $8
 
-DATA numbers9<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA numbers9<>+0(SB)/8, $0x3fc5555555555555
 GLOBL numbers9<>(SB), RODATA|NOPTR, $8
 
-DATA numbers10<>+0(SB)/8, $0x3c7abc9e3b39803f
+DATA numbers10<>+0(SB)/8, $0x3fa5555555555555
 GLOBL numbers10<>(SB), RODATA|NOPTR, $8
 
-DATA numbers11<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA numbers11<>+0(SB)/8, $0x3f81111111111111
 GLOBL numbers11<>(SB), RODATA|NOPTR, $8
 
 DATA numbers12<>+0(SB)/8, $0x3f56c16c16c16c17
 GLOBL numbers12<>(SB), RODATA|NOPTR, $8
 
-DATA numbers13<>+0(SB)/8, $0x3f81111111111111
+DATA numbers13<>+0(SB)/8, $0x3f2a01a01a01a01a
 GLOBL numbers13<>(SB), RODATA|NOPTR, $8
 
-DATA numbers14<>+0(SB)/8, $0x3fa5555555555555
-GLOBL numbers14<>(SB), RODATA|NOPTR, $8
-
-DATA numbers15<>+0(SB)/8, $0x3fc5555555555555
-GLOBL numbers15<>(SB), RODATA|NOPTR, $8
-
-DATA numbers16<>+0(SB)/8, $0x3ff0000000000000
-DATA numbers16<>+8(SB)/8, $0x3ff0b5586cf9890f
-DATA numbers16<>+16(SB)/8, $0x3ff172b83c7d517b
-DATA numbers16<>+24(SB)/8, $0x3ff2387a6e756238
-DATA numbers16<>+32(SB)/8, $0x3ff306fe0a31b715
-DATA numbers16<>+40(SB)/8, $0x3ff3dea64c123422
-DATA numbers16<>+48(SB)/8, $0x3ff4bfdad5362a27
-DATA numbers16<>+56(SB)/8, $0x3ff5ab07dd485429
-DATA numbers16<>+64(SB)/8, $0x3ff6a09e667f3bcc
-DATA numbers16<>+72(SB)/8, $0x3ff7a11473eb0187
-DATA numbers16<>+80(SB)/8, $0x3ff8ace5422aa0dc
-DATA numbers16<>+88(SB)/8, $0x3ff9c49182a3f090
-DATA numbers16<>+96(SB)/8, $0x3ffae89f995ad3ae
-DATA numbers16<>+104(SB)/8, $0x3ffc199bdd85529c
-DATA numbers16<>+112(SB)/8, $0x3ffd5818dcfba487
-DATA numbers16<>+120(SB)/8, $0x3ffea4afa2a490da
-GLOBL numbers16<>(SB), RODATA|NOPTR, $128
+DATA numbers14<>+0(SB)/8, $0x3ff0000000000000
+DATA numbers14<>+8(SB)/8, $0x3ff0b5586cf9890f
+DATA numbers14<>+16(SB)/8, $0x3ff172b83c7d517b
+DATA numbers14<>+24(SB)/8, $0x3ff2387a6e756238
+DATA numbers14<>+32(SB)/8, $0x3ff306fe0a31b715
+DATA numbers14<>+40(SB)/8, $0x3ff3dea64c123422
+DATA numbers14<>+48(SB)/8, $0x3ff4bfdad5362a27
+DATA numbers14<>+56(SB)/8, $0x3ff5ab07dd485429
+DATA numbers14<>+64(SB)/8, $0x3ff6a09e667f3bcc
+DATA numbers14<>+72(SB)/8, $0x3ff7a11473eb0187
+DATA numbers14<>+80(SB)/8, $0x3ff8ace5422aa0dc
+DATA numbers14<>+88(SB)/8, $0x3ff9c49182a3f090
+DATA numbers14<>+96(SB)/8, $0x3ffae89f995ad3ae
+DATA numbers14<>+104(SB)/8, $0x3ffc199bdd85529c
+DATA numbers14<>+112(SB)/8, $0x3ffd5818dcfba487
+DATA numbers14<>+120(SB)/8, $0x3ffea4afa2a490da
+GLOBL numbers14<>(SB), RODATA|NOPTR, $128
 
 // func avx512Float64ExpS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ExpS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ExpS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD numbers5<>+0(SB), Z1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z1
+	VBROADCASTSD numbers3<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z1
-	VBROADCASTSD numbers8<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers5<>+0(SB), Z2
 	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers7<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers9<>+0(SB), Z3
+	VBROADCASTSD numbers6<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers10<>+0(SB), Z3
+	VBROADCASTSD numbers7<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers11<>+0(SB), Z3
-	VBROADCASTSD numbers12<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers13<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers14<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers15<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers3<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPD      numbers16<>+0(SB), Z0
-	VPERMT2PD    numbers16<>+64(SB), Z1, Z0
-	VMULPD       Z0, Z4, Z0
-	VSCALEFPD    Z2, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMULPD       Z0, Z0, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD numbers0<>+0(SB), Z5
+	VBROADCASTSD numbers8<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD numbers9<>+0(SB), Z6
+	VBROADCASTSD numbers10<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD numbers11<>+0(SB), Z6
+	VBROADCASTSD numbers12<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD numbers13<>+0(SB), Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VFMADD231PD  Z6, Z4, Z5
+	VMOVUPD      numbers14<>+0(SB), Z3
+	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
+	VMULPD       Z0, Z3, Z0
+	VFMADD231PD  Z0, Z5, Z3
+	VSCALEFPD    Z2, Z3, Z0
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD numbers5<>+0(SB), Z1
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z1
+	VBROADCASTSD numbers3<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z1
-	VBROADCASTSD numbers8<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z1
+	VBROADCASTSD numbers5<>+0(SB), Z2
 	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers7<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers9<>+0(SB), Z3
+	VBROADCASTSD numbers6<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers10<>+0(SB), Z3
+	VBROADCASTSD numbers7<>+0(SB), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers11<>+0(SB), Z3
-	VBROADCASTSD numbers12<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers13<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers14<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers15<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers3<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VMOVUPD      numbers16<>+0(SB), Z0
-	VPERMT2PD    numbers16<>+64(SB), Z1, Z0
-	VMULPD       Z0, Z4, Z0
-	VSCALEFPD    Z2, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMULPD       Z0, Z0, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD numbers0<>+0(SB), Z5
+	VBROADCASTSD numbers8<>+0(SB), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD numbers9<>+0(SB), Z6
+	VBROADCASTSD numbers10<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z6, Z3, Z5
+	VBROADCASTSD numbers11<>+0(SB), Z6
+	VBROADCASTSD numbers12<>+0(SB), Z7
+	VFMADD231PD  Z7, Z0, Z6
+	VBROADCASTSD numbers13<>+0(SB), Z7
+	VFMADD231PD  Z7, Z3, Z6
+	VFMADD231PD  Z6, Z4, Z5
+	VMOVUPD      numbers14<>+0(SB), Z3
+	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
+	VMULPD       Z0, Z3, Z0
+	VFMADD231PD  Z0, Z5, Z3
+	VSCALEFPD    Z2, Z3, Z0
+	VMOVUPD      Z0, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64LogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64LogV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64LogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Z0
+	VMOVUPD      (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers17<>+0(SB), Z1
+	VBROADCASTSD numbers15<>+0(SB), Z1
 	VGETMANTPD   $0x04, Z0, Z8
 	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers18<>+0(SB), Z9
+	VBROADCASTSD numbers16<>+0(SB), Z9
 	VCMPPD       $0x11, Z9, Z8, K2
-	VBROADCASTSD numbers3<>+0(SB), Z9
+	VBROADCASTSD numbers8<>+0(SB), Z9
 	VMULPD       Z9, Z8, Z9
 	VBLENDMPD    Z8, Z9, K2, Z2
 	VBROADCASTSD numbers0<>+0(SB), Z8
@@ -17712,58 +21505,66 @@ loop4:
 	VADDPD       Z8, Z2, Z8
 	VDIVPD       Z8, Z0, Z0
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD numbers19<>+0(SB), Z9
-	VBROADCASTSD numbers20<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers21<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers22<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers23<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers24<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
+	VMULPD       Z8, Z8, Z9
+	VMULPD       Z9, Z9, Z10
+	VMULPD       Z10, Z10, Z11
+	VBROADCASTSD numbers17<>+0(SB), Z12
+	VBROADCASTSD numbers18<>+0(SB), Z13
+	VFMADD231PD  Z13, Z8, Z12
+	VBROADCASTSD numbers19<>+0(SB), Z13
+	VBROADCASTSD numbers20<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VFMADD231PD  Z13, Z9, Z12
+	VBROADCASTSD numbers21<>+0(SB), Z13
+	VBROADCASTSD numbers22<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VBROADCASTSD numbers23<>+0(SB), Z14
+	VBROADCASTSD numbers24<>+0(SB), Z15
+	VFMADD231PD  Z15, Z8, Z14
+	VFMADD231PD  Z14, Z9, Z13
+	VFMADD231PD  Z13, Z10, Z12
 	VBROADCASTSD numbers25<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
 	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers27<>+0(SB), Z9
 	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers28<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VMULPD       Z10, Z0, Z0
-	VBROADCASTSD numbers9<>+0(SB), Z8
+	VFMADD231PD  Z9, Z11, Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD numbers6<>+0(SB), Z8
 	VFMADD231PD  Z3, Z8, Z0
 	VBLENDMPD    Z1, Z0, K1, Z4
-	VMOVUPD      Z4, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Z4, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (R9), K1, Z0
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (R10), K1, Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers17<>+0(SB), Z1
+	VBROADCASTSD numbers15<>+0(SB), Z1
 	VGETMANTPD   $0x04, Z0, Z8
 	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers18<>+0(SB), Z9
+	VBROADCASTSD numbers16<>+0(SB), Z9
 	VCMPPD       $0x11, Z9, Z8, K3
-	VBROADCASTSD numbers3<>+0(SB), Z9
+	VBROADCASTSD numbers8<>+0(SB), Z9
 	VMULPD       Z9, Z8, Z9
 	VBLENDMPD    Z8, Z9, K3, Z5
 	VBROADCASTSD numbers0<>+0(SB), Z8
@@ -17775,131 +21576,128 @@ past3:
 	VADDPD       Z8, Z5, Z8
 	VDIVPD       Z8, Z0, Z0
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD numbers19<>+0(SB), Z9
-	VBROADCASTSD numbers20<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers21<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers22<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers23<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers24<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
+	VMULPD       Z8, Z8, Z9
+	VMULPD       Z9, Z9, Z10
+	VMULPD       Z10, Z10, Z11
+	VBROADCASTSD numbers17<>+0(SB), Z12
+	VBROADCASTSD numbers18<>+0(SB), Z13
+	VFMADD231PD  Z13, Z8, Z12
+	VBROADCASTSD numbers19<>+0(SB), Z13
+	VBROADCASTSD numbers20<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VFMADD231PD  Z13, Z9, Z12
+	VBROADCASTSD numbers21<>+0(SB), Z13
+	VBROADCASTSD numbers22<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VBROADCASTSD numbers23<>+0(SB), Z14
+	VBROADCASTSD numbers24<>+0(SB), Z15
+	VFMADD231PD  Z15, Z8, Z14
+	VFMADD231PD  Z14, Z9, Z13
+	VFMADD231PD  Z13, Z10, Z12
 	VBROADCASTSD numbers25<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
 	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers27<>+0(SB), Z9
 	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers28<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VMULPD       Z10, Z0, Z0
-	VBROADCASTSD numbers9<>+0(SB), Z8
+	VFMADD231PD  Z9, Z11, Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD numbers6<>+0(SB), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VBLENDMPD    Z1, Z0, K2, Z7
-	VMOVUPD      Z7, K1, (R8)
+	VMOVUPD      Z7, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
-DATA numbers17<>+0(SB)/8, $0x7ff8000000000001
+DATA numbers15<>+0(SB)/8, $0x7ff8000000000001
+GLOBL numbers15<>(SB), RODATA|NOPTR, $8
+
+DATA numbers16<>+0(SB)/8, $0x3ff6a09e667f3bcd
+GLOBL numbers16<>(SB), RODATA|NOPTR, $8
+
+DATA numbers17<>+0(SB)/8, $0x4000000000000000
 GLOBL numbers17<>(SB), RODATA|NOPTR, $8
 
-DATA numbers18<>+0(SB)/8, $0x3ff6a09e667f3bcd
+DATA numbers18<>+0(SB)/8, $0x3fe5555555555555
 GLOBL numbers18<>(SB), RODATA|NOPTR, $8
 
-DATA numbers19<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA numbers19<>+0(SB)/8, $0x3fd999999999999a
 GLOBL numbers19<>(SB), RODATA|NOPTR, $8
 
-DATA numbers20<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA numbers20<>+0(SB)/8, $0x3fd2492492492492
 GLOBL numbers20<>(SB), RODATA|NOPTR, $8
 
-DATA numbers21<>+0(SB)/8, $0x3fc1111111111111
+DATA numbers21<>+0(SB)/8, $0x3fcc71c71c71c71c
 GLOBL numbers21<>(SB), RODATA|NOPTR, $8
 
-DATA numbers22<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA numbers22<>+0(SB)/8, $0x3fc745d1745d1746
 GLOBL numbers22<>(SB), RODATA|NOPTR, $8
 
-DATA numbers23<>+0(SB)/8, $0x3fc745d1745d1746
+DATA numbers23<>+0(SB)/8, $0x3fc3b13b13b13b14
 GLOBL numbers23<>(SB), RODATA|NOPTR, $8
 
-DATA numbers24<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA numbers24<>+0(SB)/8, $0x3fc1111111111111
 GLOBL numbers24<>(SB), RODATA|NOPTR, $8
 
-DATA numbers25<>+0(SB)/8, $0x3fd2492492492492
+DATA numbers25<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL numbers25<>(SB), RODATA|NOPTR, $8
 
-DATA numbers26<>+0(SB)/8, $0x3fd999999999999a
+DATA numbers26<>+0(SB)/8, $0x3fbaf286bca1af28
 GLOBL numbers26<>(SB), RODATA|NOPTR, $8
-
-DATA numbers27<>+0(SB)/8, $0x3fe5555555555555
-GLOBL numbers27<>(SB), RODATA|NOPTR, $8
-
-DATA numbers28<>+0(SB)/8, $0x4000000000000000
-GLOBL numbers28<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64LogS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64LogS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64LogS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
+	MOVQ  BX, R9
 	MOVQ  SI, R10
-	TESTQ R10, R10
+	MOVQ  DI, R11
+	TESTQ R11, R11
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
+	VBROADCASTSD (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers17<>+0(SB), Z1
+	VBROADCASTSD numbers15<>+0(SB), Z1
 	VGETMANTPD   $0x04, Z0, Z8
 	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers18<>+0(SB), Z9
+	VBROADCASTSD numbers16<>+0(SB), Z9
 	VCMPPD       $0x11, Z9, Z8, K2
-	VBROADCASTSD numbers3<>+0(SB), Z9
+	VBROADCASTSD numbers8<>+0(SB), Z9
 	VMULPD       Z9, Z8, Z9
 	VBLENDMPD    Z8, Z9, K2, Z2
 	VBROADCASTSD numbers0<>+0(SB), Z8
@@ -17911,58 +21709,66 @@ loop4:
 	VADDPD       Z8, Z2, Z8
 	VDIVPD       Z8, Z0, Z0
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD numbers19<>+0(SB), Z9
-	VBROADCASTSD numbers20<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers21<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers22<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers23<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers24<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
+	VMULPD       Z8, Z8, Z9
+	VMULPD       Z9, Z9, Z10
+	VMULPD       Z10, Z10, Z11
+	VBROADCASTSD numbers17<>+0(SB), Z12
+	VBROADCASTSD numbers18<>+0(SB), Z13
+	VFMADD231PD  Z13, Z8, Z12
+	VBROADCASTSD numbers19<>+0(SB), Z13
+	VBROADCASTSD numbers20<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VFMADD231PD  Z13, Z9, Z12
+	VBROADCASTSD numbers21<>+0(SB), Z13
+	VBROADCASTSD numbers22<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VBROADCASTSD numbers23<>+0(SB), Z14
+	VBROADCASTSD numbers24<>+0(SB), Z15
+	VFMADD231PD  Z15, Z8, Z14
+	VFMADD231PD  Z14, Z9, Z13
+	VFMADD231PD  Z13, Z10, Z12
 	VBROADCASTSD numbers25<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
 	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers27<>+0(SB), Z9
 	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers28<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VMULPD       Z10, Z0, Z0
-	VBROADCASTSD numbers9<>+0(SB), Z8
+	VFMADD231PD  Z9, Z11, Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD numbers6<>+0(SB), Z8
 	VFMADD231PD  Z3, Z8, Z0
 	VBLENDMPD    Z1, Z0, K1, Z4
-	VMOVUPD      Z4, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	CMPQ         BX, (SP)
+	VMOVUPD      Z4, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VBROADCASTSD (R9), Z0
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VBROADCASTSD (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers17<>+0(SB), Z1
+	VBROADCASTSD numbers15<>+0(SB), Z1
 	VGETMANTPD   $0x04, Z0, Z8
 	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers18<>+0(SB), Z9
+	VBROADCASTSD numbers16<>+0(SB), Z9
 	VCMPPD       $0x11, Z9, Z8, K3
-	VBROADCASTSD numbers3<>+0(SB), Z9
+	VBROADCASTSD numbers8<>+0(SB), Z9
 	VMULPD       Z9, Z8, Z9
 	VBLENDMPD    Z8, Z9, K3, Z5
 	VBROADCASTSD numbers0<>+0(SB), Z8
@@ -17974,46 +21780,47 @@ past3:
 	VADDPD       Z8, Z5, Z8
 	VDIVPD       Z8, Z0, Z0
 	VMULPD       Z0, Z0, Z8
-	VBROADCASTSD numbers19<>+0(SB), Z9
-	VBROADCASTSD numbers20<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers21<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers22<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers23<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers24<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
+	VMULPD       Z8, Z8, Z9
+	VMULPD       Z9, Z9, Z10
+	VMULPD       Z10, Z10, Z11
+	VBROADCASTSD numbers17<>+0(SB), Z12
+	VBROADCASTSD numbers18<>+0(SB), Z13
+	VFMADD231PD  Z13, Z8, Z12
+	VBROADCASTSD numbers19<>+0(SB), Z13
+	VBROADCASTSD numbers20<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VFMADD231PD  Z13, Z9, Z12
+	VBROADCASTSD numbers21<>+0(SB), Z13
+	VBROADCASTSD numbers22<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z13
+	VBROADCASTSD numbers23<>+0(SB), Z14
+	VBROADCASTSD numbers24<>+0(SB), Z15
+	VFMADD231PD  Z15, Z8, Z14
+	VFMADD231PD  Z14, Z9, Z13
+	VFMADD231PD  Z13, Z10, Z12
 	VBROADCASTSD numbers25<>+0(SB), Z9
-	VFMADD231PD  Z10, Z8, Z9
 	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VBROADCASTSD numbers27<>+0(SB), Z9
 	VFMADD231PD  Z10, Z8, Z9
-	VBROADCASTSD numbers28<>+0(SB), Z10
-	VFMADD231PD  Z9, Z8, Z10
-	VMULPD       Z10, Z0, Z0
-	VBROADCASTSD numbers9<>+0(SB), Z8
+	VFMADD231PD  Z9, Z11, Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD numbers6<>+0(SB), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VBLENDMPD    Z1, Z0, K2, Z7
-	VMOVUPD      Z7, K1, (R8)
+	VMOVUPD      Z7, K1, (R9)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), SI
-	DECQ DI
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ R8
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -18050,7 +21857,7 @@ loop2:
 
 loop4:
 	VMOVUPD      (R8), Z0
-	VBROADCASTSD numbers29<>+0(SB), Z1
+	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -18066,7 +21873,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (R8), K1, Z0
-	VBROADCASTSD numbers29<>+0(SB), Z1
+	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (DI)
 
@@ -18085,8 +21892,8 @@ past5:
 	VZEROUPPER
 	RET
 
-DATA numbers29<>+0(SB)/8, $0x7ff0000000000000
-GLOBL numbers29<>(SB), RODATA|NOPTR, $8
+DATA numbers27<>+0(SB)/8, $0x7ff0000000000000
+GLOBL numbers27<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64BinadeS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -18121,7 +21928,7 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R8), Z0
-	VBROADCASTSD numbers29<>+0(SB), Z1
+	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -18137,7 +21944,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSD (R8), Z0
-	VBROADCASTSD numbers29<>+0(SB), Z1
+	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (DI)
 
@@ -19106,377 +22913,373 @@ past5:
 
 // func avx512Float64DivVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivVV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64DivVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPD    (R10), Z0
-	VMOVUPD    (R11), Z1
+	VMOVUPD    (R11), Z0
+	VMOVUPD    (R12), Z1
 	VDIVPD     Z1, Z0, Z0
-	VMOVUPD    Z0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	ADDQ       112(AX), R11
-	CMPQ       BX, (SP)
+	VMOVUPD    Z0, (R10)
+	ADDQ       32(AX), R10
+	ADDQ       72(AX), R11
+	ADDQ       112(AX), R12
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R13
-	PREFETCHT0 (R13)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R14
+	MOVQ       24(CX), R15
+	SHRQ       $0x10, R14
+	LEAQ       (R15)(R14*8), R14
+	MOVQ       (R14), R14
+	PREFETCHT1 (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ      184(AX), $0x00
 	JE        past6
-	MOVQ      $-1, R12
-	MOVQ      184(AX), R13
-	BZHIQ     R13, R12, R12
-	KMOVW     R12, K1
-	VMOVUPD.Z (R10), K1, Z0
-	VMOVUPD.Z (R11), K1, Z1
+	MOVQ      $-1, R13
+	MOVQ      184(AX), R14
+	BZHIQ     R14, R13, R13
+	KMOVW     R13, K1
+	VMOVUPD.Z (R11), K1, Z0
+	VMOVUPD.Z (R12), K1, Z1
 	VDIVPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (R9)
+	VMOVUPD   Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DivSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivSV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64DivSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Z0
-	VMOVUPD      (R11), Z1
+	VBROADCASTSD (R11), Z0
+	VMOVUPD      (R12), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPD      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R12
-	MOVQ         184(AX), R13
-	BZHIQ        R13, R12, R12
-	KMOVW        R12, K1
-	VBROADCASTSD (R10), Z0
-	VMOVUPD.Z    (R11), K1, Z1
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VBROADCASTSD (R11), Z0
+	VMOVUPD.Z    (R12), K1, Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R9)
+	VMOVUPD      Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DivVS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivVS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64DivVS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Z0
-	VBROADCASTSD (R11), Z1
+	VMOVUPD      (R11), Z0
+	VBROADCASTSD (R12), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPD      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R12
-	MOVQ         184(AX), R13
-	BZHIQ        R13, R12, R12
-	KMOVW        R12, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VBROADCASTSD (R11), Z1
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VBROADCASTSD (R12), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R9)
+	VMOVUPD      Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64DivSS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivSS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64DivSS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
+	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
-	TESTQ R12, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	CMPQ         BX, (SP)
+	VMOVUPD      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R13
-	PREFETCHT0   (R13)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	DECQ R12
-	JNZ  loop4
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         $-1, R12
-	MOVQ         184(AX), R13
-	BZHIQ        R13, R12, R12
-	KMOVW        R12, K1
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R9)
+	VMOVUPD      Z0, K1, (R10)
 
 past6:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -22330,167 +26133,167 @@ past5:
 
 // func avx512Float64ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ReduceSumV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VADDPD     Z0, Z2, Z0
 	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VADDPD     Z1, Z2, Z1
 	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Z2
+	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPD Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossSumV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ   CX, DI
-	MOVQ   DX, DI
+	MOVQ   BX, R8
+	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R8
-	SHRQ   $0x01, R8
-	TESTQ  R8, R8
+	MOVQ   176(AX), R9
+	SHRQ   $0x01, R9
+	TESTQ  R9, R9
 	JZ     past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VADDPD     Z0, Z2, Z0
 	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VADDPD     Z1, Z2, Z1
 	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Z2
+	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ      184(AX), $0x00
 	JE        past7
-	MOVQ      $-1, R8
-	MOVQ      184(AX), R9
-	BZHIQ     R9, R8, R8
-	KMOVW     R8, K1
-	VMOVUPD.Z (DI), K1, Z2
+	MOVQ      $-1, R9
+	MOVQ      184(AX), R10
+	BZHIQ     R10, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (R8), K1, Z2
 	VXORPD    Z4, Z4, Z4
 	VBLENDMPD Z2, Z4, K1, Z3
 	VADDPD    Z1, Z3, Z1
 	VMOVUPD   Z1, Z1
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past7:
 	VADDPD     Z0, Z1, Z0
@@ -22501,212 +26304,210 @@ past7:
 	VADDPD     Z1, Z0, Z0
 	VUNPCKHPD  Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ReduceDotV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD     (R8), Z2
-	VMOVUPD     (R9), Z3
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPD     (R8), Z2
-	VMOVUPD     (R9), Z3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPD     (R8), Z2
-	VMOVUPD     (R9), Z3
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPD Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossDotV(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD     (R8), Z2
-	VMOVUPD     (R9), Z3
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	VMOVUPD     (R8), Z2
-	VMOVUPD     (R9), Z3
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
-	CMPQ        BX, (SP)
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
+	CMPQ        DX, 56(CX)
 	JAE         past5
-	MOVQ        (BX), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x08, BX
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
 	JZ          past6
-	VMOVUPD     (R8), Z2
-	VMOVUPD     (R9), Z3
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z0
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past6:
 	CMPQ        184(AX), $0x00
 	JE          past7
-	MOVQ        $-1, R10
-	MOVQ        184(AX), R11
-	BZHIQ       R11, R10, R10
-	KMOVW       R10, K1
-	VMOVUPD.Z   (R8), K1, Z2
+	MOVQ        $-1, R11
+	MOVQ        184(AX), R12
+	BZHIQ       R12, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z2
 	VXORPD      Z3, Z3, Z3
 	VBLENDMPD   Z2, Z3, K1, Z4
-	VMOVUPD.Z   (R9), K1, Z2
+	VMOVUPD.Z   (R10), K1, Z2
 	VXORPD      Z3, Z3, Z3
 	VBLENDMPD   Z2, Z3, K1, Z5
 	VFMADD231PD Z4, Z5, Z1
-	ADDQ        72(AX), R8
-	ADDQ        112(AX), R9
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R10
 
 past7:
 	VADDPD     Z0, Z1, Z0
@@ -22717,215 +26518,213 @@ past7:
 	VADDPD     Z1, Z0, Z0
 	VUNPCKHPD  Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ReduceDotS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (R8), Z2
-	VBROADCASTSD (R9), Z3
+	VMOVUPD      (R9), Z2
+	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPD      (R8), Z2
-	VBROADCASTSD (R9), Z3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPD      (R9), Z2
+	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPD      (R8), Z2
-	VBROADCASTSD (R9), Z3
+	VMOVUPD      (R9), Z2
+	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	ADDQ    104(AX), SI
-	DECQ    DI
+	VMOVUPD Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	ADDQ    104(AX), DI
+	DECQ    R8
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	MOVQ    96(AX), CX
-	ADDQ    CX, 24(SP)
-	DECQ    32(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossDotS(SB), NOSPLIT, $40-16
+TEXT ·avx512Float64ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
 	MOVQ 40(AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 24(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 168(AX), R8
 
 loop2:
-	MOVQ   CX, R8
-	MOVQ   DX, R8
+	MOVQ   BX, R9
 	MOVQ   SI, R9
+	MOVQ   DI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   176(AX), R10
-	SHRQ   $0x01, R10
-	TESTQ  R10, R10
+	MOVQ   176(AX), R11
+	SHRQ   $0x01, R11
+	TESTQ  R11, R11
 	JZ     past3
 
 loop4:
-	VMOVUPD      (R8), Z2
-	VBROADCASTSD (R9), Z3
+	VMOVUPD      (R9), Z2
+	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	VMOVUPD      (R8), Z2
-	VBROADCASTSD (R9), Z3
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	VMOVUPD      (R9), Z2
+	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
-	CMPQ         BX, (SP)
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
+	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         (BX), R11
-	PREFETCHT0   (R11)
-	ADDQ         $0x08, BX
+	MOVQ         DX, R12
+	MOVQ         24(CX), R13
+	SHRQ         $0x10, R12
+	LEAQ         (R13)(R12*8), R12
+	MOVQ         (R12), R12
+	PREFETCHT1   (R12)
 
 past5:
-	DECQ R10
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R12
+	ADDQ   R12, DX
+	DECQ   R11
+	JNZ    loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
 	JZ           past6
-	VMOVUPD      (R8), Z2
-	VBROADCASTSD (R9), Z3
+	VMOVUPD      (R9), Z2
+	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R10
-	MOVQ         184(AX), R11
-	BZHIQ        R11, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (R8), K1, Z2
+	MOVQ         $-1, R11
+	MOVQ         184(AX), R12
+	BZHIQ        R12, R11, R11
+	KMOVW        R11, K1
+	VMOVUPD.Z    (R9), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VBLENDMPD    Z2, Z3, K1, Z4
-	VBROADCASTSD (R9), Z2
+	VBROADCASTSD (R10), Z2
 	VXORPD       Z3, Z3, Z3
 	VBLENDMPD    Z2, Z3, K1, Z5
 	VFMADD231PD  Z4, Z5, Z1
-	ADDQ         72(AX), R8
-	ADDQ         112(AX), R9
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), R10
 
 past7:
 	VADDPD     Z0, Z1, Z0
@@ -22936,68 +26735,62 @@ past7:
 	VADDPD     Z1, Z0, Z0
 	VUNPCKHPD  Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	ADDQ       104(AX), SI
-	DECQ       DI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	ADDQ       104(AX), DI
+	DECQ       R8
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	MOVQ       96(AX), CX
-	ADDQ       CX, 24(SP)
-	DECQ       32(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	MOVQ       96(AX), BX
+	ADDQ       BX, 16(SP)
+	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64ReduceSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VBROADCASTSD numbers0<>+0(SB), Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z4
+	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
 	VMULPD     Z5, Z0, Z5
@@ -23007,8 +26800,8 @@ loop4:
 	VADDPD     Z5, Z4, Z4
 	VADDPD     Z4, Z2, Z2
 	VMOVUPD    Z2, Z2
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z4
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
 	VMULPD     Z5, Z1, Z5
@@ -23018,21 +26811,26 @@ loop4:
 	VADDPD     Z5, Z4, Z4
 	VADDPD     Z4, Z3, Z3
 	VMOVUPD    Z3, Z3
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
 	JZ         past6
-	VMOVUPD    (DI), Z4
+	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
 	VMULPD     Z5, Z0, Z5
@@ -23042,7 +26840,7 @@ past3:
 	VADDPD     Z5, Z4, Z4
 	VADDPD     Z4, Z2, Z2
 	VMOVUPD    Z2, Z2
-	ADDQ       72(AX), DI
+	ADDQ       72(AX), R8
 
 past6:
 	VMULPD       Z1, Z0, Z1
@@ -23052,9 +26850,9 @@ past6:
 	VADDPD       Z1, Z3, Z1
 	VADDPD       Z1, Z2, Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD numbers18<>+0(SB), Z1
+	VBROADCASTSD numbers16<>+0(SB), Z1
 	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers3<>+0(SB), Z1
+	VBROADCASTSD numbers8<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VBLENDMPD    Z0, Z1, K1, Z6
 	VBROADCASTSD numbers0<>+0(SB), Z0
@@ -23066,87 +26864,84 @@ past6:
 	VADDPD       Z1, Z6, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z1
-	VBROADCASTSD numbers19<>+0(SB), Z2
-	VBROADCASTSD numbers20<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD numbers21<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD numbers22<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD numbers23<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD numbers24<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VMULPD       Z1, Z1, Z2
+	VMULPD       Z2, Z2, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD numbers17<>+0(SB), Z5
+	VBROADCASTSD numbers18<>+0(SB), Z8
+	VFMADD231PD  Z8, Z1, Z5
+	VBROADCASTSD numbers19<>+0(SB), Z8
+	VBROADCASTSD numbers20<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VFMADD231PD  Z8, Z2, Z5
+	VBROADCASTSD numbers21<>+0(SB), Z8
+	VBROADCASTSD numbers22<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD numbers23<>+0(SB), Z9
+	VBROADCASTSD numbers24<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VFMADD231PD  Z8, Z3, Z5
 	VBROADCASTSD numbers25<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
 	VBROADCASTSD numbers26<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD numbers27<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD numbers28<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VMULPD       Z3, Z0, Z0
-	VBROADCASTSD numbers9<>+0(SB), Z1
+	VFMADD231PD  Z2, Z4, Z5
+	VMULPD       Z5, Z0, Z0
+	VBROADCASTSD numbers6<>+0(SB), Z1
 	VFMADD231PD  Z7, Z1, Z0
-	VMOVUPD      Z0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVUPD      Z0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossSumLogV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VBROADCASTSD numbers0<>+0(SB), Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z4
+	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
 	VMULPD     Z5, Z0, Z5
@@ -23156,8 +26951,8 @@ loop4:
 	VADDPD     Z5, Z4, Z4
 	VADDPD     Z4, Z2, Z2
 	VMOVUPD    Z2, Z2
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z4
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
 	VMULPD     Z5, Z1, Z5
@@ -23167,21 +26962,26 @@ loop4:
 	VADDPD     Z5, Z4, Z4
 	VADDPD     Z4, Z3, Z3
 	VMOVUPD    Z3, Z3
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
 	JZ         past6
-	VMOVUPD    (DI), Z4
+	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
 	VMULPD     Z5, Z0, Z5
@@ -23191,16 +26991,16 @@ past3:
 	VADDPD     Z5, Z4, Z4
 	VADDPD     Z4, Z2, Z2
 	VMOVUPD    Z2, Z2
-	ADDQ       72(AX), DI
+	ADDQ       72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPD.Z    (DI), K1, Z4
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (R8), K1, Z4
 	VBROADCASTSD numbers0<>+0(SB), Z5
 	VBLENDMPD    Z4, Z5, K1, Z6
 	VGETMANTPD   $0x04, Z6, Z4
@@ -23212,7 +27012,7 @@ past6:
 	VADDPD       Z4, Z5, Z4
 	VADDPD       Z4, Z3, Z3
 	VMOVUPD      Z3, Z3
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPD       Z1, Z0, Z1
@@ -23222,9 +27022,9 @@ past7:
 	VADDPD       Z1, Z3, Z1
 	VADDPD       Z1, Z2, Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD numbers18<>+0(SB), Z1
+	VBROADCASTSD numbers16<>+0(SB), Z1
 	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers3<>+0(SB), Z1
+	VBROADCASTSD numbers8<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VBLENDMPD    Z0, Z1, K1, Z7
 	VBROADCASTSD numbers0<>+0(SB), Z0
@@ -23236,27 +27036,30 @@ past7:
 	VADDPD       Z1, Z7, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z1
-	VBROADCASTSD numbers19<>+0(SB), Z2
-	VBROADCASTSD numbers20<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD numbers21<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD numbers22<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD numbers23<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD numbers24<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VMULPD       Z1, Z1, Z2
+	VMULPD       Z2, Z2, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD numbers17<>+0(SB), Z5
+	VBROADCASTSD numbers18<>+0(SB), Z9
+	VFMADD231PD  Z9, Z1, Z5
+	VBROADCASTSD numbers19<>+0(SB), Z9
+	VBROADCASTSD numbers20<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VFMADD231PD  Z9, Z2, Z5
+	VBROADCASTSD numbers21<>+0(SB), Z9
+	VBROADCASTSD numbers22<>+0(SB), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD numbers23<>+0(SB), Z10
+	VBROADCASTSD numbers24<>+0(SB), Z11
+	VFMADD231PD  Z11, Z1, Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VFMADD231PD  Z9, Z3, Z5
 	VBROADCASTSD numbers25<>+0(SB), Z2
-	VFMADD231PD  Z3, Z1, Z2
 	VBROADCASTSD numbers26<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD numbers27<>+0(SB), Z2
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD numbers28<>+0(SB), Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VMULPD       Z3, Z0, Z0
-	VBROADCASTSD numbers9<>+0(SB), Z1
+	VFMADD231PD  Z2, Z4, Z5
+	VMULPD       Z5, Z0, Z0
+	VBROADCASTSD numbers6<>+0(SB), Z1
 	VFMADD231PD  Z8, Z1, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z1
 	VADDPD       Z1, Z0, Z0
@@ -23264,186 +27067,184 @@ past7:
 	VADDPD       Z1, Z0, Z0
 	VUNPCKHPD    Z0, Z0, Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVSD       X0, (CX)
-	ADDQ         24(AX), CX
-	ADDQ         64(AX), DX
-	DECQ         SI
+	VMOVSD       X0, (BX)
+	ADDQ         24(AX), BX
+	ADDQ         64(AX), SI
+	DECQ         DI
 	JNZ          loop2
-	MOVQ         16(AX), CX
-	ADDQ         CX, 8(SP)
-	MOVQ         56(AX), CX
-	ADDQ         CX, 16(SP)
-	DECQ         24(SP)
+	MOVQ         16(AX), BX
+	ADDQ         BX, (SP)
+	MOVQ         56(AX), BX
+	ADDQ         BX, 8(SP)
+	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         frame+8(FP), AX
-	SUBQ         24(AX), BX
-	MOVQ         BX, 48(AX)
+	MOVQ         DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64ReduceMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VBROADCASTSD numbers0<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VMULPD     Z0, Z2, Z0
 	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VMULPD     Z1, Z2, Z1
 	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Z2
+	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	VMULPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
-	VMOVUPD Z0, (CX)
-	ADDQ    24(AX), CX
-	ADDQ    64(AX), DX
-	DECQ    SI
+	VMOVUPD Z0, (BX)
+	ADDQ    24(AX), BX
+	ADDQ    64(AX), SI
+	DECQ    DI
 	JNZ     loop2
-	MOVQ    16(AX), CX
-	ADDQ    CX, 8(SP)
-	MOVQ    56(AX), CX
-	ADDQ    CX, 16(SP)
-	DECQ    24(SP)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    frame+8(FP), AX
-	SUBQ    24(AX), BX
-	MOVQ    BX, 48(AX)
+	MOVQ    DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
+	MOVQ         BX, R8
+	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VBROADCASTSD numbers0<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VMULPD     Z0, Z2, Z0
 	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VMULPD     Z1, Z2, Z1
 	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
 	JZ      past6
-	VMOVUPD (DI), Z2
+	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), DI
+	ADDQ    72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPD.Z    (DI), K1, Z2
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD numbers0<>+0(SB), Z4
 	VBLENDMPD    Z2, Z4, K1, Z3
 	VMULPD       Z1, Z3, Z1
 	VMOVUPD      Z1, Z1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMULPD     Z0, Z1, Z0
@@ -23454,205 +27255,203 @@ past7:
 	VMULPD     Z1, Z0, Z0
 	VUNPCKHPD  Z0, Z0, Z1
 	VMULPD     Z1, Z0, Z0
-	VMOVSD     X0, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64ReduceGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSD numbers30<>+0(SB), Z0
-	VBROADCASTSD numbers30<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSD numbers28<>+0(SB), Z0
+	VBROADCASTSD numbers28<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VMAXPD     Z0, Z2, Z0
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z0, K1, Z3
 	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VMAXPD     Z1, Z2, Z1
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z1, K1, Z4
 	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Z2
+	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMAXPD    Z0, Z1, Z0
 	VCMPPD    $0x03, Z1, Z1, K1
 	VBLENDMPD Z1, Z0, K1, Z6
 	VMOVUPD   Z6, Z0
-	VMOVUPD   Z0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPD   Z0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
-DATA numbers30<>+0(SB)/8, $0xfff0000000000000
-GLOBL numbers30<>(SB), RODATA|NOPTR, $8
+DATA numbers28<>+0(SB)/8, $0xfff0000000000000
+GLOBL numbers28<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossGreatestV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSD numbers30<>+0(SB), Z0
-	VBROADCASTSD numbers30<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSD numbers28<>+0(SB), Z0
+	VBROADCASTSD numbers28<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VMAXPD     Z0, Z2, Z0
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z0, K1, Z3
 	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VMAXPD     Z1, Z2, Z1
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z1, K1, Z4
 	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Z2
+	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPD.Z    (DI), K1, Z2
-	VBROADCASTSD numbers30<>+0(SB), Z12
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (R8), K1, Z2
+	VBROADCASTSD numbers28<>+0(SB), Z12
 	VBLENDMPD    Z2, Z12, K1, Z6
 	VMAXPD       Z1, Z6, Z1
 	VCMPPD       $0x03, Z6, Z6, K1
 	VBLENDMPD    Z6, Z1, K1, Z7
 	VMOVUPD      Z7, Z1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMAXPD     Z0, Z1, Z0
@@ -23671,202 +27470,200 @@ past7:
 	VMAXPD     Z0, Z10, Z0
 	VCMPPD     $0x03, Z10, Z10, K1
 	VBLENDMPD  Z10, Z0, K1, Z11
-	VMOVSD     X11, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X11, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Float64ReduceLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSD numbers29<>+0(SB), Z0
-	VBROADCASTSD numbers29<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSD numbers27<>+0(SB), Z0
+	VBROADCASTSD numbers27<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VMINPD     Z0, Z2, Z0
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z0, K1, Z3
 	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VMINPD     Z1, Z2, Z1
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z1, K1, Z4
 	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Z2
+	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	VMINPD    Z0, Z1, Z0
 	VCMPPD    $0x03, Z1, Z1, K1
 	VBLENDMPD Z1, Z0, K1, Z6
 	VMOVUPD   Z6, Z0
-	VMOVUPD   Z0, (CX)
-	ADDQ      24(AX), CX
-	ADDQ      64(AX), DX
-	DECQ      SI
+	VMOVUPD   Z0, (BX)
+	ADDQ      24(AX), BX
+	ADDQ      64(AX), SI
+	DECQ      DI
 	JNZ       loop2
-	MOVQ      16(AX), CX
-	ADDQ      CX, 8(SP)
-	MOVQ      56(AX), CX
-	ADDQ      CX, 16(SP)
-	DECQ      24(SP)
+	MOVQ      16(AX), BX
+	ADDQ      BX, (SP)
+	MOVQ      56(AX), BX
+	ADDQ      BX, 8(SP)
+	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      frame+8(FP), AX
-	SUBQ      24(AX), BX
-	MOVQ      BX, 48(AX)
+	MOVQ      DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ReduceAcrossLeastV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ 8(SP), CX
-	MOVQ 16(SP), DX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 168(AX), DI
 
 loop2:
-	MOVQ         CX, DI
-	MOVQ         DX, DI
-	VBROADCASTSD numbers29<>+0(SB), Z0
-	VBROADCASTSD numbers29<>+0(SB), Z1
-	MOVQ         176(AX), R8
-	SHRQ         $0x01, R8
-	TESTQ        R8, R8
+	MOVQ         BX, R8
+	MOVQ         SI, R8
+	VBROADCASTSD numbers27<>+0(SB), Z0
+	VBROADCASTSD numbers27<>+0(SB), Z1
+	MOVQ         176(AX), R9
+	SHRQ         $0x01, R9
+	TESTQ        R9, R9
 	JZ           past3
 
 loop4:
-	VMOVUPD    (DI), Z2
+	VMOVUPD    (R8), Z2
 	VMINPD     Z0, Z2, Z0
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z0, K1, Z3
 	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), DI
-	VMOVUPD    (DI), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z2
 	VMINPD     Z1, Z2, Z1
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z1, K1, Z4
 	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), DI
-	CMPQ       BX, (SP)
+	ADDQ       72(AX), R8
+	CMPQ       DX, 56(CX)
 	JAE        past5
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x08, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R10
+	PREFETCHT1 (R10)
 
 past5:
-	DECQ R8
-	JNZ  loop4
+	IMUL3Q $0x05, 64(CX), R10
+	ADDQ   R10, DX
+	DECQ   R9
+	JNZ    loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
 	JZ        past6
-	VMOVUPD   (DI), Z2
+	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), DI
+	ADDQ      72(AX), R8
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past7
-	MOVQ         $-1, R8
-	MOVQ         184(AX), R9
-	BZHIQ        R9, R8, R8
-	KMOVW        R8, K1
-	VMOVUPD.Z    (DI), K1, Z2
-	VBROADCASTSD numbers29<>+0(SB), Z12
+	MOVQ         $-1, R9
+	MOVQ         184(AX), R10
+	BZHIQ        R10, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (R8), K1, Z2
+	VBROADCASTSD numbers27<>+0(SB), Z12
 	VBLENDMPD    Z2, Z12, K1, Z6
 	VMINPD       Z1, Z6, Z1
 	VCMPPD       $0x03, Z6, Z6, K1
 	VBLENDMPD    Z6, Z1, K1, Z7
 	VMOVUPD      Z7, Z1
-	ADDQ         72(AX), DI
+	ADDQ         72(AX), R8
 
 past7:
 	VMINPD     Z0, Z1, Z0
@@ -23885,65 +27682,67 @@ past7:
 	VMINPD     Z0, Z10, Z0
 	VCMPPD     $0x03, Z10, Z10, K1
 	VBLENDMPD  Z10, Z0, K1, Z11
-	VMOVSD     X11, (CX)
-	ADDQ       24(AX), CX
-	ADDQ       64(AX), DX
-	DECQ       SI
+	VMOVSD     X11, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	DECQ       DI
 	JNZ        loop2
-	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	MOVQ       16(AX), BX
+	ADDQ       BX, (SP)
+	MOVQ       56(AX), BX
+	ADDQ       BX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
+	MOVQ       DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Transpose(args *byte, frame *byte)
-// Requires: AVX, AVX512F
-TEXT ·avx512Float64Transpose(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64Transpose(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
 	MOVQ (CX), DX
-	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
+	MOVQ (AX), BX
+	MOVQ (DX)(BX*8), DX
 	ADDQ 8(AX), DX
-	MOVQ DX, 8(SP)
+	MOVQ DX, (SP)
 	MOVQ (CX), CX
 	MOVQ 40(AX), DX
 	MOVQ (CX)(DX*8), CX
 	ADDQ 48(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ CX, 8(SP)
 	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ CX, 16(SP)
 
 loop1:
-	MOVQ       8(SP), CX
-	MOVQ       16(SP), DX
+	MOVQ       (SP), CX
+	MOVQ       8(SP), DX
 	VMOVUPD    (DX), Z0
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z1
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z2
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z3
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z4
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z5
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z6
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
 	VMOVUPD    (DX), Z7
+	PREFETCHT1 512(DX)
 	ADDQ       64(AX), DX
+	MOVQ       16(AX), DX
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKLPD  Z3, Z2, Z9
 	VSHUFF64X2 $0x88, Z9, Z8, Z10
@@ -23969,113 +27768,114 @@ loop1:
 	VSHUFF64X2 $0xdd, Z8, Z7, Z5
 	VSHUFF64X2 $0xdd, Z1, Z0, Z0
 	VMOVUPD    Z14, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z6, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z9, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z3, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z4, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z2, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z5, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	VMOVUPD    Z0, (CX)
+	PREFETCHT1 (CX)(DX*4)
 	ADDQ       24(AX), CX
 	MOVQ       16(AX), CX
-	ADDQ       CX, 8(SP)
+	ADDQ       CX, (SP)
 	MOVQ       56(AX), CX
-	ADDQ       CX, 16(SP)
-	DECQ       24(SP)
+	ADDQ       CX, 8(SP)
+	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       frame+8(FP), AX
-	SUBQ       24(AX), BX
-	MOVQ       BX, 48(AX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64LoadPart(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64LoadPart(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64LoadPart(SB), NOSPLIT, $72-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
 	MOVQ  $-1, DX
 	MOVQ  184(AX), BX
 	BZHIQ BX, DX, DX
 	KMOVW DX, K1
-	MOVQ  24(CX), DX
-	MOVQ  DX, BX
-	ADDQ  48(CX), BX
-	ADDQ  56(CX), DX
-	MOVQ  DX, (SP)
-	MOVQ  (CX), DX
+	MOVQ  48(CX), DX
+	MOVQ  (CX), BX
 	MOVQ  (AX), SI
-	MOVQ  (DX)(SI*8), DX
-	ADDQ  8(AX), DX
+	MOVQ  (BX)(SI*8), BX
+	ADDQ  8(AX), BX
 	MOVQ  (CX), SI
 	MOVQ  40(AX), DI
 	MOVQ  (SI)(DI*8), SI
 	ADDQ  48(AX), SI
-	MOVQ  SI, 8(SP)
-	LEAQ  64(CX), CX
-	MOVQ  160(AX), SI
+	MOVQ  SI, (SP)
+	LEAQ  72(CX), SI
+	MOVQ  160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	MOVQ       16(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z0
-	MOVQ       24(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z1
-	MOVQ       32(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z2
-	MOVQ       40(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z3
-	MOVQ       48(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z4
-	MOVQ       56(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z5
-	MOVQ       64(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z6
-	MOVQ       72(SP), R10
-	VMOVUPD.Z  (R10)(R9*1), K1, Z7
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z0
+	MOVQ       16(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z1
+	MOVQ       24(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z2
+	MOVQ       32(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z3
+	MOVQ       40(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z4
+	MOVQ       48(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z5
+	MOVQ       56(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z6
+	MOVQ       64(SP), R11
+	VMOVUPD.Z  (R11)(R10*1), K1, Z7
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKLPD  Z3, Z2, Z9
 	VSHUFF64X2 $0x88, Z9, Z8, Z10
@@ -24099,128 +27899,127 @@ loop2:
 	VSHUFF64X2 $0xdd, Z13, Z10, Z1
 	VSHUFF64X2 $0xdd, Z5, Z2, Z2
 	VSHUFF64X2 $0xdd, Z8, Z7, Z3
-	MOVLQSX    28(DI), R9
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPD    Z1, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPD    Z9, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Z14, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    28(R8), R10
+	VMOVUPD    Z3, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPD    Z2, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPD    Z1, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPD    Z0, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPD    Z9, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Z6, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Z14, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x18, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Load1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Load1(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Load1(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVSD     (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVSD     (R11)(R10*1), X0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVSD     (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVSD     (R11)(R10*1), X1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVSD     (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVSD     (R11)(R10*1), X2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVSD     (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVSD     (R11)(R10*1), X3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVSD     (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVSD     (R11)(R10*1), X4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVSD     (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVSD     (R11)(R10*1), X5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVSD     (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVSD     (R11)(R10*1), X6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVSD     (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVSD     (R11)(R10*1), X7
 	VUNPCKLPD  Z1, Z0, Z0
 	VUNPCKLPD  Z3, Z2, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
@@ -24228,116 +28027,115 @@ loop2:
 	VUNPCKLPD  Z7, Z6, Z2
 	VSHUFF64X2 $0x88, Z2, Z1, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Z0, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Z0, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x18, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Load2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Load2(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Load2(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), X0
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), X0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), X1
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), X1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), X2
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), X2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), X3
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), X3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), X4
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), X4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), X5
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), X5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), X6
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), X6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), X7
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), X7
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKLPD  Z3, Z2, Z9
 	VSHUFF64X2 $0x88, Z9, Z8, Z8
@@ -24352,118 +28150,117 @@ loop2:
 	VUNPCKHPD  Z7, Z6, Z2
 	VSHUFF64X2 $0x88, Z2, Z1, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Z8, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Z0, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Z8, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x18, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Load4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Load4(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Load4(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
+	MOVLQSX    (R8), R10
 	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), Y0
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), Y0
 	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), Y1
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), Y1
 	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), Y2
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), Y2
 	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), Y3
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), Y3
 	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), Y4
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), Y4
 	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), Y5
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), Y5
 	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), Y6
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), Y6
 	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), Y7
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), Y7
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKLPD  Z3, Z2, Z9
 	VSHUFF64X2 $0x88, Z9, Z8, Z10
@@ -24484,122 +28281,113 @@ loop2:
 	VSHUFF64X2 $0xdd, Z1, Z0, Z0
 	VSHUFF64X2 $0xdd, Z4, Z3, Z1
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
-	MOVLQSX    16(DI), R9
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Z10, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    16(R8), R10
+	VMOVUPD    Z0, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPD    Z5, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Z2, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Z10, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x18, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Load8(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Load8(SB), NOSPLIT, $80-16
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64Load8(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 24(CX), DX
-	MOVQ DX, BX
-	ADDQ 48(CX), BX
-	ADDQ 56(CX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
 	MOVQ (AX), SI
-	MOVQ (DX)(SI*8), DX
-	ADDQ 8(AX), DX
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
 	MOVQ (CX), SI
 	MOVQ 40(AX), DI
 	MOVQ (SI)(DI*8), SI
 	ADDQ 48(AX), SI
-	MOVQ SI, 8(SP)
-	LEAQ 64(CX), CX
-	MOVQ 160(AX), SI
+	MOVQ SI, (SP)
+	LEAQ 72(CX), SI
+	MOVQ 160(AX), DI
 
 loop1:
-	MOVQ  (CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 16(SP)
-	MOVQ  8(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 24(SP)
-	MOVQ  16(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 32(SP)
-	MOVQ  24(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 40(SP)
-	MOVQ  32(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 48(SP)
-	MOVQ  40(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 56(SP)
-	MOVQ  48(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 64(SP)
-	MOVQ  56(CX), DI
-	IMULQ 56(AX), DI
-	ADDQ  8(SP), DI
-	MOVQ  DI, 72(SP)
-	MOVQ  216(AX), DI
-	MOVQ  168(AX), R8
+	MOVQ  (SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 8(SP)
+	MOVQ  8(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 16(SP)
+	MOVQ  16(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 24(SP)
+	MOVQ  24(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 32(SP)
+	MOVQ  32(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 40(SP)
+	MOVQ  40(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 48(SP)
+	MOVQ  48(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 56(SP)
+	MOVQ  56(SI), R8
+	IMULQ 56(AX), R8
+	ADDQ  (SP), R8
+	MOVQ  R8, 64(SP)
+	MOVQ  216(AX), R8
+	MOVQ  168(AX), R9
 
 loop2:
-	MOVLQSX    (DI), R9
-	VXORPD     Z0, Z0, Z0
-	MOVQ       16(SP), R10
-	VMOVUPD    (R10)(R9*1), Z0
-	VXORPD     Z1, Z1, Z1
-	MOVQ       24(SP), R10
-	VMOVUPD    (R10)(R9*1), Z1
-	VXORPD     Z2, Z2, Z2
-	MOVQ       32(SP), R10
-	VMOVUPD    (R10)(R9*1), Z2
-	VXORPD     Z3, Z3, Z3
-	MOVQ       40(SP), R10
-	VMOVUPD    (R10)(R9*1), Z3
-	VXORPD     Z4, Z4, Z4
-	MOVQ       48(SP), R10
-	VMOVUPD    (R10)(R9*1), Z4
-	VXORPD     Z5, Z5, Z5
-	MOVQ       56(SP), R10
-	VMOVUPD    (R10)(R9*1), Z5
-	VXORPD     Z6, Z6, Z6
-	MOVQ       64(SP), R10
-	VMOVUPD    (R10)(R9*1), Z6
-	VXORPD     Z7, Z7, Z7
-	MOVQ       72(SP), R10
-	VMOVUPD    (R10)(R9*1), Z7
+	MOVLQSX    (R8), R10
+	MOVQ       8(SP), R11
+	VMOVUPD    (R11)(R10*1), Z0
+	MOVQ       16(SP), R11
+	VMOVUPD    (R11)(R10*1), Z1
+	MOVQ       24(SP), R11
+	VMOVUPD    (R11)(R10*1), Z2
+	MOVQ       32(SP), R11
+	VMOVUPD    (R11)(R10*1), Z3
+	MOVQ       40(SP), R11
+	VMOVUPD    (R11)(R10*1), Z4
+	MOVQ       48(SP), R11
+	VMOVUPD    (R11)(R10*1), Z5
+	MOVQ       56(SP), R11
+	VMOVUPD    (R11)(R10*1), Z6
+	MOVQ       64(SP), R11
+	VMOVUPD    (R11)(R10*1), Z7
 	VUNPCKLPD  Z1, Z0, Z8
 	VUNPCKLPD  Z3, Z2, Z9
 	VSHUFF64X2 $0x88, Z9, Z8, Z10
@@ -24624,106 +28412,105 @@ loop2:
 	VSHUFF64X2 $0xdd, Z5, Z2, Z2
 	VSHUFF64X2 $0xdd, Z8, Z7, Z5
 	VSHUFF64X2 $0xdd, Z1, Z0, Z0
-	MOVLQSX    32(DI), R9
-	VMOVUPD    Z0, (DX)(R9*1)
-	MOVLQSX    28(DI), R9
-	VMOVUPD    Z5, (DX)(R9*1)
-	MOVLQSX    24(DI), R9
-	VMOVUPD    Z2, (DX)(R9*1)
-	MOVLQSX    20(DI), R9
-	VMOVUPD    Z4, (DX)(R9*1)
-	MOVLQSX    16(DI), R9
-	VMOVUPD    Z3, (DX)(R9*1)
-	MOVLQSX    12(DI), R9
-	VMOVUPD    Z9, (DX)(R9*1)
-	MOVLQSX    8(DI), R9
-	VMOVUPD    Z6, (DX)(R9*1)
-	MOVLQSX    4(DI), R9
-	VMOVUPD    Z14, (DX)(R9*1)
-	CMPQ       BX, (SP)
+	MOVLQSX    32(R8), R10
+	VMOVUPD    Z0, (BX)(R10*1)
+	MOVLQSX    28(R8), R10
+	VMOVUPD    Z5, (BX)(R10*1)
+	MOVLQSX    24(R8), R10
+	VMOVUPD    Z2, (BX)(R10*1)
+	MOVLQSX    20(R8), R10
+	VMOVUPD    Z4, (BX)(R10*1)
+	MOVLQSX    16(R8), R10
+	VMOVUPD    Z3, (BX)(R10*1)
+	MOVLQSX    12(R8), R10
+	VMOVUPD    Z9, (BX)(R10*1)
+	MOVLQSX    8(R8), R10
+	VMOVUPD    Z6, (BX)(R10*1)
+	MOVLQSX    4(R8), R10
+	VMOVUPD    Z14, (BX)(R10*1)
+	CMPQ       DX, 56(CX)
 	JAE        past3
-	MOVQ       (BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       8(BX), R9
-	PREFETCHT0 (R9)
-	MOVQ       16(BX), R9
-	PREFETCHT0 (R9)
-	ADDQ       $0x18, BX
+	MOVQ       DX, R10
+	MOVQ       24(CX), R11
+	SHRQ       $0x10, R10
+	LEAQ       (R11)(R10*8), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R10
+	PREFETCHT1 (R10)
 
 past3:
-	ADDQ $0x24, DI
-	DECQ R8
-	JNZ  loop2
-	ADDQ 16(AX), DX
-	ADDQ $0x00000040, CX
-	DECQ SI
-	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), BX
-	MOVQ BX, 48(AX)
+	IMUL3Q $0x18, 64(CX), R10
+	ADDQ   R10, DX
+	ADDQ   $0x24, R8
+	DECQ   R9
+	JNZ    loop2
+	ADDQ   16(AX), BX
+	ADDQ   $0x00000040, SI
+	DECQ   DI
+	JNZ    loop1
+	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64StorePart(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64StorePart(SB), NOSPLIT, $72-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
 	MOVQ  $-1, DX
 	MOVQ  184(AX), BX
 	BZHIQ BX, DX, DX
 	KMOVW DX, K1
-	LEAQ  2112(CX), DX
-	MOVQ  24(CX), BX
-	MOVQ  BX, SI
-	ADDQ  48(CX), SI
-	ADDQ  56(CX), BX
-	MOVQ  BX, (SP)
-	MOVQ  (CX), BX
+	LEAQ  2120(CX), DX
+	MOVQ  48(CX), BX
+	MOVQ  (CX), SI
 	MOVQ  (AX), DI
-	MOVQ  (BX)(DI*8), BX
-	ADDQ  8(AX), BX
+	MOVQ  (SI)(DI*8), SI
+	ADDQ  8(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
-	MOVQ  DI, 8(SP)
-	LEAQ  64(CX), DI
+	MOVQ  DI, (SP)
+	LEAQ  72(CX), DI
 	MOVQ  160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -24732,31 +28519,31 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Z2
+	VMOVUPD     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PD Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Z3
+	VMOVUPD     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PD Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPD     (BX)(R12*1), Z4
+	VMOVUPD     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PD Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPD     (BX)(R12*1), Z5
+	VMOVUPD     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PD Z5, Z6, Z1
 	MOVLQSX     20(R9), R12
-	VMOVUPD     (BX)(R12*1), Z6
+	VMOVUPD     (SI)(R12*1), Z6
 	VXORPD      Z7, Z7, Z7
 	VFMADD231PD Z6, Z7, Z1
 	MOVLQSX     24(R9), R12
-	VMOVUPD     (BX)(R12*1), Z7
+	VMOVUPD     (SI)(R12*1), Z7
 	VXORPD      Z8, Z8, Z8
 	VFMADD231PD Z7, Z8, Z1
 	MOVLQSX     28(R9), R12
-	VMOVUPD     (BX)(R12*1), Z8
+	VMOVUPD     (SI)(R12*1), Z8
 	VXORPD      Z9, Z9, Z9
 	VFMADD231PD Z8, Z9, Z1
 	VADDPD      Z1, Z0, Z0
@@ -24785,33 +28572,38 @@ loop2:
 	VSHUFF64X2  $0xdd, Z7, Z4, Z4
 	VSHUFF64X2  $0xdd, Z9, Z1, Z1
 	VSHUFF64X2  $0xdd, Z3, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Z14, K1, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Z8, K1, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Z11, K1, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Z5, K1, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     Z6, K1, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     Z4, K1, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     Z1, K1, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     Z2, K1, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x18, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x18, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x24, R9
 	DECQ   R10
 	JNZ    loop2
@@ -24820,76 +28612,70 @@ past3:
 	VCMPPD $0x03, Z0, Z0, K2
 	KMOVW  K2, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Store1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Store1(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Store1(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -24898,7 +28684,7 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Z2
+	VMOVUPD     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PD Z2, Z3, Z1
 	VADDPD      Z1, Z0, Z0
@@ -24917,33 +28703,38 @@ loop2:
 	VSHUFF64X2  $0xdd, Z5, Z5, Z5
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVSD      X4, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVSD      X6, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVSD      X7, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVSD      X8, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVSD      X3, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVSD      X5, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVSD      X1, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVSD      X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x18, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x18, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x24, R9
 	DECQ   R10
 	JNZ    loop2
@@ -24952,76 +28743,70 @@ past3:
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Store2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Store2(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Store2(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -25030,11 +28815,11 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Z2
+	VMOVUPD     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PD Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Z3
+	VMOVUPD     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PD Z3, Z4, Z1
 	VADDPD      Z1, Z0, Z0
@@ -25053,33 +28838,38 @@ loop2:
 	VSHUFF64X2  $0xdd, Z3, Z3, Z3
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     X5, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     X6, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     X7, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     X8, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     X4, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     X3, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     X1, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     X2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x18, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x18, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x24, R9
 	DECQ   R10
 	JNZ    loop2
@@ -25088,76 +28878,70 @@ past3:
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Store4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Store4(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Store4(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -25166,19 +28950,19 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Z2
+	VMOVUPD     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PD Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Z3
+	VMOVUPD     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PD Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPD     (BX)(R12*1), Z4
+	VMOVUPD     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PD Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPD     (BX)(R12*1), Z5
+	VMOVUPD     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PD Z5, Z6, Z1
 	VADDPD      Z1, Z0, Z0
@@ -25199,33 +28983,38 @@ loop2:
 	VSHUFF64X2  $0xdd, Z4, Z4, Z4
 	VSHUFF64X2  $0xdd, Z1, Z1, Z1
 	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Y8, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Y5, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Y6, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Y3, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     Y7, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     Y4, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     Y1, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     Y2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x18, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x18, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x24, R9
 	DECQ   R10
 	JNZ    loop2
@@ -25234,76 +29023,70 @@ past3:
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx512Float64Store8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Float64Store8(SB), NOSPLIT, $80-16
+TEXT ·avx512Float64Store8(SB), NOSPLIT, $72-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	LEAQ 2112(CX), DX
-	MOVQ 24(CX), BX
-	MOVQ BX, SI
-	ADDQ 48(CX), SI
-	ADDQ 56(CX), BX
-	MOVQ BX, (SP)
-	MOVQ (CX), BX
+	LEAQ 2120(CX), DX
+	MOVQ 48(CX), BX
+	MOVQ (CX), SI
 	MOVQ (AX), DI
-	MOVQ (BX)(DI*8), BX
-	ADDQ 8(AX), BX
+	MOVQ (SI)(DI*8), SI
+	ADDQ 8(AX), SI
 	MOVQ (CX), DI
 	MOVQ 40(AX), R8
 	MOVQ (DI)(R8*8), DI
 	ADDQ 48(AX), DI
-	MOVQ DI, 8(SP)
-	LEAQ 64(CX), DI
+	MOVQ DI, (SP)
+	LEAQ 72(CX), DI
 	MOVQ 160(AX), R8
 
 loop1:
 	MOVQ   (DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 16(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 8(SP)
 	MOVQ   8(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 24(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 16(SP)
 	MOVQ   16(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 32(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 24(SP)
 	MOVQ   24(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 40(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 32(SP)
 	MOVQ   32(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 48(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 40(SP)
 	MOVQ   40(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 56(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 48(SP)
 	MOVQ   48(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 64(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 56(SP)
 	MOVQ   56(DI), R9
 	IMULQ  56(AX), R9
-	ADDQ   8(SP), R9
-	MOVQ   R9, 72(SP)
+	ADDQ   (SP), R9
+	MOVQ   R9, 64(SP)
 	VXORPD Z0, Z0, Z0
 	MOVQ   216(AX), R9
 	MOVQ   168(AX), R10
@@ -25312,35 +29095,35 @@ loop2:
 	MOVLQSX     (R9), R11
 	VXORPD      Z1, Z1, Z1
 	MOVLQSX     4(R9), R12
-	VMOVUPD     (BX)(R12*1), Z2
+	VMOVUPD     (SI)(R12*1), Z2
 	VXORPD      Z3, Z3, Z3
 	VFMADD231PD Z2, Z3, Z1
 	MOVLQSX     8(R9), R12
-	VMOVUPD     (BX)(R12*1), Z3
+	VMOVUPD     (SI)(R12*1), Z3
 	VXORPD      Z4, Z4, Z4
 	VFMADD231PD Z3, Z4, Z1
 	MOVLQSX     12(R9), R12
-	VMOVUPD     (BX)(R12*1), Z4
+	VMOVUPD     (SI)(R12*1), Z4
 	VXORPD      Z5, Z5, Z5
 	VFMADD231PD Z4, Z5, Z1
 	MOVLQSX     16(R9), R12
-	VMOVUPD     (BX)(R12*1), Z5
+	VMOVUPD     (SI)(R12*1), Z5
 	VXORPD      Z6, Z6, Z6
 	VFMADD231PD Z5, Z6, Z1
 	MOVLQSX     20(R9), R12
-	VMOVUPD     (BX)(R12*1), Z6
+	VMOVUPD     (SI)(R12*1), Z6
 	VXORPD      Z7, Z7, Z7
 	VFMADD231PD Z6, Z7, Z1
 	MOVLQSX     24(R9), R12
-	VMOVUPD     (BX)(R12*1), Z7
+	VMOVUPD     (SI)(R12*1), Z7
 	VXORPD      Z8, Z8, Z8
 	VFMADD231PD Z7, Z8, Z1
 	MOVLQSX     28(R9), R12
-	VMOVUPD     (BX)(R12*1), Z8
+	VMOVUPD     (SI)(R12*1), Z8
 	VXORPD      Z9, Z9, Z9
 	VFMADD231PD Z8, Z9, Z1
 	MOVLQSX     32(R9), R12
-	VMOVUPD     (BX)(R12*1), Z9
+	VMOVUPD     (SI)(R12*1), Z9
 	VXORPD      Z10, Z10, Z10
 	VFMADD231PD Z9, Z10, Z1
 	VADDPD      Z1, Z0, Z0
@@ -25369,33 +29152,38 @@ loop2:
 	VSHUFF64X2  $0xdd, Z7, Z4, Z4
 	VSHUFF64X2  $0xdd, Z9, Z1, Z1
 	VSHUFF64X2  $0xdd, Z3, Z2, Z2
-	MOVQ        16(SP), R12
+	MOVQ        8(SP), R12
 	VMOVUPD     Z15, (R12)(R11*1)
-	MOVQ        24(SP), R12
+	MOVQ        16(SP), R12
 	VMOVUPD     Z8, (R12)(R11*1)
-	MOVQ        32(SP), R12
+	MOVQ        24(SP), R12
 	VMOVUPD     Z10, (R12)(R11*1)
-	MOVQ        40(SP), R12
+	MOVQ        32(SP), R12
 	VMOVUPD     Z5, (R12)(R11*1)
-	MOVQ        48(SP), R12
+	MOVQ        40(SP), R12
 	VMOVUPD     Z6, (R12)(R11*1)
-	MOVQ        56(SP), R12
+	MOVQ        48(SP), R12
 	VMOVUPD     Z4, (R12)(R11*1)
-	MOVQ        64(SP), R12
+	MOVQ        56(SP), R12
 	VMOVUPD     Z1, (R12)(R11*1)
-	MOVQ        72(SP), R12
+	MOVQ        64(SP), R12
 	VMOVUPD     Z2, (R12)(R11*1)
-	CMPQ        SI, (SP)
+	CMPQ        BX, 56(CX)
 	JAE         past3
-	MOVQ        (SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        8(SI), R11
-	PREFETCHT0  (R11)
-	MOVQ        16(SI), R11
-	PREFETCHT0  (R11)
-	ADDQ        $0x18, SI
+	MOVQ        BX, R11
+	MOVQ        24(CX), R12
+	SHRQ        $0x10, R11
+	LEAQ        (R12)(R11*8), R11
+	MOVQ        (R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        8(R11), R12
+	PREFETCHT1  (R12)
+	MOVQ        16(R11), R11
+	PREFETCHT1  (R11)
 
 past3:
+	IMUL3Q $0x18, 64(CX), R11
+	ADDQ   R11, BX
 	ADDQ   $0x24, R9
 	DECQ   R10
 	JNZ    loop2
@@ -25404,17 +29192,15 @@ past3:
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R9
 	ORL    R9, (DX)
-	ORL    R9, 2176(CX)
+	ORL    R9, 2184(CX)
 
 past4:
 	ADDQ $0x04, DX
-	ADDQ 16(AX), BX
+	ADDQ 16(AX), SI
 	ADDQ $0x00000040, DI
 	DECQ R8
 	JNZ  loop1
-	MOVQ frame+8(FP), AX
-	SUBQ 24(AX), SI
-	MOVQ SI, 48(AX)
+	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -25428,7 +29214,7 @@ TEXT ·avx512Float64Check(SB), NOSPLIT, $0-16
 	MOVQ         (DX)(BX*8), DX
 	ADDQ         8(AX), DX
 	VBROADCASTSD 200(AX), Z0
-	LEAQ         2112(CX), BX
+	LEAQ         2120(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -25436,7 +29222,7 @@ loop1:
 	VCMPPD  $0x16, Z0, Z1, K1
 	KMOVW   K1, DI
 	ORL     DI, (BX)
-	ORL     DI, 2176(CX)
+	ORL     DI, 2184(CX)
 	ADDQ    16(AX), DX
 	ADDQ    $0x04, BX
 	DECQ    SI
@@ -25444,31 +29230,23 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func avx512Float64Foresee(args *byte, frame *byte)
+// func avx512Float64Foresee(addresses *uintptr, base uintptr, offsets *int32, n int)
 // Requires: AVX, AVX512F
-TEXT ·avx512Float64Foresee(SB), NOSPLIT, $8-16
-	MOVQ         args+0(FP), AX
-	MOVQ         frame+8(FP), CX
-	MOVQ         216(AX), DX
-	MOVQ         (CX), BX
-	MOVQ         (AX), SI
-	MOVQ         (BX)(SI*8), BX
-	ADDQ         8(AX), BX
+TEXT ·avx512Float64Foresee(SB), NOSPLIT, $8-32
+	MOVQ         addresses+0(FP), AX
+	MOVQ         offsets+16(FP), CX
+	MOVQ         n+24(FP), DX
+	MOVQ         base+8(FP), BX
 	MOVQ         BX, (SP)
 	VPBROADCASTQ (SP), Z0
-	MOVQ         24(CX), BX
-	MOVQ         160(AX), AX
-	ADDQ         56(CX), BX
-	SHLQ         $0x03, AX
-	ADDQ         AX, 56(CX)
 
 loop1:
-	VPMOVSXDQ (DX), Z1
+	VPMOVSXDQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
-	VMOVUPD   Z1, (BX)
-	ADDQ      $0x20, DX
-	ADDQ      $0x40, BX
-	SUBQ      $0x40, AX
+	VMOVUPD   Z1, (AX)
+	ADDQ      $0x20, CX
+	ADDQ      $0x40, AX
+	SUBQ      $0x08, DX
 	JG        loop1
 	VZEROUPPER
 	RET

@@ -4,9 +4,13 @@ import (
 	"fmt"
 
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/schur/schur/cpu/internal/abi"
 )
+
+// dividerOps is how many operations could run during a square root and a division.
+const dividerOps = 30
 
 // The operands of a block kernel.
 const (
@@ -60,6 +64,9 @@ func (g *generator) blockKernels() {
 				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
 				write("Product", shape, place, b, 3, g.product)
 				write("Solve", shape, place, b, 4, g.solve)
+				if way == abi.Vector {
+					write("Weighted", shape, place, b, 4, g.weighted)
+				}
 				if cols <= abi.DistanceCols {
 					write("Distance", shape, place, b, 4, g.distance)
 				}
@@ -69,6 +76,7 @@ func (g *generator) blockKernels() {
 	for n := 1; n <= g.rows[abi.Vector]; n++ {
 		b := block{rows: n, cols: n, lower: true}
 		write("LowerProduct", fmt.Sprint(n), fmt.Sprint(n-1), b, 3, g.product)
+		write("LowerWeighted", fmt.Sprint(n), fmt.Sprint(n-1), b, 4, g.weighted)
 		write("Factor", fmt.Sprint(n), fmt.Sprint(n-1), b, 4, g.factor)
 	}
 }
@@ -89,25 +97,48 @@ func (g *generator) loadC(b *block, starts []operand.Mem) {
 }
 
 func (g *generator) storeC(b *block, starts []operand.Mem) {
-	g.prefetchBeside(2 * b.size())
+	g.prefetchBeside(3 * b.size())
 	g.overC(b, starts, func(i, j int, place operand.Mem) { g.store(place, b.entries[i][j]) })
 }
 
-// overK applies term to each entry with Aᵢₖ and Bⱼₖ, for each k, after calling prepare.
-// It returns B at the next k.
-func (g *generator) overK(b *block, starts []operand.Mem, prepare func(), term func(entry, a, b vec) vec) fan {
+// A term adds to an entry what Aᵢₖ and Bⱼₖ give.
+type term struct {
+	scaled bool // by Dₖ
+	// column, if not nil, first changes Bⱼₖ for all the entries of its column.
+	column func(b, d vec) vec
+	add    func(entry, a, b, d vec)
+	ops    int // for each entry
+}
+
+func plainTerm(add func(entry, a, b vec) vec) term {
+	return term{ops: 1, add: func(entry, a, b, _ vec) { add(entry, a, b) }}
+}
+
+// overK adds the terms for each k, and returns B at the next k.
+func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 	left := g.fan(starts[operandA], g.stride(operandA, 1), b.rows)
 	right := g.fan(starts[operandB], g.stride(operandB, 1), b.cols)
+	var scales reg.Register
+	if t.scaled {
+		scales = g.word(starts[operandD])
+	}
 	g.times(g.count(1), func() {
-		prepare()
+		var d vec
+		if t.scaled {
+			d = g.read(b.way, at(scales, 0))
+			g.ADDQ(g.stride(operandD, 2), scales)
+		}
 		a := g.loadFan(left)
 		for j := range b.cols {
 			x := g.read(b.way, right.at(j))
-			b.column(j, func(i int) { term(b.entries[i][j], a[i], x) })
+			if t.column != nil {
+				x = t.column(x, d)
+			}
+			b.column(j, func(i int) { t.add(b.entries[i][j], a[i], x, d) })
 		}
 		g.shift(left, g.stride(operandA, 2))
 		g.shift(right, g.stride(operandB, 2))
-		g.prefetchBeside(max(b.size(), b.rows+b.cols))
+		g.prefetchBeside(max(t.ops*b.size(), 2*(b.rows+b.cols)))
 	})
 	return right
 }
@@ -126,25 +157,26 @@ func (g *generator) product(b *block, starts []operand.Mem) {
 		g.CMPQ(g.count(1), operand.U8(64))
 		g.skipping(g.JL, func() { g.overC(b, starts, func(_, _ int, place operand.Mem) { g.PREFETCHT0(place) }) })
 	}
-	g.sum(b, starts, func() {}, g.addProduct)
+	g.sum(b, starts, plainTerm(g.addProduct))
+}
+
+func (g *generator) weighted(b *block, starts []operand.Mem) {
+	t := plainTerm(g.addProduct)
+	t.scaled, t.column = true, g.mul
+	g.sum(b, starts, t)
 }
 
 func (g *generator) distance(b *block, starts []operand.Mem) {
-	var scale vec
-	scales := g.word(starts[operandD])
-	g.sum(b, starts, func() {
-		scale = g.read(b.way, at(scales, 0))
-		g.ADDQ(g.stride(operandD, 2), scales)
-	}, func(entry, x, y vec) vec {
-		d := g.mul(g.sub(x, y), scale)
-		return g.addProduct(entry, d, d)
-	})
+	g.sum(b, starts, term{scaled: true, ops: 2, add: func(entry, x, y, scale vec) {
+		difference := g.mul(g.sub(x, y), scale)
+		g.addProduct(entry, difference, difference)
+	}})
 }
 
 // sum starts from zero and adds C last, so that a long sum in panels rounds less.
-func (g *generator) sum(b *block, starts []operand.Mem, prepare func(), term func(entry, a, b vec) vec) {
+func (g *generator) sum(b *block, starts []operand.Mem, t term) {
 	b.each(func(i, j int) { b.entries[i][j] = g.zero() })
-	g.overK(b, starts, prepare, term)
+	g.overK(b, starts, t)
 	by, done := g.scalar(), g.label("done")
 	g.ifKeep(func() {
 		g.overC(b, starts, func(i, j int, place operand.Mem) {
@@ -159,7 +191,8 @@ func (g *generator) sum(b *block, starts []operand.Mem, prepare func(), term fun
 
 func (g *generator) solve(b *block, starts []operand.Mem) {
 	g.loadC(b, starts)
-	triangle := g.overK(b, starts, func() {}, g.subtractProduct)
+	g.prefetchBeside(b.size() * (b.cols + 1) / 2)
+	triangle := g.overK(b, starts, plainTerm(g.subtractProduct))
 	reciprocals := g.word(starts[operandD])
 	for j := range b.cols {
 		reciprocal := g.read(b.way, at(reciprocals, 0))
@@ -168,7 +201,6 @@ func (g *generator) solve(b *block, starts []operand.Mem) {
 			t := g.read(b.way, triangle.at(later))
 			b.column(j, func(i int) { g.subtractProduct(b.entries[i][later], b.entries[i][j], t) })
 		}
-		g.prefetchBeside(b.rows * (b.cols - j))
 		if j+1 < b.cols {
 			g.shift(triangle, g.stride(operandB, 2))
 			g.ADDQ(g.stride(operandD, 2), reciprocals)
@@ -191,8 +223,8 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 	loss := g.zero()
 	g.ifKeep(func() { g.store(loss, g.load(at(c[operandB], 0))) })
 	for j := range b.cols {
-		root, reciprocal := g.roots(b.entries[j][j])
-		b.entries[j][j] = root
+		b.entries[j][j] = g.sqrt(b.entries[j][j])
+		reciprocal := g.div(g.constant(1), b.entries[j][j])
 		for i := j + 1; i < b.rows; i++ {
 			g.scale(b.entries[i][j], reciprocal)
 			for later := j + 1; later <= i; later++ {
@@ -201,7 +233,7 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 		}
 		g.store(at(c[operandD], 0), reciprocal)
 		loss = g.greater(loss, g.mul(g.mul(g.load(at(c[operandC], 0)), reciprocal), reciprocal))
-		g.prefetchBeside(3 * opsPerPrefetch)
+		g.prefetchBeside(dividerOps)
 		g.ADDQ(g.stride(operandD, 2), c[operandD])
 		g.ADDQ(g.stride(operandC, 1), c[operandC])
 		g.ADDQ(g.stride(operandC, 2), c[operandC])

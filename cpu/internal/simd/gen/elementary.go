@@ -6,33 +6,29 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// polynomial evaluates Σ coefficient(i)·xⁱ up to the degree, by Horner's rule.
+// polynomial evaluates Σ coefficient(i)·xⁱ up to the degree, by Estrin's scheme, whose
+// chain of dependent operations is only logarithmic.
 func (g *generator) polynomial(x vec, degree int, coefficient func(i int) float64) vec {
-	sum := g.constant(coefficient(degree))
-	for i := degree - 1; i >= 0; i-- {
-		sum = g.addProduct(g.constant(coefficient(i)), sum, x)
+	powers := []vec{x} // x, x², x⁴, …
+	for 1<<len(powers) <= degree {
+		powers = append(powers, g.mul(powers[len(powers)-1], powers[len(powers)-1]))
 	}
-	return sum
+	var terms func(first, level int) vec // 2^level of them
+	terms = func(first, level int) vec {
+		if level == 0 {
+			return g.constant(coefficient(first))
+		}
+		low, middle := terms(first, level-1), first+1<<(level-1)
+		if middle > degree {
+			return low
+		}
+		return g.addProduct(low, terms(middle, level-1), powers[level-1])
+	}
+	return terms(0, len(powers))
 }
 
 func (g *generator) mantissaBits() int { return typed(g, 52, 23) }
 func (g *generator) exponentBias() int { return typed(g, 1023, 127) }
-
-// roots returns √x and 1/√x, each to about an ulp. Both are NaN or infinite unless x > 0.
-func (g *generator) roots(x vec) (root, reciprocal vec) {
-	if !g.avx512() {
-		root = g.sqrt(x)
-		return root, g.div(g.constant(1), root)
-	}
-	// From a 14-bit estimate y and e = 1 − xy²: 1/√x = y(1 + e/2 + 3e²/8 + 5e³/16 + …).
-	y := g.result(g.VRSQRT14PD, g.VRSQRT14PS, x)
-	e := g.subtractProduct(g.constant(1), g.mul(x, y), y)
-	series := g.polynomial(e, typed(g, 2, 1), func(i int) float64 { return []float64{1. / 2, 3. / 8, 5. / 16}[i] })
-	reciprocal = g.addProduct(y, g.mul(y, e), series)
-	root = g.mul(x, reciprocal)
-	excess := g.subtractProduct(g.load(x), root, root)
-	return g.addProduct(root, excess, g.mul(reciprocal, g.constant(0.5))), reciprocal
-}
 
 // exp returns eˣ = 2ᵗ·eʳ, where t is x/ln 2 rounded: to sixteenths under AVX-512, which
 // can look up 2^(j/16) in registers, and else to a whole number.
@@ -51,12 +47,14 @@ func (g *generator) exp(x vec) vec {
 	const ln2High = 0x1.62ep-1 // short enough for t·ln2High to be exact
 	r := g.subtractProduct(x, t, g.constant(typed(g, math.Ln2, ln2High)))
 	r = g.subtractProduct(r, t, g.constant(typed(g, math.Ln2-0x1.62e42fefa39efp-1, math.Ln2-ln2High)))
-	power := g.polynomial(r, degree, func(i int) float64 { return 1 / math.Gamma(float64(i+1)) })
+	series := g.polynomial(r, degree-1, func(i int) float64 { return 1 / math.Gamma(float64(i+2)) }) // (eʳ − 1)/r
 
 	if g.avx512() {
-		return g.result(g.VSCALEFPD, g.VSCALEFPS, t, g.mul(power, g.sixteenths(counted)))
+		root := g.sixteenths(counted)
+		return g.result(g.VSCALEFPD, g.VSCALEFPS, t, g.addProduct(root, g.mul(root, r), series))
 	}
 	// Two factors, so that each is a normal number even if the result is not.
+	power := g.addProduct(g.constant(1), r, series)
 	half := g.sub(g.addProduct(g.constant(rounder), t, g.constant(0.5)), g.constant(rounder))
 	return g.mul(g.mul(power, g.twoToThe(half)), g.twoToThe(g.sub(t, half)))
 }

@@ -27,8 +27,7 @@ type generator struct {
 	// These belong to the kernel being written.
 	args, frame reg.Register
 	labels      int
-	next        reg.Register // the prefetch cursor, if the kernel has one
-	end         operand.Mem
+	cursor      reg.Register // of the prefetcher, if the kernel uses it
 }
 
 func (g *generator) avx512() bool { return g.width == 64 }
@@ -38,26 +37,34 @@ func (g *generator) lanes() int   { return g.width / g.size() }
 
 func (g *generator) prefix() string { return fmt.Sprintf("%sFloat%d", g.name, 8*g.size()) }
 
-// kernel writes a function, and enters it at the given place in the abi.Set.
-func (g *generator) kernel(name, place string, body func()) {
+// function writes a function, and enters it at the given place in the abi.Set.
+func (g *generator) function(name, place, parameters string, body func()) {
 	name = g.prefix() + name
-	g.table.set(strings.TrimSpace(place), name)
-	g.stubs = append(g.stubs, fmt.Sprintf("//go:noescape\nfunc %s(args *abi.Args, frame *abi.Frame)\n", name))
+	g.table.set(place, name)
+	g.stubs = append(g.stubs, fmt.Sprintf("//go:noescape\nfunc %s(%s)\n", name, parameters))
 
 	g.Function(name)
 	g.Attributes(attr.NOSPLIT)
-	g.SignatureExpr("func(args, frame *byte)")
-	g.args, g.frame = g.Load(g.Param("args"), g.GP64()), g.Load(g.Param("frame"), g.GP64())
-	g.labels, g.next = 0, nil
+	g.SignatureExpr("func(" + withoutABI.Replace(parameters) + ")")
+	g.labels = 0
 	body()
-	if g.next != nil {
-		g.frame = g.Load(g.Param("frame"), g.GP64())
-		g.SUBQ(g.state(unsafe.Offsetof(frame.Ahead)), g.next)
-		g.MOVQ(g.next, g.state(unsafe.Offsetof(frame.Next)))
-	}
 	g.VZEROUPPER()
 	g.RET()
 }
+
+// withoutABI spares avo from loading the package, since one pointer is like another.
+var withoutABI = strings.NewReplacer("abi.Args", "byte", "abi.Frame", "byte")
+
+// kernel writes an abi.Kernel.
+func (g *generator) kernel(name, place string, body func()) {
+	g.function(name, place, "args *abi.Args, frame *abi.Frame", func() {
+		g.args, g.frame, g.cursor = g.parameter("args"), g.parameter("frame"), nil
+		body()
+		g.stopPrefetching()
+	})
+}
+
+func (g *generator) parameter(name string) reg.Register { return g.Load(g.Param(name), g.GP64()) }
 
 // These exist for their layout.
 var (

@@ -98,7 +98,7 @@ func (g *generator) mapLoops(f function, splats int) {
 				g.store(at(c[0], 0), value(c, func(from operand.Mem) vec { return g.load(from) }))
 				g.advance(c, 0, 2)
 				if f.slow {
-					g.prefetchBeside(opsPerPrefetch)
+					g.prefetchBeside(abi.OpsPerLine)
 				}
 			})
 			g.ifTail(func(part mask) {

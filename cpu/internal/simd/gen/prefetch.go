@@ -4,56 +4,59 @@ import (
 	"unsafe"
 
 	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/schur/schur/cpu/internal/abi"
 )
 
-// opsPerPrefetch is about how many vector operations run while memory delivers a line.
-// Prefetching any faster would only stall on full miss buffers.
-const opsPerPrefetch = 8
-
-// startPrefetching takes up the frame's list of addresses, for the rest of the kernel.
-func (g *generator) startPrefetching() {
-	end := g.word(g.state(unsafe.Offsetof(frame.Ahead)))
-	g.next = g.word(end)
-	g.ADDQ(g.state(unsafe.Offsetof(frame.Next)), g.next)
-	g.ADDQ(g.state(unsafe.Offsetof(frame.End)), end)
-	g.end = g.spilled(end)
+func (g *generator) ahead(field uintptr) operand.Mem {
+	return g.state(unsafe.Offsetof(frame.Ahead) + field)
 }
 
-// prefetchBeside asks for as many lines as can arrive during the given number of operations.
+// startPrefetching takes up the frame's abi.Prefetcher, for the rest of the kernel.
+func (g *generator) startPrefetching() {
+	g.cursor = g.word(g.ahead(unsafe.Offsetof(frame.Ahead.Cursor)))
+}
+
+func (g *generator) stopPrefetching() {
+	if g.cursor != nil {
+		g.MOVQ(g.cursor, g.ahead(unsafe.Offsetof(frame.Ahead.Cursor)))
+	}
+}
+
+// prefetchBeside asks for the lines that are due during the given number of operations.
+// At a slow pace it asks for some twice, which costs less than finding out. The lines
+// stop in the L2 cache: the L1 has too few miss buffers to keep memory busy.
 func (g *generator) prefetchBeside(ops int) {
-	lines := min(4, (ops+opsPerPrefetch/2)/opsPerPrefetch)
 	if !g.avx512() { // twice as many run at once
-		lines = (lines + 1) / 2
+		ops = (ops + 1) / 2
 	}
-	if lines == 0 {
-		return
-	}
-	g.CMPQ(g.next, g.end)
+	ops = min(ops, 4*abi.OpsPerLine)
+	g.CMPQ(g.cursor, g.ahead(unsafe.Offsetof(frame.Ahead.End)))
 	g.skipping(g.JAE, func() {
-		for i := range lines {
-			g.PREFETCHT0(at(g.word(at(g.next, 8*i)), 0))
+		entry, list := g.word(g.cursor), g.word(g.ahead(unsafe.Offsetof(frame.Ahead.List)))
+		g.SHRQ(operand.U8(abi.FractionBits), entry)
+		g.LEAQ(indexed(list, entry, 8), entry)
+		for i := range (ops + abi.OpsPerLine - 1) / abi.OpsPerLine {
+			g.PREFETCHT1(at(g.word(at(entry, 8*i)), 0))
 		}
-		g.ADDQ(operand.U8(8*lines), g.next)
 	})
+	step := g.GP64()
+	g.IMUL3Q(operand.U8(ops), g.ahead(unsafe.Offsetof(frame.Ahead.Pace)), step)
+	g.ADDQ(step, g.cursor)
 }
 
 func (g *generator) foreseeKernel() {
-	g.kernel("Foresee", "Foresee", func() {
-		base, offsets := g.vector(), g.word(g.arg(unsafe.Offsetof(args.Table)))
-		g.VPBROADCASTQ(g.spilled(g.address(0)), base)
-		to, left := g.word(g.state(unsafe.Offsetof(frame.Ahead))), g.word(g.count(0))
-		g.ADDQ(g.state(unsafe.Offsetof(frame.End)), to)
-		g.SHLQ(operand.U8(3), left)
-		g.ADDQ(left, g.state(unsafe.Offsetof(frame.End)))
-
-		top, addresses := g.label("loop"), g.vector()
+	g.function("Foresee", "Foresee", "addresses *uintptr, base uintptr, offsets *int32, n int", func() {
+		to, offsets, left := g.parameter("addresses"), g.parameter("offsets"), g.parameter("n")
+		base, addresses, top := g.vector(), g.vector(), g.label("loop")
+		g.VPBROADCASTQ(g.spilled(g.parameter("base")), base)
 		g.Label(string(top))
 		g.VPMOVSXDQ(at(offsets, 0), addresses)
 		g.VPADDQ(base, addresses, addresses)
 		g.store(at(to, 0), addresses)
 		g.ADDQ(operand.U8(g.width/2), offsets)
 		g.ADDQ(operand.U8(g.width), to)
-		g.SUBQ(operand.U8(g.width), left)
+		g.SUBQ(operand.U8(g.width/8), left)
 		g.JG(top)
 	})
 }

@@ -99,7 +99,7 @@ func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec 
 	g.times(pairs, func() {
 		take(even, g.read)
 		take(odd, g.read)
-		g.prefetchBeside(opsPerPrefetch)
+		g.prefetchBeside(5)
 	})
 	g.TESTB(operand.U8(1), g.count(2))
 	g.skipping(g.JZ, func() { take(even, g.read) })

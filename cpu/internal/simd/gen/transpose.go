@@ -83,16 +83,19 @@ func (g *generator) transposeKernels() {
 	}
 }
 
+// transposeBlocks prefetches a few blocks ahead, since it meets more streams than the hardware follows.
 func (g *generator) transposeBlocks() {
-	g.startPrefetching()
 	g.outermost(2, func(starts []operand.Mem) {
 		c, rows := cursorsFrom(g, starts), make([]vec, g.lanes())
 		for i := range rows {
 			rows[i] = g.load(at(c[1], 0))
+			g.PREFETCHT1(at(c[1], 8*g.width))
 			g.ADDQ(g.stride(1, 1), c[1])
 		}
+		block := g.word(g.stride(0, 0))
 		for _, column := range g.transposed(rows, g.lanes()) {
 			g.store(at(c[0], 0), column)
+			g.PREFETCHT1(indexed(c[0], block, 4))
 			g.ADDQ(g.stride(0, 1), c[0])
 		}
 	})
@@ -164,7 +167,10 @@ func (g *generator) loadLanes(r run) {
 				rows[lane] = g.loadPart(r.part, member(lane))
 				continue
 			}
-			rows[lane] = g.partial()
+			rows[lane] = g.vector()
+			if r.length < g.lanes() {
+				rows[lane] = g.zero() // tells avo that nothing is live beyond the narrow register
+			}
 			g.move(r, rows[lane], func(low reg.Register) (from, to operand.Op) { return member(lane), low })
 		}
 		for i, column := range slices.Backward(g.transposed(rows, r.length)) {
@@ -172,10 +178,6 @@ func (g *generator) loadLanes(r run) {
 		}
 	})
 }
-
-// partial returns a register that is about to be set through a narrower name. That clears
-// the rest of it, but avo must be told that nothing in it is live.
-func (g *generator) partial() vec { return g.zero() }
 
 func (g *generator) storeLanes(r run) {
 	var poison vec // NaN in each lane that has stored a number that is not finite

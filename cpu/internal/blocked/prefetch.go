@@ -1,0 +1,31 @@
+package blocked
+
+import (
+	"unsafe"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/cpu/internal/interp"
+)
+
+// Foresee has the kernels prefetch the member after the one that is about to run. Unless
+// the streams are all of it, long products instead prefetch one panel ahead.
+func (k *Kernels[T]) Foresee(m *interp.Machine[T], member int, streams []abi.Stream, all bool) {
+	k.frame.Ahead.Restart()
+	if k.foreseen = all; !all {
+		return
+	}
+	for _, s := range streams {
+		k.frame.Ahead.Add(k.set, unsafe.Pointer(&m.Data(s.Buffer, member)[0]), s.MemberBytes, s.Lines)
+	}
+}
+
+// foreseeRows has the kernels prefetch as many rows of b as there are from first up to end,
+// starting at end, if they lie close together.
+func (k *Kernels[T]) foreseeRows(b *matrix[T], first, end int) {
+	if k.foreseen || b.ColStride != 1 || b.RowStride > b.Cols+2*k.lanes {
+		return
+	}
+	k.frame.Ahead.Restart()
+	bytes := (end - first) * b.RowStride * k.size
+	k.frame.Ahead.Add(k.set, unsafe.Pointer(&from(b, first, 0)[0]), bytes, abi.Consecutive(bytes))
+}
