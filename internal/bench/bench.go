@@ -4,11 +4,11 @@ package bench
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/schur/schur/internal/bench/workload"
-	"github.com/schur/schur/internal/program"
 )
 
 // A Method says how to time.
@@ -16,7 +16,7 @@ type Method struct {
 	Rounds int `json:"rounds"`
 	// Sample is the least that a sample lasts: a shorter call is repeated.
 	Sample time.Duration `json:"sample_ns"`
-	// Patience ends a contender's rounds early, once its samples have taken that long.
+	// Patience, unless 0, ends a contender's rounds early, once its samples have taken that long.
 	Patience time.Duration `json:"patience_ns"`
 	// BatchBytes is the size of a full batch's operands.
 	BatchBytes int `json:"batch_bytes"`
@@ -29,7 +29,8 @@ func DefaultMethod(machine Machine) Method {
 	return Method{Rounds: 5, Sample: 5 * time.Millisecond, Patience: time.Second, BatchBytes: max(64<<20, 2*machine.CacheBytes)}
 }
 
-func (m Method) announce(what string) {
+// Announce reports progress.
+func (m Method) Announce(what string) {
 	if m.Progress != nil {
 		m.Progress(what)
 	}
@@ -37,13 +38,15 @@ func (m Method) announce(what string) {
 
 // FullBatch returns a problem with enough members to overflow the cache. Where arithmetic so
 // outweighs the operands that the cache cannot help, it has fewer. The threads get equal shares.
-func (m Method) FullBatch(ctx context.Context, task workload.Task, element program.Element, threads int) (*workload.Problem, error) {
+func (m Method) FullBatch(ctx context.Context, task workload.Task, s Setup) (*workload.Problem, error) {
 	const flopsPerByte = 16
 	one, err := task.Generate(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
-	count := int(float64(m.BatchBytes) / max(task.InputBytes(element), one.Flops()/flopsPerByte))
+	_, entries := task.Entries()
+	count := int(float64(m.BatchBytes) / max(entries*float64(s.Element.Bytes()), one.Flops()/flopsPerByte) * s.batchScale())
+	threads := runtime.GOMAXPROCS(0)
 	if count <= 1 {
 		return one, nil
 	}
@@ -58,6 +61,19 @@ type Report struct {
 	Machine Machine `json:"machine"`
 	Method  Method  `json:"method"`
 	Sweeps  []Sweep `json:"sweeps,omitempty"`
+
+	Ceilings   []Ceiling      `json:"ceilings,omitempty"`
+	Throughput []*Measurement `json:"throughput,omitempty"`
+
+	// Peers has a list for each problem, with schur first.
+	Peers [][]*Measurement `json:"peers,omitempty"`
+	Notes []string         `json:"notes,omitempty"`
+}
+
+// Conditions say which hardware was at work.
+type Conditions struct {
+	Precision string `json:"precision"`
+	Threads   int    `json:"threads,omitempty"` // 0 on a GPU
 }
 
 // A Measurement is one contender's result on one problem.
@@ -65,10 +81,9 @@ type Measurement struct {
 	Operation string `json:"operation"`
 	workload.Size
 	Contender string `json:"contender"`
-	Precision string `json:"precision"`
-	Threads   int    `json:"threads,omitempty"` // 0 on a GPU
-	Count     int    `json:"count"`             // of members in a call
-	Repeats   int    `json:"repeats"`           // calls in a sample
+	Conditions
+	Count   int `json:"count"`   // of members in a call
+	Repeats int `json:"repeats"` // calls in a sample
 
 	// Samples, and their Median, are in seconds per member. A contender that was only checked has none.
 	Samples []float64 `json:"samples"`
@@ -81,6 +96,9 @@ type Measurement struct {
 	// Flops and Bytes are what one member must compute and move.
 	Flops float64 `json:"flops"`
 	Bytes float64 `json:"bytes"`
+	// Uploaded and Downloaded are its bytes that cross to and from a GPU within the time.
+	Uploaded   float64 `json:"uploaded,omitempty"`
+	Downloaded float64 `json:"downloaded,omitempty"`
 	// Memory is how many bytes the first call allocated, for results and workspace; 0 if unknown.
 	Memory int    `json:"memory,omitempty"`
 	Note   string `json:"note,omitempty"`

@@ -28,6 +28,10 @@ type Contender struct {
 	Element program.Element
 	Threads int
 	Note    string
+	// Transfers says that its times include copying to and from a GPU.
+	Transfers bool
+	// Warm says that it has solved the problem before.
+	Warm bool
 	// Heap says that its memory is all in this process's Go heap, and so can be measured.
 	Heap bool
 	// Untimed says that its times mean nothing. Its answer is still checked.
@@ -61,7 +65,7 @@ func (m Method) Race(ctx context.Context, entries ...Entry) (results []*Measurem
 	for round := range m.Rounds {
 		for i := range field {
 			r := field[(round+i)%len(field)]
-			if r.Untimed || round > 0 && r.spent > m.Patience {
+			if r.Untimed || m.Patience > 0 && r.spent > m.Patience {
 				continue
 			}
 			elapsed, err := r.run(ctx)
@@ -82,11 +86,19 @@ type racer struct {
 }
 
 func newRacer(c Contender) *racer {
-	p, count := c.Problem, float64(c.Problem.Count)
-	return &racer{Contender: c, result: &Measurement{
-		Operation: p.Name, Size: p.Size, Contender: c.Name, Precision: c.Element.String(), Threads: c.Threads,
+	p, count, size := c.Problem, float64(c.Problem.Count), float64(c.Element.Bytes())
+	m := &Measurement{
+		Operation: p.Name, Size: p.Size, Contender: c.Name, Conditions: Conditions{c.Element.String(), c.Threads},
 		Count: p.Count, Repeats: 1, Flops: p.Flops() / count, Bytes: p.Bytes(c.Element) / count, Note: c.Note,
-	}}
+	}
+	if c.Transfers {
+		_, own := p.Entries()
+		m.Uploaded = own * size
+		for _, r := range p.Results {
+			m.Downloaded += float64(r.Rows*r.Cols) * size
+		}
+	}
+	return &racer{Contender: c, result: m}
 }
 
 // warmUp pays for compiling, allocating and first touches, and finds how many calls fill a sample.
@@ -100,7 +112,7 @@ func (r *racer) warmUp(ctx context.Context, sample time.Duration) error {
 	}
 	// A first call is slower than the rest, so only a very long one settles the matter.
 	const surelyLong = 50
-	if err = r.check(ctx, err); err != nil || r.Untimed || elapsed > surelyLong*sample {
+	if err = r.check(ctx, err); err != nil || r.Untimed || elapsed > surelyLong*sample || r.Warm && elapsed > sample {
 		return err
 	}
 	for {

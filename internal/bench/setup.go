@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -19,14 +20,18 @@ import (
 type Setup struct {
 	Backend string // cpu, gonum or cuda
 	Element program.Element
-	Threads int // on the CPU
+	Threads int // on the CPU; 0 on a GPU
 
 	Route    cuda.Route // on a GPU
 	Resident bool       // operands and results stay on the GPU
+	// Simulated says that the GPU is only the simulator. Identify sets it.
+	Simulated bool
 }
 
 // OnGPU reports whether the backend is cuda.
 func (s Setup) OnGPU() bool { return s.Backend == "cuda" }
+
+func (s Setup) conditions() Conditions { return Conditions{s.Element.String(), s.Threads} }
 
 func (s Setup) open() (engine.Backend, error) {
 	switch s.Backend {
@@ -38,17 +43,29 @@ func (s Setup) open() (engine.Backend, error) {
 	return cpu.New(cpu.WithThreads(s.Threads)), nil
 }
 
-// Describe returns the backend's own name, which includes its hardware.
-func (s Setup) Describe() (string, error) {
+// Identify returns the backend's own name, which includes its hardware.
+func (s *Setup) Identify() (string, error) {
 	backend, err := s.open()
 	if err != nil {
 		return "", err
 	}
+	s.Simulated = strings.Contains(backend.Name(), "not a GPU")
 	return backend.Name(), backend.Close()
 }
 
-// Simulated reports whether a backend's name is that of the CUDA simulator.
-func Simulated(name string) bool { return strings.Contains(name, "not a GPU") }
+// batchScale adapts a full batch to the backend: a GPU needs more to hide the cost of a launch,
+// and gonum is too slow for the cache to matter. The simulator gets one member.
+func (s Setup) batchScale() float64 {
+	switch {
+	case s.Simulated:
+		return 0
+	case s.OnGPU():
+		return 8
+	case s.Backend == "gonum":
+		return 1.0 / 16
+	}
+	return 1
+}
 
 // ErrSimulated is the error for a measurement that would be nothing but the simulator's times.
 var ErrSimulated = errors.New("the CUDA device is the simulator, whose times mean nothing")
@@ -71,12 +88,17 @@ func (s Setup) Enter(p *workload.Problem) Entry {
 			return Contender{}, err
 		}
 		c := Contender{Problem: p, Name: s.label(), Element: s.Element, Threads: s.Threads, Heap: !s.OnGPU()}
-		if Simulated(backend.Name()) {
+		c.Transfers = s.OnGPU() && !s.Resident
+		if s.Simulated {
 			c.Untimed, c.Note = true, "simulator: checked, not timed"
 		}
 		solver, err := p.Bind(backend, s.Element, s.Resident)
 		stopwatch, _ := backend.(run.Stopwatch)
-		c.Runner = Local{solver, stopwatch}
+		local := Local{Solver: solver, Stopwatch: stopwatch}
+		if s.Backend == "gonum" {
+			local.Threads = s.Threads
+		}
+		c.Runner = local
 		return c, err
 	}
 }
@@ -94,10 +116,14 @@ func (e Entry) Named(name string) Entry {
 type Local struct {
 	workload.Solver
 	Stopwatch run.Stopwatch
+	Threads   int // unless 0, the most that may run at once
 }
 
 // Time implements Runner.
 func (l Local) Time(ctx context.Context, repeats int) (time.Duration, error) {
+	if l.Threads > 0 { // or gonum would use every core for a large product
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(l.Threads))
+	}
 	work := func() (err error) {
 		for i := 0; i < repeats && err == nil; i++ {
 			err = l.Run(ctx)

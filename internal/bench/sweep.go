@@ -33,6 +33,8 @@ type Side struct {
 // Rivalries lists all there are.
 var Rivalries = []Rivalry{
 	{"woodbury", [2]Side{{"dense", workload.Woodbury, engine.Dense}, {"lowrank", workload.Woodbury, engine.LowRank}}},
+	{"regression", [2]Side{{"function", workload.Regression, engine.Dense}, {"weight", workload.Regression, engine.LowRank}}},
+	{"gp", [2]Side{{"exact", workload.ExactGP, engine.Auto}, {"inducing", workload.InducingGP, engine.Auto}}},
 }
 
 // Full is the batch size that stands for Method.FullBatch.
@@ -74,12 +76,26 @@ type Point struct {
 	Gap float64 `json:"gap,omitempty"`
 }
 
-// Sweep runs the course.
-func (m Method) Sweep(ctx context.Context, c Course) (Sweep, error) {
+// MeasurePaths adds a sweep of each course to the report.
+func (r *Report) MeasurePaths(ctx context.Context, courses []Course) error {
+	for i, c := range courses {
+		s, err := r.Method.sweep(ctx, c, fmt.Sprintf("sweep %d of %d", i+1, len(courses)))
+		if err != nil {
+			return err
+		}
+		r.Sweeps = append(r.Sweeps, s)
+	}
+	return nil
+}
+
+func (m Method) sweep(ctx context.Context, c Course, place string) (Sweep, error) {
 	s := Sweep{Name: c.Name, Sides: [2]string{c.Sides[Cubic].Name, c.Sides[Linear].Name}, M: c.M, Batch: c.Batch}
+	if c.Setup.Simulated {
+		return s, ErrSimulated
+	}
 	var latest [2]*Measurement
 	for _, n := range c.N {
-		m.announce(fmt.Sprintf("%s, m = %d, n = %d", c.Name, c.M, n))
+		m.Announce(fmt.Sprintf("%s: %s, m = %d, n = %d", place, c.Name, c.M, n))
 		point, err := m.point(ctx, c, n, latest)
 		if err != nil {
 			return s, err
@@ -147,7 +163,7 @@ func (c Course) expected(side int, latest *Measurement, n int) float64 {
 
 func (m Method) batch(ctx context.Context, c Course, task workload.Task) (*workload.Problem, error) {
 	if c.Batch == Full {
-		return m.FullBatch(ctx, task, c.Setup.Element, max(c.Setup.Threads, 1))
+		return m.FullBatch(ctx, task, c.Setup)
 	}
 	return task.Generate(ctx, c.Batch)
 }

@@ -22,29 +22,28 @@ func sweepTable(s bench.Sweep) table {
 	if slices.ContainsFunc(s.Points, func(p bench.Point) bool { return p.Gap > 0 }) {
 		last = "gap"
 	}
-	t.rows = [][]string{{"n", s.Sides[bench.Cubic], "", "memory", "error", s.Sides[bench.Linear], "", "memory", "error", "speed-up", last}}
+	// In a full batch, each side has as many members as suit it.
+	details := []string{"", "error", "memory", "members"}
+	if s.Batch != bench.Full {
+		details = details[:len(details)-1]
+	}
+	t.rows = [][]string{slices.Concat([]string{"n"}, s.Sides[:1], details, s.Sides[1:], details, []string{"speed-up", last})}
 	var conditions string
 	for _, p := range s.Points {
 		row := []string{strconv.Itoa(p.N)}
 		for side, m := range p.Sides {
-			if m == nil {
-				row = append(row, p.Skipped[side], "", "", "")
-				continue
+			cells := []string{p.Skipped[side], "", "", "", ""}
+			if m != nil {
+				cells = []string{seconds(m.Median), spread(m), distance(m.Error), bytes(m.Memory), strconv.Itoa(m.Count)}
+				conditions = ", " + conditionsName(m.Conditions)
 			}
-			row, conditions = append(row, seconds(m.Median), spread(m), bytes(m.Memory), distance(m.Error)), ", "+setupName(m)
+			row = append(row, cells[:1+len(details)]...)
 		}
 		t.rows = append(t.rows, append(row, times(p.Speedup()), verdict(s, p)))
 	}
 	t.title += conditions
 	t.notes = slices.DeleteFunc([]string{growth(s) + crossover(s), choices(s), skips(s)}, func(note string) bool { return note == "" })
 	return t
-}
-
-func setupName(m *bench.Measurement) string {
-	if m.Threads == 0 {
-		return m.Precision
-	}
-	return m.Precision + ", " + plural(m.Threads, "thread")
 }
 
 func verdict(s bench.Sweep, p bench.Point) string {

@@ -23,6 +23,15 @@ func tables(r *bench.Report) []table {
 	for _, s := range r.Sweeps {
 		all = append(all, sweepTable(s))
 	}
+	if r.Ceilings != nil {
+		all = append(all, ceilingTable(r.Ceilings))
+	}
+	if r.Throughput != nil {
+		all = append(all, throughputTable(r))
+	}
+	if r.Peers != nil {
+		all = append(all, peerTable(r.Peers))
+	}
 	return all
 }
 
@@ -62,11 +71,11 @@ func (t table) aligned() [][]string {
 
 func preamble(r *bench.Report) []string {
 	m := r.Machine
-	return []string{
+	return append([]string{
 		fmt.Sprintf("Machine: %s, %s, %d MiB of cache, %s/%s", m.Processor, plural(m.Cores, "core"), m.CacheBytes>>20, m.OS, m.Arch),
 		"Backends: " + strings.Join(m.Backends, ", "),
 		"Software: " + strings.Join(m.Software, ", "),
-		fmt.Sprintf("Times are per member: the median of up to %s, ± half their range. A full batch has up to %d MiB of operands.",
+		fmt.Sprintf("Times are per member: the median of up to %s, ± half their range. A full batch is %d MiB.",
 			plural(r.Method.Rounds, "interleaved sample"), r.Method.BatchBytes>>20),
-	}
+	}, r.Notes...)
 }

@@ -57,3 +57,20 @@ func plural(n int, noun string) string {
 	}
 	return fmt.Sprint(n, " ", noun)
 }
+
+// giga gives a rate in thousands of millions.
+func giga(rate float64) string {
+	if rate == 0 {
+		return absent
+	}
+	return digits(rate / 1e9)
+}
+
+func hardware(c bench.Conditions) string {
+	if c.Threads == 0 {
+		return "GPU"
+	}
+	return plural(c.Threads, "thread")
+}
+
+func conditionsName(c bench.Conditions) string { return c.Precision + ", " + hardware(c) }

@@ -34,10 +34,15 @@ type operand struct {
 	rows, cols axis
 	fill       func(draw)
 	shared     bool
+	stream     string // operands with the same draw the same random numbers
 }
 
 func each(name string, rows, cols axis, fill func(draw)) operand {
-	return operand{name, rows, cols, fill, false}
+	return operand{name: name, rows: rows, cols: cols, fill: fill, stream: name}
+}
+
+func shared(name string, rows, cols axis, fill func(draw)) operand {
+	return operand{name: name, rows: rows, cols: cols, fill: fill, shared: true}
 }
 
 // A draw is one member of an operand, to be filled in.
@@ -60,7 +65,7 @@ func (o operand) generate(size Size, count int) Array {
 		count = 1
 	}
 	a.Data = memory.Aligned[float64](count * a.Rows * a.Cols)
-	source := rand.NewPCG(crc64.Checksum([]byte(o.name), crc64.MakeTable(crc64.ISO)), uint64(size.N))
+	source := rand.NewPCG(crc64.Checksum([]byte(o.stream), crc64.MakeTable(crc64.ISO)), uint64(size.N))
 	for member := range count {
 		data := a.At(member)
 		o.fill(draw{source, a.Rows, a.Cols, data})
@@ -76,6 +81,14 @@ func uniform(low, high float64) func(draw) {
 		for i := range d.data {
 			d.data[i] = d.between(low, high)
 		}
+	}
+}
+
+func constant(x float64) func(draw) { return uniform(x, x) }
+
+func identity(d draw) {
+	for i := range d.rows {
+		d.data[i*d.cols+i] = 1
 	}
 }
 
@@ -110,3 +123,11 @@ func definite(centre float64) func(draw) {
 }
 
 var covariance = definite(2)
+
+// everyOther leaves a gap at each odd index.
+func everyOther(d draw) {
+	standard(d)
+	for i := 1; i < len(d.data); i += 2 {
+		d.data[i] = math.NaN()
+	}
+}

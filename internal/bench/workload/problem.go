@@ -34,17 +34,18 @@ type Task struct {
 	Path engine.Path
 }
 
-func (t Task) String() string { return fmt.Sprint(t.Name, " ", t.Size) }
+func (t Task) String() string { return t.Row(t.Name) }
 
-// InputBytes returns the size of one member's own operands.
-func (t Task) InputBytes(element program.Element) float64 {
-	total := 0.0
+// Entries returns how many numbers are in the operands that members share, and in each one's own.
+func (t Task) Entries() (common, own float64) {
 	for _, o := range t.operands {
-		if !o.shared {
-			total += float64(o.rows.length(t.Size)) * float64(o.cols.length(t.Size))
+		if entries := float64(o.rows.length(t.Size)) * float64(o.cols.length(t.Size)); o.shared {
+			common += entries
+		} else {
+			own += entries
 		}
 	}
-	return total * float64(element.Bytes())
+	return common, own
 }
 
 // A Problem is a batch of random instances of a task.
@@ -62,8 +63,9 @@ type Problem struct {
 
 // Generate returns a problem with count members.
 func (t Task) Generate(ctx context.Context, count int) (*Problem, error) {
-	// Contenders hold copies, in the other precision for one.
-	if need := 2 * float64(count) * t.InputBytes(program.Float64); need > float64(memory.Limit()) {
+	const bytesPerEntry = 16 // with room for a contender's copy
+	common, own := t.Entries()
+	if need := bytesPerEntry * (common + float64(count)*own); need > float64(memory.Limit()) {
 		return nil, fmt.Errorf("%v: a batch of %d needs %.3g GB, which is %w", t, count, need/1e9, engine.ErrTooLarge)
 	}
 	p := &Problem{Task: t, Count: count}

@@ -3,8 +3,10 @@
 package workload
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/schur/schur/internal/bench/loop"
@@ -16,12 +18,19 @@ type Size struct {
 	M int `json:"m,omitempty"`
 }
 
-func (s Size) String() string {
-	if s.M == 0 {
-		return fmt.Sprintf("n=%d", s.N)
+// Short gives the size as "16" or "1024x32". It is empty for an operation on scalars.
+func (s Size) Short() string {
+	switch {
+	case s.N == 0:
+		return ""
+	case s.M == 0:
+		return strconv.Itoa(s.N)
 	}
-	return fmt.Sprintf("n=%d m=%d", s.N, s.M)
+	return fmt.Sprintf("%dx%d", s.N, s.M)
 }
+
+// Row names an operation at this size, as Tasks reads it.
+func (s Size) Row(operation string) string { return strings.TrimSuffix(operation+":"+s.Short(), ":") }
 
 // An Operation is one kind of work, at any size.
 type Operation struct {
@@ -37,16 +46,8 @@ type Operation struct {
 	float32  binder[float32]
 }
 
-// At returns the operation's size with order n and, if it has a second dimension, m.
-func (op *Operation) At(n, m int) Size {
-	if op.Sizes[0].M == 0 {
-		m = 0
-	}
-	return Size{n, m}
-}
-
 // Operations lists all there are.
-var Operations = slices.Concat(linearAlgebra)
+var Operations = slices.Concat(linearAlgebra, gaussians, processes)
 
 // Names returns the names of all operations.
 func Names() []string {
@@ -57,11 +58,41 @@ func Names() []string {
 	return names
 }
 
-// Find returns the operation with that name.
-func Find(name string) (*Operation, error) {
-	i := slices.Index(Names(), name)
-	if i < 0 {
-		return nil, fmt.Errorf("there is no operation %q; wanted one of %s", name, strings.Join(Names(), ", "))
+// Tasks returns what rows such as "solve", "solve:16" and "woodbury:1024x32" name. An operation
+// without a size stands for its default sizes.
+func Tasks(rows ...string) (tasks []Task, err error) {
+	for _, row := range rows {
+		name, size, sized := strings.Cut(row, ":")
+		i := slices.Index(Names(), name)
+		if i < 0 {
+			return nil, fmt.Errorf("there is no operation %q; wanted one of %s", name, strings.Join(Names(), ", "))
+		}
+		op, sizes := Operations[i], Operations[i].Sizes
+		if sized {
+			if sizes, err = op.parse(size); err != nil {
+				return nil, fmt.Errorf("%s: %w", row, err)
+			}
+		}
+		for _, size := range sizes {
+			tasks = append(tasks, Task{Operation: op, Size: size})
+		}
 	}
-	return Operations[i], nil
+	return tasks, nil
+}
+
+func (op *Operation) parse(text string) ([]Size, error) {
+	example := op.Sizes[0]
+	if example.N == 0 {
+		return nil, errors.New("its operands are scalars, so it takes no size")
+	}
+	var lengths [2]int
+	words, wanted := strings.Split(text, "x"), strings.Split(example.Short(), "x")
+	for i, word := range words {
+		length, err := strconv.ParseInt(word, 10, 32)
+		if err != nil || length < 1 || len(words) != len(wanted) {
+			return nil, fmt.Errorf("wanted a size such as %s:%s", op.Name, example.Short())
+		}
+		lengths[i] = int(length)
+	}
+	return []Size{{lengths[0], lengths[1]}}, nil
 }

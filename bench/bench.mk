@@ -1,0 +1,65 @@
+# The benchmark targets. The root Makefile includes this file; paths are relative to the root.
+# docs/benchmark.md describes them.
+
+BENCH_OUT ?= build/bench
+BENCH_FLAGS ?=
+BENCH := build/bench-tools/schur bench
+
+# The rows of bench-peers. To add one, add it here. ROWS='solve:16 gp' picks others, and AVX2_ROWS= skips that part.
+SMALL_ROWS := solve:4 solve:8 solve:13 solve:16 solve:32 solve:50 solve:64 solve:128 \
+	complement:4x4 complement:16x16 complement:64x64 woodbury:64x4 \
+	update:4x2 update:8x4 update:32x16 gp:16x1 gp:32x8 gp:128x32
+LARGE_ROWS := solve:256 solve:1024 solve:4096 \
+	woodbury:256x8 woodbury:1024x32 woodbury:4096x64 woodbury:100000x128 gp:1024x256
+PEER_OPERATIONS := solve complement woodbury update gp
+PEER_ROWS = $(or $(ROWS),$(foreach op,$(PEER_OPERATIONS),$(filter $(op) $(op):%,$(SMALL_ROWS) $(LARGE_ROWS))))
+AVX2_ROWS ?= $(or $(ROWS),$(SMALL_ROWS))
+PEERS ?= gonum,openblas,torch,jax,gpytorch
+HAS_AVX2 := $(shell grep -qsw avx2 /proc/cpuinfo && echo yes)
+
+PEERS_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/schur/peers
+PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch
+# Its name changes with the list, so that a new package gets installed.
+PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES)" | cksum))
+
+# Some machines force OpenBLAS onto older kernels, which would flatter schur.
+BENCH_PEERS = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SCHUR_OPENBLAS_LOOP=$(CURDIR)/$< $(1) \
+	$(BENCH) peers --python $(PEERS_ENV)/bin/python
+
+.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-tools bench-binary
+
+# Timings must not overlap, even under make -j.
+bench:
+	@$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j1 --no-print-directory bench-paths bench-throughput
+
+bench-peers:
+	@$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j1 --no-print-directory bench-peers-native $(if $(and $(AVX2_ROWS),$(HAS_AVX2)),bench-peers-avx2)
+
+bench-paths: bench-binary
+	$(BENCH) --report $(BENCH_OUT)/paths $(BENCH_FLAGS)
+
+bench-throughput: bench-binary
+	$(BENCH) throughput --report $(BENCH_OUT)/throughput $(BENCH_FLAGS) $(ROWS)
+
+bench-peers-native: build/bench-tools/openblas-native.so bench-binary
+	$(call BENCH_PEERS) --peers $(PEERS) --report $(BENCH_OUT)/peers $(BENCH_FLAGS) $(PEER_ROWS)
+
+bench-peers-avx2: build/bench-tools/openblas-haswell.so bench-binary
+	$(call BENCH_PEERS,SCHUR_CPU=avx2 OPENBLAS_CORETYPE=Haswell) --peers openblas --report $(BENCH_OUT)/peers-avx2 $(BENCH_FLAGS) $(AVX2_ROWS)
+
+# Installs and builds, and times nothing.
+bench-peers-tools: build/bench-tools/openblas-native.so bench-binary $(if $(HAS_AVX2),build/bench-tools/openblas-haswell.so)
+
+bench-binary:
+	go build -o build/bench-tools/schur ./cmd/schur
+
+$(PEERS_STAMP):
+	micromamba $(if $(wildcard $(PEERS_ENV)/conda-meta),install,create) -y -q -p $(PEERS_ENV) -c conda-forge $(PEERS_PACKAGES)
+	touch $@
+
+# -ffast-math lets the compiler vectorise exp. It is left out of the link, where it would change the whole process's rounding.
+build/bench-tools/openblas-%.so: bench/peers/openblas_loop.c $(PEERS_STAMP)
+	@mkdir -p $(@D)
+	$(CC) -O3 -march=$* $(if $(HAS_AVX2),-mtune=generic -mprefer-vector-width=512) -ffast-math -fPIC -Wall -Wextra -Werror \
+		-isystem $(PEERS_ENV)/include -c -o $(@:.so=.o) $<
+	$(CC) -shared -o $@ $(@:.so=.o) -L$(PEERS_ENV)/lib -Wl,-rpath,$(PEERS_ENV)/lib -lopenblas -lm
