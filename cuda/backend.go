@@ -30,11 +30,12 @@ type backend struct {
 	unusable error // a sticky error, or run.ErrClosed
 }
 
-// limits bound a chunk.
+// limits bound what the backend holds and asks for at once.
 type limits struct {
 	staging   int // bytes of page-locked memory in a lane
 	workspace int // bytes of device memory in a lane
 	batch     int // members in a call to a library
+	modules   int // on the card
 }
 
 func open(s settings) (*backend, error) {
@@ -59,7 +60,7 @@ func open(s settings) (*backend, error) {
 	}
 	b := &backend{
 		toolkit: t, card: card, index: s.card, route: s.route,
-		limits:   limits{staging: 64 << 20, workspace: min(card.Memory/8, 4<<30), batch: linalg.MaxBatch},
+		limits:   limits{staging: 64 << 20, workspace: min(card.Memory/8, 4<<30), batch: linalg.MaxBatch, modules: 256},
 		stepwise: map[program.Element]*binary{},
 		turn:     make(chan struct{}, 1),
 		resident: pool.New(card, card.Memory/16),

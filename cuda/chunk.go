@@ -10,9 +10,6 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// verdictBytes is the size of a status on the card, and of the count of failures.
-const verdictBytes = 4
-
 // A chunk is some members of a job on a lane. Their buffers are dense, with one member after another.
 //
 // Its methods queue work. After the first error they do nothing more, and err holds it.
@@ -57,8 +54,8 @@ func (c *chunk) release(keep int) {
 // start queues the uploads, the steps and the downloads.
 func (c *chunk) start(ctx context.Context) error {
 	c.buffers = slices.Clone(c.addresses)
-	verdicts := c.borrow((1 + c.count) * verdictBytes)
-	c.try(func() error { return c.lane.card.Clear(verdicts, (1+c.count)*verdictBytes, c.lane.queue()) })
+	verdicts := c.borrow((1 + c.count) * intBytes)
+	c.try(func() error { return c.lane.card.Clear(verdicts, (1+c.count)*intBytes, c.lane.queue()) })
 	c.batch = codegen.Batch{Count: int64(c.count), First: int64(c.first), Seed: int64(c.job.Seed), Verdicts: int64(verdicts)}
 	if c.phase == &c.member {
 		c.bind()
@@ -143,7 +140,9 @@ func (c *chunk) launchFused(f *codegen.Fused) {
 	for _, i := range f.Buffers {
 		args = append(args, int64(c.buffers[i]))
 	}
-	c.try(func() error { return c.lane.launch(c.phase.binary, codegen.FusedSymbol, f.Blocks(c.count), f.Threads, args) })
+	c.try(func() error {
+		return c.lane.launch(c.phase.binary, codegen.FusedSymbol, f.Blocks(c.count), f.Threads, args)
+	})
 }
 
 // finish waits for the chunk, and reads its statuses if any member failed.
@@ -152,7 +151,7 @@ func (c *chunk) finish() error {
 		return err
 	}
 	statuses := make([]int32, c.count)
-	if err := cmp.Or(c.lane.download(all(statuses), driver.Ptr(c.batch.Verdicts).Add(verdictBytes)), c.lane.wait()); err != nil {
+	if err := cmp.Or(c.lane.download(all(statuses), driver.Ptr(c.batch.Verdicts).Add(intBytes)), c.lane.wait()); err != nil {
 		return err
 	}
 	if c.phase == &c.shared {

@@ -26,7 +26,7 @@ func (e *execution) run(ctx context.Context) error {
 			e.backend.resident.Put(block)
 		}
 	}()
-	if err := cmp.Or(e.checkStorage(), e.backend.modules.bound()); err != nil || e.job.Len() == 0 {
+	if err := cmp.Or(e.checkStorage(), e.backend.modules.bound(e.backend.limits.modules)); err != nil || e.job.Len() == 0 {
 		return err
 	}
 	if err := e.placeShared(); err != nil {
@@ -129,7 +129,7 @@ func (e *execution) chunkSize() int {
 	if e.member.fused == nil {
 		size = min(size, limits.batch)
 	}
-	copied, held := 0, verdictBytes+e.bytes(e.member.workspace.Size)
+	copied, held := 0, intBytes+e.bytes(e.member.workspace.Size)
 	for _, i := range e.member.operands {
 		b := e.program.Buffers[i]
 		_, resident := e.memory(b)

@@ -19,7 +19,8 @@ import (
 // copying them. It exists only under the gorgonia build tag.
 //
 // The memory must belong to the card's primary context, and stays the caller's to free. The engine waits for the
-// default stream; synchronise any other that writes the memory. As a destination, the batch is written in place.
+// default stream; synchronise any other that writes the memory. As a destination, the batch is written in place,
+// and must not overlap an operand.
 func Matrices[T engine.Float](eng *engine.Engine[T], data cu.DevicePtr, count, rows, cols int) engine.Batch[T] {
 	return wrap(eng, data, run.Layout{Count: count, Rows: rows, Cols: cols})
 }

@@ -9,6 +9,9 @@ import (
 
 // The steps that cuBLAS and cuSOLVER run. They are column-major, so to them a row-major matrix is its own transpose.
 
+// intBytes is the size of a pivot, an info or a status on the card.
+const intBytes = 4
+
 // call runs work with the libraries unless something has failed.
 func (c *chunk) call(work func(linalg.Routines) error) {
 	c.try(func() error {
@@ -52,7 +55,7 @@ func (c *chunk) pointers(o codegen.Operand) linalg.Matrices {
 
 // ints is room for n int32s for each member.
 func (c *chunk) ints(n int) (driver.Ptr, codegen.Operand) {
-	block := c.borrow(c.count * n * 4)
+	block := c.borrow(c.count * n * intBytes)
 	return block, dense(block, n, 1)
 }
 
@@ -62,9 +65,11 @@ func (c *chunk) sideBySide(o codegen.Operand) (codegen.Operand, bool) {
 		o.Cols == 1 && o.Down == 1 && o.Each >= o.Rows
 }
 
-// few reports whether a call for each member, which then has the whole card, beats a batched call.
-func (c *chunk) few(order int) bool {
-	const orderPerMember = 512
+// A call for each member has the whole card, and beats a batched call once the order is this many times the count.
+// getrfBatched gives a matrix one multiprocessor, so it gives way soonest.
+const choleskyOrderPerMember, solveOrderPerMember, luOrderPerMember = 512, 64, 32
+
+func (c *chunk) few(order, orderPerMember int) bool {
 	return c.count == 1 || c.count*orderPerMember <= order
 }
 
@@ -123,7 +128,9 @@ func (c *chunk) gemm(alpha float64, a, b codegen.Operand, beta float64, out code
 	}
 	defer c.release(len(c.borrowed))
 	as, bs, outs := describe(a), describe(b), describe(out)
-	c.call(func(r linalg.Routines) error { return routine(r, out.Rows, out.Cols, a.Cols, alpha, as, bs, beta, outs, count) })
+	c.call(func(r linalg.Routines) error {
+		return routine(r, out.Rows, out.Cols, a.Cols, alpha, as, bs, beta, outs, count)
+	})
 }
 
 // solve queues b ← t⁻¹·b. A shared triangle takes the members' vectors as the columns of one right side.
@@ -133,7 +140,7 @@ func (c *chunk) solve(b, t codegen.Operand, upper, unit bool) {
 	if bs, lie := c.sideBySide(b); lie && t.Each == 0 {
 		b, count = bs, 1
 	}
-	singly := count == 1 || c.few(b.Rows) || b.Cols > widestBatched
+	singly := count == 1 || c.few(b.Rows, solveOrderPerMember) || b.Cols > widestBatched
 	right := !isColumnMajor(b)
 	if right { // Xᵀ·Tᵀ = Bᵀ
 		b, t, upper = b.T(), t.T(), !upper
@@ -154,10 +161,10 @@ func (c *chunk) cholesky(a, loss codegen.Operand) {
 	before := c.scratch(n, 1)
 	c.copy(program.Full, before, a.Diagonal())
 	info, infos := c.ints(1)
-	if c.few(n) {
+	if c.few(n, choleskyOrderPerMember) {
 		c.factorSingly(a, info)
 	} else {
-		as := c.pointers(a.T())
+		as := c.pointers(a)
 		c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, c.count) })
 	}
 	c.launch(codegen.Loss, codegen.Arguments{Team: lanesFor(n)}, loss, a.Diagonal(), before, infos)
@@ -180,7 +187,7 @@ func (c *chunk) factorSingly(a codegen.Operand, info driver.Ptr) {
 			work.Host, err = c.lane.pinned(hostBytes)
 			return err
 		})
-		c.call(func(r linalg.Routines) error { return r.Potrf(n, c.single(copied, i), work, info.Add(4*i)) })
+		c.call(func(r linalg.Routines) error { return r.Potrf(n, c.single(copied, i), work, info.Add(i*intBytes)) })
 	}
 	c.copy(program.Lower, a, copied)
 }
@@ -192,8 +199,24 @@ func (c *chunk) lu(a, order, parity codegen.Operand) {
 	c.copy(program.Full, copied, a)
 	pivots, swaps := c.ints(n)
 	info, _ := c.ints(1)
-	as := c.pointers(copied)
-	c.call(func(r linalg.Routines) error { return r.GetrfBatched(n, as, pivots, info, c.count) })
+	if c.few(n, luOrderPerMember) {
+		c.eliminateSingly(copied, pivots, info)
+	} else {
+		as := c.pointers(copied)
+		c.call(func(r linalg.Routines) error { return r.GetrfBatched(n, as, pivots, info, c.count) })
+	}
 	c.copy(program.Full, a, copied)
 	c.launch(codegen.Order, codegen.Arguments{Team: 1}, order, parity, swaps)
+}
+
+func (c *chunk) eliminateSingly(a codegen.Operand, pivots, info driver.Ptr) {
+	n, elements := a.Rows, 0
+	c.call(func(r linalg.Routines) (err error) {
+		elements, err = r.GetrfElements(n, stored(a))
+		return err
+	})
+	work := c.borrow(c.bytes(elements))
+	for i := range c.count {
+		c.call(func(r linalg.Routines) error { return r.Getrf(n, c.single(a, i), work, pivots.Add(i*n*intBytes), info) })
+	}
 }

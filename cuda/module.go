@@ -35,9 +35,6 @@ func (b *binary) compiled() (cubin []byte, err error) {
 	return b.cubin, nil
 }
 
-// mostModules bounds what is loaded, since plans are dropped without notice.
-const mostModules = 256
-
 // modules is the binaries that are on the card.
 type modules struct {
 	card   *driver.Card
@@ -76,9 +73,9 @@ func (m *modules) function(b *binary, symbol string) (driver.Function, error) {
 	return f, err
 }
 
-// bound unloads everything if there is too much. Like unload, it needs the lanes idle.
-func (m *modules) bound() error {
-	if len(m.loaded) < mostModules {
+// bound unloads everything if there is too much, since plans are dropped without notice. Like unload, it needs the lanes idle.
+func (m *modules) bound(most int) error {
+	if len(m.loaded) < most {
 		return nil
 	}
 	return m.unload()

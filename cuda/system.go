@@ -34,7 +34,7 @@ func Inspect() (System, error) {
 	if err != nil {
 		return system, err
 	}
-	version := fmt.Sprintf("for CUDA %d.%d, through the %s", d.Version/1000, d.Version%1000/10, driver.Binding)
+	version := fmt.Sprintf("for CUDA %d.%d, through %s", d.Version/1000, d.Version%1000/10, driver.Binding)
 	system.Libraries = []Library{{"driver", version, d.File}}
 	cards, err := visibleCards(d)
 	if err != nil {

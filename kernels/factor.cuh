@@ -20,7 +20,7 @@ DEVICE float inverse_root(float x) {
 template <int Width, int Left, class Team, class A>
 DEVICE real factor_panels(const Team& team, A a, real* columns) {
   constexpr int size = Team::size, height = A::rows - Left, width = lesser(Width, height), held = parts(height, size);
-  const bool idle = size > kWarp && team.rank / kWarp * kWarp >= height;  // a whole warp with no row
+  const bool idle = team.warp_rank >= height;  // a whole warp with no row
   auto row = [&](int r) { return Left + lesser<unsigned>(r * size + team.rank, height - 1); };
   auto each = [&](int from, auto visit) {  // the entries that, for some thread, are in the triangle
 #pragma unroll
@@ -52,15 +52,13 @@ DEVICE real factor_panels(const Team& team, A a, real* columns) {
     real multiplier[held];
 #pragma unroll
     for (int r = c / size; r < held; ++r) {
-      x[r][c] *= scale;
-      multiplier[r] = x[r][c] * scale;
+      const real entry = x[r][c] * scale;
+      multiplier[r] = entry * scale;
+      if (r * size + team.rank < height) a(row(r), Left + c) = entry;
     }
     each(c + 1, [&](int r, int later) { x[r][later] -= multiplier[r] * column[later]; });
   }
 
-  each(0, [&](int r, int c) {
-    if (r * size + team.rank < height) a(row(r), Left + c) = x[r][c];
-  });
   real loss = 0;
 #pragma unroll
   for (int r = 0; r * size < width; ++r)
@@ -95,7 +93,7 @@ DEVICE void solve(const Team& team, B b, T t) {
 #pragma unroll
     for (unsigned r = 0; r < held; ++r) {
       const real scale = Unit ? 1 : 1 / t(row(r), row(r));
-#pragma unroll(held > 4 ? 2 : Lanes)
+#pragma unroll(n <= kWarp ? Lanes : held <= 4 ? 8 : 2)
       for (unsigned owner = 0; owner < Lanes; ++owner) {
         const unsigned j = r * Lanes + owner;
         if (j + 1 >= n) break;

@@ -8,13 +8,16 @@
 extern __shared__ __align__(16) unsigned char shared_memory[];
 
 // A strided matrix. The same view of the next member is Each elements on.
-template <unsigned Rows, unsigned Cols, unsigned Down, unsigned Across, word Each>
+template <unsigned Rows, unsigned Cols, int Down, int Across, word Each>
 struct View {
   static constexpr unsigned rows = Rows, cols = Cols;
   real* origin;
 
-  DEVICE real& operator()(unsigned i, unsigned j) const { return origin[i * Down + j * Across]; }
-  DEVICE View member(unsigned m) const { return {origin + m * Each}; }
+  // Signed arithmetic cannot wrap, which lets the compiler move constants into the instruction.
+  static DEVICE word offset(int m, int i, int j) { return m * Each + (i * Down + j * Across); }
+
+  DEVICE real& operator()(int i, int j) const { return origin[offset(0, i, j)]; }
+  DEVICE View member(int m) const { return {origin + offset(m, 0, 0)}; }
 };
 
 template <unsigned Rows, unsigned Cols>
@@ -32,10 +35,13 @@ template <unsigned Size, unsigned Threads, unsigned Slab>
 struct Team {
   using Index = unsigned;
   static constexpr unsigned size = Size;
-  static constexpr int unroll = Size == 1 ? 16 : 4;
+  static constexpr bool fixed = true;
+  static constexpr int unroll = Size == 1 ? 16 : 8;
 
   const Batch batch;
   const unsigned rank = threadIdx.x % Size, place = Size == Threads ? 0 : threadIdx.x / Size;
+  // The shuffle tells the compiler that a branch on this keeps the warp together.
+  const unsigned warp_rank = Size > kWarp ? __shfl_sync(kAllLanes, rank, 0, kWarp) : 0;
   const word member = word(blockIdx.x) * (Threads / Size) + place;
   const bool live = member < batch.count;
   real* const slab = reinterpret_cast<real*>(shared_memory) + place * Slab;
@@ -51,29 +57,31 @@ struct Team {
 template <unsigned TeamSize, unsigned Threads, unsigned Slab>
 struct Crew : Team<(TeamSize > kWarp ? TeamSize : kWarp), Threads, parts(kWarp, TeamSize) * Slab> {
   static constexpr unsigned teams = parts(kWarp, TeamSize);
-  static constexpr int unroll = 16;
 
   const word first = this->member * teams;
   const unsigned present = first < this->batch.count ? lesser<word>(teams, this->batch.count - first) : 0;
 
-  // Calls visit(m, i, j) for each entry of each member.
-  template <class Shape, class Visit>
-  DEVICE void for_each_member(const Shape&, Visit visit) const {
-    for_each(*this, teams * Shape::rows, Shape::cols, [&](unsigned i, unsigned j) {
-      if (teams == 1 || i / Shape::rows < present) visit(i / Shape::rows, i % Shape::rows, j);
+  // Calls visit(m, i, j, wanted) for each entry of each member, where `wanted` is false past the end of the batch.
+  template <int Unroll, class Shape, class Visit>
+  DEVICE void for_each_member(Visit visit) const {
+    for_each_position<Unroll>(*this, teams * Shape::rows * Shape::cols, [&](auto position) {
+      const unsigned m = teams == 1 ? 0 : position.divide(Shape::rows * Shape::cols), i = position.divide(Shape::cols);
+      visit(m, i, position.value(), teams == 1 || m < present);
     });
   }
 };
 
-// From sm_80 on, data goes from global to shared memory without passing through registers,
-// so a whole member is in flight at once. It has arrived after await_fetches and a barrier.
-DEVICE void fetch_entry(real& to, const real& from) {
+// From sm_80 on, data goes from global to shared memory without passing through registers, so a whole member is in
+// flight at once. It has arrived after await_fetches and a barrier. The condition is inside the instruction, because
+// behind a branch the compiler works out both addresses afresh for each entry.
+DEVICE void fetch_entry(bool wanted, real* to, int to_offset, const real* from, word from_offset) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(unsigned(__cvta_generic_to_shared(&to))),
-               "l"(__cvta_generic_to_global(&from)), "n"(sizeof(real))
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p cp.async.ca.shared.global [%1], [%2], %3; }" ::"r"(int(wanted)),
+               "r"(unsigned(__cvta_generic_to_shared(to)) + to_offset * int(sizeof(real))),
+               "l"(__cvta_generic_to_global(from) + from_offset * sizeof(real)), "n"(sizeof(real))
                : "memory");
 #else
-  to = from;
+  if (wanted) to[to_offset] = from[from_offset];
 #endif
 }
 
@@ -86,8 +94,9 @@ DEVICE void await_fetches() {
 // A Copy from an input.
 template <class Crew, class Out, class In>
 DEVICE void fetch(const Crew& crew, Part part, Out out, In in) {
-  crew.for_each_member(out, [&](unsigned m, unsigned i, unsigned j) {
-    if (part == Part::Full || j <= i) fetch_entry(out.member(m)(i, j), in.member(m)(i, j));
+  constexpr bool even = Out::cols % Crew::size == 0 || Crew::size % Out::cols == 0;
+  crew.template for_each_member<even ? 64 : 8, Out>([&](int m, int i, int j, bool wanted) {
+    fetch_entry(wanted && (part == Part::Full || j <= i), out.origin, Out::offset(m, i, j), in.origin, In::offset(m, i, j));
   });
 }
 
@@ -95,8 +104,8 @@ DEVICE void fetch(const Crew& crew, Part part, Out out, In in) {
 template <class Crew, class Out, class In>
 DEVICE void store(const Crew& crew, Part part, bool finite, Out out, In in) {
   unsigned spoiled = 0;  // a bit for each member
-  crew.for_each_member(out, [&](unsigned m, unsigned i, unsigned j) {
-    if (!copy_entry(part, out.member(m), in.member(m), i, j)) spoiled |= 1u << m;
+  crew.template for_each_member<8, Out>([&](int m, int i, int j, bool wanted) {
+    if (wanted && !copy_entry(part, out.member(m), in.member(m), i, j)) spoiled |= 1u << m;
   });
 #pragma unroll 1
   for (unsigned m = 0; finite && spoiled; ++m, spoiled >>= 1)

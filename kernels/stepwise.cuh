@@ -31,13 +31,14 @@ struct Arguments {
 // Consecutive threads of the grid. There is no barrier, so a team may span blocks.
 struct Team {
   using Index = word;
+  static constexpr bool fixed = false;
   static constexpr int unroll = 1;
 
   const Arguments& args;
   const Batch& batch = args.batch;
   const word size = word(1) << args.team_bits;
   const word thread = word(blockIdx.x) * blockDim.x + threadIdx.x;
-  const word rank = thread & (size - 1);
+  const word rank = thread & (size - 1), warp_rank = rank / kWarp * kWarp;
   const bool live = thread >> args.team_bits < batch.count;
   const word member = live ? thread >> args.team_bits : 0;
 

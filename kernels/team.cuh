@@ -1,7 +1,8 @@
 // What every step stands on: the batch, and the ways in which a team of threads shares out work.
 // The including file defines `real` and the enums of the program package.
 //
-// A team has `rank` and `size` (a power of two), `member`, and `live`, which is false past the end of the batch.
+// A team has a `size` (a power of two), the thread's `rank`, the `warp_rank` of its warp's first thread in the team,
+// a `member`, and `live`, which is false past the end of the batch. It is `fixed` if shapes are known at compile time.
 // No thread leaves its warp early, so every shuffle and warp barrier takes the full mask.
 #pragma once
 
@@ -39,16 +40,47 @@ struct Batch {
   }
 };
 
-// Calls visit(i, j) once for each entry, with neighbouring threads along a row.
+// The entry that a thread visits, as a part common to its team plus one of its own, which is below `span`.
+// In an unrolled loop the first is a constant. Dividing the two apart where the shape allows keeps it one,
+// and then an address costs no instruction.
+template <class Index>
+struct Position {
+  Index common, own, span;
+
+  DEVICE Index value() const { return common + own; }
+
+  // Returns the quotient, and keeps the remainder.
+  DEVICE Index divide(Index by) {
+    Index quotient = common / by;
+    if (by % span == 0) {
+      common %= by;
+    } else if (span % by == 0) {
+      quotient += own / by;
+      *this = {0, own % by, by};
+    } else {
+      quotient = value() / by;
+      *this = {0, value() % by, by};
+    }
+    return quotient;
+  }
+};
+
+// Calls visit(position) once for each of that many entries, with neighbouring threads on neighbouring ones.
+template <int Unroll, class Team, class Visit>
+DEVICE void for_each_position(const Team& team, typename Team::Index entries, Visit visit) {
+  using Index = typename Team::Index;
+#pragma unroll(Unroll)
+  for (Index start = 0; start < entries; start += team.size)
+    if (start + team.size <= entries || start + team.rank < entries) visit(Position<Index>{start, team.rank, team.size});
+}
+
+// Calls visit(i, j) once for each entry of a matrix.
 template <class Team, class Visit>
 DEVICE void for_each(const Team& team, typename Team::Index rows, typename Team::Index cols, Visit visit) {
-  using Index = typename Team::Index;
-  const Index entries = rows * cols, turns = parts<Index>(entries, team.size);
-#pragma unroll(Team::unroll)
-  for (Index turn = 0; turn < turns; ++turn) {
-    const Index entry = turn * team.size + team.rank;
-    if (entry < entries) visit(entry / cols, entry % cols);
-  }
+  for_each_position<Team::unroll>(team, rows * cols, [&](auto position) {
+    const auto i = Team::fixed ? position.divide(cols) : position.value() / cols;
+    visit(i, Team::fixed ? position.value() : position.value() - i * cols);
+  });
 }
 
 // Gives each of `lanes` neighbouring threads the combination of all their values.
@@ -65,7 +97,7 @@ DEVICE T across_lanes(unsigned lanes, T value, Combine combine) {
 template <class Team, class Work>
 DEVICE void for_each_task(const Team& team, typename Team::Index count, unsigned lanes, Work work) {
   using Index = typename Team::Index;
-  const Index groups = team.size / lanes, own = team.rank / lanes, first_in_warp = team.rank / kWarp * kWarp / lanes;
+  const Index groups = team.size / lanes, own = team.rank / lanes, first_in_warp = team.warp_rank / lanes;
 #pragma unroll 1
   for (Index start = 0; start + first_in_warp < count; start += groups) {
     const bool wanted = start + own < count;

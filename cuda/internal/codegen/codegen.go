@@ -90,10 +90,11 @@ func enumerators[E ~uint8](names map[E]string) string {
 	return strings.Join(list, ", ")
 }
 
-// kernel writes an entry point whose parameters are words.
-func (w *writer) kernel(name string, threads int, parameters []string, body func()) {
-	w.block(fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%d) %s(word %s)`,
-		threads, name, strings.Join(parameters, ", word ")), body)
+// kernel writes an entry point whose parameters are words. It asks that so many blocks fit on a multiprocessor,
+// which sets the budget of registers: left to guess one, the compiler spills to fit warps that could not be resident.
+func (w *writer) kernel(name string, threads, blocks int, parameters []string, body func()) {
+	w.block(fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%d, %d) %s(word %s)`,
+		threads, blocks, name, strings.Join(parameters, ", word ")), body)
 }
 
 // Batch is the members of one launch, as in team.cuh.

@@ -31,7 +31,7 @@ func FuseMember(p *program.Program, sharedBytes int) *Fused {
 	if !isSmall(l.program, l.steps) || l.sharedBytes() > sharedBytes {
 		return nil
 	}
-	return l.fuse()
+	return l.fuse(max(min(sharedBytes/max(l.sharedBytes(), 1), residentThreads/l.threads), 1))
 }
 
 // FuseShared is FuseMember for the shared steps, which make a batch of one.
@@ -39,7 +39,7 @@ func FuseShared(p *program.Program) *Fused {
 	if !isSmall(p, p.Shared) {
 		return nil
 	}
-	return sharedLayout(p).fuse()
+	return sharedLayout(p).fuse(1)
 }
 
 func (l layout) sharedBytes() int { return l.threads / l.team * l.slab * l.program.Element.Bytes() }
@@ -50,14 +50,14 @@ type fuser struct {
 	writer
 }
 
-func (l layout) fuse() *Fused {
+func (l layout) fuse(blocks int) *Fused {
 	buffers, parameters := l.globalBuffers(), slices.Clone(batchParameters)
 	for _, i := range buffers {
 		parameters = append(parameters, fmt.Sprint("address", i))
 	}
 	f := fuser{layout: l}
 	f.prelude(l.program.Element, "fused.cuh")
-	f.kernel(FusedSymbol, l.threads, parameters, func() {
+	f.kernel(FusedSymbol, l.threads, blocks, parameters, func() {
 		f.line("const Batch batch{%s};", strings.Join(batchParameters, ", "))
 		f.line("const Team<%d, %d, %d> team{batch};", l.team, l.threads, l.slab)
 		f.line("const Crew<%d, %d, %d> crew{{batch}};", l.team, l.threads, l.slab)

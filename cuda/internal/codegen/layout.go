@@ -9,7 +9,9 @@ import (
 
 // How members are laid on a multiprocessor. The figures suit one with about 228 KB of shared memory and 64K registers.
 const (
-	// bytesPerThread of live values lets 16 warps be resident, enough to hide the latency of a pivot.
+	// residentThreads are enough to hide the latency of a pivot, and have 128 registers each.
+	residentThreads = 512
+	// bytesPerThread of live values lets that many be resident.
 	bytesPerThread = 448
 	// largestTeam leaves each thread 255 registers.
 	largestTeam = 256

@@ -36,6 +36,9 @@ func (k StepKernel) Symbol() string { return "schur_" + string(k) }
 // StepThreads is the size of a step kernel's blocks.
 const StepThreads = 256
 
+// stepBlocks on a multiprocessor leave a thread 64 registers.
+const stepBlocks = 4
+
 // Stepwise returns the source of the vendor route's module.
 func Stepwise(element program.Element) string {
 	parameters := make([]string, len(Arguments{Team: 1}.Words()))
@@ -46,7 +49,7 @@ func Stepwise(element program.Element) string {
 	w.prelude(element, "stepwise.cuh")
 	w.line(`static_assert(sizeof(Arguments) == %d * sizeof(word), "the host passes other arguments");`, len(parameters))
 	for _, k := range []StepKernel{Copy, Map, Reduce, Distance, Gather, Scatter, Smallest, Normal, Check, Loss, Order, Point, Pick, Place} {
-		w.kernel(k.Symbol(), StepThreads, parameters, func() {
+		w.kernel(k.Symbol(), StepThreads, stepBlocks, parameters, func() {
 			w.line("const Arguments args{%s};", strings.Join(parameters, ", "))
 			w.line("step::%s(Team{args});", k)
 		})

@@ -7,8 +7,8 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// heldNumbers is the most numbers of a matrix that a thread keeps in registers.
-const heldNumbers = 32
+// heldNumbers is the most numbers of a factor that a thread keeps: 96 of its 128 registers, in float64.
+const heldNumbers = 48
 
 // leastTeam is the fewest threads among which the columns of every Solve fit in registers.
 func leastTeam(steps []program.Step) (threads int) {
@@ -21,19 +21,23 @@ func leastTeam(steps []program.Step) (threads int) {
 }
 
 // leastSolveLanes also bounds the code, which grows as the square of the rows that a thread holds.
-func leastSolveLanes(n int) int { return CeilPowerOfTwo(Parts(n, heldNumbers/2)) }
+func leastSolveLanes(n int) int {
+	const rowsPerLane = 16
+	return CeilPowerOfTwo(Parts(n, rowsPerLane))
+}
 
 // solveLanes is how many threads take one column of an n×columns right side: as few as keep the team busy.
 func solveLanes(n, columns, team int) int {
 	return max(min(team/CeilPowerOfTwo(columns), CeilPowerOfTwo(n), Warp), leastSolveLanes(n))
 }
 
-// panelWidth is how many columns of an n×n Cholesky factor the team holds in registers at once.
-// A team of several warps takes narrow panels, so that more warps fit and those above a panel rest.
+// panelWidth is how many columns of an n×n Cholesky factor the team holds in registers at once. The pivot column
+// counts as one more row. A team of several warps takes narrow panels, so that the warps above a panel rest.
 func panelWidth(n, team int) int {
-	width := max(heldNumbers/Parts(n, team), 1)
+	const narrow = 16
+	width := max(heldNumbers/(Parts(n, team)+1), 1)
 	if team > Warp {
-		width = min(width, heldNumbers/2)
+		width = min(width, narrow)
 	}
 	return min(n, width)
 }

@@ -12,12 +12,16 @@ import (
 	"github.com/schur/schur/cuda/internal/native"
 )
 
-// Handles of the driver. None is a Go pointer.
 type (
-	Ptr      uint64 // an address on the device
-	Context  uintptr
-	Stream   uintptr
-	Module   uintptr
+	// Ptr is an address on the device.
+	Ptr uint64
+	// Context is a CUcontext.
+	Context uintptr
+	// Stream is a CUstream.
+	Stream uintptr
+	// Module is a CUmodule.
+	Module uintptr
+	// Function is a CUfunction.
 	Function uintptr
 )
 

@@ -94,7 +94,9 @@ func (gorgonia) Function(m Module, name string) (Function, error) {
 	return as[Function](function), translate("cu.Module.Function", err)
 }
 
-func (gorgonia) Unload(m Module) error { return translate("cu.Module.Unload", as[cu.Module](m).Unload()) }
+func (gorgonia) Unload(m Module) error {
+	return translate("cu.Module.Unload", as[cu.Module](m).Unload())
+}
 
 func (gorgonia) Launch(f Function, grid Grid, s Stream, args []int64) error {
 	err := as[cu.Function](f).Launch(grid.Blocks, 1, 1, grid.Threads, 1, 1, grid.SharedBytes, as[cu.Stream](s), pointers(args))

@@ -10,7 +10,7 @@ import (
 )
 
 // Binding says which implementation of Calls this build has.
-const Binding = "run-time loader"
+const Binding = "the run-time loader"
 
 func libraryPath() string        { return native.DriverPath() }
 func newCalls(cu *symbols) Calls { return loader{cu} }

@@ -41,7 +41,9 @@ type precision struct {
 		GetrfBatched       native.Func `sym:"cublas%cgetrfBatched"`
 	}
 	solver struct {
-		PotrfBatched native.Func `sym:"cusolverDn%cpotrfBatched"`
+		PotrfBatched    native.Func `sym:"cusolverDn%cpotrfBatched"`
+		GetrfBufferSize native.Func `sym:"cusolverDn%cgetrf_bufferSize"`
+		Getrf           native.Func `sym:"cusolverDn%cgetrf"`
 	}
 }
 

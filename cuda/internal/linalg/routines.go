@@ -45,9 +45,6 @@ func (r Routines) scalar(x float64) unsafe.Pointer {
 	return unsafe.Pointer(&x)
 }
 
-// Values of cublasFillMode_t.
-const lower, upper = 0, 1
-
 // flag serves four enums, whose value 1 is transposed, right, upper and unit.
 func flag(set bool) uintptr {
 	if set {
@@ -87,10 +84,22 @@ func (r Routines) GetrfBatched(n int, a Matrices, pivots, info driver.Ptr, count
 	return checkBLAS(r.blas.GetrfBatched, r.handle.blas, uintptr(n), uintptr(a.At), uintptr(a.Leading), uintptr(pivots), uintptr(info), uintptr(count))
 }
 
-// PotrfBatched factors A = UᵀU in the upper triangle, on an array of pointers, and destroys the lower one.
+// GetrfElements sizes the workspace of Getrf.
+func (r Routines) GetrfElements(n int, a Matrices) (int, error) {
+	var elements int32
+	err := checkSolver(r.solver.GetrfBufferSize, r.handle.solver, uintptr(n), uintptr(n), uintptr(a.At), uintptr(a.Leading), uintptr(unsafe.Pointer(&elements)))
+	return int(elements), err
+}
+
+// Getrf is GetrfBatched for one matrix, on the whole card.
+func (r Routines) Getrf(n int, a Matrices, work, pivots, info driver.Ptr) error {
+	return checkSolver(r.solver.Getrf, r.handle.solver, uintptr(n), uintptr(n), uintptr(a.At), uintptr(a.Leading), uintptr(work), uintptr(pivots), uintptr(info))
+}
+
+// PotrfBatched factors op(A) = LLᵀ in the lower triangle of op(A), on an array of pointers, and destroys the other.
 // Each matrix gets an int32 info, which may be 0 although the factor is NaN.
 func (r Routines) PotrfBatched(n int, a Matrices, info driver.Ptr, count int) error {
-	return checkSolver(r.solver.PotrfBatched, r.handle.solver, upper, uintptr(n), uintptr(a.At), uintptr(a.Leading), uintptr(info), uintptr(count))
+	return checkSolver(r.solver.PotrfBatched, r.handle.solver, flag(a.Transposed), uintptr(n), uintptr(a.At), uintptr(a.Leading), uintptr(info), uintptr(count))
 }
 
 // Workspace is the memory that Potrf needs. Host must not be Go memory, since the call may outlive its return.
@@ -102,14 +111,14 @@ type Workspace struct {
 
 // PotrfBytes sizes the workspace of Potrf.
 func (r Routines) PotrfBytes(n int, a Matrices) (device, host int, err error) {
-	err = checkSolver(r.handle.libraries.solver.XpotrfBufferSize, r.handle.solver, r.handle.params, lower, uintptr(n),
+	err = checkSolver(r.handle.libraries.solver.XpotrfBufferSize, r.handle.solver, r.handle.params, flag(a.Transposed), uintptr(n),
 		r.dataType, uintptr(a.At), uintptr(a.Leading), r.dataType, uintptr(unsafe.Pointer(&device)), uintptr(unsafe.Pointer(&host)))
 	return device, host, err
 }
 
-// Potrf factors one A = LLᵀ in the lower triangle, on the whole card. Its info is as for PotrfBatched.
+// Potrf is PotrfBatched for one matrix, on the whole card.
 func (r Routines) Potrf(n int, a Matrices, work Workspace, info driver.Ptr) error {
-	return checkSolver(r.handle.libraries.solver.Xpotrf, r.handle.solver, r.handle.params, lower, uintptr(n),
+	return checkSolver(r.handle.libraries.solver.Xpotrf, r.handle.solver, r.handle.params, flag(a.Transposed), uintptr(n),
 		r.dataType, uintptr(a.At), uintptr(a.Leading), r.dataType, uintptr(work.Device), uintptr(work.DeviceBytes),
 		uintptr(unsafe.Pointer(unsafe.SliceData(work.Host))), uintptr(len(work.Host)), uintptr(info))
 }

@@ -56,7 +56,7 @@ func New(library native.Library, headers map[string]string) (*Compiler, error) {
 // Options are the compiler's options for compute capability arch/10. Division and square root stay exact, and
 // subnormals are kept. An sm_ target gives machine code, which no driver can refuse as too new.
 func Options(arch int) []string {
-	return []string{fmt.Sprintf("--gpu-architecture=sm_%d", arch), "--std=c++17"}
+	return []string{fmt.Sprintf("--gpu-architecture=sm_%d", arch), "--std=c++17", "--device-as-default-execution-space"}
 }
 
 // Compile returns the machine code of source and the compiler's log.

@@ -143,3 +143,10 @@ CUresult cuStreamDestroy(CUstream stream) {
     destroy(stream);
   });
 }
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return entry<CUresult>(__func__, [&] {
+    if (!context_stack.empty()) context_stack.pop_back();
+    if (context) context_stack.push_back(checked(context));
+  });
+}

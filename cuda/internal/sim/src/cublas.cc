@@ -1,8 +1,6 @@
 // cuBLAS, plainly. There is no cublasSetMathMode, so code that turned on TF32 would not load.
 #include <cublas_v2.h>
 
-#include <cmath>
-
 #include "matrix.h"
 
 using namespace sim;
@@ -69,25 +67,6 @@ void trsm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, c
       substitute(matrix(as(member), order, order, lda).transposed(flip), (fill == CUBLAS_FILL_MODE_UPPER) != flip,
                  diagonal == CUBLAS_DIAG_UNIT, alpha, matrix(bs(member), m, n, ldb).transposed(right));
   });
-}
-
-// Returns LAPACK's info: the first zero pivot, counted from 1.
-template <class T>
-int eliminate(Matrix<T> a, int* pivots) {
-  int n = a.rows, info = 0;
-  for (int j = 0; j < n; ++j) {
-    int pivot = j;
-    for (int i = j + 1; i < n; ++i)
-      if (std::abs(a(i, j)) > std::abs(a(pivot, j))) pivot = i;
-    pivots[j] = pivot + 1;
-    for (int c = 0; c < n; ++c) std::swap(a(j, c), a(pivot, c));
-    if (a(j, j) == 0 && !info) info = j + 1;
-    for (int i = j + 1; i < n; ++i) {
-      a(i, j) /= a(j, j);  // nothing is promised after a zero pivot
-      for (int c = j + 1; c < n; ++c) a(i, c) -= a(i, j) * a(j, c);
-    }
-  }
-  return info;
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-// cuSOLVER's Cholesky factorizations, with the liberties that the real ones take.
+// cuSOLVER's factorizations, with the liberties that the real ones take.
 #include <cusolverDn.h>
 
 #include <cmath>
@@ -59,6 +59,20 @@ void require_potrf(cusolverDnParams_t params, int64_t n, cudaDataType type, int6
   require((type == CUDA_R_32F || type == CUDA_R_64F) && compute_type == type, "an unsupported type");
 }
 
+int getrf_work(cusolverDnHandle_t handle, int m, int n, int lda) {
+  checked(handle), require_shape(m, n, lda), require(m == n, "only square matrices are simulated");
+  return n * kDeviceWorkPerRow;
+}
+
+template <class T>
+void getrf(cusolverDnHandle_t handle, int m, int n, T* a, int lda, T* work, int* pivots, int* info) {
+  int elements = getrf_work(handle, m, n, lda);
+  handle->queue([=] {
+    std::fill_n(device(work, elements), elements, NAN);
+    *device(info, 1) = eliminate(matrix(a, n, n, lda), device(pivots, n));
+  });
+}
+
 }  // namespace
 
 cusolverStatus_t cusolverGetProperty(libraryPropertyType type, int* value) {
@@ -85,13 +99,19 @@ cusolverStatus_t cusolverDnDestroyParams(cusolverDnParams_t params) {
   return call(__func__, [&] { destroy(params); });
 }
 
-cusolverStatus_t cusolverDnSpotrfBatched(cusolverDnHandle_t handle, cublasFillMode_t fill, int n, float* a[], int lda, int* info, int count) {
-  return call(__func__, [&] { potrf_batched(handle, fill, n, listed(a), lda, info, count); });
-}
+#define ROUTINES(T, POTRF_BATCHED, GETRF_BUFFER_SIZE, GETRF)                                                                   \
+  cusolverStatus_t POTRF_BATCHED(cusolverDnHandle_t h, cublasFillMode_t fill, int n, T* a[], int lda, int* info, int count) { \
+    return call(__func__, [&] { potrf_batched(h, fill, n, listed(a), lda, info, count); });                                   \
+  }                                                                                                                           \
+  cusolverStatus_t GETRF_BUFFER_SIZE(cusolverDnHandle_t h, int m, int n, T*, int lda, int* elements) {                        \
+    return call(__func__, [&] { *elements = getrf_work(h, m, n, lda); });                                                     \
+  }                                                                                                                           \
+  cusolverStatus_t GETRF(cusolverDnHandle_t h, int m, int n, T* a, int lda, T* work, int* pivots, int* info) {                \
+    return call(__func__, [&] { getrf(h, m, n, a, lda, work, pivots, info); });                                               \
+  }
 
-cusolverStatus_t cusolverDnDpotrfBatched(cusolverDnHandle_t handle, cublasFillMode_t fill, int n, double* a[], int lda, int* info, int count) {
-  return call(__func__, [&] { potrf_batched(handle, fill, n, listed(a), lda, info, count); });
-}
+ROUTINES(float, cusolverDnSpotrfBatched, cusolverDnSgetrf_bufferSize, cusolverDnSgetrf)
+ROUTINES(double, cusolverDnDpotrfBatched, cusolverDnDgetrf_bufferSize, cusolverDnDgetrf)
 
 cusolverStatus_t cusolverDnXpotrf_bufferSize(cusolverDnHandle_t handle, cusolverDnParams_t params, cublasFillMode_t, int64_t n,
                                              cudaDataType type, const void*, int64_t lda, cudaDataType compute_type, size_t* device_bytes,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "sim.h"
@@ -63,6 +64,25 @@ void require_apart(const Batch<T>& batch, int count, long rows, long cols, long 
     for (long j = 0; j < cols; ++j) columns.push_back(batch(i) + j * leading);
   std::sort(columns.begin(), columns.end());
   for (size_t j = 1; j < columns.size(); ++j) require(columns[j] - columns[j - 1] >= rows, "the results overlap");
+}
+
+// LU with partial pivoting. Returns LAPACK's info: the first zero pivot, counted from 1.
+template <class T>
+int eliminate(Matrix<T> a, int* pivots) {
+  int n = a.rows, info = 0;
+  for (int j = 0; j < n; ++j) {
+    int pivot = j;
+    for (int i = j + 1; i < n; ++i)
+      if (std::abs(a(i, j)) > std::abs(a(pivot, j))) pivot = i;
+    pivots[j] = pivot + 1;
+    for (int c = 0; c < n; ++c) std::swap(a(j, c), a(pivot, c));
+    if (a(j, j) == 0 && !info) info = j + 1;
+    for (int i = j + 1; i < n; ++i) {
+      a(i, j) /= a(j, j);  // nothing is promised after a zero pivot
+      for (int c = j + 1; c < n; ++c) a(i, c) -= a(i, j) * a(j, c);
+    }
+  }
+  return info;
 }
 
 }  // namespace sim

@@ -40,6 +40,8 @@ constexpr const char* kCompile =
     "-fno-gnu-unique -fno-asynchronous-unwind-tables -fsanitize=thread --param tsan-instrument-func-entry-exit=0 "
     "-Wl,-z,noseparate-code -s -o module.so module.cc simulator.so -lm >log 2>&1";
 
+const std::set<std::string> kHarmless = {"--std=c++17", "--device-as-default-execution-space"};
+
 // Lists the kernels for cuModuleGetFunction, with their launch bounds.
 std::string exports(const std::string& source) {
   static const std::regex kernel(R"(__global__ void __launch_bounds__\((\d+)[^)]*\) (\w+)\()");
@@ -104,8 +106,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   nvrtcResult status = call(__func__, [&] {
     checked(program);
     for (int i = 0; i < count; ++i)
-      require(std::sscanf(options[i], "--gpu-architecture=sm_%d", &arch) == 1 || !std::strcmp(options[i], "--std=c++17"),
-              "this option is not simulated");
+      require(std::sscanf(options[i], "--gpu-architecture=sm_%d", &arch) == 1 || kHarmless.count(options[i]), "this option is not simulated");
     require(arch > 0, "only an sm_ target gives machine code");
   });
   // Outside the lock, so that programs compile side by side.

@@ -1,0 +1,236 @@
+package cuda
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// calls returns how often work calls each symbol.
+func calls(work func(), symbols ...string) map[string]int {
+	counts := map[string]int{}
+	for _, symbol := range symbols {
+		counts[symbol] = -simulator.Calls(symbol)
+	}
+	work()
+	for _, symbol := range symbols {
+		counts[symbol] += simulator.Calls(symbol)
+	}
+	return counts
+}
+
+func TestWhatAWarmResidentCallAsksOfTheCard(t *testing.T) {
+	const launch, download = "cuLaunchKernel", "cuMemcpyDtoHAsync_v2"
+	fused := map[string]int{
+		launch: 1, download: 1, "cuMemcpyHtoDAsync_v2": 0, "cuStreamSynchronize": 1, "cuMemAlloc_v2": 0, "cuMemHostAlloc": 0, "cuModuleLoadData": 0,
+	}
+	for name, c := range map[string]struct {
+		route    Route
+		op       operation[float64]
+		count, n int
+		want     map[string]int
+	}{
+		"fused":           {Fused, solve, 40, 5, fused},
+		"auto":            {Auto, solve, 40, 5, fused},
+		"fused LU":        {Fused, general[float64], 40, 5, fused},
+		"batched":         {Vendor, solve, 40, 5, map[string]int{"cusolverDnDpotrfBatched": 1, "cublasDtrsmBatched": 2, download: 1, "cuMemAlloc_v2": 0}},
+		"single":          {Vendor, solve, 1, 5, map[string]int{"cusolverDnXpotrf": 1, "cublasDtrsm_v2": 2}},
+		"batched LU":      {Vendor, general[float64], 40, 5, map[string]int{"cublasDgetrfBatched": 1}},
+		"few large LU":    {Vendor, general[float64], 2, 64, map[string]int{"cusolverDnDgetrf": 2}},
+		"products":        {Vendor, lowRank[float64], 40, 5, map[string]int{"cublasDgemmStridedBatched": 3}},
+		"too big to fuse": {Fused, solve, 2, 180, map[string]int{"cusolverDnDpotrfBatched": 1, "cublasDtrsm_v2": 4}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onSimulator(t)
+			eng, p := engine.New[float64](newBackend(t, WithRoute(c.route))), newProblem[float64](c.count, c.n)
+			c.op.agrees(t, eng, p)
+			resident, err := p.uploaded(eng)
+			require.NoError(t, err)
+			var out engine.Solution[float64]
+			work := func() { require.NoError(t, c.op(t.Context(), eng, &out, resident)) }
+			work()
+			assert.Equal(t, c.want, calls(work, slices.Collect(maps.Keys(c.want))...))
+			assert.Nil(t, out.X.Data(), "the result stays on the card")
+		})
+	}
+}
+
+func TestAResidentFactorServesManySolves(t *testing.T) {
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onCard(t)
+		eng, p := engine.New[float64](newBackend(t, WithRoute(route))), newProblem[float64](20, 5)
+		resident, err := p.uploaded(eng)
+		require.NoError(t, err)
+		var factor engine.Cholesky[float64]
+		require.NoError(t, eng.Cholesky(t.Context(), &factor, resident.a))
+		require.Nil(t, factor.L.Data())
+		reuse := operation[float64](func(ctx context.Context, eng *engine.Engine[float64], out *engine.Solution[float64], p problem[float64]) error {
+			return eng.CholeskySolve(ctx, out, factor, p.y)
+		})
+		for _, operands := range []problem[float64]{p, resident} {
+			got, err := reuse.answer(t.Context(), eng, operands)
+			require.NoError(t, err)
+			solve.expected(t, p).matches(t, got)
+		}
+		require.NoError(t, factor.Close())
+		_, err = reuse.answer(t.Context(), eng, p)
+		assert.ErrorContains(t, err, "after its Close")
+	})
+}
+
+func TestBatchesBeyond65535(t *testing.T) {
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onCard(t)
+		eng := engine.New[float32](newBackend(t, WithRoute(route)))
+		operation[float32](definite[float32]).agrees(t, eng, newProblem[float32](66_000, 1).spoiled())
+	})
+}
+
+// The members are 2²⁸ entries apart, so a 32-bit offset would put member 16 on top of member 0.
+func TestOffsetsBeyond32Bits(t *testing.T) {
+	const count, side = 17, 1 << 14
+	corner := func(v program.Value) program.Value { return v.Block(program.At(side-1), program.At(side-1)) }
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onCard(t)
+		if simulator != nil {
+			resize(t, 32<<30)
+		}
+		b := newBackend(t, WithRoute(route))
+		if b.card.Memory < 20<<30 {
+			t.Skip("the card is too small")
+		}
+		runner := run.New[float32](b)
+		apply := func(name string, in run.Batch[float32], stage run.Stage) (out run.Batch[float32]) {
+			require.NoError(t, runner.Run(t.Context(), &run.Call[float32]{
+				Name: name, Routes: run.Stages(stage), Status: new([]program.Status),
+				Inputs: []run.Input[float32]{run.In("in", "r,c", run.Required, in)}, Outputs: []run.Output[float32]{run.Out("out", &out)},
+			}))
+			return out
+		}
+		marks := run.Batch[float32](newProblem[float32](count, 1).y)
+		resident, err := runner.Upload(marks)
+		require.NoError(t, err)
+		huge := apply("write", resident, func(b *program.Builder) { corner(b.Result("out", side, side)).Set(b.Matrix("in")) })
+		read, err := runner.Download(apply("read", huge, func(b *program.Builder) { b.Output("out", corner(b.Matrix("in"))) }))
+		require.NoError(t, err)
+		assert.Equal(t, marks.Host(), read.Host())
+	})
+}
+
+// resize changes the simulated cards' memory for one test.
+func resize(t *testing.T, bytes int) {
+	cards, err := Inspect()
+	require.NoError(t, err)
+	simulator.SetMemory(bytes)
+	t.Cleanup(func() { simulator.SetMemory(cards.Cards[0].Memory) })
+}
+
+func TestOutOfMemoryShrinksTheChunk(t *testing.T) {
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onSimulator(t)
+		eng := engine.New[float64](newBackend(t, WithRoute(route)))
+		resize(t, 16<<10) // as if another process had taken the rest
+		p := newProblem[float64](300, 5).spoiled()
+		got, err := solve.answer(t.Context(), eng, p)
+		require.NoError(t, err)
+		solve.expected(t, p).matches(t, got)
+
+		_, err = eng.Upload(p.a)
+		assert.ErrorIs(t, err, engine.ErrTooLarge)
+		_, err = solve.answer(t.Context(), eng, newProblem[float64](2, 50))
+		assert.ErrorIs(t, err, engine.ErrTooLarge)
+		solve.agrees(t, eng, newProblem[float64](10, 5))
+	})
+}
+
+func TestLongCopiesArriveWhole(t *testing.T) {
+	onCard(t)
+	eng, values := engine.New[float64](newBackend(t)), make([]float64, 1_500_001)
+	for i := range values {
+		values[i] = float64(i)
+	}
+	resident, err := eng.Upload(engine.Scalars(values))
+	require.NoError(t, err)
+	back, err := eng.Download(resident)
+	require.NoError(t, err)
+	assert.True(t, slices.Equal(values, back.Data()))
+}
+
+func TestThirtyTwoGoroutinesAtOnce(t *testing.T) {
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onCard(t)
+		var engines []*engine.Engine[float64]
+		for range 2 {
+			b := newBackend(t, WithRoute(route))
+			cramp(b)
+			engines = append(engines, engine.New[float64](b))
+		}
+		var group sync.WaitGroup
+		for i := range 32 {
+			op := []operation[float64]{solve, general[float64], lowRank[float64]}[i%3]
+			group.Go(func() { op.agrees(t, engines[i%2], newProblem[float64](3+i, 5).spoiled()) })
+		}
+		group.Wait()
+	})
+}
+
+// expiring is a context that is cancelled once it has been asked often enough.
+type expiring struct {
+	context.Context
+	questions int
+}
+
+func (e *expiring) Err() error {
+	if e.questions--; e.questions < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellationStopsBetweenChunks(t *testing.T) {
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onCard(t)
+		b, p := newBackend(t, WithRoute(route)), newProblem[float64](500, 5)
+		cramp(b)
+		eng := engine.New[float64](b)
+		_, err := solve.answer(&expiring{t.Context(), 4}, eng, p)
+		require.ErrorIs(t, err, context.Canceled)
+		solve.agrees(t, eng, p)
+	})
+}
+
+func TestOptions(t *testing.T) {
+	onSimulator(t)
+	second := engine.New[float64](newBackend(t, WithCard(1)))
+	assert.Equal(t, "cuda:1 (simulator 1 (not a GPU))", second.Name())
+	solve.agrees(t, second, newProblem[float64](3, 5))
+
+	_, err := New(WithCard(2))
+	assert.ErrorContains(t, err, "there is no card 2; the driver sees 2")
+
+	t.Setenv(routeVariable, "vendor")
+	assert.Equal(t, Vendor, newBackend(t).route)
+	t.Setenv(routeVariable, "fast")
+	_, err = New()
+	assert.ErrorContains(t, err, `SCHUR_CUDA_ROUTE) is "fast"`)
+}
+
+func TestUsableVersions(t *testing.T) {
+	for _, c := range []struct {
+		driver, arch int
+		want         []int
+	}{{13000, 90, []int{13, 12}}, {12040, 90, []int{12}}, {13000, 70, []int{12}}, {11080, 80, nil}, {12040, 61, nil}} {
+		got, err := usableVersions(c.driver, c.arch)
+		assert.Equal(t, c.want, got)
+		assert.Equal(t, c.want == nil, err != nil)
+	}
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Tests and times schur on this machine's GPU, and writes one report. It needs no Go and no network: only the
+# NVIDIA driver, with cuBLAS, cuSOLVER and NVRTC from CUDA 12 or 13.
+#
+#     ./run.sh [REPORT]      (default: report.txt)
+#
+# Every check has a time limit, and those that run in turn add up to under 8 minutes. A failure stops nothing.
+set -u
+report=$(realpath "${1:-report.txt}")
+cd "$(dirname "$0")" || exit
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+export SCHUR_TEST_NEEDS=card
+names=()
+
+# check NAME SECONDS COMMAND... starts a command in the background, and keeps its output and verdict.
+check() {
+    local name=$1 limit=$2
+    shift 2
+    names+=("$name")
+    (
+        start=$SECONDS
+        if command -v "$1" >/dev/null; then
+            timeout -k 3 "$limit" "$@" >"$logs/$name" 2>&1
+            case $? in 0) verdict=passed ;; 124 | 137) verdict="FAILED (out of time)" ;; *) verdict=FAILED ;; esac
+        else
+            echo "$1 is not installed" >"$logs/$name"
+            verdict="skipped (no $1)"
+        fi
+        printf '%-28s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict" | tee "$logs/$name.verdict"
+    ) &
+}
+
+check card 10 nvidia-smi
+check doctor 40 ./schur doctor
+wait
+
+# Correctness, side by side: most of the time goes on compiling. A process each, since a fault spoils its context.
+for route in vendor fused; do
+    for precision in float64 float32; do
+        check "conformance-$route-$precision" 230 ./cuda.test -test.run "Conformance/$route/$precision"
+    done
+done
+check backend 230 ./cuda.test -test.skip 'Conformance|Unconfirmed|Toolkit'
+for question in CallsAbove65535 FailuresInPotrfBatched OddOrdersInFloat32; do
+    check "$question" 230 ./cuda.test -test.v -test.run "Unconfirmed$question"
+done
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+for tool in memcheck racecheck synccheck; do
+    check "sanitizer-$tool" 230 compute-sanitizer --tool "$tool" --error-exitcode 1 ./cuda.test -test.run EveryKindOfTeam
+done
+wait
+
+# Speed, with the card to itself.
+check benchmarks 110 ./cuda.test -test.run '^$' -test.bench 'Copy|Solve' -test.benchtime 10x
+wait
+check triangles 25 ./cuda.test -test.run '^$' -test.bench Unconfirmed -test.benchtime 5x
+wait
+
+{
+    echo "schur on $(uname -srm), $(date -u '+%F %T') UTC"
+    if grep -q 'not a GPU' "$logs/doctor"; then
+        echo "REHEARSAL ON THE SIMULATOR: no time below says anything about a GPU."
+    fi
+    echo
+    for name in "${names[@]}"; do cat "$logs/$name.verdict"; done
+    for name in "${names[@]}"; do
+        printf '\n==== %s\n' "$name"
+        head -c 200000 "$logs/$name"
+    done
+} >"$report"
+echo "The report is in $report."
+! grep -q FAILED "$logs"/*.verdict

@@ -1,0 +1,129 @@
+package cuda
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/cuda/internal/codegen"
+	"github.com/schur/schur/cuda/internal/native"
+	"github.com/schur/schur/cuda/internal/nvrtc"
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// These tests need NVIDIA's libraries, but no GPU.
+
+// sharedBytesOf is the most shared memory that a block may have, on each architecture that we compile for.
+var sharedBytesOf = map[int]int{80: 163 << 10, 90: 227 << 10, 120: 99 << 10}
+
+func realToolkit(t *testing.T) toolkit {
+	t.Helper()
+	found, err := native.OpenToolkit(13, 12)
+	need(t, "toolkit", err == nil && simulator == nil)
+	bound, err := bind(found)
+	require.NoError(t, err, "every symbol must resolve")
+	return bound
+}
+
+func TestToolkitHasEverySymbol(t *testing.T) {
+	libraries := realToolkit(t).libraries
+	for _, identify := range []func() (string, string){libraries.BLAS, libraries.Solver} {
+		version, file := identify()
+		assert.Regexp(t, `^1[1-3]\.\d+\.\d+$`, version)
+		assert.FileExists(t, file)
+	}
+}
+
+// recorder is a backend that keeps the programs and runs nothing.
+type recorder struct{ programs []*program.Program }
+
+func (*recorder) Name() string                               { return "recorder" }
+func (*recorder) Close() error                               { return nil }
+func (*recorder) Run(context.Context, *run.Job) (int, error) { return 0, nil }
+
+func (r *recorder) Compile(p *program.Program) (run.Plan, error) {
+	r.programs = append(r.programs, p)
+	return r, nil
+}
+
+// fastPrograms returns the programs of the main operations.
+func fastPrograms[T engine.Float](t *testing.T, n int) []*program.Program {
+	r, ctx := new(recorder), t.Context()
+	eng := engine.New[T](r)
+	zeros := func(rows, cols int) engine.Batch[T] { return engine.Matrices(make([]T, 2*rows*cols), 2, rows, cols) }
+	half, m := zeros(n/2, n/2), min(n/2, 8)
+	require.NoError(t, errors.Join(
+		eng.Solve(ctx, new(engine.Solution[T]), zeros(n, n), zeros(n, 1)),
+		eng.Cholesky(ctx, new(engine.Cholesky[T]), zeros(n, n)),
+		eng.Complement(ctx, new(engine.Result[T]), engine.Partitioned[T]{A: half, B: half, D: half}),
+		eng.Woodbury(ctx, new(engine.Solution[T]), engine.LowRankSum[T]{ZDiag: zeros(8*n, 1), U: zeros(8*n, m)}, zeros(8*n, 1))))
+	return r.programs
+}
+
+// everyStep is a program with each primitive, in a loop or not, and shared steps too.
+func everyStep(element program.Element, n int) *program.Program {
+	signature := program.Signature{Element: element, Outputs: []string{"out"}, Inputs: []program.Operand{
+		{Name: "a", Rows: n, Cols: n}, {Name: "shared", Rows: n, Cols: n, Shared: true},
+	}}
+	return program.Build("every-step", signature, func(b *program.Builder) {
+		a := b.Matrix("a")
+		x := b.Matrix("shared").AsSymmetric().Cholesky().Solve(a.LU().Solve(b.Normal(n, n)))
+		b.Loop(3, func(i program.Span) { x.AddProduct(a.Cols(i), a.Rows(i).Exp().Erfcx().Sqrt().PowerOfTwo()) })
+		least := x.Diagonal().Smallest(2)
+		b.Output("out", x.Distances(a, b.Const(2)).Scattered(least, a.Gather(least)))
+	})
+}
+
+// compiles requires that a source compiles without a warning, and keeps all its variables in registers.
+func compiles(t *testing.T, compiler *nvrtc.Compiler, source string, arch int) {
+	cubin, log, err := compiler.Compile(source, append(nvrtc.Options(arch), "--ptxas-options=-v"))
+	require.NoError(t, err)
+	assert.Equal(t, "\x7fELF", string(cubin[:4]))
+	assert.NotContains(t, log, "warning")
+	frames := regexp.MustCompile(`\d+ bytes stack frame.*`).FindAllString(log, -1)
+	require.NotEmpty(t, frames, log)
+	for _, frame := range frames {
+		assert.Equal(t, "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads", frame)
+	}
+}
+
+func TestToolkitCompilesWithoutSpills(t *testing.T) {
+	compiler := realToolkit(t).compiler
+	// Sizes that reach each kind of team: a thread, part of a warp, a warp and a block.
+	var programs []*program.Program
+	for _, n := range []int{4, 13, 32, 96} {
+		programs = append(programs, fastPrograms[float64](t, n)...)
+	}
+	programs = slices.Concat(programs, fastPrograms[float32](t, 24), []*program.Program{everyStep(program.Float64, 6), everyStep(program.Float32, 40)})
+
+	for arch, sharedBytes := range sharedBytesOf {
+		if arch == 120 && slices.Contains([]string{"12.0", "12.1", "12.2", "12.3", "12.4", "12.5", "12.6"}, compiler.Version) {
+			t.Logf("NVRTC %s predates sm_%d", compiler.Version, arch)
+			continue
+		}
+		sources := map[string]string{"stepwise-float64": codegen.Stepwise(program.Float64), "stepwise-float32": codegen.Stepwise(program.Float32)}
+		for i, p := range programs {
+			name := fmt.Sprintf("%d-%s-%v", i, p.Name, p.Element)
+			member := codegen.FuseMember(p, sharedBytes)
+			require.NotNil(t, member, "%s must fit on sm_%d", name, arch)
+			sources[name] = member.Source
+			if shared := codegen.FuseShared(p); shared != nil {
+				sources[name+"-shared"] = shared.Source
+			}
+		}
+		for name, source := range sources {
+			t.Run(fmt.Sprintf("sm_%d/%s", arch, name), func(t *testing.T) {
+				t.Parallel()
+				compiles(t, compiler, source, arch)
+			})
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package cuda
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/cuda/internal/codegen"
+	"github.com/schur/schur/cuda/internal/linalg"
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// What NVIDIA's documentation leaves open about its libraries. Only a GPU can settle these;
+// on the simulator they check no more than themselves.
+
+// The backend never makes such a call. If this passes, linalg.MaxBatch may rise.
+func TestUnconfirmedCallsAbove65535(t *testing.T) {
+	onCard(t)
+	count := 200_000
+	if simulator != nil {
+		count = 200 // it refuses what is in doubt
+	}
+	withShared := func(ctx context.Context, eng *engine.Engine[float64], out *engine.Solution[float64], p problem[float64]) error {
+		w := engine.SharedMatrix([]float64{2, 1, 1, 2}, 2, 2)
+		return eng.Woodbury(ctx, out, engine.LowRankSum[float64]{ZDiag: engine.SharedScalar(1.0), U: p.a, W: w}, p.y)
+	}
+	for name, op := range map[string]operation[float64]{
+		"potrf,trsm": solve, "getrf": general[float64], "gemmStrided": lowRank[float64], "gemmBatched": withShared,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBackend(t, WithRoute(Vendor))
+			b.limits.batch = count
+			op.agrees(t, engine.New[float64](b), newProblem[float64](count, 2))
+		})
+	}
+}
+
+// With an odd order, float32 matrices are only 4-byte aligned.
+func TestUnconfirmedOddOrdersInFloat32(t *testing.T) {
+	onCard(t)
+	eng := engine.New[float32](newBackend(t, WithRoute(Vendor)))
+	for _, n := range []int{1, 3, 7, 33} {
+		for _, op := range []operation[float32]{definite[float32], general[float32], lowRank[float32]} {
+			op.agrees(t, eng, newProblem[float32](9, n))
+		}
+	}
+}
+
+// bareChunk runs work with a chunk that belongs to no job, for calling the libraries directly.
+func bareChunk(t testing.TB, b *backend, count int, work func(*chunk)) {
+	e := &execution{plan: &plan{backend: b, program: new(program.Program)}, job: new(run.Job)}
+	c := &chunk{execution: e, lane: b.lanes[0], count: count, batch: codegen.Batch{Count: int64(count)}}
+	require.NoError(t, b.exclusive(t.Context(), func() error {
+		work(c)
+		return cmp.Or(c.err, c.lane.wait())
+	}))
+}
+
+// The backend trusts neither info nor a failed factor, but it does need a failure to leave the other members alone.
+func TestUnconfirmedFailuresInPotrfBatched(t *testing.T) {
+	const count = 64
+	onCard(t)
+	b := newBackend(t)
+	factor := func(p problem[float64], n int) (factors []float64, infos []int32) {
+		factors, infos = make([]float64, count*n*n), make([]int32, count)
+		bareChunk(t, b, count, func(c *chunk) {
+			a := c.scratch(n, n)
+			info, _ := c.ints(1)
+			c.try(func() error { return c.lane.upload(stored(a).At, all(p.a.Data())) })
+			as := c.pointers(a)
+			c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, count) })
+			c.try(func() error {
+				return cmp.Or(c.lane.download(all(factors), stored(a).At), c.lane.download(all(infos), info))
+			})
+		})
+		return factors, infos
+	}
+	bad := map[int]float64{1: math.NaN(), 3: math.Inf(1), 5: -1, 7: 0}
+	for _, n := range []int{2, 16, 70} {
+		p := newProblem[float64](count, n)
+		healthy, _ := factor(p, n)
+		for member, entry := range bad {
+			p.a.At(member)[0] = entry
+		}
+		factors, infos := factor(p, n)
+		for member := range count {
+			if entry, spoiled := bad[member]; spoiled {
+				t.Logf("n = %d, first entry %v: info %d", n, entry, infos[member])
+				continue
+			}
+			assert.Zero(t, infos[member])
+			for i := range n {
+				row := (member*n + i) * n
+				assert.InDeltaSlice(t, healthy[row:row+i+1], factors[row:row+i+1], 1e-14, "n = %d, member %d", n, member)
+			}
+		}
+	}
+}
+
+// The backend passes potrfBatched the upper triangle, to spare two transposes. This says what that costs.
+func BenchmarkUnconfirmedTriangle(b *testing.B) {
+	onCard(b)
+	backend := newBackend(b)
+	for _, n := range benchmarkSizes(32, 128, 512) {
+		for _, triangle := range []string{"upper", "lower"} {
+			b.Run(fmt.Sprintf("n=%d/%s", n, triangle), func(b *testing.B) {
+				count := min(benchmarkCount(n), linalg.MaxBatch)
+				bareChunk(b, backend, count, func(c *chunk) {
+					original, a := dense(c.borrow(8*n*n), n, n), c.scratch(n, n)
+					c.try(func() error { return c.lane.upload(stored(original).At, all(newProblem[float64](1, n).a.Data())) })
+					original.Each = 0
+					info, _ := c.ints(1)
+					as := c.pointers(a)
+					as.Transposed = triangle == "upper"
+					for b.Loop() {
+						b.StopTimer()
+						c.copy(program.Full, a, original)
+						c.try(c.lane.wait)
+						b.StartTimer()
+						c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, count) })
+						c.try(c.lane.wait)
+					}
+				})
+				reportPerMember(b, count)
+			})
+		}
+	}
+}
