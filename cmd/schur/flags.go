@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ func defineSettings(cmd *cobra.Command) *settings {
 	s := &settings{backend: "auto", precision: "float64"}
 	cmd.Flags().StringVarP(&s.output, "output", "o", "", "write the results to an .npz or .json `FILE`")
 	cmd.Flags().BoolVar(&s.json, "json", false, "print the results as one JSON object")
-	defineChoice(cmd, &s.backend, "backend", "where to compute", "auto", "cpu", "gonum", "cuda")
+	defineChoice(cmd, &s.backend, "backend", "where to compute; cuda:1 picks another card", "auto", "cpu", "gonum", "cuda")
 	defineChoice(cmd, &s.precision, "precision", "arithmetic and results, whatever the files hold", "float64", "float32")
 	cmd.Flags().Var((*positive)(&s.threads), "threads", "use at most N CPU threads (default all)")
 	cmd.Flags().Var((*positive)(&s.repeat), "repeat", "compute N times, and report the median time on standard error")
@@ -70,8 +71,11 @@ type choice struct {
 func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return strings.Join(c.words, "|") }
 
+// card matches the backend "cuda" with the number of a card.
+var card = regexp.MustCompile(`^cuda:\d{1,4}$`)
+
 func (c choice) Set(word string) error {
-	if !slices.Contains(c.words, word) {
+	if !slices.Contains(c.words, card.ReplaceAllString(word, "cuda")) {
 		return fmt.Errorf("wanted one of %s", strings.Join(c.words, ", "))
 	}
 	*c.value = word

@@ -12,6 +12,7 @@ import (
 func tools() []*cobra.Command {
 	return []*cobra.Command{
 		newBench(),
+		newDoctor(),
 		newVersion(),
 	}
 }

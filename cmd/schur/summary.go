@@ -21,6 +21,9 @@ func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error
 		{p.op.name, describeMembers(p, len(out.failures))},
 		{"backend", out.backend + ", " + p.precision},
 	}
+	if p.backend == "auto" && !strings.HasPrefix(out.backend, "cuda") {
+		head = append(head, whyNoGPU()...)
+	}
 	if out.path != engine.Auto {
 		head = append(head, []string{"path", out.path.String()})
 	}
