@@ -45,54 +45,65 @@ func (p *Program) prune(steps []Step) []Step {
 }
 
 // coalesce removes the copies that the builder makes so that steps can work in place,
-// wherever the original is not needed again.
+// wherever the original is not needed again. Then it lets each Map overwrite an operand
+// that is not needed again either, which keeps a chain of them in one place in the cache.
 func (p *Program) coalesce(steps []Step) []Step {
 	lives := lifetimes(steps, len(p.Buffers))
-	merged := map[*Step]bool{}
-	var visit func(body []Step, position int)
-	visit = func(body []Step, position int) {
-		for i := range body {
-			s := &body[i]
-			visit(s.Body, position+1)
-			switch {
-			case !p.spendsTemporary(s, lives, position):
-			case p.isWhole(s.Out[0]) && lives[s.Out[0].Buffer].first == position:
-				from, to := s.Out[0].Buffer, s.In[0].Buffer
-				lives[to].last = lives[from].last
-				rename(steps, from, to)
-				merged[s] = true
-			case i > 0 && lives[s.In[0].Buffer].first == position-1 && canWriteDirectly(&body[i-1], s):
-				body[i-1].Out[0] = s.Out[0]
-				merged[s] = true
-			}
-			position += length(body[i : i+1])
-		}
+	merge := func(born, spent View) {
+		lives[spent.Buffer].last = lives[born.Buffer].last
+		rename(steps, born.Buffer, spent.Buffer)
 	}
-	visit(steps, 0)
-	for s := range merged {
+	removed := map[*Step]bool{}
+	numbered(steps, 0, func(s, before *Step, position int) {
+		switch {
+		case s.Op != Copy || s.Part > Lower || !p.spent(s.In[0], s.Out[0], lives, position):
+		case p.born(s.Out[0], lives, position):
+			merge(s.Out[0], s.In[0])
+			removed[s] = true
+		case before != nil && lives[s.In[0].Buffer].first == position-1 && canWriteDirectly(before, s):
+			before.Out[0] = s.Out[0]
+			removed[s] = true
+		}
+	})
+	for s := range removed {
 		s.Out = nil
 	}
-	return filter(steps, func(s *Step) bool { return s.Op != Copy || s.Out != nil })
+	steps = filter(steps, func(s *Step) bool { return s.Op != Copy || s.Out != nil })
+
+	lives = lifetimes(steps, len(p.Buffers))
+	numbered(steps, 0, func(s, _ *Step, position int) {
+		for _, v := range s.In {
+			if s.Op == Map && p.born(s.Out[0], lives, position) && p.spent(v, s.Out[0], lives, position) && readsOnlyAs(s, v) {
+				merge(s.Out[0], v)
+				return
+			}
+		}
+	})
+	return steps
 }
 
 func (p *Program) isWhole(v View) bool { return v == whole(v.Buffer, p.Buffers[v.Buffer]) }
 
-// spendsTemporary reports whether s moves all of one temporary, for the last time, to another.
-func (p *Program) spendsTemporary(s *Step, lives []lifetime, position int) bool {
-	if s.Op != Copy || s.Part > Lower {
-		return false
-	}
-	from, to := p.Buffers[s.In[0].Buffer], p.Buffers[s.Out[0].Buffer]
+// born reports whether v is all of a buffer that the step at position is the first to need.
+func (p *Program) born(v View, lives []lifetime, position int) bool {
+	return p.isWhole(v) && lives[v.Buffer].first == position
+}
+
+// spent reports whether v is all of a temporary like heir's, which the step at position is the last to need.
+func (p *Program) spent(v, heir View, lives []lifetime, position int) bool {
+	from, to := p.Buffers[v.Buffer], p.Buffers[heir.Buffer]
 	return from.Role == Temporary && to.Role == Temporary && from.Shared == to.Shared &&
-		p.isWhole(s.In[0]) && lives[s.In[0].Buffer].last == position
+		p.isWhole(v) && lives[v.Buffer].last == position
+}
+
+// readsOnlyAs reports whether s reads v's buffer through no other view.
+func readsOnlyAs(s *Step, v View) bool {
+	return !slices.ContainsFunc(s.In, func(w View) bool { return w.Buffer == v.Buffer && w != v })
 }
 
 // canWriteDirectly reports whether the Map that made a copy's source could write the copy's result.
 func canWriteDirectly(maker, move *Step) bool {
-	target := move.Out[0]
-	overlaps := func(v View) bool { return v.Buffer == target.Buffer && v != target }
-	return maker.Op == Map && maker.Part == move.Part && maker.Out[0] == move.In[0] &&
-		!slices.ContainsFunc(maker.In, overlaps)
+	return maker.Op == Map && maker.Part == move.Part && maker.Out[0] == move.In[0] && readsOnlyAs(maker, move.Out[0])
 }
 
 func rename(steps []Step, from, to int) {

@@ -22,24 +22,28 @@ func length(steps []Step) int {
 	return n
 }
 
+// numbered visits each step with its number and the step before it in its list, if any.
+// A loop is visited after its body.
+func numbered(steps []Step, position int, visit func(s, before *Step, position int)) {
+	var before *Step
+	for i := range steps {
+		numbered(steps[i].Body, position+1, visit)
+		visit(&steps[i], before, position)
+		before, position = &steps[i], position+length(steps[i:i+1])
+	}
+}
+
 // lifetimes finds when each buffer is needed: never, if last < first. One that is
 // used both inside and outside a loop is needed throughout the loop.
 func lifetimes(steps []Step, buffers int) []lifetime {
 	lives := slices.Repeat([]lifetime{{first: length(steps), last: -1}}, buffers)
 	var loops []lifetime // inner ones first
-	var visit func(body []Step, position int)
-	visit = func(body []Step, position int) {
-		for i := range body {
-			s, next := &body[i], position+length(body[i:i+1])
-			s.Views(func(v *View) { lives[v.Buffer] = lifetime{min(lives[v.Buffer].first, position), position} })
-			if s.Op == Loop {
-				visit(s.Body, position+1)
-				loops = append(loops, lifetime{position, next - 1})
-			}
-			position = next
+	numbered(steps, 0, func(s, _ *Step, position int) {
+		s.Views(func(v *View) { lives[v.Buffer] = lifetime{min(lives[v.Buffer].first, position), position} })
+		if s.Op == Loop {
+			loops = append(loops, lifetime{position, position + length(s.Body) + 1})
 		}
-	}
-	visit(steps, 0)
+	})
 	for _, loop := range loops {
 		for i, life := range lives {
 			if life.meets(loop) && (life.first < loop.first || life.last > loop.last) {

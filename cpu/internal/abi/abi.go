@@ -66,7 +66,7 @@ type Set struct {
 	// operands are C, A, B and D, with the strides (repeat, i, j), (repeat, i, k),
 	// (repeat, j, k) and (repeat, –, next). D is read as B is. The sums run over Count[1] values of k.
 
-	// Product sets Cᵢⱼ to Scalar·ΣAᵢₖBⱼₖ, plus Cᵢⱼ with Keep.
+	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that.
 	Product Blocks
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
 	LowerProduct [4]Kernel

@@ -21,6 +21,19 @@ func (k *Kernels[T]) panelWidth() int { return panelStrips * k.strip() }
 
 func (k *Kernels[T]) far(stride int) bool { return stride*k.size > nearStride }
 
+// depth returns how many terms of the sum to take at a time. That is fewer where it keeps
+// a narrow B in the L1 cache, or has a B that is read only once stream by in order.
+func (k *Kernels[T]) depth(p *product[T]) int {
+	fitting := smallPanel / (k.vectors(p.c.Cols) * k.lanes * k.size)
+	if p.c.Rows <= k.height() {
+		return min(panelDepth, max(fitting, 16))
+	}
+	if fitting >= panelDepth/4 {
+		return min(panelDepth, fitting)
+	}
+	return panelDepth
+}
+
 // A panel is some rows of B, cut into strips as wide as the microkernel.
 type panel[T program.Float] struct {
 	data                   []T // from column first on
@@ -30,7 +43,7 @@ type panel[T program.Float] struct {
 
 // multiplyTile forms the rows of C from top up to bottom, and the columns from left up to right.
 func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
-	panels := ceilDiv(p.a.Cols, panelDepth)
+	panels := ceilDiv(p.a.Cols, k.depth(p))
 	for first := left; first < right; first += k.panelWidth() {
 		end := min(right, first+k.panelWidth())
 		top, bottom := top, bottom

@@ -44,6 +44,24 @@ func (c *compiler[T]) block(kernel abi.Kernel, p *contraction, repeats, i, j, de
 	})
 }
 
+// row emits the blocks of C that start in row i, from column first up to end. If there is
+// only one group, a kernel's repeats are free to walk along the row.
+func (c *compiler[T]) row(kernels *[6]abi.Kernel, p *contraction, repeats, i, first, end, width int) {
+	previous := 0
+	for j, cols := range pieces(end-first, width) {
+		if repeats > 1 || cols != previous {
+			c.block(kernels[cols-1], p, repeats, i, first+j, p.a.cols, 0)
+			previous = cols
+			continue
+		}
+		args := &c.calls[len(c.calls)-1].args
+		args.Count[0]++
+		for operand, stride := range [...]int{cols * p.c.across, 0, cols * p.b.down, 0} {
+			args.Operands[operand].Stride[0] = stride
+		}
+	}
+}
+
 // widened returns how often to repeat each block. If B is shared and C has too few rows
 // to fill the registers, the groups take the place of the rows.
 func (c *compiler[T]) widened(p *contraction) (repeats int) {
@@ -72,9 +90,7 @@ func (c *compiler[T]) contract(kernels *abi.Blocks, diagonal *[4]abi.Kernel, wid
 			c.block(diagonal[rows-1], &p, repeats, i, i, p.a.cols, 0)
 			end = i
 		}
-		for j, cols := range pieces(end-first, width) {
-			c.block(kernels[way][rows-1][cols-1], &p, repeats, i, first+j, p.a.cols, 0)
-		}
+		c.row(&kernels[way][rows-1], &p, repeats, i, first, end, width)
 	}
 }
 

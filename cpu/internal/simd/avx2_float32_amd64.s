@@ -58,11 +58,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -71,7 +71,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done5:
@@ -265,11 +264,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -278,7 +277,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done5:
@@ -372,11 +370,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -385,7 +383,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done5:
@@ -473,11 +470,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
@@ -490,11 +487,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -705,11 +700,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
@@ -722,11 +717,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -825,11 +818,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
@@ -842,11 +835,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -936,11 +927,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
@@ -957,14 +948,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1193,11 +1181,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
@@ -1214,14 +1202,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1308,11 +1293,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y3
@@ -1326,10 +1311,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1534,11 +1517,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y3
@@ -1552,10 +1535,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1654,11 +1635,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y3
@@ -1672,10 +1653,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1768,11 +1747,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y5
@@ -1793,15 +1772,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y4, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2031,11 +2006,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y5
@@ -2056,15 +2031,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y4, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2173,11 +2144,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y5
@@ -2198,15 +2169,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y4, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2304,11 +2271,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -2336,20 +2303,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2607,11 +2568,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -2639,20 +2600,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2742,11 +2697,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -2763,12 +2718,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2981,11 +2933,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -3002,12 +2954,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3111,11 +3060,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -3132,12 +3081,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3235,11 +3181,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -3266,19 +3212,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3525,11 +3465,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -3556,19 +3496,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3686,11 +3620,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -3717,19 +3651,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3834,11 +3762,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y10
@@ -3875,26 +3803,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y9, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y9, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y9, Y6, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y7, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y8, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4179,11 +4098,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y10
@@ -4220,26 +4139,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y9, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y9, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y9, Y6, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y7, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y8, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4330,11 +4240,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -4343,7 +4253,6 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done6:
@@ -4538,11 +4447,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -4551,7 +4460,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done5:
@@ -4647,11 +4555,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
@@ -4664,11 +4572,9 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -4881,11 +4787,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y0, Y2, Y3
@@ -4898,11 +4804,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5002,11 +4906,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y4
 	VFMADD231PS  Y0, Y3, Y4
@@ -5023,14 +4927,11 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y2, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -5266,11 +5167,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y5
 	VFMADD231PS  Y0, Y4, Y5
@@ -5291,17 +5192,13 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Y4, Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y2, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (BX)
+	VMOVUPS Y3, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -5546,11 +5443,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y3
@@ -5564,10 +5461,8 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -5775,11 +5670,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y3
@@ -5793,10 +5688,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y2, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y2, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5900,11 +5793,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y5
@@ -5925,15 +5818,11 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y4, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -6169,11 +6058,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y5
@@ -6194,15 +6083,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y4, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y4, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y4, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6314,11 +6199,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -6346,20 +6231,14 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -6631,11 +6510,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y9
@@ -6670,25 +6549,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y8, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y8, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y8, Y2, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y8, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y8, Y4, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y8, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y8, Y6, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y8, Y7, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -6967,11 +6838,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -6988,12 +6859,9 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -7211,11 +7079,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -7232,12 +7100,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7348,11 +7213,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -7379,19 +7244,13 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -7648,11 +7507,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -7679,19 +7538,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7813,11 +7666,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y10
@@ -7854,26 +7707,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y9, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y9, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y9, Y6, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y9, Y7, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y9, Y8, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -8178,11 +8022,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y13
@@ -8229,33 +8073,21 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y12, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y12, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y12, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y12, Y3, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y12, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y12, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y12, Y6, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y12, Y7, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y12, Y8, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y12, Y9, Y0
-	VMOVUPS Y0, (BX)
-	VMULPS  Y12, Y10, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y12, Y11, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, (BX)(SI*1)
+	VMOVUPS Y11, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -8545,11 +8377,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -8558,7 +8390,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done5:
@@ -8649,11 +8480,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -8662,7 +8493,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (BX)
 
 done5:
@@ -8881,11 +8711,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -8903,13 +8733,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9008,11 +8835,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y4
@@ -9030,13 +8857,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y3, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y3, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Y3, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9300,11 +9124,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -9332,20 +9156,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)(SI*1)
+	VMOVUPS Y4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9453,11 +9271,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Y7
@@ -9485,20 +9303,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Y6, Y0, Y0
 	VMOVUPS Y0, (BX)
-	VMULPS  Y6, Y1, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y2, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y3, Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMULPS  Y6, Y4, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y3, (BX)(SI*1)
+	VMOVUPS Y4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Y6, Y5, Y0
-	VMOVUPS Y0, (BX)(SI*2)
+	VMOVUPS Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -10207,7 +10019,7 @@ loop4:
 	PREFETCHT1 (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10287,7 +10099,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10410,7 +10222,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10615,7 +10427,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10796,7 +10608,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -11031,7 +10843,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -12262,7 +12074,7 @@ loop4:
 	PREFETCHT1 (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4
@@ -12355,7 +12167,7 @@ loop4:
 	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4
@@ -12448,7 +12260,7 @@ loop4:
 	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4
@@ -12541,7 +12353,7 @@ loop4:
 	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4

@@ -58,9 +58,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -69,7 +69,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done5:
@@ -263,9 +262,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -274,7 +273,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done5:
@@ -368,9 +366,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -379,7 +377,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done5:
@@ -467,9 +464,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
@@ -482,11 +479,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -697,9 +692,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
@@ -712,11 +707,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -815,9 +808,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
@@ -830,11 +823,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -924,9 +915,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
@@ -943,14 +934,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1179,9 +1167,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
@@ -1198,14 +1186,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1292,9 +1277,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y3
@@ -1308,10 +1293,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1516,9 +1499,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y3
@@ -1532,10 +1515,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1634,9 +1615,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y3
@@ -1650,10 +1631,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1746,9 +1725,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y5
@@ -1769,15 +1748,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2007,9 +1982,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y5
@@ -2030,15 +2005,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2147,9 +2118,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y5
@@ -2170,15 +2141,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2276,9 +2243,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -2306,20 +2273,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2577,9 +2538,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -2607,20 +2568,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2710,9 +2665,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -2729,12 +2684,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2947,9 +2899,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -2966,12 +2918,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3075,9 +3024,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -3094,12 +3043,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3197,9 +3143,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -3226,19 +3172,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3485,9 +3425,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -3514,19 +3454,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3644,9 +3578,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -3673,19 +3607,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3790,9 +3718,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y9
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y10
@@ -3829,26 +3757,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y9, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y9, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y9, Y6, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y7, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y8, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4133,9 +4052,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y9
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y10
@@ -4172,26 +4091,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y9, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y9, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y9, Y6, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y7, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y8, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4282,9 +4192,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -4293,7 +4203,6 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done6:
@@ -4488,9 +4397,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -4499,7 +4408,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done5:
@@ -4595,9 +4503,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
@@ -4610,11 +4518,9 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -4827,9 +4733,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
 	VFMADD231PD  Y0, Y2, Y3
@@ -4842,11 +4748,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4946,9 +4850,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
 	VFMADD231PD  Y0, Y3, Y4
@@ -4965,14 +4869,11 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y2, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -5208,9 +5109,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y5
 	VFMADD231PD  Y0, Y4, Y5
@@ -5231,17 +5132,13 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y2, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (BX)
+	VMOVUPD Y3, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -5486,9 +5383,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y3
@@ -5502,10 +5399,8 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -5713,9 +5608,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y3
@@ -5729,10 +5624,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y2, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y2, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5836,9 +5729,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y5
@@ -5859,15 +5752,11 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -6103,9 +5992,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y5
@@ -6126,15 +6015,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y4, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y4, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y4, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6246,9 +6131,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -6276,20 +6161,14 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -6561,9 +6440,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y8
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y9
@@ -6598,25 +6477,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y8, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y8, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y8, Y2, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y8, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y8, Y4, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y8, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y8, Y6, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y8, Y7, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -6895,9 +6766,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -6914,12 +6785,9 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -7137,9 +7005,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -7156,12 +7024,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7272,9 +7137,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -7301,19 +7166,13 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -7570,9 +7429,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -7599,19 +7458,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7733,9 +7586,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y9
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y10
@@ -7772,26 +7625,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y9, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y9, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y9, Y6, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y9, Y7, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y9, Y8, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -8096,9 +7940,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Y12
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y13
@@ -8145,33 +7989,21 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y12, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y12, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y12, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y12, Y3, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y12, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y12, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y12, Y6, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y12, Y7, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y12, Y8, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y12, Y9, Y0
-	VMOVUPD Y0, (BX)
-	VMULPD  Y12, Y10, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y12, Y11, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y9, (BX)
+	VMOVUPD Y10, (BX)(SI*1)
+	VMOVUPD Y11, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -8461,9 +8293,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -8472,7 +8304,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done5:
@@ -8563,9 +8394,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
@@ -8574,7 +8405,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (BX)
 
 done5:
@@ -8793,9 +8623,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -8813,13 +8643,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -8918,9 +8745,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y4
@@ -8938,13 +8765,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y3, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y3, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Y3, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9208,9 +9032,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -9238,20 +9062,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)(SI*1)
+	VMOVUPD Y4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9359,9 +9177,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Y6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Y7
@@ -9389,20 +9207,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Y6, Y0, Y0
 	VMOVUPD Y0, (BX)
-	VMULPD  Y6, Y1, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y2, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y3, Y0
-	VMOVUPD Y0, (BX)(SI*1)
-	VMULPD  Y6, Y4, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y3, (BX)(SI*1)
+	VMOVUPD Y4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Y6, Y5, Y0
-	VMOVUPD Y0, (BX)(SI*2)
+	VMOVUPD Y5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -10103,7 +9915,7 @@ loop4:
 	PREFETCHT1 (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10183,7 +9995,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10319,7 +10131,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10568,7 +10380,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -10773,7 +10585,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -11042,7 +10854,7 @@ loop4:
 	PREFETCHT1   (R12)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R12
+	IMUL3Q $0x08, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
 	JNZ    loop4
@@ -12284,7 +12096,7 @@ loop4:
 	PREFETCHT1 (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4
@@ -12377,7 +12189,7 @@ loop4:
 	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4
@@ -12470,7 +12282,7 @@ loop4:
 	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4
@@ -12563,7 +12375,7 @@ loop4:
 	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x04, 64(CX), R14
+	IMUL3Q $0x08, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
 	JNZ    loop4

@@ -58,11 +58,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -71,7 +71,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done5:
@@ -265,11 +264,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -278,7 +277,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done5:
@@ -372,11 +370,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -385,7 +383,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done5:
@@ -473,11 +470,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
@@ -490,11 +487,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -705,11 +700,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
@@ -722,11 +717,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -825,11 +818,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
@@ -842,11 +835,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -936,11 +927,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
@@ -957,14 +948,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1195,11 +1183,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
@@ -1216,14 +1204,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1321,11 +1306,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
@@ -1346,17 +1331,13 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z3, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1622,11 +1603,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
@@ -1647,17 +1628,13 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z3, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1744,11 +1721,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z3
@@ -1762,10 +1739,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1970,11 +1945,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z3
@@ -1988,10 +1963,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2090,11 +2063,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z3
@@ -2108,10 +2081,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2204,11 +2175,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z5
@@ -2229,15 +2200,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2469,11 +2436,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z5
@@ -2494,15 +2461,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2611,11 +2574,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z5
@@ -2636,15 +2599,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2744,11 +2703,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -2776,20 +2735,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3057,11 +3010,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -3089,20 +3042,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3212,11 +3159,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z9
@@ -3251,25 +3198,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3577,11 +3516,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z9
@@ -3616,25 +3555,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3726,11 +3657,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -3747,12 +3678,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3967,11 +3895,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -3988,12 +3916,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4097,11 +4022,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -4118,12 +4043,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4223,11 +4145,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -4254,19 +4176,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4523,11 +4439,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -4554,19 +4470,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4688,11 +4598,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -4719,19 +4629,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4840,11 +4744,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z10
@@ -4881,26 +4785,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z9, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z9, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z9, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5197,11 +5092,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z10
@@ -5238,26 +5133,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z9, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z9, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z9, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5378,11 +5264,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z13
@@ -5429,33 +5315,21 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5801,11 +5675,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z13
@@ -5852,33 +5726,21 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5980,11 +5842,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6008,14 +5870,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6252,11 +6110,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6280,14 +6138,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6401,11 +6255,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6429,14 +6283,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6544,11 +6394,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6586,24 +6436,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6887,11 +6729,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6929,24 +6771,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7080,11 +6914,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7122,24 +6956,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7258,11 +7084,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7314,34 +7140,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7675,11 +7489,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7731,34 +7545,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7891,11 +7693,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7961,44 +7763,28 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z16, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z15, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -8394,11 +8180,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -8464,44 +8250,28 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z16, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z15, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -8596,11 +8366,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -8609,7 +8379,6 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done6:
@@ -8804,11 +8573,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -8817,7 +8586,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done5:
@@ -8913,11 +8681,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
@@ -8930,11 +8698,9 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -9147,11 +8913,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z3
 	VFMADD231PS  Z0, Z2, Z3
@@ -9164,11 +8930,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9268,11 +9032,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z4
 	VFMADD231PS  Z0, Z3, Z4
@@ -9289,14 +9053,11 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -9536,11 +9297,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z5
 	VFMADD231PS  Z0, Z4, Z5
@@ -9561,17 +9322,13 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z3, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -9842,11 +9599,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z6
 	VFMADD231PS  Z0, Z5, Z6
@@ -9871,20 +9628,15 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Z5, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z5, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z5, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z5, Z3, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z3, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z5, Z4, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z4, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -10181,11 +9933,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z7
 	VFMADD231PS  Z0, Z6, Z7
@@ -10214,23 +9966,17 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z3, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z4, (BX)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS Z5, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -10527,11 +10273,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z3
@@ -10545,10 +10291,8 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -10756,11 +10500,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z3
@@ -10774,10 +10518,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z2, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -10881,11 +10623,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z5
@@ -10906,15 +10648,11 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -11152,11 +10890,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z5
@@ -11177,15 +10915,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -11299,11 +11033,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -11331,20 +11065,14 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -11626,11 +11354,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z9
@@ -11665,25 +11393,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -12004,11 +11724,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z11
@@ -12050,30 +11770,20 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z10, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z10, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z10, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z10, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z10, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -12435,11 +12145,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z13
@@ -12488,35 +12198,23 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -12866,11 +12564,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -12887,12 +12585,9 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -13112,11 +12807,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -13133,12 +12828,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -13251,11 +12943,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -13282,19 +12974,13 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -13561,11 +13247,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -13592,19 +13278,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -13730,11 +13410,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z10
@@ -13771,26 +13451,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z9, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z9, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z9, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z9, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z9, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -14107,11 +13778,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z13
@@ -14158,33 +13829,21 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -14550,11 +14209,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z16
@@ -14611,40 +14270,25 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z15, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z15, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z15, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z15, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z15, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z15, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z15, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z15, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z15, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z15, Z9, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z15, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z15, Z11, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z15, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z15, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z15, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -15060,11 +14704,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z19
@@ -15131,47 +14775,29 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z18, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z18, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z18, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z18, Z3, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z18, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z18, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z18, Z6, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z18, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z18, Z8, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z18, Z9, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z18, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z18, Z11, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z18, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z18, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z18, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z18, Z15, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z18, Z16, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z18, Z17, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, (BX)(SI*1)
+	VMOVUPS Z17, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -15576,11 +15202,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -15604,14 +15230,10 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -15855,11 +15477,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -15883,14 +15505,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z4, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z4, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z4, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -16016,11 +15634,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -16058,24 +15676,16 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -16373,11 +15983,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -16415,24 +16025,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z8, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z8, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z8, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z8, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -16575,11 +16177,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -16631,34 +16233,22 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z12, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z12, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z12, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z12, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z12, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -17023,11 +16613,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -17093,44 +16683,28 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z16, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z16, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z16, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z16, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z16, Z15, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -17561,11 +17135,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -17645,54 +17219,34 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z20, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z20, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z20, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z20, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z20, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z20, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z20, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z20, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z20, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z20, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z20, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z20, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z20, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z20, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z20, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z20, Z15, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z20, Z16, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z20, Z17, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z20, Z18, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z20, Z19, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (BX)(SI*1)
+	VMOVUPS Z18, (BX)(SI*2)
+	VMOVUPS Z19, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -18185,11 +17739,11 @@ past5:
 	JNZ    loop4
 
 past3:
+	CMPB         208(AX), $0x00
+	JE           past7
 	VMOVSD       200(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
-	CMPB         208(AX), $0x00
-	JE           past7
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -18283,64 +17837,40 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z24, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z24, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z24, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z24, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z24, Z4, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z24, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z24, Z6, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z24, Z7, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z24, Z8, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z24, Z9, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z24, Z10, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z24, Z11, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z24, Z12, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z24, Z13, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z24, Z14, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z24, Z15, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z24, Z16, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z24, Z17, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z24, Z18, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z24, Z19, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (BX)(SI*1)
+	VMOVUPS Z18, (BX)(SI*2)
+	VMOVUPS Z19, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z24, Z20, Z0
-	VMOVUPS Z0, (BX)
-	VMULPS  Z24, Z21, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z24, Z22, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z24, Z23, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, (BX)(SI*1)
+	VMOVUPS Z22, (BX)(SI*2)
+	VMOVUPS Z23, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -18775,11 +18305,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -18788,7 +18318,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done5:
@@ -18879,11 +18408,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
@@ -18892,7 +18421,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (BX)
 
 done5:
@@ -19115,11 +18643,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -19137,13 +18665,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19242,11 +18767,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z4
@@ -19264,13 +18789,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z3, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPS  Z3, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19546,11 +19068,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -19578,20 +19100,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)(SI*1)
+	VMOVUPS Z4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19703,11 +19219,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPS      (BX), Z7
@@ -19735,20 +19251,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z6, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z3, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z6, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z3, (BX)(SI*1)
+	VMOVUPS Z4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPS  Z6, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
+	VMOVUPS Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -20092,11 +19602,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -20144,32 +19654,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z10, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z10, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z10, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z10, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z10, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z10, Z6, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	VMOVUPS Z6, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z10, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z10, Z8, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z7, (BX)(SI*2)
+	VMOVUPS Z8, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z10, Z9, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z9, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -20300,11 +19800,11 @@ past4:
 	JNZ    loop3
 
 past2:
+	CMPB         208(AX), $0x00
+	JE           past6
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
-	CMPB         208(AX), $0x00
-	JE           past6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -20352,32 +19852,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPS  Z10, Z0, Z0
 	VMOVUPS Z0, (BX)
-	VMULPS  Z10, Z1, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z10, Z2, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z10, Z3, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z10, Z4, Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	VMULPS  Z10, Z5, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z10, Z6, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	VMOVUPS Z6, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z10, Z7, Z0
-	VMOVUPS Z0, (BX)(SI*2)
-	VMULPS  Z10, Z8, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z7, (BX)(SI*2)
+	VMOVUPS Z8, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPS  Z10, Z9, Z0
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z9, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -21116,6 +20606,9 @@ TEXT ·avx512Float32SqrtV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21129,43 +20622,45 @@ TEXT ·avx512Float32SqrtV(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPS    (R10), Z0
 	VSQRTPS    Z0, Z0
 	VMOVUPS    Z0, (R9)
 	ADDQ       32(AX), R9
 	ADDQ       72(AX), R10
 	CMPQ       DX, 56(CX)
-	JAE        past5
+	JAE        past8
 	MOVQ       DX, R12
 	MOVQ       24(CX), R13
 	SHRQ       $0x10, R12
 	LEAQ       (R13)(R12*8), R12
-	MOVQ       (R12), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R12
 	PREFETCHT1 (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ      184(AX), $0x00
-	JE        past6
+	JE        past9
 	MOVQ      $-1, R11
 	MOVQ      184(AX), R12
 	BZHIQ     R12, R11, R11
@@ -21174,18 +20669,24 @@ past3:
 	VSQRTPS   Z0, Z0
 	VMOVUPS   Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21196,6 +20697,9 @@ TEXT ·avx512Float32SqrtS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21209,43 +20713,45 @@ TEXT ·avx512Float32SqrtS(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSS (R10), Z0
 	VSQRTPS      Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -21254,18 +20760,24 @@ past3:
 	VSQRTPS      Z0, Z0
 	VMOVUPS      Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21276,6 +20788,9 @@ TEXT ·avx512Float32ExpV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21289,107 +20804,108 @@ TEXT ·avx512Float32ExpV(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPS      (R10), Z0
-	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
-	VBROADCASTSS numbers5<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers4<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers6<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers7<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VMULPS       Z0, Z0, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VBROADCASTSS numbers8<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS numbers9<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VPERMPS      numbers10<>+0(SB), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VFMADD231PS  Z0, Z4, Z1
-	VSCALEFPS    Z2, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      Z3, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VSUBPS       Z3, Z10, Z11
+	VFNMADD231PS Z11, Z5, Z0
+	VFNMADD231PS Z11, Z6, Z0
+	VMULPS       Z0, Z0, Z12
+	VMOVUPS      Z7, Z13
+	VFMADD231PS  Z8, Z0, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VPERMPS      numbers10<>+0(SB), Z10, Z10
+	VMULPS       Z0, Z10, Z0
+	VFMADD231PS  Z0, Z13, Z10
+	VSCALEFPS    Z11, Z10, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
 	KMOVW        R11, K1
 	VMOVUPS.Z    (R10), K1, Z0
-	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
-	VBROADCASTSS numbers5<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers4<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers6<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers7<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VMULPS       Z0, Z0, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VBROADCASTSS numbers8<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS numbers9<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VPERMPS      numbers10<>+0(SB), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VFMADD231PS  Z0, Z4, Z1
-	VSCALEFPS    Z2, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      Z3, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VSUBPS       Z3, Z10, Z11
+	VFNMADD231PS Z11, Z5, Z0
+	VFNMADD231PS Z11, Z6, Z0
+	VMULPS       Z0, Z0, Z12
+	VMOVUPS      Z7, Z13
+	VFMADD231PS  Z8, Z0, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VPERMPS      numbers10<>+0(SB), Z10, Z10
+	VMULPS       Z0, Z10, Z0
+	VFMADD231PS  Z0, Z13, Z10
+	VSCALEFPS    Z11, Z10, Z0
 	VMOVUPS      Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSS numbers2<>+0(SB), Z1
+	VBROADCASTSS numbers3<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z3
+	VBROADCASTSS numbers5<>+0(SB), Z4
+	VBROADCASTSS numbers6<>+0(SB), Z5
+	VBROADCASTSS numbers7<>+0(SB), Z6
+	VBROADCASTSS numbers0<>+0(SB), Z7
+	VBROADCASTSS numbers8<>+0(SB), Z8
+	VBROADCASTSS numbers9<>+0(SB), Z9
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21442,6 +20958,9 @@ TEXT ·avx512Float32ExpS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21455,107 +20974,108 @@ TEXT ·avx512Float32ExpS(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSS (R10), Z0
-	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
-	VBROADCASTSS numbers5<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers4<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers6<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers7<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VMULPS       Z0, Z0, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VBROADCASTSS numbers8<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS numbers9<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VPERMPS      numbers10<>+0(SB), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VFMADD231PS  Z0, Z4, Z1
-	VSCALEFPS    Z2, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      Z3, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VSUBPS       Z3, Z10, Z11
+	VFNMADD231PS Z11, Z5, Z0
+	VFNMADD231PS Z11, Z6, Z0
+	VMULPS       Z0, Z0, Z12
+	VMOVUPS      Z7, Z13
+	VFMADD231PS  Z8, Z0, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VPERMPS      numbers10<>+0(SB), Z10, Z10
+	VMULPS       Z0, Z10, Z0
+	VFMADD231PS  Z0, Z13, Z10
+	VSCALEFPS    Z11, Z10, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
 	KMOVW        R11, K1
 	VBROADCASTSS (R10), Z0
-	VBROADCASTSS numbers2<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS numbers3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS numbers4<>+0(SB), Z1
-	VBROADCASTSS numbers5<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS numbers4<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VBROADCASTSS numbers6<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS numbers7<>+0(SB), Z3
-	VFNMADD231PS Z2, Z3, Z0
-	VMULPS       Z0, Z0, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VBROADCASTSS numbers8<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VBROADCASTSS numbers9<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VPERMPS      numbers10<>+0(SB), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VFMADD231PS  Z0, Z4, Z1
-	VSCALEFPS    Z2, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      Z3, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VSUBPS       Z3, Z10, Z11
+	VFNMADD231PS Z11, Z5, Z0
+	VFNMADD231PS Z11, Z6, Z0
+	VMULPS       Z0, Z0, Z12
+	VMOVUPS      Z7, Z13
+	VFMADD231PS  Z8, Z0, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VPERMPS      numbers10<>+0(SB), Z10, Z10
+	VMULPS       Z0, Z10, Z0
+	VFMADD231PS  Z0, Z13, Z10
+	VSCALEFPS    Z11, Z10, Z0
 	VMOVUPS      Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSS numbers2<>+0(SB), Z1
+	VBROADCASTSS numbers3<>+0(SB), Z2
+	VBROADCASTSS numbers4<>+0(SB), Z3
+	VBROADCASTSS numbers5<>+0(SB), Z4
+	VBROADCASTSS numbers6<>+0(SB), Z5
+	VBROADCASTSS numbers7<>+0(SB), Z6
+	VBROADCASTSS numbers0<>+0(SB), Z7
+	VBROADCASTSS numbers8<>+0(SB), Z8
+	VBROADCASTSS numbers9<>+0(SB), Z9
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21566,6 +21086,9 @@ TEXT ·avx512Float32LogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21579,129 +21102,127 @@ TEXT ·avx512Float32LogV(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
-	VMOVUPS      (R10), Z0
-	VXORPD       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers11<>+0(SB), Z1
-	VGETMANTPS   $0x04, Z0, Z8
-	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers12<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	VBROADCASTSS numbers8<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VBLENDMPS    Z8, Z9, K2, Z2
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z0, Z8
-	VBLENDMPS    Z0, Z8, K2, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VSUBPS       Z0, Z2, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z2, Z8
-	VDIVPS       Z8, Z0, Z0
-	VMULPS       Z0, Z0, Z8
-	VMULPS       Z8, Z8, Z9
-	VMULPS       Z9, Z9, Z10
-	VBROADCASTSS numbers13<>+0(SB), Z11
-	VBROADCASTSS numbers14<>+0(SB), Z12
-	VFMADD231PS  Z12, Z8, Z11
-	VBROADCASTSS numbers15<>+0(SB), Z12
-	VBROADCASTSS numbers16<>+0(SB), Z13
-	VFMADD231PS  Z13, Z8, Z12
-	VFMADD231PS  Z12, Z9, Z11
-	VBROADCASTSS numbers17<>+0(SB), Z8
-	VFMADD231PS  Z8, Z10, Z11
-	VMULPS       Z11, Z0, Z0
-	VBROADCASTSS numbers18<>+0(SB), Z8
-	VFMADD231PS  Z3, Z8, Z0
-	VBLENDMPS    Z1, Z0, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+loop7:
+	VMOVUPS     (R10), Z0
+	VXORPD      Z1, Z1, Z1
+	VCMPPS      $0x11, Z1, Z0, K1
+	VGETMANTPS  $0x04, Z0, Z1
+	VGETEXPPS   Z0, Z0
+	VCMPPS      $0x11, Z3, Z1, K2
+	VMULPS      Z4, Z1, Z18
+	VBLENDMPS   Z1, Z18, K2, Z5
+	VADDPS      Z6, Z0, Z1
+	VBLENDMPS   Z0, Z1, K2, Z7
+	VSUBPS      Z6, Z5, Z0
+	VADDPS      Z6, Z5, Z1
+	VDIVPS      Z1, Z0, Z0
+	VMULPS      Z0, Z0, Z1
+	VMULPS      Z1, Z1, Z18
+	VMULPS      Z18, Z18, Z19
+	VMOVUPS     Z8, Z20
+	VFMADD231PS Z9, Z1, Z20
+	VMOVUPS     Z10, Z21
+	VFMADD231PS Z11, Z1, Z21
+	VFMADD231PS Z21, Z18, Z20
+	VFMADD231PS Z12, Z19, Z20
+	VMULPS      Z20, Z0, Z0
+	VFMADD231PS Z7, Z13, Z0
+	VBLENDMPS   Z2, Z0, K1, Z14
+	VMOVUPS     Z14, (R9)
+	ADDQ        32(AX), R9
+	ADDQ        72(AX), R10
+	CMPQ        DX, 56(CX)
+	JAE         past8
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VXORPD       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers11<>+0(SB), Z1
-	VGETMANTPS   $0x04, Z0, Z8
-	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers12<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z8, K3
-	VBROADCASTSS numbers8<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VBLENDMPS    Z8, Z9, K3, Z5
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z0, Z8
-	VBLENDMPS    Z0, Z8, K3, Z6
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VSUBPS       Z0, Z5, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z5, Z8
-	VDIVPS       Z8, Z0, Z0
-	VMULPS       Z0, Z0, Z8
-	VMULPS       Z8, Z8, Z9
-	VMULPS       Z9, Z9, Z10
-	VBROADCASTSS numbers13<>+0(SB), Z11
-	VBROADCASTSS numbers14<>+0(SB), Z12
-	VFMADD231PS  Z12, Z8, Z11
-	VBROADCASTSS numbers15<>+0(SB), Z12
-	VBROADCASTSS numbers16<>+0(SB), Z13
-	VFMADD231PS  Z13, Z8, Z12
-	VFMADD231PS  Z12, Z9, Z11
-	VBROADCASTSS numbers17<>+0(SB), Z8
-	VFMADD231PS  Z8, Z10, Z11
-	VMULPS       Z11, Z0, Z0
-	VBROADCASTSS numbers18<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VBLENDMPS    Z1, Z0, K2, Z7
-	VMOVUPS      Z7, K1, (R9)
+	JNZ    loop7
 
 past6:
+	CMPQ        184(AX), $0x00
+	JE          past9
+	MOVQ        $-1, R11
+	MOVQ        184(AX), R12
+	BZHIQ       R12, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R10), K1, Z0
+	VXORPD      Z1, Z1, Z1
+	VCMPPS      $0x11, Z1, Z0, K2
+	VGETMANTPS  $0x04, Z0, Z1
+	VGETEXPPS   Z0, Z0
+	VCMPPS      $0x11, Z3, Z1, K3
+	VMULPS      Z4, Z1, Z18
+	VBLENDMPS   Z1, Z18, K3, Z15
+	VADDPS      Z6, Z0, Z1
+	VBLENDMPS   Z0, Z1, K3, Z16
+	VSUBPS      Z6, Z15, Z0
+	VADDPS      Z6, Z15, Z1
+	VDIVPS      Z1, Z0, Z0
+	VMULPS      Z0, Z0, Z1
+	VMULPS      Z1, Z1, Z18
+	VMULPS      Z18, Z18, Z19
+	VMOVUPS     Z8, Z20
+	VFMADD231PS Z9, Z1, Z20
+	VMOVUPS     Z10, Z21
+	VFMADD231PS Z11, Z1, Z21
+	VFMADD231PS Z21, Z18, Z20
+	VFMADD231PS Z12, Z19, Z20
+	VMULPS      Z20, Z0, Z0
+	VFMADD231PS Z16, Z13, Z0
+	VBLENDMPS   Z2, Z0, K2, Z17
+	VMOVUPS     Z17, K1, (R9)
+
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSS numbers11<>+0(SB), Z2
+	VBROADCASTSS numbers12<>+0(SB), Z3
+	VBROADCASTSS numbers8<>+0(SB), Z4
+	VBROADCASTSS numbers0<>+0(SB), Z6
+	VBROADCASTSS numbers13<>+0(SB), Z8
+	VBROADCASTSS numbers14<>+0(SB), Z9
+	VBROADCASTSS numbers15<>+0(SB), Z10
+	VBROADCASTSS numbers16<>+0(SB), Z11
+	VBROADCASTSS numbers17<>+0(SB), Z12
+	VBROADCASTSS numbers18<>+0(SB), Z13
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21736,6 +21257,9 @@ TEXT ·avx512Float32LogS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21749,76 +21273,68 @@ TEXT ·avx512Float32LogS(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSS (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers11<>+0(SB), Z1
-	VGETMANTPS   $0x04, Z0, Z8
+	VGETMANTPS   $0x04, Z0, Z1
 	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers12<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	VBROADCASTSS numbers8<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VBLENDMPS    Z8, Z9, K2, Z2
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z0, Z8
-	VBLENDMPS    Z0, Z8, K2, Z3
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VSUBPS       Z0, Z2, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z2, Z8
-	VDIVPS       Z8, Z0, Z0
-	VMULPS       Z0, Z0, Z8
-	VMULPS       Z8, Z8, Z9
-	VMULPS       Z9, Z9, Z10
-	VBROADCASTSS numbers13<>+0(SB), Z11
-	VBROADCASTSS numbers14<>+0(SB), Z12
-	VFMADD231PS  Z12, Z8, Z11
-	VBROADCASTSS numbers15<>+0(SB), Z12
-	VBROADCASTSS numbers16<>+0(SB), Z13
-	VFMADD231PS  Z13, Z8, Z12
-	VFMADD231PS  Z12, Z9, Z11
-	VBROADCASTSS numbers17<>+0(SB), Z8
-	VFMADD231PS  Z8, Z10, Z11
-	VMULPS       Z11, Z0, Z0
-	VBROADCASTSS numbers18<>+0(SB), Z8
-	VFMADD231PS  Z3, Z8, Z0
-	VBLENDMPS    Z1, Z0, K1, Z4
-	VMOVUPS      Z4, (R9)
+	VCMPPS       $0x11, Z3, Z1, K2
+	VMULPS       Z4, Z1, Z18
+	VBLENDMPS    Z1, Z18, K2, Z5
+	VADDPS       Z6, Z0, Z1
+	VBLENDMPS    Z0, Z1, K2, Z7
+	VSUBPS       Z6, Z5, Z0
+	VADDPS       Z6, Z5, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMULPS       Z0, Z0, Z1
+	VMULPS       Z1, Z1, Z18
+	VMULPS       Z18, Z18, Z19
+	VMOVUPS      Z8, Z20
+	VFMADD231PS  Z9, Z1, Z20
+	VMOVUPS      Z10, Z21
+	VFMADD231PS  Z11, Z1, Z21
+	VFMADD231PS  Z21, Z18, Z20
+	VFMADD231PS  Z12, Z19, Z20
+	VMULPS       Z20, Z0, Z0
+	VFMADD231PS  Z7, Z13, Z0
+	VBLENDMPS    Z2, Z0, K1, Z14
+	VMOVUPS      Z14, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -21826,52 +21342,58 @@ past3:
 	VBROADCASTSS (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers11<>+0(SB), Z1
-	VGETMANTPS   $0x04, Z0, Z8
+	VGETMANTPS   $0x04, Z0, Z1
 	VGETEXPPS    Z0, Z0
-	VBROADCASTSS numbers12<>+0(SB), Z9
-	VCMPPS       $0x11, Z9, Z8, K3
-	VBROADCASTSS numbers8<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VBLENDMPS    Z8, Z9, K3, Z5
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z0, Z8
-	VBLENDMPS    Z0, Z8, K3, Z6
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VSUBPS       Z0, Z5, Z0
-	VBROADCASTSS numbers0<>+0(SB), Z8
-	VADDPS       Z8, Z5, Z8
-	VDIVPS       Z8, Z0, Z0
-	VMULPS       Z0, Z0, Z8
-	VMULPS       Z8, Z8, Z9
-	VMULPS       Z9, Z9, Z10
-	VBROADCASTSS numbers13<>+0(SB), Z11
-	VBROADCASTSS numbers14<>+0(SB), Z12
-	VFMADD231PS  Z12, Z8, Z11
-	VBROADCASTSS numbers15<>+0(SB), Z12
-	VBROADCASTSS numbers16<>+0(SB), Z13
-	VFMADD231PS  Z13, Z8, Z12
-	VFMADD231PS  Z12, Z9, Z11
-	VBROADCASTSS numbers17<>+0(SB), Z8
-	VFMADD231PS  Z8, Z10, Z11
-	VMULPS       Z11, Z0, Z0
-	VBROADCASTSS numbers18<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VBLENDMPS    Z1, Z0, K2, Z7
-	VMOVUPS      Z7, K1, (R9)
+	VCMPPS       $0x11, Z3, Z1, K3
+	VMULPS       Z4, Z1, Z18
+	VBLENDMPS    Z1, Z18, K3, Z15
+	VADDPS       Z6, Z0, Z1
+	VBLENDMPS    Z0, Z1, K3, Z16
+	VSUBPS       Z6, Z15, Z0
+	VADDPS       Z6, Z15, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMULPS       Z0, Z0, Z1
+	VMULPS       Z1, Z1, Z18
+	VMULPS       Z18, Z18, Z19
+	VMOVUPS      Z8, Z20
+	VFMADD231PS  Z9, Z1, Z20
+	VMOVUPS      Z10, Z21
+	VFMADD231PS  Z11, Z1, Z21
+	VFMADD231PS  Z21, Z18, Z20
+	VFMADD231PS  Z12, Z19, Z20
+	VMULPS       Z20, Z0, Z0
+	VFMADD231PS  Z16, Z13, Z0
+	VBLENDMPS    Z2, Z0, K2, Z17
+	VMOVUPS      Z17, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSS numbers11<>+0(SB), Z2
+	VBROADCASTSS numbers12<>+0(SB), Z3
+	VBROADCASTSS numbers8<>+0(SB), Z4
+	VBROADCASTSS numbers0<>+0(SB), Z6
+	VBROADCASTSS numbers13<>+0(SB), Z8
+	VBROADCASTSS numbers14<>+0(SB), Z9
+	VBROADCASTSS numbers15<>+0(SB), Z10
+	VBROADCASTSS numbers16<>+0(SB), Z11
+	VBROADCASTSS numbers17<>+0(SB), Z12
+	VBROADCASTSS numbers18<>+0(SB), Z13
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -22969,6 +22491,9 @@ TEXT ·avx512Float32DivVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -22987,22 +22512,22 @@ TEXT ·avx512Float32DivVV(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPS    (R11), Z0
 	VMOVUPS    (R12), Z1
 	VDIVPS     Z1, Z0, Z0
@@ -23011,23 +22536,25 @@ loop4:
 	ADDQ       72(AX), R11
 	ADDQ       112(AX), R12
 	CMPQ       DX, 56(CX)
-	JAE        past5
+	JAE        past8
 	MOVQ       DX, R14
 	MOVQ       24(CX), R15
 	SHRQ       $0x10, R14
 	LEAQ       (R15)(R14*8), R14
-	MOVQ       (R14), R14
+	MOVQ       (R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       8(R14), R14
 	PREFETCHT1 (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ      184(AX), $0x00
-	JE        past6
+	JE        past9
 	MOVQ      $-1, R13
 	MOVQ      184(AX), R14
 	BZHIQ     R14, R13, R13
@@ -23037,13 +22564,13 @@ past3:
 	VDIVPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23051,7 +22578,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -23062,6 +22595,9 @@ TEXT ·avx512Float32DivSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -23080,22 +22616,22 @@ TEXT ·avx512Float32DivSV(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (R12), Z1
 	VDIVPS       Z1, Z0, Z0
@@ -23104,23 +22640,25 @@ loop4:
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R14
 	MOVQ         24(CX), R15
 	SHRQ         $0x10, R14
 	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
 	PREFETCHT1   (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R13
 	MOVQ         184(AX), R14
 	BZHIQ        R14, R13, R13
@@ -23130,13 +22668,13 @@ past3:
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23144,7 +22682,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -23155,6 +22699,9 @@ TEXT ·avx512Float32DivVS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -23173,22 +22720,22 @@ TEXT ·avx512Float32DivVS(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPS      (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VDIVPS       Z1, Z0, Z0
@@ -23197,23 +22744,25 @@ loop4:
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R14
 	MOVQ         24(CX), R15
 	SHRQ         $0x10, R14
 	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
 	PREFETCHT1   (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R13
 	MOVQ         184(AX), R14
 	BZHIQ        R14, R13, R13
@@ -23223,13 +22772,13 @@ past3:
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23237,7 +22786,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -23248,6 +22803,9 @@ TEXT ·avx512Float32DivSS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -23266,22 +22824,22 @@ TEXT ·avx512Float32DivSS(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VDIVPS       Z1, Z0, Z0
@@ -23290,23 +22848,25 @@ loop4:
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R14
 	MOVQ         24(CX), R15
 	SHRQ         $0x10, R14
 	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
 	PREFETCHT1   (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R13
 	MOVQ         184(AX), R14
 	BZHIQ        R14, R13, R13
@@ -23316,13 +22876,13 @@ past3:
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23330,7 +22890,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET

@@ -58,9 +58,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -69,7 +69,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done5:
@@ -263,9 +262,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -274,7 +273,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done5:
@@ -368,9 +366,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -379,7 +377,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done5:
@@ -467,9 +464,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
@@ -482,11 +479,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -697,9 +692,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
@@ -712,11 +707,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -815,9 +808,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
@@ -830,11 +823,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -924,9 +915,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
@@ -943,14 +934,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1181,9 +1169,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
@@ -1200,14 +1188,11 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1305,9 +1290,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
@@ -1328,17 +1313,13 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z3, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1604,9 +1585,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
@@ -1627,17 +1608,13 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z3, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1724,9 +1701,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z3
@@ -1740,10 +1717,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -1948,9 +1923,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z3
@@ -1964,10 +1939,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2066,9 +2039,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z3
@@ -2082,10 +2055,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2178,9 +2149,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z5
@@ -2201,15 +2172,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2441,9 +2408,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z5
@@ -2464,15 +2431,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2581,9 +2544,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z5
@@ -2604,15 +2567,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -2712,9 +2671,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -2742,20 +2701,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3023,9 +2976,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -3053,20 +3006,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3176,9 +3123,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z9
@@ -3213,25 +3160,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3539,9 +3478,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z9
@@ -3576,25 +3515,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3686,9 +3617,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -3705,12 +3636,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -3925,9 +3853,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -3944,12 +3872,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4053,9 +3978,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -4072,12 +3997,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4177,9 +4099,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -4206,19 +4128,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4475,9 +4391,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -4504,19 +4420,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4638,9 +4548,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -4667,19 +4577,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -4788,9 +4692,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z9
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z10
@@ -4827,26 +4731,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z9, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z9, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z9, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5143,9 +5038,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z9
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z10
@@ -5182,26 +5077,17 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z9, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z9, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z9, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5322,9 +5208,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z13
@@ -5371,33 +5257,21 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5743,9 +5617,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z13
@@ -5792,33 +5666,21 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -5920,9 +5782,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -5946,14 +5808,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6190,9 +6048,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6216,14 +6074,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6337,9 +6191,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6363,14 +6217,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6478,9 +6328,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6518,24 +6368,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -6819,9 +6661,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -6859,24 +6701,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7010,9 +6844,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7050,24 +6884,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7186,9 +7012,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7240,34 +7066,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7601,9 +7415,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7655,34 +7469,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -7815,9 +7617,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z16
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z16
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -7883,44 +7685,28 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z15, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -8316,9 +8102,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z16
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z16
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -8384,44 +8170,28 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z15, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -8516,9 +8286,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -8527,7 +8297,6 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done6:
@@ -8722,9 +8491,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -8733,7 +8502,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done5:
@@ -8829,9 +8597,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
@@ -8844,11 +8612,9 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -9061,9 +8827,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
 	VFMADD231PD  Z0, Z2, Z3
@@ -9076,11 +8842,9 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -9180,9 +8944,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z4
 	VFMADD231PD  Z0, Z3, Z4
@@ -9199,14 +8963,11 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -9446,9 +9207,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z5
 	VFMADD231PD  Z0, Z4, Z5
@@ -9469,17 +9230,13 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z3, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -9750,9 +9507,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z5
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z5
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z6
 	VFMADD231PD  Z0, Z5, Z6
@@ -9777,20 +9534,15 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Z5, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z5, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z5, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z5, Z3, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z3, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z5, Z4, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z4, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -10087,9 +9839,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z7
 	VFMADD231PD  Z0, Z6, Z7
@@ -10118,23 +9870,17 @@ past3:
 
 past7:
 	MOVQ    (SP), BX
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z2, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z3, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z4, (BX)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)
+	VMOVUPD Z5, (BX)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -10431,9 +10177,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z3
@@ -10447,10 +10193,8 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -10658,9 +10402,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z2
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z3
@@ -10674,10 +10418,8 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -10781,9 +10523,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z5
@@ -10804,15 +10546,11 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -11050,9 +10788,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z5
@@ -11073,15 +10811,11 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -11195,9 +10929,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -11225,20 +10959,14 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -11520,9 +11248,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z9
@@ -11557,25 +11285,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -11896,9 +11616,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z10
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z11
@@ -11940,30 +11660,20 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z10, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z10, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z10, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z10, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z10, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -12325,9 +12035,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z13
@@ -12376,35 +12086,23 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z10, (BX)
+	VMOVUPD Z11, (BX)(SI*1)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -12754,9 +12452,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -12773,12 +12471,9 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -12998,9 +12693,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -13017,12 +12712,9 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -13135,9 +12827,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -13164,19 +12856,13 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -13443,9 +13129,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -13472,19 +13158,13 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -13610,9 +13290,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z9
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z10
@@ -13649,26 +13329,17 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z9, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z9, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z9, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z9, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z9, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -13985,9 +13656,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z13
@@ -14034,33 +13705,21 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -14426,9 +14085,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z15
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z15
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z16
@@ -14485,40 +14144,25 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z15, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z15, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z15, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z15, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z15, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z15, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z15, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z15, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z15, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z15, Z9, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z15, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z15, Z11, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z15, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z15, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z15, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -14934,9 +14578,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z18
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z18
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z19
@@ -15003,47 +14647,29 @@ past3:
 past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z18, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z18, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z18, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z18, Z3, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z18, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z18, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z18, Z6, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z18, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z18, Z8, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z18, Z9, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z18, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z18, Z11, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z18, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z18, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z18, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z18, Z15, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z18, Z16, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z18, Z17, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z15, (BX)
+	VMOVUPD Z16, (BX)(SI*1)
+	VMOVUPD Z17, (BX)(SI*2)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -15448,9 +15074,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -15474,14 +15100,10 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -15725,9 +15347,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z4
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -15751,14 +15373,10 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z4, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z4, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z4, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -15884,9 +15502,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -15924,24 +15542,16 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -16239,9 +15849,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z8
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -16279,24 +15889,16 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z8, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z8, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z8, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z8, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -16439,9 +16041,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z12
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -16493,34 +16095,22 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z12, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z12, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z12, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z12, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z12, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -16885,9 +16475,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z16
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z16
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -16953,44 +16543,28 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z16, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z16, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z16, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z16, Z15, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -17421,9 +16995,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z20
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z20
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -17503,54 +17077,34 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z20, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z20, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z20, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z20, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z20, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z20, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z20, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z20, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z20, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z20, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z20, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z20, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z20, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z20, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z20, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z20, Z15, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z20, Z16, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z20, Z17, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z20, Z18, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z20, Z19, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z16, (BX)
+	VMOVUPD Z17, (BX)(SI*1)
+	VMOVUPD Z18, (BX)(SI*2)
+	VMOVUPD Z19, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -18043,9 +17597,9 @@ past5:
 	JNZ    loop4
 
 past3:
-	VBROADCASTSD 200(AX), Z24
 	CMPB         208(AX), $0x00
 	JE           past7
+	VBROADCASTSD 200(AX), Z24
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -18139,64 +17693,40 @@ past7:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z24, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z24, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z24, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z24, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z24, Z4, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z24, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z24, Z6, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z24, Z7, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z24, Z8, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z24, Z9, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z24, Z10, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z24, Z11, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z24, Z12, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z24, Z13, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z24, Z14, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z24, Z15, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z24, Z16, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z24, Z17, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z24, Z18, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z24, Z19, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z16, (BX)
+	VMOVUPD Z17, (BX)(SI*1)
+	VMOVUPD Z18, (BX)(SI*2)
+	VMOVUPD Z19, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z24, Z20, Z0
-	VMOVUPD Z0, (BX)
-	VMULPD  Z24, Z21, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z24, Z22, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z24, Z23, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z20, (BX)
+	VMOVUPD Z21, (BX)(SI*1)
+	VMOVUPD Z22, (BX)(SI*2)
+	VMOVUPD Z23, (DI)
 
 done6:
 	CMPQ       DX, 56(CX)
@@ -18631,9 +18161,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -18642,7 +18172,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done5:
@@ -18733,9 +18262,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z1
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
@@ -18744,7 +18273,6 @@ past2:
 
 past6:
 	MOVQ    (SP), BX
-	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (BX)
 
 done5:
@@ -18967,9 +18495,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -18987,13 +18515,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19092,9 +18617,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z3
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z4
@@ -19112,13 +18637,10 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z3, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z1, (BX)(SI*1)
 	ADDQ    32(AX), BX
-	VMULPD  Z3, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*1)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19394,9 +18916,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -19424,20 +18946,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)(SI*1)
+	VMOVUPD Z4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19549,9 +19065,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z6
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	VMOVUPD      (BX), Z7
@@ -19579,20 +19095,14 @@ past2:
 past6:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
-	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z6, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z3, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z6, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z3, (BX)(SI*1)
+	VMOVUPD Z4, (BX)(SI*2)
 	ADDQ    32(AX), BX
-	VMULPD  Z6, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
+	VMOVUPD Z5, (BX)(SI*2)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -19936,9 +19446,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z10
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -19986,32 +19496,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z10, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z10, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z10, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z10, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z10, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z10, Z6, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	VMOVUPD Z6, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z10, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z10, Z8, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z7, (BX)(SI*2)
+	VMOVUPD Z8, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z10, Z9, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z9, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -20142,9 +19642,9 @@ past4:
 	JNZ    loop3
 
 past2:
-	VBROADCASTSD 200(AX), Z10
 	CMPB         208(AX), $0x00
 	JE           past6
+	VBROADCASTSD 200(AX), Z10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
 	LEAQ         (BX)(SI*2), DI
@@ -20192,32 +19692,22 @@ past6:
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
 	ADDQ    SI, DI
-	VMULPD  Z10, Z0, Z0
 	VMOVUPD Z0, (BX)
-	VMULPD  Z10, Z1, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z10, Z2, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z10, Z3, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z10, Z4, Z0
-	VMOVUPD Z0, (BX)(SI*1)
-	VMULPD  Z10, Z5, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z10, Z6, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	VMOVUPD Z6, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z10, Z7, Z0
-	VMOVUPD Z0, (BX)(SI*2)
-	VMULPD  Z10, Z8, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z7, (BX)(SI*2)
+	VMOVUPD Z8, (DI)
 	ADDQ    32(AX), BX
 	ADDQ    32(AX), DI
-	VMULPD  Z10, Z9, Z0
-	VMOVUPD Z0, (DI)
+	VMOVUPD Z9, (DI)
 
 done5:
 	CMPQ       DX, 56(CX)
@@ -20956,6 +20446,9 @@ TEXT ·avx512Float64SqrtV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -20969,43 +20462,45 @@ TEXT ·avx512Float64SqrtV(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPD    (R10), Z0
 	VSQRTPD    Z0, Z0
 	VMOVUPD    Z0, (R9)
 	ADDQ       32(AX), R9
 	ADDQ       72(AX), R10
 	CMPQ       DX, 56(CX)
-	JAE        past5
+	JAE        past8
 	MOVQ       DX, R12
 	MOVQ       24(CX), R13
 	SHRQ       $0x10, R12
 	LEAQ       (R13)(R12*8), R12
-	MOVQ       (R12), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R12
 	PREFETCHT1 (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ      184(AX), $0x00
-	JE        past6
+	JE        past9
 	MOVQ      $-1, R11
 	MOVQ      184(AX), R12
 	BZHIQ     R12, R11, R11
@@ -21014,18 +20509,24 @@ past3:
 	VSQRTPD   Z0, Z0
 	VMOVUPD   Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21036,6 +20537,9 @@ TEXT ·avx512Float64SqrtS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21049,43 +20553,45 @@ TEXT ·avx512Float64SqrtS(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSD (R10), Z0
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -21094,18 +20600,24 @@ past3:
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21116,6 +20628,9 @@ TEXT ·avx512Float64ExpV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21129,127 +20644,128 @@ TEXT ·avx512Float64ExpV(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPD      (R10), Z0
-	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
-	VBROADCASTSD numbers5<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers4<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers6<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VMULPD       Z0, Z0, Z3
-	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z5
-	VBROADCASTSD numbers8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD numbers9<>+0(SB), Z6
-	VBROADCASTSD numbers10<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD numbers11<>+0(SB), Z6
-	VBROADCASTSD numbers12<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD numbers13<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVUPD      numbers14<>+0(SB), Z3
-	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
-	VMULPD       Z0, Z3, Z0
-	VFMADD231PD  Z0, Z5, Z3
-	VSCALEFPD    Z2, Z3, Z0
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      Z3, Z14
+	VFMADD231PD  Z0, Z4, Z14
+	VSUBPD       Z3, Z14, Z15
+	VFNMADD231PD Z15, Z5, Z0
+	VFNMADD231PD Z15, Z6, Z0
+	VMULPD       Z0, Z0, Z16
+	VMULPD       Z16, Z16, Z17
+	VMOVUPD      Z7, Z18
+	VFMADD231PD  Z8, Z0, Z18
+	VMOVUPD      Z9, Z19
+	VFMADD231PD  Z10, Z0, Z19
+	VFMADD231PD  Z19, Z16, Z18
+	VMOVUPD      Z11, Z19
+	VFMADD231PD  Z12, Z0, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VFMADD231PD  Z19, Z17, Z18
+	VMOVUPD      numbers14<>+0(SB), Z16
+	VPERMT2PD    numbers14<>+64(SB), Z14, Z16
+	VMULPD       Z0, Z16, Z0
+	VFMADD231PD  Z0, Z18, Z16
+	VSCALEFPD    Z15, Z16, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
 	KMOVW        R11, K1
 	VMOVUPD.Z    (R10), K1, Z0
-	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
-	VBROADCASTSD numbers5<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers4<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers6<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VMULPD       Z0, Z0, Z3
-	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z5
-	VBROADCASTSD numbers8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD numbers9<>+0(SB), Z6
-	VBROADCASTSD numbers10<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD numbers11<>+0(SB), Z6
-	VBROADCASTSD numbers12<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD numbers13<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVUPD      numbers14<>+0(SB), Z3
-	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
-	VMULPD       Z0, Z3, Z0
-	VFMADD231PD  Z0, Z5, Z3
-	VSCALEFPD    Z2, Z3, Z0
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      Z3, Z14
+	VFMADD231PD  Z0, Z4, Z14
+	VSUBPD       Z3, Z14, Z15
+	VFNMADD231PD Z15, Z5, Z0
+	VFNMADD231PD Z15, Z6, Z0
+	VMULPD       Z0, Z0, Z16
+	VMULPD       Z16, Z16, Z17
+	VMOVUPD      Z7, Z18
+	VFMADD231PD  Z8, Z0, Z18
+	VMOVUPD      Z9, Z19
+	VFMADD231PD  Z10, Z0, Z19
+	VFMADD231PD  Z19, Z16, Z18
+	VMOVUPD      Z11, Z19
+	VFMADD231PD  Z12, Z0, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VFMADD231PD  Z19, Z17, Z18
+	VMOVUPD      numbers14<>+0(SB), Z16
+	VPERMT2PD    numbers14<>+64(SB), Z14, Z16
+	VMULPD       Z0, Z16, Z0
+	VFMADD231PD  Z0, Z18, Z16
+	VSCALEFPD    Z15, Z16, Z0
 	VMOVUPD      Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSD numbers2<>+0(SB), Z1
+	VBROADCASTSD numbers3<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z3
+	VBROADCASTSD numbers5<>+0(SB), Z4
+	VBROADCASTSD numbers6<>+0(SB), Z5
+	VBROADCASTSD numbers7<>+0(SB), Z6
+	VBROADCASTSD numbers0<>+0(SB), Z7
+	VBROADCASTSD numbers8<>+0(SB), Z8
+	VBROADCASTSD numbers9<>+0(SB), Z9
+	VBROADCASTSD numbers10<>+0(SB), Z10
+	VBROADCASTSD numbers11<>+0(SB), Z11
+	VBROADCASTSD numbers12<>+0(SB), Z12
+	VBROADCASTSD numbers13<>+0(SB), Z13
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21314,6 +20830,9 @@ TEXT ·avx512Float64ExpS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21327,127 +20846,128 @@ TEXT ·avx512Float64ExpS(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSD (R10), Z0
-	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
-	VBROADCASTSD numbers5<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers4<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers6<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VMULPD       Z0, Z0, Z3
-	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z5
-	VBROADCASTSD numbers8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD numbers9<>+0(SB), Z6
-	VBROADCASTSD numbers10<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD numbers11<>+0(SB), Z6
-	VBROADCASTSD numbers12<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD numbers13<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVUPD      numbers14<>+0(SB), Z3
-	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
-	VMULPD       Z0, Z3, Z0
-	VFMADD231PD  Z0, Z5, Z3
-	VSCALEFPD    Z2, Z3, Z0
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      Z3, Z14
+	VFMADD231PD  Z0, Z4, Z14
+	VSUBPD       Z3, Z14, Z15
+	VFNMADD231PD Z15, Z5, Z0
+	VFNMADD231PD Z15, Z6, Z0
+	VMULPD       Z0, Z0, Z16
+	VMULPD       Z16, Z16, Z17
+	VMOVUPD      Z7, Z18
+	VFMADD231PD  Z8, Z0, Z18
+	VMOVUPD      Z9, Z19
+	VFMADD231PD  Z10, Z0, Z19
+	VFMADD231PD  Z19, Z16, Z18
+	VMOVUPD      Z11, Z19
+	VFMADD231PD  Z12, Z0, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VFMADD231PD  Z19, Z17, Z18
+	VMOVUPD      numbers14<>+0(SB), Z16
+	VPERMT2PD    numbers14<>+64(SB), Z14, Z16
+	VMULPD       Z0, Z16, Z0
+	VFMADD231PD  Z0, Z18, Z16
+	VSCALEFPD    Z15, Z16, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
 	KMOVW        R11, K1
 	VBROADCASTSD (R10), Z0
-	VBROADCASTSD numbers2<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD numbers3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD numbers4<>+0(SB), Z1
-	VBROADCASTSD numbers5<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD numbers4<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VBROADCASTSD numbers6<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD numbers7<>+0(SB), Z3
-	VFNMADD231PD Z2, Z3, Z0
-	VMULPD       Z0, Z0, Z3
-	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z5
-	VBROADCASTSD numbers8<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VBROADCASTSD numbers9<>+0(SB), Z6
-	VBROADCASTSD numbers10<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD numbers11<>+0(SB), Z6
-	VBROADCASTSD numbers12<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
-	VBROADCASTSD numbers13<>+0(SB), Z7
-	VFMADD231PD  Z7, Z3, Z6
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVUPD      numbers14<>+0(SB), Z3
-	VPERMT2PD    numbers14<>+64(SB), Z1, Z3
-	VMULPD       Z0, Z3, Z0
-	VFMADD231PD  Z0, Z5, Z3
-	VSCALEFPD    Z2, Z3, Z0
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      Z3, Z14
+	VFMADD231PD  Z0, Z4, Z14
+	VSUBPD       Z3, Z14, Z15
+	VFNMADD231PD Z15, Z5, Z0
+	VFNMADD231PD Z15, Z6, Z0
+	VMULPD       Z0, Z0, Z16
+	VMULPD       Z16, Z16, Z17
+	VMOVUPD      Z7, Z18
+	VFMADD231PD  Z8, Z0, Z18
+	VMOVUPD      Z9, Z19
+	VFMADD231PD  Z10, Z0, Z19
+	VFMADD231PD  Z19, Z16, Z18
+	VMOVUPD      Z11, Z19
+	VFMADD231PD  Z12, Z0, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VFMADD231PD  Z19, Z17, Z18
+	VMOVUPD      numbers14<>+0(SB), Z16
+	VPERMT2PD    numbers14<>+64(SB), Z14, Z16
+	VMULPD       Z0, Z16, Z0
+	VFMADD231PD  Z0, Z18, Z16
+	VSCALEFPD    Z15, Z16, Z0
 	VMOVUPD      Z0, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSD numbers2<>+0(SB), Z1
+	VBROADCASTSD numbers3<>+0(SB), Z2
+	VBROADCASTSD numbers4<>+0(SB), Z3
+	VBROADCASTSD numbers5<>+0(SB), Z4
+	VBROADCASTSD numbers6<>+0(SB), Z5
+	VBROADCASTSD numbers7<>+0(SB), Z6
+	VBROADCASTSD numbers0<>+0(SB), Z7
+	VBROADCASTSD numbers8<>+0(SB), Z8
+	VBROADCASTSD numbers9<>+0(SB), Z9
+	VBROADCASTSD numbers10<>+0(SB), Z10
+	VBROADCASTSD numbers11<>+0(SB), Z11
+	VBROADCASTSD numbers12<>+0(SB), Z12
+	VBROADCASTSD numbers13<>+0(SB), Z13
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21458,6 +20978,9 @@ TEXT ·avx512Float64LogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21471,151 +20994,150 @@ TEXT ·avx512Float64LogV(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
-	VMOVUPD      (R10), Z0
-	VXORPD       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers15<>+0(SB), Z1
-	VGETMANTPD   $0x04, Z0, Z8
-	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers16<>+0(SB), Z9
-	VCMPPD       $0x11, Z9, Z8, K2
-	VBROADCASTSD numbers8<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VBLENDMPD    Z8, Z9, K2, Z2
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z0, Z8
-	VBLENDMPD    Z0, Z8, K2, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VSUBPD       Z0, Z2, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z2, Z8
-	VDIVPD       Z8, Z0, Z0
-	VMULPD       Z0, Z0, Z8
-	VMULPD       Z8, Z8, Z9
-	VMULPD       Z9, Z9, Z10
-	VMULPD       Z10, Z10, Z11
-	VBROADCASTSD numbers17<>+0(SB), Z12
-	VBROADCASTSD numbers18<>+0(SB), Z13
-	VFMADD231PD  Z13, Z8, Z12
-	VBROADCASTSD numbers19<>+0(SB), Z13
-	VBROADCASTSD numbers20<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VFMADD231PD  Z13, Z9, Z12
-	VBROADCASTSD numbers21<>+0(SB), Z13
-	VBROADCASTSD numbers22<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VBROADCASTSD numbers23<>+0(SB), Z14
-	VBROADCASTSD numbers24<>+0(SB), Z15
-	VFMADD231PD  Z15, Z8, Z14
-	VFMADD231PD  Z14, Z9, Z13
-	VFMADD231PD  Z13, Z10, Z12
-	VBROADCASTSD numbers25<>+0(SB), Z9
-	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z10, Z8, Z9
-	VFMADD231PD  Z9, Z11, Z12
-	VMULPD       Z12, Z0, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z8
-	VFMADD231PD  Z3, Z8, Z0
-	VBLENDMPD    Z1, Z0, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+loop7:
+	VMOVUPD     (R10), Z0
+	VXORPD      Z1, Z1, Z1
+	VCMPPD      $0x11, Z1, Z0, K1
+	VGETMANTPD  $0x04, Z0, Z1
+	VGETEXPPD   Z0, Z0
+	VCMPPD      $0x11, Z3, Z1, K2
+	VMULPD      Z4, Z1, Z23
+	VBLENDMPD   Z1, Z23, K2, Z5
+	VADDPD      Z6, Z0, Z1
+	VBLENDMPD   Z0, Z1, K2, Z7
+	VSUBPD      Z6, Z5, Z0
+	VADDPD      Z6, Z5, Z1
+	VDIVPD      Z1, Z0, Z0
+	VMULPD      Z0, Z0, Z1
+	VMULPD      Z1, Z1, Z23
+	VMULPD      Z23, Z23, Z24
+	VMULPD      Z24, Z24, Z25
+	VMOVUPD     Z8, Z26
+	VFMADD231PD Z9, Z1, Z26
+	VMOVUPD     Z10, Z27
+	VFMADD231PD Z11, Z1, Z27
+	VFMADD231PD Z27, Z23, Z26
+	VMOVUPD     Z12, Z27
+	VFMADD231PD Z13, Z1, Z27
+	VMOVUPD     Z14, Z28
+	VFMADD231PD Z15, Z1, Z28
+	VFMADD231PD Z28, Z23, Z27
+	VFMADD231PD Z27, Z24, Z26
+	VMOVUPD     Z16, Z23
+	VFMADD231PD Z17, Z1, Z23
+	VFMADD231PD Z23, Z25, Z26
+	VMULPD      Z26, Z0, Z0
+	VFMADD231PD Z7, Z18, Z0
+	VBLENDMPD   Z2, Z0, K1, Z19
+	VMOVUPD     Z19, (R9)
+	ADDQ        32(AX), R9
+	ADDQ        72(AX), R10
+	CMPQ        DX, 56(CX)
+	JAE         past8
+	MOVQ        DX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R13)
+	MOVQ        8(R12), R12
+	PREFETCHT1  (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VXORPD       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers15<>+0(SB), Z1
-	VGETMANTPD   $0x04, Z0, Z8
-	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers16<>+0(SB), Z9
-	VCMPPD       $0x11, Z9, Z8, K3
-	VBROADCASTSD numbers8<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VBLENDMPD    Z8, Z9, K3, Z5
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z0, Z8
-	VBLENDMPD    Z0, Z8, K3, Z6
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VSUBPD       Z0, Z5, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z5, Z8
-	VDIVPD       Z8, Z0, Z0
-	VMULPD       Z0, Z0, Z8
-	VMULPD       Z8, Z8, Z9
-	VMULPD       Z9, Z9, Z10
-	VMULPD       Z10, Z10, Z11
-	VBROADCASTSD numbers17<>+0(SB), Z12
-	VBROADCASTSD numbers18<>+0(SB), Z13
-	VFMADD231PD  Z13, Z8, Z12
-	VBROADCASTSD numbers19<>+0(SB), Z13
-	VBROADCASTSD numbers20<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VFMADD231PD  Z13, Z9, Z12
-	VBROADCASTSD numbers21<>+0(SB), Z13
-	VBROADCASTSD numbers22<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VBROADCASTSD numbers23<>+0(SB), Z14
-	VBROADCASTSD numbers24<>+0(SB), Z15
-	VFMADD231PD  Z15, Z8, Z14
-	VFMADD231PD  Z14, Z9, Z13
-	VFMADD231PD  Z13, Z10, Z12
-	VBROADCASTSD numbers25<>+0(SB), Z9
-	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z10, Z8, Z9
-	VFMADD231PD  Z9, Z11, Z12
-	VMULPD       Z12, Z0, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VBLENDMPD    Z1, Z0, K2, Z7
-	VMOVUPD      Z7, K1, (R9)
+	JNZ    loop7
 
 past6:
+	CMPQ        184(AX), $0x00
+	JE          past9
+	MOVQ        $-1, R11
+	MOVQ        184(AX), R12
+	BZHIQ       R12, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R10), K1, Z0
+	VXORPD      Z1, Z1, Z1
+	VCMPPD      $0x11, Z1, Z0, K2
+	VGETMANTPD  $0x04, Z0, Z1
+	VGETEXPPD   Z0, Z0
+	VCMPPD      $0x11, Z3, Z1, K3
+	VMULPD      Z4, Z1, Z23
+	VBLENDMPD   Z1, Z23, K3, Z20
+	VADDPD      Z6, Z0, Z1
+	VBLENDMPD   Z0, Z1, K3, Z21
+	VSUBPD      Z6, Z20, Z0
+	VADDPD      Z6, Z20, Z1
+	VDIVPD      Z1, Z0, Z0
+	VMULPD      Z0, Z0, Z1
+	VMULPD      Z1, Z1, Z23
+	VMULPD      Z23, Z23, Z24
+	VMULPD      Z24, Z24, Z25
+	VMOVUPD     Z8, Z26
+	VFMADD231PD Z9, Z1, Z26
+	VMOVUPD     Z10, Z27
+	VFMADD231PD Z11, Z1, Z27
+	VFMADD231PD Z27, Z23, Z26
+	VMOVUPD     Z12, Z27
+	VFMADD231PD Z13, Z1, Z27
+	VMOVUPD     Z14, Z28
+	VFMADD231PD Z15, Z1, Z28
+	VFMADD231PD Z28, Z23, Z27
+	VFMADD231PD Z27, Z24, Z26
+	VMOVUPD     Z16, Z23
+	VFMADD231PD Z17, Z1, Z23
+	VFMADD231PD Z23, Z25, Z26
+	VMULPD      Z26, Z0, Z0
+	VFMADD231PD Z21, Z18, Z0
+	VBLENDMPD   Z2, Z0, K2, Z22
+	VMOVUPD     Z22, K1, (R9)
+
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSD numbers15<>+0(SB), Z2
+	VBROADCASTSD numbers16<>+0(SB), Z3
+	VBROADCASTSD numbers8<>+0(SB), Z4
+	VBROADCASTSD numbers0<>+0(SB), Z6
+	VBROADCASTSD numbers17<>+0(SB), Z8
+	VBROADCASTSD numbers18<>+0(SB), Z9
+	VBROADCASTSD numbers19<>+0(SB), Z10
+	VBROADCASTSD numbers20<>+0(SB), Z11
+	VBROADCASTSD numbers21<>+0(SB), Z12
+	VBROADCASTSD numbers22<>+0(SB), Z13
+	VBROADCASTSD numbers23<>+0(SB), Z14
+	VBROADCASTSD numbers24<>+0(SB), Z15
+	VBROADCASTSD numbers25<>+0(SB), Z16
+	VBROADCASTSD numbers26<>+0(SB), Z17
+	VBROADCASTSD numbers6<>+0(SB), Z18
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -21662,6 +21184,9 @@ TEXT ·avx512Float64LogS(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -21675,87 +21200,77 @@ TEXT ·avx512Float64LogS(SB), NOSPLIT, $24-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 16(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
 
-loop2:
+loop5:
 	MOVQ  BX, R9
 	MOVQ  SI, R10
 	MOVQ  DI, R11
 	TESTQ R11, R11
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSD (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers15<>+0(SB), Z1
-	VGETMANTPD   $0x04, Z0, Z8
+	VGETMANTPD   $0x04, Z0, Z1
 	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers16<>+0(SB), Z9
-	VCMPPD       $0x11, Z9, Z8, K2
-	VBROADCASTSD numbers8<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VBLENDMPD    Z8, Z9, K2, Z2
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z0, Z8
-	VBLENDMPD    Z0, Z8, K2, Z3
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VSUBPD       Z0, Z2, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z2, Z8
-	VDIVPD       Z8, Z0, Z0
-	VMULPD       Z0, Z0, Z8
-	VMULPD       Z8, Z8, Z9
-	VMULPD       Z9, Z9, Z10
-	VMULPD       Z10, Z10, Z11
-	VBROADCASTSD numbers17<>+0(SB), Z12
-	VBROADCASTSD numbers18<>+0(SB), Z13
-	VFMADD231PD  Z13, Z8, Z12
-	VBROADCASTSD numbers19<>+0(SB), Z13
-	VBROADCASTSD numbers20<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VFMADD231PD  Z13, Z9, Z12
-	VBROADCASTSD numbers21<>+0(SB), Z13
-	VBROADCASTSD numbers22<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VBROADCASTSD numbers23<>+0(SB), Z14
-	VBROADCASTSD numbers24<>+0(SB), Z15
-	VFMADD231PD  Z15, Z8, Z14
-	VFMADD231PD  Z14, Z9, Z13
-	VFMADD231PD  Z13, Z10, Z12
-	VBROADCASTSD numbers25<>+0(SB), Z9
-	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z10, Z8, Z9
-	VFMADD231PD  Z9, Z11, Z12
-	VMULPD       Z12, Z0, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z8
-	VFMADD231PD  Z3, Z8, Z0
-	VBLENDMPD    Z1, Z0, K1, Z4
-	VMOVUPD      Z4, (R9)
+	VCMPPD       $0x11, Z3, Z1, K2
+	VMULPD       Z4, Z1, Z23
+	VBLENDMPD    Z1, Z23, K2, Z5
+	VADDPD       Z6, Z0, Z1
+	VBLENDMPD    Z0, Z1, K2, Z7
+	VSUBPD       Z6, Z5, Z0
+	VADDPD       Z6, Z5, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z1
+	VMULPD       Z1, Z1, Z23
+	VMULPD       Z23, Z23, Z24
+	VMULPD       Z24, Z24, Z25
+	VMOVUPD      Z8, Z26
+	VFMADD231PD  Z9, Z1, Z26
+	VMOVUPD      Z10, Z27
+	VFMADD231PD  Z11, Z1, Z27
+	VFMADD231PD  Z27, Z23, Z26
+	VMOVUPD      Z12, Z27
+	VFMADD231PD  Z13, Z1, Z27
+	VMOVUPD      Z14, Z28
+	VFMADD231PD  Z15, Z1, Z28
+	VFMADD231PD  Z28, Z23, Z27
+	VFMADD231PD  Z27, Z24, Z26
+	VMOVUPD      Z16, Z23
+	VFMADD231PD  Z17, Z1, Z23
+	VFMADD231PD  Z23, Z25, Z26
+	VMULPD       Z26, Z0, Z0
+	VFMADD231PD  Z7, Z18, Z0
+	VBLENDMPD    Z2, Z0, K1, Z19
+	VMOVUPD      Z19, (R9)
 	ADDQ         32(AX), R9
 	ADDQ         72(AX), R10
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R12
 	MOVQ         24(CX), R13
 	SHRQ         $0x10, R12
 	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R13)
+	MOVQ         8(R12), R12
 	PREFETCHT1   (R12)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
+past8:
+	IMUL3Q $0x10, 64(CX), R12
 	ADDQ   R12, DX
 	DECQ   R11
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -21763,63 +21278,72 @@ past3:
 	VBROADCASTSD (R10), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers15<>+0(SB), Z1
-	VGETMANTPD   $0x04, Z0, Z8
+	VGETMANTPD   $0x04, Z0, Z1
 	VGETEXPPD    Z0, Z0
-	VBROADCASTSD numbers16<>+0(SB), Z9
-	VCMPPD       $0x11, Z9, Z8, K3
-	VBROADCASTSD numbers8<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VBLENDMPD    Z8, Z9, K3, Z5
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z0, Z8
-	VBLENDMPD    Z0, Z8, K3, Z6
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VSUBPD       Z0, Z5, Z0
-	VBROADCASTSD numbers0<>+0(SB), Z8
-	VADDPD       Z8, Z5, Z8
-	VDIVPD       Z8, Z0, Z0
-	VMULPD       Z0, Z0, Z8
-	VMULPD       Z8, Z8, Z9
-	VMULPD       Z9, Z9, Z10
-	VMULPD       Z10, Z10, Z11
-	VBROADCASTSD numbers17<>+0(SB), Z12
-	VBROADCASTSD numbers18<>+0(SB), Z13
-	VFMADD231PD  Z13, Z8, Z12
-	VBROADCASTSD numbers19<>+0(SB), Z13
-	VBROADCASTSD numbers20<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VFMADD231PD  Z13, Z9, Z12
-	VBROADCASTSD numbers21<>+0(SB), Z13
-	VBROADCASTSD numbers22<>+0(SB), Z14
-	VFMADD231PD  Z14, Z8, Z13
-	VBROADCASTSD numbers23<>+0(SB), Z14
-	VBROADCASTSD numbers24<>+0(SB), Z15
-	VFMADD231PD  Z15, Z8, Z14
-	VFMADD231PD  Z14, Z9, Z13
-	VFMADD231PD  Z13, Z10, Z12
-	VBROADCASTSD numbers25<>+0(SB), Z9
-	VBROADCASTSD numbers26<>+0(SB), Z10
-	VFMADD231PD  Z10, Z8, Z9
-	VFMADD231PD  Z9, Z11, Z12
-	VMULPD       Z12, Z0, Z0
-	VBROADCASTSD numbers6<>+0(SB), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VBLENDMPD    Z1, Z0, K2, Z7
-	VMOVUPD      Z7, K1, (R9)
+	VCMPPD       $0x11, Z3, Z1, K3
+	VMULPD       Z4, Z1, Z23
+	VBLENDMPD    Z1, Z23, K3, Z20
+	VADDPD       Z6, Z0, Z1
+	VBLENDMPD    Z0, Z1, K3, Z21
+	VSUBPD       Z6, Z20, Z0
+	VADDPD       Z6, Z20, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z1
+	VMULPD       Z1, Z1, Z23
+	VMULPD       Z23, Z23, Z24
+	VMULPD       Z24, Z24, Z25
+	VMOVUPD      Z8, Z26
+	VFMADD231PD  Z9, Z1, Z26
+	VMOVUPD      Z10, Z27
+	VFMADD231PD  Z11, Z1, Z27
+	VFMADD231PD  Z27, Z23, Z26
+	VMOVUPD      Z12, Z27
+	VFMADD231PD  Z13, Z1, Z27
+	VMOVUPD      Z14, Z28
+	VFMADD231PD  Z15, Z1, Z28
+	VFMADD231PD  Z28, Z23, Z27
+	VFMADD231PD  Z27, Z24, Z26
+	VMOVUPD      Z16, Z23
+	VFMADD231PD  Z17, Z1, Z23
+	VFMADD231PD  Z23, Z25, Z26
+	VMULPD       Z26, Z0, Z0
+	VFMADD231PD  Z21, Z18, Z0
+	VBLENDMPD    Z2, Z0, K2, Z22
+	VMOVUPD      Z22, K1, (R9)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSD numbers15<>+0(SB), Z2
+	VBROADCASTSD numbers16<>+0(SB), Z3
+	VBROADCASTSD numbers8<>+0(SB), Z4
+	VBROADCASTSD numbers0<>+0(SB), Z6
+	VBROADCASTSD numbers17<>+0(SB), Z8
+	VBROADCASTSD numbers18<>+0(SB), Z9
+	VBROADCASTSD numbers19<>+0(SB), Z10
+	VBROADCASTSD numbers20<>+0(SB), Z11
+	VBROADCASTSD numbers21<>+0(SB), Z12
+	VBROADCASTSD numbers22<>+0(SB), Z13
+	VBROADCASTSD numbers23<>+0(SB), Z14
+	VBROADCASTSD numbers24<>+0(SB), Z15
+	VBROADCASTSD numbers25<>+0(SB), Z16
+	VBROADCASTSD numbers26<>+0(SB), Z17
+	VBROADCASTSD numbers6<>+0(SB), Z18
+	JMP          start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -22917,6 +22441,9 @@ TEXT ·avx512Float64DivVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -22935,22 +22462,22 @@ TEXT ·avx512Float64DivVV(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPD    (R11), Z0
 	VMOVUPD    (R12), Z1
 	VDIVPD     Z1, Z0, Z0
@@ -22959,23 +22486,25 @@ loop4:
 	ADDQ       72(AX), R11
 	ADDQ       112(AX), R12
 	CMPQ       DX, 56(CX)
-	JAE        past5
+	JAE        past8
 	MOVQ       DX, R14
 	MOVQ       24(CX), R15
 	SHRQ       $0x10, R14
 	LEAQ       (R15)(R14*8), R14
-	MOVQ       (R14), R14
+	MOVQ       (R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       8(R14), R14
 	PREFETCHT1 (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ      184(AX), $0x00
-	JE        past6
+	JE        past9
 	MOVQ      $-1, R13
 	MOVQ      184(AX), R14
 	BZHIQ     R14, R13, R13
@@ -22985,13 +22514,13 @@ past3:
 	VDIVPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -22999,7 +22528,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -23010,6 +22545,9 @@ TEXT ·avx512Float64DivSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -23028,22 +22566,22 @@ TEXT ·avx512Float64DivSV(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSD (R11), Z0
 	VMOVUPD      (R12), Z1
 	VDIVPD       Z1, Z0, Z0
@@ -23052,23 +22590,25 @@ loop4:
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R14
 	MOVQ         24(CX), R15
 	SHRQ         $0x10, R14
 	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
 	PREFETCHT1   (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R13
 	MOVQ         184(AX), R14
 	BZHIQ        R14, R13, R13
@@ -23078,13 +22618,13 @@ past3:
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23092,7 +22632,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -23103,6 +22649,9 @@ TEXT ·avx512Float64DivVS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -23121,22 +22670,22 @@ TEXT ·avx512Float64DivVS(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VMOVUPD      (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VDIVPD       Z1, Z0, Z0
@@ -23145,23 +22694,25 @@ loop4:
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R14
 	MOVQ         24(CX), R15
 	SHRQ         $0x10, R14
 	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
 	PREFETCHT1   (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R13
 	MOVQ         184(AX), R14
 	BZHIQ        R14, R13, R13
@@ -23171,13 +22722,13 @@ past3:
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23185,7 +22736,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
@@ -23196,6 +22753,9 @@ TEXT ·avx512Float64DivSS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -23214,22 +22774,22 @@ TEXT ·avx512Float64DivSS(SB), NOSPLIT, $32-16
 	MOVQ 160(AX), BX
 	MOVQ BX, 24(SP)
 
-loop1:
+loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
 
-loop2:
+loop5:
 	MOVQ  BX, R10
 	MOVQ  SI, R11
 	MOVQ  DI, R12
 	MOVQ  R8, R13
 	TESTQ R13, R13
-	JZ    past3
+	JZ    past6
 
-loop4:
+loop7:
 	VBROADCASTSD (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VDIVPD       Z1, Z0, Z0
@@ -23238,23 +22798,25 @@ loop4:
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
-	JAE          past5
+	JAE          past8
 	MOVQ         DX, R14
 	MOVQ         24(CX), R15
 	SHRQ         $0x10, R14
 	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
 	PREFETCHT1   (R14)
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
+past8:
+	IMUL3Q $0x10, 64(CX), R14
 	ADDQ   R14, DX
 	DECQ   R13
-	JNZ    loop4
+	JNZ    loop7
 
-past3:
+past6:
 	CMPQ         184(AX), $0x00
-	JE           past6
+	JE           past9
 	MOVQ         $-1, R13
 	MOVQ         184(AX), R14
 	BZHIQ        R14, R13, R13
@@ -23264,13 +22826,13 @@ past3:
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (R10)
 
-past6:
+past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
 	DECQ R9
-	JNZ  loop2
+	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -23278,7 +22840,13 @@ past6:
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
-	JNZ  loop1
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET

@@ -177,14 +177,15 @@ func (g *generator) distance(b *block, starts []operand.Mem) {
 func (g *generator) sum(b *block, starts []operand.Mem, t term) {
 	b.each(func(i, j int) { b.entries[i][j] = g.zero() })
 	g.overK(b, starts, t)
-	by, done := g.scalar(), g.label("done")
+	done := g.label("done")
 	g.ifKeep(func() {
+		by := g.scalar()
 		g.overC(b, starts, func(i, j int, place operand.Mem) {
 			g.store(place, g.addProduct(g.load(place), b.entries[i][j], by))
 		})
 		g.JMP(done)
 	})
-	g.overC(b, starts, func(i, j int, place operand.Mem) { g.store(place, g.mul(b.entries[i][j], by)) })
+	g.overC(b, starts, func(i, j int, place operand.Mem) { g.store(place, b.entries[i][j]) })
 	g.Label(string(done))
 	g.prefetchBeside(2 * b.size())
 }

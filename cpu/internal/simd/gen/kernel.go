@@ -27,6 +27,7 @@ type generator struct {
 	// These belong to the kernel being written.
 	args, frame reg.Register
 	labels      int
+	residents   []resident
 	cursor      reg.Register // of the prefetcher, if the kernel uses it
 }
 

@@ -15,7 +15,7 @@ import (
 type function struct {
 	name     string
 	operands int
-	slow     bool // enough for a prefetch to hide behind
+	slow     bool // enough to repay prefetching, and keeping constants in registers
 	apply    func(x []vec) vec
 }
 
@@ -69,16 +69,20 @@ func (g *generator) mapVariants(place string, f function) {
 		for i := range f.operands {
 			name += wayNames[splats>>i&1]
 		}
-		g.kernel(name, fmt.Sprint(place, " ", splats), func() { g.mapLoops(f, splats) })
+		g.kernel(name, fmt.Sprint(place, " ", splats), func() {
+			if f.slow {
+				g.startPrefetching()
+				g.withResidents(func() { g.mapLoops(f, splats) })
+			} else {
+				g.mapLoops(f, splats)
+			}
+		})
 	}
 }
 
 var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S"}
 
 func (g *generator) mapLoops(f function, splats int) {
-	if f.slow {
-		g.startPrefetching()
-	}
 	value := func(c cursors, load func(operand.Mem) vec) vec {
 		x := make([]vec, f.operands)
 		for i := range x {
@@ -98,7 +102,7 @@ func (g *generator) mapLoops(f function, splats int) {
 				g.store(at(c[0], 0), value(c, func(from operand.Mem) vec { return g.load(from) }))
 				g.advance(c, 0, 2)
 				if f.slow {
-					g.prefetchBeside(abi.OpsPerLine)
+					g.prefetchBeside(2 * abi.OpsPerLine)
 				}
 			})
 			g.ifTail(func(part mask) {

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"unsafe"
 
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
@@ -74,12 +72,14 @@ func (g *generator) abs(a vec) vec {
 
 // addProduct does sum += a·b with one rounding, and returns sum.
 func (g *generator) addProduct(sum, a, b vec) vec {
+	sum = g.writable(sum)
 	typed(g, g.VFMADD231PD, g.VFMADD231PS)(a, b, sum)
 	return sum
 }
 
 // subtractProduct does sum −= a·b with one rounding, and returns sum.
 func (g *generator) subtractProduct(sum, a, b vec) vec {
+	sum = g.writable(sum)
 	typed(g, g.VFNMADD231PD, g.VFNMADD231PS)(a, b, sum)
 	return sum
 }
@@ -181,29 +181,6 @@ func (g *generator) zero() vec {
 	x := g.vector()
 	g.VXORPD(x, x, x)
 	return x
-}
-
-func (g *generator) constant(x float64) vec {
-	if math.Float64bits(x) == 0 {
-		return g.zero()
-	}
-	return g.splat(g.numbers(x))
-}
-
-// numbers returns the address of read-only data, rounded to the element type.
-func (g *generator) numbers(values ...float64) operand.Mem {
-	key := fmt.Sprint(values)
-	if _, known := g.data[key]; !known {
-		if g.data == nil {
-			g.data = map[string]operand.Mem{}
-		}
-		g.data[key] = g.StaticGlobal(fmt.Sprint("numbers", len(g.data)))
-		g.DataAttributes(attr.RODATA | attr.NOPTR)
-		for _, x := range values {
-			g.AppendDatum(typed[operand.Constant](g, operand.U64(math.Float64bits(x)), operand.U32(math.Float32bits(float32(x)))))
-		}
-	}
-	return g.data[key]
 }
 
 // scalar returns Args.Scalar in every lane.
