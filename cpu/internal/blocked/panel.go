@@ -10,6 +10,8 @@ import (
 const (
 	panelDepth  = 192
 	panelStrips = 10
+	// smallPanel is the bytes of B that stay in the L1 cache.
+	smallPanel = 32 << 10
 	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
 	packedBlocks = 8
 	// nearStride is the most bytes between an operand's rows that the caches and the TLB

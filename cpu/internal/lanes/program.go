@@ -12,7 +12,7 @@ import (
 // Tuning, in bytes of a tile's workspace unless it says otherwise.
 const (
 	// smallTile is what the groups of a tile may fill, which is most of an L1 cache.
-	smallTileX = 24 << 10
+	smallTile = 24 << 10
 	// largeTile is where one group leaves the L2 cache, and lanes stop paying.
 	largeTile = 1100 << 10
 	// sharedTile is the limit if most of the work is products and solves with a shared
