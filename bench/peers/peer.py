@@ -38,7 +38,7 @@ class Peer(ABC):
 
     @abstractmethod
     def take(self, result: Any, members: list[int]) -> Array:
-        """Returns some members of a result, and erases them if the next run reuses its memory."""
+        """Returns some members of a result, and erases them unless the library's arrays are immutable."""
 
     def seconds(self, work: Callable[[], None]) -> float:
         start = time.perf_counter()

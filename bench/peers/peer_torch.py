@@ -117,7 +117,9 @@ class Library(Peer):
         return {name: partial(variant, **tensors) for name, variant in VARIANTS[operation].items()}
 
     def take(self, result: Tensor, members: list[int]) -> Array:
-        return result[members].cpu().numpy()
+        values = result[members].cpu().numpy()
+        result[members] = math.nan
+        return values
 
     def seconds(self, work: Callable[[], None]) -> float:
         if not self.on_gpu:

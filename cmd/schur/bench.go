@@ -16,6 +16,7 @@ import (
 	"github.com/schur/schur/cuda"
 	"github.com/schur/schur/internal/bench"
 	"github.com/schur/schur/internal/bench/render"
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -30,6 +31,9 @@ var (
 	precisions    = []string{"float64", "float32"}
 	benchFormats  = map[string]func(io.Writer, *bench.Report) error{"table": render.Text, "json": render.JSON, "benchstat": render.Benchstat}
 )
+
+// batchesHeld is about how many full batches a race keeps in memory, with their results.
+const batchesHeld = 16
 
 // A measuring adds to a report. It is what a benchmark's command line comes to, once that is found sound.
 type measuring func(context.Context, *bench.Report) error
@@ -53,7 +57,9 @@ func benchmark(cmd *cobra.Command, plan func(args []string, r *bench.Report) (me
 		if rounds > 0 {
 			r.Method.Rounds, r.Method.Patience = int(rounds), 0
 		}
-		if batchMiB > 0 {
+		if most := memory.Limit() >> 20 / batchesHeld; int(batchMiB) > most {
+			return refuse("--batch-mib is %d, and this machine's memory allows %d", batchMiB, most)
+		} else if batchMiB > 0 {
 			r.Method.BatchBytes = int(batchMiB) << 20
 		}
 		measure, err := plan(args, r)

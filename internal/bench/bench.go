@@ -18,7 +18,7 @@ type Method struct {
 	Sample time.Duration `json:"sample_ns"`
 	// Patience, unless 0, ends a contender's rounds early, once its samples have taken that long.
 	Patience time.Duration `json:"patience_ns"`
-	// BatchBytes is the size of a full batch's operands.
+	// BatchBytes is the size of a full batch's operands and results.
 	BatchBytes int `json:"batch_bytes"`
 	// Progress, if not nil, is told what is about to be measured.
 	Progress func(what string) `json:"-"`
@@ -44,7 +44,8 @@ func (m Method) FullBatch(ctx context.Context, task workload.Task, s Setup) (*wo
 	if err != nil {
 		return nil, err
 	}
-	_, entries := task.Entries()
+	_, operands := task.Entries()
+	entries := operands + one.ResultEntries()
 	count := int(float64(m.BatchBytes) / max(entries*float64(s.Element.Bytes()), one.Flops()/flopsPerByte) * s.batchScale())
 	threads := runtime.GOMAXPROCS(0)
 	if count <= 1 {

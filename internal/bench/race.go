@@ -93,10 +93,7 @@ func newRacer(c Contender) *racer {
 	}
 	if c.Transfers {
 		_, own := p.Entries()
-		m.Uploaded = own * size
-		for _, r := range p.Results {
-			m.Downloaded += float64(r.Rows*r.Cols) * size
-		}
+		m.Uploaded, m.Downloaded = own*size, p.ResultEntries()*size
 	}
 	return &racer{Contender: c, result: m}
 }

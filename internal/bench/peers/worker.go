@@ -34,7 +34,9 @@ func (m Meeting) start(ctx context.Context, name string) (*worker, error) {
 	}
 	args := slices.Concat(m.Worker[1:], []string{name, device, m.Setup.Element.String(), strconv.Itoa(m.Setup.Threads)})
 	w := &worker{Name: name, process: exec.CommandContext(ctx, m.Worker[0], args...)}
-	w.process.Stderr, w.process.Env = m.Stderr, os.Environ()
+	// Like schur, a peer should not pay for fresh pages on every call: glibc is told to keep what is freed.
+	w.process.Env = append(os.Environ(), "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=17179869184", "MALLOC_ARENA_MAX=1")
+	w.process.Stderr = m.Stderr
 	if threads := m.Setup.Threads; threads > 0 {
 		for _, library := range []string{"OMP", "MKL", "OPENBLAS"} {
 			w.process.Env = append(w.process.Env, fmt.Sprint(library, "_NUM_THREADS=", threads))

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,7 +117,6 @@ func rooflinePanel(c bench.Ceiling, measurements []*bench.Measurement) *plot.Plo
 	}
 	p.Add(roof)
 	p.Legend.Add(label, roof)
-	p.Legend.Top, p.Legend.Left = true, true
 	logarithmic(&p.X, 10, plain)
 	logarithmic(&p.Y, 10, plain)
 	return p
@@ -146,7 +146,7 @@ func peerFigure(races [][]*bench.Measurement) figure {
 		p.Legend.Add(peer, dots)
 	}
 	p.Y.Tick.Marker = labels
-	p.X.Max *= 2 // room for the legend
+	p.Legend.Top, p.X.Max = true, p.X.Max*math.Pow(p.X.Max/p.X.Min, 0.15) // room for the legend
 	logarithmic(&p.X, 2, func(ratio float64) string { return plain(ratio) + "×" })
 	f.panels = []*plot.Plot{p}
 	return f

@@ -18,9 +18,9 @@ func batchName(s bench.Sweep) string {
 
 func sweepTable(s bench.Sweep) table {
 	t := table{title: fmt.Sprintf("%s, m = %d, %s", s.Name, s.M, batchName(s))}
-	last := "auto"
+	last, aboutLast := "auto", choices(s)
 	if slices.ContainsFunc(s.Points, func(p bench.Point) bool { return p.Gap > 0 }) {
-		last = "gap"
+		last, aboutLast = "gap", "The two are different models: the gap is how far their posterior means are apart."
 	}
 	// In a full batch, each side has as many members as suit it.
 	details := []string{"", "error", "memory", "members"}
@@ -42,7 +42,7 @@ func sweepTable(s bench.Sweep) table {
 		t.rows = append(t.rows, append(row, times(p.Speedup()), verdict(s, p)))
 	}
 	t.title += conditions
-	t.notes = slices.DeleteFunc([]string{growth(s) + crossover(s), choices(s), skips(s)}, func(note string) bool { return note == "" })
+	t.notes = slices.DeleteFunc([]string{growth(s) + crossover(s), aboutLast, skips(s)}, func(note string) bool { return note == "" })
 	return t
 }
 

@@ -79,6 +79,14 @@ func (t Task) Generate(ctx context.Context, count int) (*Problem, error) {
 	return p, nil
 }
 
+// ResultEntries returns how many numbers are in one member's results.
+func (p *Problem) ResultEntries() (total float64) {
+	for _, r := range p.Results {
+		total += float64(r.Rows * r.Cols)
+	}
+	return total
+}
+
 // Flops returns the arithmetic of the whole batch, as the engine's programs count it.
 func (p *Problem) Flops() (total float64) {
 	for _, steps := range p.programs {
