@@ -26,7 +26,7 @@ PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES
 BENCH_PEERS = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SCHUR_OPENBLAS_LOOP=$(CURDIR)/$< $(1) \
 	$(BENCH) peers --python $(PEERS_ENV)/bin/python
 
-.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-tools bench-binary
+.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-tools bench-binary gpu-bench-bundle
 
 # Timings must not overlap, even under make -j.
 bench:
@@ -52,6 +52,11 @@ bench-peers-tools: build/bench-tools/openblas-native.so bench-binary $(if $(HAS_
 
 bench-binary:
 	go build -o build/bench-tools/schur ./cmd/schur
+
+# The GPU bundle, with bench.sh and the Python peers.
+gpu-bench-bundle: gpu-bundle
+	cp bench/bench.sh bench/peers/*.py build/gpu-bundle
+	tar -C build -czf build/gpu-bundle.tar.gz gpu-bundle
 
 $(PEERS_STAMP):
 	micromamba $(if $(wildcard $(PEERS_ENV)/conda-meta),install,create) -y -q -p $(PEERS_ENV) -c conda-forge $(PEERS_PACKAGES)

@@ -74,9 +74,9 @@ extern "C" __global__ void __launch_bounds__(%d) schur_peak(long long totals, lo
 `
 )
 
-func (b *backend) peak(element program.Element) *binary {
+func peak(element program.Element) string {
 	number := map[program.Element]string{program.Float64: "double", program.Float32: "float"}[element]
-	return b.binary(fmt.Sprintf(peakSource, number, peakSums, peakUnrolled, peakThreads), 0)
+	return fmt.Sprintf(peakSource, number, peakSums, peakUnrolled, peakThreads)
 }
 
 // Gauge measures FMAs outside the tensor cores, a copy within the card, and copies from and to page-locked memory.
@@ -86,7 +86,7 @@ func (b *backend) Gauge(element program.Element) (run.Rates, error) {
 }
 
 func (b *backend) gauge(element program.Element, turns, copied, transferred int) (rates run.Rates, err error) {
-	kernel, blocks, l := b.peak(element), peakBlocksEach*b.card.Processors, b.lanes[0]
+	kernel, blocks, l := b.binary(peak(element), 0), peakBlocksEach*b.card.Processors, b.lanes[0]
 	err = b.exclusive(context.Background(), func() error {
 		block, err := b.reserve(max(2*copied, transferred, blocks*peakThreads*element.Bytes()))
 		if err != nil {

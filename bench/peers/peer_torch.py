@@ -130,4 +130,4 @@ class Library(Peer):
         work()
         end.record()
         end.synchronize()
-        return start.elapsed_time(end) / 1000
+        return float(start.elapsed_time(end)) / 1000

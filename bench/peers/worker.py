@@ -17,6 +17,10 @@ from peer import Peer, Setup, Solver, Unavailable
 
 
 class Worker:
+    solver: Solver
+    results: Sequence[Any]
+    checked: list[int]
+
     def __init__(self, peer: Peer, precision: str) -> None:
         self.peer = peer
         self.precision = precision
@@ -58,9 +62,7 @@ class Worker:
         return [values.ravel().tolist() if np.isfinite(values).all() else None for values in taken]
 
     def unload(self) -> None:
-        self.solver: Solver = tuple
-        self.results: Sequence[Any] = ()
-        self.checked: list[int] = []
+        self.solver, self.results, self.checked = tuple, (), []
 
 
 def open_peer(name: str, setup: Setup) -> Peer | str:

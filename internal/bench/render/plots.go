@@ -52,7 +52,7 @@ func crossoverFigures(sweeps []bench.Sweep) (all []figure) {
 }
 
 func crossoverPanel(sweeps []bench.Sweep) *plot.Plot {
-	p := newPanel(sweeps[0].Name+", "+batchName(sweeps[0]), "n", "time per member")
+	p := newPanel(sweeps[0].Name+", per member of "+batchName(sweeps[0]), "n", "time")
 	for side := range sweeps[0].Sides {
 		for i, s := range sweeps {
 			var points plotter.XYs

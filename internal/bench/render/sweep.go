@@ -13,7 +13,7 @@ func batchName(s bench.Sweep) string {
 	if s.Batch == bench.Full {
 		return "a full batch"
 	}
-	return plural(s.Batch, "member")
+	return fmt.Sprint("a batch of ", s.Batch)
 }
 
 func sweepTable(s bench.Sweep) table {
