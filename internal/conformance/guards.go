@@ -44,11 +44,14 @@ func (s *suite[T]) guards(t *testing.T) {
 		{"woodbury-covariance", hardCovariance[T]}, {"woodbury-general", hardLowRankSum[T]},
 		{"woodbury-dense-z", hardDenseZ[T]}, {"block-solve", hardBlocks[T]},
 	} {
-		worst, tried := 0.0, 0
+		worst, tried, posed := 0.0, 0, 0
 		s.sweep(t, family.name, sizes, func(t trial) {
 			errors := s.endure(t, family.pose(t, s.element))
-			worst, tried = max(worst, slices.Max(append(errors, 0))), tried+len(errors)
+			worst, tried, posed = max(worst, slices.Max(append(errors, 0))), tried+len(errors), posed+1
 		})
+		if posed > 1 && tried == 0 {
+			t.Errorf("%s: no member was fit to judge", family.name)
+		}
 		t.Logf("%s: the worst relative error in %d solutions is %.1e", family.name, tried, worst)
 	}
 	s.sweep(t, "woodbury-singular", sizes, s.refusesSingularSums)

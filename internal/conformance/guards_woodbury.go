@@ -203,7 +203,8 @@ func (s *suite[T]) solvesLongSums(t trial) {
 			x := memberOf(*d.outputs[0], member)
 			residual := exactSum(in).residual(x.data, in[argY].data).largest() / x.largest()
 			t.Logf("member %d has a relative residual of %.1e", member, residual)
-			require.Less(t, residual, s.tolerance(min(n, 512)))
+			// The second member's guard may keep a result whose rounding errors have grown T-fold.
+			require.Less(t, residual, s.tolerance(min(n, 512))+float64(member)*s.element.Tolerable()*s.element.Epsilon())
 		}
 	}
 }

@@ -216,14 +216,14 @@ func (s *suite[T]) allocatesNothingPerMember(t trial, p problem[T]) {
 	if raceDetector {
 		t.Skip("the race detector allocates")
 	}
-	const few, many = 128, 384
+	const few, many = 128, 896
 	e := engine.New[T](s.WithThreads(1))
 	defer func() { require.NoError(t, e.Close()) }()
 	w, d := p.draw(t, 1, 0), p.destination()
 	allocated := func(count int) int {
 		w.members = slices.Repeat(w.members[:1], count)
 		in, least := w.batches(t), uint64(1<<62)
-		for range 3 {
+		for range 4 { // the first is cold, and the counter is the whole process's
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			require.NoError(t, d.call(t.Context(), e, in))
