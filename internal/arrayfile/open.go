@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/schur/schur/internal/draft"
 	"github.com/schur/schur/internal/table"
 )
 
@@ -28,11 +28,11 @@ type File struct {
 func Open(path string, dialect table.Dialect) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, named(path, err)
+		return nil, draft.Named(path, err)
 	}
 	arrays, err := list(file, dialect)
 	if err != nil {
-		return nil, errors.Join(named(path, err), file.Close())
+		return nil, errors.Join(draft.Named(path, err), file.Close())
 	}
 	return &File{arrays, file}, nil
 }
@@ -94,11 +94,3 @@ func add(arrays []*Array, array *Array) ([]*Array, error) {
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-// named puts the path that the user gave before an error, in place of any that the system named.
-func named(path string, err error) error {
-	if system, ok := errors.AsType[*fs.PathError](err); ok {
-		err = system.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"math"
 	"os"
+
+	"github.com/schur/schur/internal/draft"
 )
 
 // Spool gathers an array that is too large for memory in a scratch file, a part at a time.
@@ -18,7 +20,7 @@ type Spool struct {
 func NewSpool(dir string) (*Spool, error) {
 	file, err := os.CreateTemp(dir, ".schur-")
 	if err != nil {
-		return nil, named(dir, err)
+		return nil, draft.Named(dir, err)
 	}
 	_ = os.Remove(file.Name()) // where an open file can be removed, not even a kill leaves it behind
 	s := &Spool{dir: dir, file: file}
@@ -40,7 +42,7 @@ func (s *Spool) Append(part *Array) error {
 		_, err = io.Copy(s.file, payload)
 	}
 	if err != nil {
-		return named(s.dir, err)
+		return draft.Named(s.dir, err)
 	}
 	return nil
 }
@@ -49,4 +51,4 @@ func (s *Spool) Append(part *Array) error {
 func (s *Spool) Array() *Array { return &s.array }
 
 // Close removes the scratch file.
-func (s *Spool) Close() { discard(s.file) }
+func (s *Spool) Close() { draft.Discard(s.file) }

@@ -1,0 +1,98 @@
+// Package draft writes files that appear whole or not at all: each is written beside its path
+// under another name, then renamed.
+package draft
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A File is an output that is not yet in place.
+type File struct {
+	path   string // as given
+	target string // with links followed
+	draft  *os.File
+}
+
+// Create prepares to write path, so that a bad one is found before any work is done.
+// The caller must Close the result.
+func Create(path string) (*File, error) {
+	f := &File{path: path, target: path}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		f.target = target
+	}
+	mode := os.FileMode(0o666)
+	if earlier, err := os.Stat(f.target); err == nil {
+		if !earlier.Mode().IsRegular() {
+			return nil, Named(path, errors.New("cannot be replaced, as it is not a plain file"))
+		}
+		mode = earlier.Mode().Perm()
+	}
+	draft, err := os.OpenFile(filepath.Join(f.Dir(), ".schur-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return nil, Named(path, err)
+	}
+	f.draft = draft
+	return f, nil
+}
+
+// Dir returns the folder that the file is written in.
+func (f *File) Dir() string { return filepath.Dir(f.target) }
+
+// Fill lets write produce the whole content. An earlier file is still as it was.
+func (f *File) Fill(ctx context.Context, write func(io.Writer) error) error {
+	err := write(interruptible{ctx, f.draft})
+	if err == nil {
+		err = errors.Join(f.draft.Close(), ctx.Err())
+	}
+	return Named(f.path, err)
+}
+
+// Publish puts a filled file in place.
+func (f *File) Publish() error { return Named(f.path, os.Rename(f.draft.Name(), f.target)) }
+
+// Close removes whatever was not published.
+func (f *File) Close() { Discard(f.draft) }
+
+// Discard closes and removes a scratch file, either of which may have happened already.
+func Discard(file *os.File) {
+	_ = file.Close()
+	_ = os.Remove(file.Name())
+}
+
+// Named puts the path that the user gave before an error, in place of any that the system named.
+func Named(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if system, ok := errors.AsType[*fs.PathError](err); ok {
+		err = system.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// interruptible writes in pieces, and stops between them once ctx is done.
+type interruptible struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (i interruptible) Write(data []byte) (written int, err error) {
+	for piece := range slices.Chunk(data, 8<<20) {
+		if err := i.ctx.Err(); err != nil {
+			return written, err
+		}
+		n, err := i.w.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
