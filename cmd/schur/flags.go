@@ -25,14 +25,18 @@ func defineSettings(cmd *cobra.Command) *settings {
 	s := &settings{backend: "auto", precision: "float64"}
 	cmd.Flags().StringVarP(&s.output, "output", "o", "", "write the results to an .npz or .json `FILE`")
 	cmd.Flags().BoolVar(&s.json, "json", false, "print the results as one JSON object")
-	defineChoice(cmd, &s.backend, "backend", "where to compute; cuda:1 picks another card", "auto", "cpu", "gonum", "cuda")
+	defineBackend(cmd, &s.backend, &s.threads)
 	defineChoice(cmd, &s.precision, "precision", "arithmetic and results, whatever the files hold", "float64", "float32")
-	cmd.Flags().Var((*positive)(&s.threads), "threads", "use at most N CPU threads (default all)")
 	cmd.Flags().Var((*positive)(&s.repeat), "repeat", "compute N times, and report the median time on standard error")
 	defineChoice(cmd, &s.dialect.Decimal, "decimal", "CSV: the decimal mark", table.Point, table.Comma)
 	defineChoice(cmd, &s.dialect.Header, "header", "CSV: whether a first row of numbers names the columns", table.Yes, table.No)
 	defineChoice(cmd, &s.dialect.EmptyRows, "empty-rows", "CSV: what an empty row means", table.Skip, table.Missing)
 	return s
+}
+
+func defineBackend(cmd *cobra.Command, backend *string, threads *int) {
+	defineChoice(cmd, backend, "backend", "where to compute; cuda:1 picks another card", "auto", "cpu", "gonum", "cuda")
+	cmd.Flags().Var((*positive)(threads), "threads", "use at most N CPU threads (default all)")
 }
 
 // A flag defines one of an operation's own flags.

@@ -43,6 +43,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	status := exitTrouble
 	_, someFailed := errors.AsType[*engine.BatchError](err)
 	_, badInput := errors.AsType[inputError](err)
+	_, partial := errors.AsType[partialError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
@@ -50,7 +51,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		status, err = exitBadInput, fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())
 	case badInput, errors.Is(err, engine.ErrOperand), errors.Is(err, engine.ErrTooLarge):
 		status = exitBadInput
-	case someFailed:
+	case someFailed, partial:
 		status = exitSomeFailed
 	}
 	cmd.PrintErrf("%s: %v\n", cmd.CommandPath(), err)
@@ -61,5 +62,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 type inputError struct{ error }
 
 func (e inputError) Unwrap() error { return e.error }
+
+// partialError says which part of the work failed, when the rest has been written.
+type partialError struct{ error }
 
 func refuse(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }

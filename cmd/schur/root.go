@@ -11,6 +11,7 @@ import (
 // tools returns the commands that are not operations.
 func tools() []*cobra.Command {
 	return []*cobra.Command{
+		newFit(),
 		newBench(),
 		newDoctor(),
 		newVersion(),

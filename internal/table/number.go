@@ -15,6 +15,11 @@ func (t *Table) Number(row Row, column int) (float64, error) {
 	if isMissing(cell) {
 		return math.NaN(), nil
 	}
+	if t.decimal == Point {
+		if plain := parsePlain(cell); plain.ok {
+			return plain.value, nil
+		}
+	}
 	point, comma := readings(cell)
 	var problem string
 	switch {
@@ -29,7 +34,16 @@ func (t *Table) Number(row Row, column int) (float64, error) {
 	default:
 		problem = fmt.Sprintf("is not a number with a decimal %s, as the rest of the file is read (see --decimal)", t.decimal)
 	}
-	return 0, fmt.Errorf("line %d, column %d: %.40q %s", row.Line, t.margin+column+1, cell, problem)
+	return 0, t.Fault(row, column, problem)
+}
+
+// Fault returns an error that says where a cell is, what it holds and what is wrong with that.
+func (t *Table) Fault(row Row, column int, problem string) error {
+	name := strconv.Itoa(t.margin + column + 1)
+	if t.named {
+		name = strconv.Quote(t.Header[column])
+	}
+	return fmt.Errorf("line %d, column %s: %.40q %s", row.Line, name, row.Cells[column], problem)
 }
 
 // settleDecimal takes the decimal mark from the first cell that can be read in only one way.
@@ -37,7 +51,7 @@ func (t *Table) settleDecimal(dialect Dialect, delimiter rune) error {
 	if t.decimal = dialect.Decimal; t.decimal != "" {
 		return nil
 	}
-	if delimiter == ',' && (dialect.OneColumn && len(t.Header) != 2 || len(t.Header) == 1) && t.mayBeOneColumn() {
+	if delimiter == ',' && !t.named && (dialect.OneColumn && len(t.Header) != 2 || len(t.Header) == 1) && t.mayBeOneColumn() {
 		return fmt.Errorf("line %d: %.40q may be two numbers or one; give --decimal point or --decimal comma",
 			t.Rows[0].Line, strings.Join(t.Rows[0].Cells, ","))
 	}
@@ -92,6 +106,10 @@ func parse(text string) reading {
 	if strings.ContainsAny(text, ", ") && groupedDigits.MatchString(text) {
 		text = dropGrouping.Replace(text)
 	}
+	return parsePlain(text)
+}
+
+func parsePlain(text string) reading {
 	value, err := strconv.ParseFloat(text, 64)
 	return reading{value, err == nil && !math.IsNaN(value)}
 }

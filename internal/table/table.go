@@ -14,6 +14,8 @@ type Dialect struct {
 	Decimal   string // Point or Comma
 	Header    string // Yes or No: whether a first row of numbers names the columns
 	EmptyRows string // Skip or Missing: what an empty row between others means
+	Dates     string // YMD, DMY or MDY: the order of a date's numbers; or None, if there are no dates
+	FirstYear int    // the earliest year that two digits can stand for
 
 	// OneColumn says that a single column would make sense, so that 1,5 may be one number.
 	OneColumn bool
@@ -27,6 +29,10 @@ const (
 	No      = "no"
 	Skip    = "skip"
 	Missing = "missing"
+	YMD     = "ymd"
+	DMY     = "dmy"
+	MDY     = "mdy"
+	None    = "none"
 )
 
 // Table is the body of a file: at least one row, all of one width.
@@ -36,11 +42,12 @@ type Table struct {
 
 	decimal string // empty if nothing settles it
 	margin  int    // empty columns dropped on the left
+	named   bool   // whether columns are known by their names
 }
 
 // Read reads a table.
 func Read(r io.Reader, dialect Dialect) (*Table, error) {
-	text, err := ReadText(r)
+	text, err := readLines(r)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schur/schur"
+	"github.com/schur/schur/cpu"
+	"github.com/schur/schur/internal/draft"
+	"github.com/schur/schur/internal/fit"
+	"github.com/schur/schur/internal/fit/chart"
+	"github.com/schur/schur/internal/fit/panel"
+	"github.com/schur/schur/internal/table"
+)
+
+// fitting is a command line of schur fit.
+type fitting struct {
+	names                   panel.Names
+	table, at, output, plot string
+	json                    bool
+	kernel, backend         string
+	starts, threads         int
+	dialect                 table.Dialect
+}
+
+func newFit() *cobra.Command {
+	f := &fitting{backend: "auto"}
+	cmd := &cobra.Command{
+		Use:   "fit TABLE --x COL[,COL] --y COL [--group COL]",
+		Short: "Fit a Gaussian process to each series of a table",
+		Long: fmt.Sprintf(`Fits one exact Gaussian process to each group of a table that has a row for each reading.
+
+A group's prior mean is its sample mean; its lengthscales, variance and noise maximise the evidence.
+Dates count in days. A group may have from %d to %d readings.`, fit.FewestReadings, fit.MostReadings),
+		Example: indent(`schur fit examples/grunfeld.csv --x year --y invest --group firm --plot firms.png
+schur fit examples/co2.csv --x date --y co2 -o filled.csv`),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || len(f.names.X) == 0 || slices.Contains(f.names.X, "") || f.names.Y == "" {
+				return errors.New("wanted one TABLE, and the names of its columns as --x and --y")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.table, f.kernel = args[0], cmd.Flag("kernel").Value.String()
+			return f.run(cmd)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&f.names.X, "x", nil, "the `COLUMNS` of numbers or dates that y depends on")
+	flags.StringVar(&f.names.Y, "y", "", "the `COLUMN` of readings; an empty cell is predicted")
+	flags.StringVar(&f.names.Group, "group", "", "the `COLUMN` that tells the series apart")
+	kernelFlag(cmd)
+	flags.StringVar(&f.at, "at", "", "predict at the rows of this `TABLE`, not at the input's")
+	flags.StringVarP(&f.output, "output", "o", "", "write the predictions to a .csv `FILE`")
+	flags.StringVar(&f.plot, "plot", "", "draw the readings, mean and bands in a .png or .svg `FILE`")
+	flags.BoolVar(&f.json, "json", false, "print what was learnt as one JSON object")
+	flags.Var((*positive)(&f.starts), "starts", fmt.Sprintf("search from N starts (default %d for each column of x)", fit.StartsPerDimension))
+	defineBackend(cmd, &f.backend, &f.threads)
+	defineChoice(cmd, &f.dialect.Decimal, "decimal", "the decimal mark", table.Point, table.Comma)
+	defineChoice(cmd, &f.dialect.Dates, "dates", "the order of year, month and day", table.YMD, table.DMY, table.MDY, table.None)
+	flags.Var((*positive)(&f.dialect.FirstYear), "first-year", "the earliest year that two digits can stand for")
+	return cmd
+}
+
+// mostStarts keeps a slip of the finger from exhausting memory.
+const mostStarts = 1000
+
+func (f *fitting) run(cmd *cobra.Command) error {
+	switch {
+	case f.at != "" && f.json && f.output == "":
+		return refuse("--json prints no predictions; with --at, give -o FILE.csv for them")
+	case f.starts > mostStarts:
+		return refuse("--starts is %d; the limit is %d", f.starts, mostStarts)
+	}
+	study, err := f.read(cmd)
+	if err != nil {
+		return err
+	}
+	files, err := f.plan(study)
+	defer files.Close()
+	if err != nil {
+		return err
+	}
+	if study.Models, err = f.fit(cmd, study); err != nil {
+		return err
+	}
+	failed, failures := study.Failures()
+	if failed == len(study.Models) {
+		return inputError{failures}
+	}
+	if err := errors.Join(files.write(cmd.Context()), cmd.Context().Err()); err != nil {
+		return err
+	}
+	if f.plot != "" && len(study.Series) > chart.MostGroups {
+		cmd.PrintErrf("%s shows the first %d of %d groups.\n", f.plot, chart.MostGroups, len(study.Series))
+	}
+	if err := f.report(cmd.OutOrStdout(), study); err != nil || failed == 0 {
+		return err
+	}
+	return partialError{failures}
+}
+
+func (f *fitting) read(cmd *cobra.Command) (*panel.Study, error) {
+	readings, err := readPanel(f.table, func(r io.Reader) (*panel.Panel, error) { return panel.Read(r, f.dialect, f.names) })
+	if err != nil {
+		return nil, err
+	}
+	if lines := readings.Unplaced(); lines != nil {
+		cmd.PrintErrf("%s: rows with a reading but no x are left out of the fit: %d, the first on line %d.\n", f.table, len(lines), lines[0])
+	}
+	var targets *panel.Panel
+	if f.at != "" {
+		if targets, err = readPanel(f.at, func(r io.Reader) (*panel.Panel, error) { return readings.ReadTargets(r, f.dialect) }); err != nil {
+			return nil, err
+		}
+	} else if f.output != "" {
+		targets = readings
+	}
+	study := readings.Study(targets)
+	if len(study.Series) == 0 {
+		return nil, refuse("%s: no row has every x", f.table)
+	}
+	return study, nil
+}
+
+func readPanel(path string, read func(io.Reader) (*panel.Panel, error)) (p *panel.Panel, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		p, err = read(file)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return nil, inputError{draft.Named(path, err)}
+	}
+	return p, nil
+}
+
+func (f *fitting) fit(cmd *cobra.Command, study *panel.Study) (models []fit.Model, err error) {
+	e, err := schur.Open[float64](f.backend, cpu.WithThreads(f.threads))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, e.Close()) }()
+	show, finish := shareMeter(cmd.ErrOrStderr(), "fitting")
+	defer finish()
+	fitter := fit.Fitter{Engine: e, Kernel: kernels[f.kernel], Dimensions: len(study.X), Starts: f.starts, Progress: show}
+	return fitter.Fit(cmd.Context(), study.Series)
+}
+
+func (f *fitting) report(w io.Writer, study *panel.Study) error {
+	if f.json {
+		return study.WriteJSON(w, f.kernel)
+	}
+	if err := study.WriteSummary(w); err != nil || f.at == "" || f.output != "" {
+		return err
+	}
+	fmt.Fprintln(w)
+	return study.WriteCSV(w)
+}
