@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/interp"
@@ -69,7 +70,7 @@ func (p *plan[T]) memberWork() float64 { return 2*p.flops + stepOverhead*p.steps
 // useLanes depends on the size of the batch and not on how much of it is to be redone,
 // so that a member's bits do not depend on its neighbours.
 func (p *plan[T]) useLanes(count int) bool {
-	if p.lanes == nil {
+	if p.lanes == nil || uint64(count) > math.MaxUint32 {
 		return false
 	}
 	occupied := (count + p.set.Lanes - 1) / p.set.Lanes * p.set.Lanes

@@ -38,8 +38,11 @@ type Frame struct {
 
 	Ahead Prefetcher
 
-	// Members holds the index in the batch of each lane of each group.
-	Members [MaxGroups * MaxLanes]int
+	// The member in each lane of each group is First plus an entry of Members, which must
+	// be below 2³². If Consecutive, those are 0, 1, 2, ….
+	First       int
+	Members     [MaxGroups * MaxLanes]int
+	Consecutive bool
 	// Failed gains a bit for each lane that fails a check, and AnyFailed gains all of them.
 	Failed    [MaxGroups]uint32
 	AnyFailed uint32

@@ -10,8 +10,8 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// mostPrefetched is the most bytes that can wait in the L2 cache beside a workspace.
-const mostPrefetched = 640 << 10
+// mostPrefetched is the most bytes to fetch ahead. What the L2 cache cannot keep waits in the L3.
+const mostPrefetched = 1280 << 10
 
 // A Stream is the cache lines that consecutive members touch in one input or output.
 type Stream struct {

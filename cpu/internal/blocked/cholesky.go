@@ -116,7 +116,8 @@ func (k *Kernels[T]) factorSmall(r *matrix[T]) bool {
 	return true
 }
 
-// factorCorner factors a tiny block number by number, and finds the reciprocals of its diagonal.
+// factorCorner factors a tiny block number by number, and finds the reciprocals of its
+// diagonal. A NaN passes, to show in the loss.
 func factorCorner[T program.Float](r *[6][6]T, a []T, stride int, reciprocals []T) bool {
 	n := min(len(reciprocals), len(r))
 	for i := range n {
@@ -124,7 +125,7 @@ func factorCorner[T program.Float](r *[6][6]T, a []T, stride int, reciprocals []
 	}
 	for i := range n {
 		row := &r[i]
-		if !(row[i] > 0) {
+		if row[i] <= 0 {
 			return false
 		}
 		// The next pivot waits only for the division, not for the square root.

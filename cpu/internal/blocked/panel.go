@@ -49,9 +49,10 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 	for first := left; first < right; first += k.panelWidth() {
 		end := min(right, first+k.panelWidth())
 		top, bottom := top, bottom
-		if p.wanted == lower {
+		switch p.wanted {
+		case lower:
 			top = max(top, first)
-		} else if p.wanted == upper {
+		case upper:
 			bottom = min(bottom, end)
 		}
 		for i := 0; i < panels && top < bottom && !k.team.Cancelled(); i++ {
@@ -90,7 +91,7 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 // pack returns the columns of B from first up to end, weighted, in place if that will do.
 func (k *Kernels[T]) pack(p *product[T], first, end int, reused bool) panel[T] {
 	strip, depth, weighted := k.strip(), p.b.Rows, p.weights.Rows > 0 && !p.distances
-	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && !(reused && k.far(b.RowStride)) {
+	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
 		return panel[T]{b.Data, first, end, b.RowStride, strip}
 	}
 	width := min(strip, k.vectors(end-first)*k.lanes)
@@ -120,10 +121,7 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
 	}
 	k.args.Scalar, k.args.Keep = p.sign, p.keep
-	for done, rows := 0, 0; done < a.Rows; done += rows {
-		if rows = min(height, a.Rows-done); a.Rows-done > height && a.Rows-done < height*3/2 {
-			rows = (a.Rows - done + 1) / 2 // two middling blocks beat a full one and a thin one
-		}
+	for done, rows := range abi.Pieces(a.Rows, height) {
 		row := top + done
 		k.bind(2, from(a, done, 0), 0, a.RowStride, a.ColStride)
 		first, end := k.columns(p.wanted, row, row+rows, b.end)

@@ -1,25 +1,9 @@
 package lanes
 
 import (
-	"iter"
-
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/internal/program"
 )
-
-// pieces yields the start and length of the fewest pieces of 0, …, n − 1 that are no longer
-// than most. They are of nearly equal length, since a thin block wastes registers.
-func pieces(n, most int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for start, left := 0, (n+most-1)/most; left > 0; left-- {
-			length := (n - start + left - 1) / left
-			if !yield(start, length) {
-				return
-			}
-			start += length
-		}
-	}
-}
 
 // A contraction sets C from A (rows × k) and B (cols × k), and perhaps a row D.
 type contraction struct {
@@ -48,7 +32,7 @@ func (c *compiler[T]) block(kernel abi.Kernel, p *contraction, repeats, i, j, de
 // only one group, a kernel's repeats are free to walk along the row.
 func (c *compiler[T]) row(kernels *[6]abi.Kernel, p *contraction, repeats, i, first, end, width int) {
 	previous := 0
-	for j, cols := range pieces(end-first, width) {
+	for j, cols := range abi.Pieces(end-first, width) {
 		if repeats > 1 || cols != previous {
 			c.block(kernels[cols-1], p, repeats, i, first+j, p.a.cols, 0)
 			previous = cols
@@ -79,7 +63,7 @@ func (c *compiler[T]) widened(p *contraction) (repeats int) {
 // diagonal kernels, if there are any, skip what lies above the diagonal.
 func (c *compiler[T]) contract(kernels *abi.Blocks, diagonal *[4]abi.Kernel, width int, p contraction) {
 	way, repeats := p.b.way, c.widened(&p)
-	for i, rows := range pieces(p.c.rows, c.set.Rows[way]) {
+	for i, rows := range abi.Pieces(p.c.rows, c.set.Rows[way]) {
 		first, end := 0, p.c.cols
 		if p.upper {
 			first = i
@@ -111,7 +95,7 @@ func (c *compiler[T]) product(s *program.Step, out grid, in []grid) {
 		longest = min(longest, max(32, smallTile/c.entry/(out.rows+out.cols)))
 	}
 	top := c.top
-	for k, length := range pieces(depth, longest) {
+	for k, length := range abi.Pieces(depth, longest) {
 		p, kernels, diagonal := whole, &c.set.Product, &c.set.LowerProduct
 		p.a, p.b, p.keep = p.a.block(0, k, p.a.rows, length), p.b.block(0, k, p.b.rows, length), p.keep || k > 0
 		if fused {
@@ -153,8 +137,8 @@ func (c *compiler[T]) distance(part program.Part, out, a, b, scale grid) {
 func (c *compiler[T]) cholesky(l, loss grid) grid {
 	edge := c.set.Rows[abi.Vector]
 	p := contraction{c: l, a: l, b: l, d: c.scratch(1, l.rows)}
-	for i, rows := range pieces(l.rows, edge) {
-		for j, cols := range pieces(i, edge) {
+	for i, rows := range abi.Pieces(l.rows, edge) {
+		for j, cols := range abi.Pieces(i, edge) {
 			c.block(c.set.Solve[abi.Vector][rows-1][cols-1], &p, c.groups, i, j, j, j)
 		}
 		diagonal := contraction{c: l, a: l, b: loss.repeated(l), d: p.d, keep: i > 0}
@@ -175,8 +159,8 @@ func (c *compiler[T]) solve(s *program.Step, x, triangle grid) {
 	if way == abi.Splat {
 		p.d.group = 0
 	}
-	for i, rows := range pieces(p.c.rows, c.set.Rows[way]) {
-		for j, cols := range pieces(p.c.cols, c.set.Cols[way]) {
+	for i, rows := range abi.Pieces(p.c.rows, c.set.Rows[way]) {
+		for j, cols := range abi.Pieces(p.c.cols, c.set.Cols[way]) {
 			c.block(c.set.Solve[way][rows-1][cols-1], &p, repeats, i, j, j, j)
 		}
 	}

@@ -97,7 +97,7 @@ func (c *compiler[T]) mapped(f program.Func, part program.Part, out grid, in []g
 func (c *compiler[T]) normal(out grid, stream int) {
 	c.eachLane(out, func(frame *abi.Frame, i, j int, results []T) {
 		for lane := range results {
-			results[lane] = T(program.Draw(frame.Seed, frame.Members[lane], stream, i*out.cols+j))
+			results[lane] = T(program.Draw(frame.Seed, frame.First+frame.Members[lane], stream, i*out.cols+j))
 		}
 	})
 }

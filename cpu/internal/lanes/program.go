@@ -1,7 +1,9 @@
 package lanes
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/schur/schur/cpu/internal/abi"
@@ -43,21 +45,28 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 	_, p.workspace = p.staged.Arrange(func(buffer int) int {
 		return p.staged.Buffers[buffer].Rows * pitch(p.staged.Buffers[buffer].Cols)
 	})
-	pivots, blocks := false, 0
+	pivots, blocks, untouched := false, 0, 0
 	program.Walk(p.staged.Member, func(s *program.Step) {
 		pivots = pivots || s.Op == program.LU || s.Op == program.Gather || s.Op == program.Scatter || s.Op == program.Smallest
+		if s.Op == program.Cholesky {
+			untouched = max(untouched, s.Out[0].Rows*(s.Out[0].Rows-1)/2)
+		}
 		if len(s.Out) > 0 {
 			blocks += s.Out[0].Size() / 16
 		}
 	})
-	group := max(1, p.workspace.Size) * set.Lanes * shared.Element.Bytes()
+	group := max(1, p.workspace.Size-untouched) * set.Lanes * shared.Element.Bytes()
 	limit := largeTile
 	p.groups = min(abi.MaxGroups, 1<<bits.Len(uint(smallTile/group/2)))
 	if 2*p.flopsWithShared(p.staged.Member) > program.Flops(p.staged.Member) {
 		p.groups = max(p.groups, set.Rows[abi.Splat])
 		limit = sharedTile / p.groups
 	}
-	if pivots || group > limit || blocks > mostCalls {
+	// Kernels find a number within a member by 32 bits.
+	huge := slices.ContainsFunc(shared.Buffers, func(b program.Buffer) bool {
+		return !b.Shared && b.Size() > math.MaxInt32/shared.Element.Bytes()
+	})
+	if pivots || huge || group > limit || blocks > mostCalls {
 		return nil
 	}
 	for groups := 1; groups <= p.groups; groups++ {

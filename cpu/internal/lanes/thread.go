@@ -22,7 +22,7 @@ type Thread[T program.Float] struct {
 // Start prepares to run the machine's job, whose shared steps are done.
 func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
 	t.code, t.machine, t.tile = code, machine, memory.Grown(t.tile, max(1, code.Workspace()))
-	t.frame.Bases, t.frame.Seed = t.frame.Bases[:0], machine.Job.Seed
+	t.frame.Bases, t.frame.Seed, t.frame.Consecutive = t.frame.Bases[:0], machine.Job.Seed, false
 	for _, s := range code.slots {
 		data := t.tile
 		if s.buffer != tileBuffer {
@@ -45,15 +45,14 @@ func (t *Thread[T]) Run(first, end int) int {
 	t.failed = 0
 	for ; first < end; first += len(members) {
 		t.frame.Ahead.Restart()
-		if job.Members == nil && first+len(members) <= end {
+		whole := job.Members == nil && first+len(members) <= end
+		if t.frame.First = job.Member(first); !whole || !t.frame.Consecutive {
 			for lane := range members {
-				members[lane] = first + lane
+				members[lane] = job.Member(min(first+lane, end-1)) - t.frame.First
 			}
+		}
+		if t.frame.Consecutive = whole; whole {
 			t.foresee(first + len(members))
-		} else {
-			for lane := range members {
-				members[lane] = job.Member(min(first+lane, end-1))
-			}
 		}
 		t.run(t.code.calls)
 	}
@@ -109,7 +108,7 @@ func (t *Thread[T]) record(status program.Status) {
 	statuses := t.machine.Job.Status
 	for group, failed := range t.frame.Failed[:t.code.groups] {
 		for ; failed != 0; failed &= failed - 1 {
-			member := t.frame.Members[group*t.code.set.Lanes+bits.TrailingZeros32(failed)]
+			member := t.frame.First + t.frame.Members[group*t.code.set.Lanes+bits.TrailingZeros32(failed)]
 			if statuses[member] == program.Solved {
 				statuses[member] = status
 				t.failed++

@@ -8502,9 +8502,10 @@ past2:
 	VMOVUPD Y1, Y1
 
 past5:
-	VSQRTPD      Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y2
 	VDIVPD       Y0, Y2, Y2
+	VSQRTPD      Y0, Y0
+	VMULPD       Y2, Y0, Y2
 	VMOVUPD      Y2, (DI)
 	VMOVUPD      (BX), Y3
 	VMULPD       Y2, Y3, Y3
@@ -8873,11 +8874,13 @@ past2:
 	VMOVUPD Y3, Y3
 
 past5:
-	VSQRTPD      Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VDIVPD       Y0, Y4, Y4
+	VMULPD       Y4, Y1, Y5
+	VFNMADD231PD Y5, Y1, Y2
+	VSQRTPD      Y0, Y0
+	VMULPD       Y4, Y0, Y4
 	VMULPD       Y4, Y1, Y1
-	VFNMADD231PD Y1, Y1, Y2
 	VMOVUPD      Y4, (DI)
 	VMOVUPD      (BX), Y5
 	VMULPD       Y4, Y5, Y5
@@ -8902,9 +8905,10 @@ past6:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VSQRTPD      Y2, Y2
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VDIVPD       Y2, Y4, Y4
+	VSQRTPD      Y2, Y2
+	VMULPD       Y4, Y2, Y4
 	VMOVUPD      Y4, (DI)
 	VMOVUPD      (BX), Y5
 	VMULPD       Y4, Y5, Y5
@@ -9327,14 +9331,17 @@ past2:
 	VMOVUPD Y6, Y6
 
 past5:
-	VSQRTPD      Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y7
 	VDIVPD       Y0, Y7, Y7
+	VMULPD       Y7, Y1, Y8
+	VFNMADD231PD Y8, Y1, Y3
+	VMULPD       Y7, Y2, Y8
+	VFNMADD231PD Y8, Y1, Y4
+	VFNMADD231PD Y8, Y2, Y5
+	VSQRTPD      Y0, Y0
+	VMULPD       Y7, Y0, Y7
 	VMULPD       Y7, Y1, Y1
-	VFNMADD231PD Y1, Y1, Y3
 	VMULPD       Y7, Y2, Y2
-	VFNMADD231PD Y2, Y1, Y4
-	VFNMADD231PD Y2, Y2, Y5
 	VMOVUPD      Y7, (DI)
 	VMOVUPD      (BX), Y8
 	VMULPD       Y7, Y8, Y8
@@ -9359,11 +9366,13 @@ past6:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VSQRTPD      Y3, Y3
 	VBROADCASTSD numbers0<>+0(SB), Y7
 	VDIVPD       Y3, Y7, Y7
+	VMULPD       Y7, Y4, Y8
+	VFNMADD231PD Y8, Y4, Y5
+	VSQRTPD      Y3, Y3
+	VMULPD       Y7, Y3, Y7
 	VMULPD       Y7, Y4, Y4
-	VFNMADD231PD Y4, Y4, Y5
 	VMOVUPD      Y7, (DI)
 	VMOVUPD      (BX), Y8
 	VMULPD       Y7, Y8, Y8
@@ -9388,9 +9397,10 @@ past7:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VSQRTPD      Y5, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y7
 	VDIVPD       Y5, Y7, Y7
+	VSQRTPD      Y5, Y5
+	VMULPD       Y7, Y5, Y7
 	VMOVUPD      Y7, (DI)
 	VMOVUPD      (BX), Y8
 	VMULPD       Y7, Y8, Y8
@@ -10074,45 +10084,42 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VMULPD       Y0, Y0, Y2
-	VMULPD       Y2, Y2, Y3
-	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD numbers0<>+0(SB), Y5
-	VBROADCASTSD numbers9<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VBROADCASTSD numbers10<>+0(SB), Y6
-	VBROADCASTSD numbers11<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VBROADCASTSD numbers12<>+0(SB), Y6
-	VBROADCASTSD numbers13<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VBROADCASTSD numbers14<>+0(SB), Y7
-	VBROADCASTSD numbers15<>+0(SB), Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VBROADCASTSD numbers16<>+0(SB), Y6
-	VBROADCASTSD numbers17<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VBROADCASTSD numbers18<>+0(SB), Y7
-	VBROADCASTSD numbers19<>+0(SB), Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VBROADCASTSD numbers20<>+0(SB), Y2
-	VFMADD231PD  Y2, Y3, Y6
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VFMADD231PD  Y0, Y5, Y2
+	VBROADCASTSD numbers9<>+0(SB), Y2
+	VBROADCASTSD numbers10<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers11<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers12<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers13<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers14<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers15<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers16<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers18<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers19<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VFMADD231PD  Y0, Y2, Y3
 	VBROADCASTSD numbers5<>+0(SB), Y0
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y0, Y0
-	VBROADCASTSD numbers21<>+0(SB), Y3
-	VADDPD       Y3, Y0, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD numbers20<>+0(SB), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD numbers21<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y3, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers21<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
@@ -10157,45 +10164,42 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y3, Y3, Y4
-	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD numbers0<>+0(SB), Y6
-	VBROADCASTSD numbers9<>+0(SB), Y7
-	VFMADD231PD  Y7, Y1, Y6
-	VBROADCASTSD numbers10<>+0(SB), Y7
-	VBROADCASTSD numbers11<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VBROADCASTSD numbers12<>+0(SB), Y7
-	VBROADCASTSD numbers13<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VBROADCASTSD numbers14<>+0(SB), Y8
-	VBROADCASTSD numbers15<>+0(SB), Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD numbers16<>+0(SB), Y7
-	VBROADCASTSD numbers17<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VBROADCASTSD numbers18<>+0(SB), Y8
-	VBROADCASTSD numbers19<>+0(SB), Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VFMADD231PD  Y3, Y4, Y7
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y1, Y6, Y3
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VBROADCASTSD numbers10<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers11<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers12<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers13<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers15<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers16<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers17<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers18<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers19<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers20<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y4
+	VFMADD231PD  Y1, Y3, Y4
 	VBROADCASTSD numbers5<>+0(SB), Y1
-	VBROADCASTSD numbers9<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBROADCASTSD numbers21<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD numbers21<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y4, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers21<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
@@ -10237,40 +10241,40 @@ GLOBL numbers7<>(SB), RODATA|NOPTR, $8
 DATA numbers8<>+0(SB)/8, $0x3c7abc9e3b39803f
 GLOBL numbers8<>(SB), RODATA|NOPTR, $8
 
-DATA numbers9<>+0(SB)/8, $0x3fe0000000000000
+DATA numbers9<>+0(SB)/8, $0x3de6124613a86d09
 GLOBL numbers9<>(SB), RODATA|NOPTR, $8
 
-DATA numbers10<>+0(SB)/8, $0x3fc5555555555555
+DATA numbers10<>+0(SB)/8, $0x3e21eed8eff8d898
 GLOBL numbers10<>(SB), RODATA|NOPTR, $8
 
-DATA numbers11<>+0(SB)/8, $0x3fa5555555555555
+DATA numbers11<>+0(SB)/8, $0x3e5ae64567f544e4
 GLOBL numbers11<>(SB), RODATA|NOPTR, $8
 
-DATA numbers12<>+0(SB)/8, $0x3f81111111111111
+DATA numbers12<>+0(SB)/8, $0x3e927e4fb7789f5c
 GLOBL numbers12<>(SB), RODATA|NOPTR, $8
 
-DATA numbers13<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA numbers13<>+0(SB)/8, $0x3ec71de3a556c734
 GLOBL numbers13<>(SB), RODATA|NOPTR, $8
 
-DATA numbers14<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA numbers14<>+0(SB)/8, $0x3efa01a01a01a01a
 GLOBL numbers14<>(SB), RODATA|NOPTR, $8
 
-DATA numbers15<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA numbers15<>+0(SB)/8, $0x3f2a01a01a01a01a
 GLOBL numbers15<>(SB), RODATA|NOPTR, $8
 
-DATA numbers16<>+0(SB)/8, $0x3ec71de3a556c734
+DATA numbers16<>+0(SB)/8, $0x3f56c16c16c16c17
 GLOBL numbers16<>(SB), RODATA|NOPTR, $8
 
-DATA numbers17<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA numbers17<>+0(SB)/8, $0x3f81111111111111
 GLOBL numbers17<>(SB), RODATA|NOPTR, $8
 
-DATA numbers18<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA numbers18<>+0(SB)/8, $0x3fa5555555555555
 GLOBL numbers18<>(SB), RODATA|NOPTR, $8
 
-DATA numbers19<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA numbers19<>+0(SB)/8, $0x3fc5555555555555
 GLOBL numbers19<>(SB), RODATA|NOPTR, $8
 
-DATA numbers20<>+0(SB)/8, $0x3de6124613a86d09
+DATA numbers20<>+0(SB)/8, $0x3fe0000000000000
 GLOBL numbers20<>(SB), RODATA|NOPTR, $8
 
 DATA numbers21<>+0(SB)/8, $0x43300000000003ff
@@ -10323,45 +10327,42 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VMULPD       Y0, Y0, Y2
-	VMULPD       Y2, Y2, Y3
-	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD numbers0<>+0(SB), Y5
-	VBROADCASTSD numbers9<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VBROADCASTSD numbers10<>+0(SB), Y6
-	VBROADCASTSD numbers11<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VBROADCASTSD numbers12<>+0(SB), Y6
-	VBROADCASTSD numbers13<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VBROADCASTSD numbers14<>+0(SB), Y7
-	VBROADCASTSD numbers15<>+0(SB), Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VBROADCASTSD numbers16<>+0(SB), Y6
-	VBROADCASTSD numbers17<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VBROADCASTSD numbers18<>+0(SB), Y7
-	VBROADCASTSD numbers19<>+0(SB), Y8
-	VFMADD231PD  Y8, Y0, Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VBROADCASTSD numbers20<>+0(SB), Y2
-	VFMADD231PD  Y2, Y3, Y6
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VFMADD231PD  Y0, Y5, Y2
+	VBROADCASTSD numbers9<>+0(SB), Y2
+	VBROADCASTSD numbers10<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers11<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers12<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers13<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers14<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers15<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers16<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers18<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers19<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VFMADD231PD  Y0, Y2, Y3
 	VBROADCASTSD numbers5<>+0(SB), Y0
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y0, Y0
-	VBROADCASTSD numbers21<>+0(SB), Y3
-	VADDPD       Y3, Y0, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD numbers20<>+0(SB), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD numbers21<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y3, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers21<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
@@ -10406,45 +10407,42 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y3, Y3, Y4
-	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD numbers0<>+0(SB), Y6
-	VBROADCASTSD numbers9<>+0(SB), Y7
-	VFMADD231PD  Y7, Y1, Y6
-	VBROADCASTSD numbers10<>+0(SB), Y7
-	VBROADCASTSD numbers11<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VFMADD231PD  Y7, Y3, Y6
-	VBROADCASTSD numbers12<>+0(SB), Y7
-	VBROADCASTSD numbers13<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VBROADCASTSD numbers14<>+0(SB), Y8
-	VBROADCASTSD numbers15<>+0(SB), Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD numbers16<>+0(SB), Y7
-	VBROADCASTSD numbers17<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VBROADCASTSD numbers18<>+0(SB), Y8
-	VBROADCASTSD numbers19<>+0(SB), Y9
-	VFMADD231PD  Y9, Y1, Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VFMADD231PD  Y3, Y4, Y7
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y1, Y6, Y3
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VBROADCASTSD numbers10<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers11<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers12<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers13<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers15<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers16<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers17<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers18<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers19<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers20<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y4
+	VFMADD231PD  Y1, Y3, Y4
 	VBROADCASTSD numbers5<>+0(SB), Y1
-	VBROADCASTSD numbers9<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBROADCASTSD numbers21<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD numbers21<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y4, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers21<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
@@ -10534,7 +10532,7 @@ loop4:
 	VBLENDVPD    Y5, Y0, Y3, Y0
 	VBROADCASTSD numbers28<>+0(SB), Y3
 	VCMPPD       $0x11, Y3, Y4, Y3
-	VBROADCASTSD numbers9<>+0(SB), Y5
+	VBROADCASTSD numbers20<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VBROADCASTSD numbers0<>+0(SB), Y5
@@ -10630,7 +10628,7 @@ past3:
 	VBLENDVPD    Y6, Y1, Y4, Y1
 	VBROADCASTSD numbers28<>+0(SB), Y4
 	VCMPPD       $0x11, Y4, Y5, Y4
-	VBROADCASTSD numbers9<>+0(SB), Y6
+	VBROADCASTSD numbers20<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
@@ -10803,7 +10801,7 @@ loop4:
 	VBLENDVPD    Y5, Y0, Y3, Y0
 	VBROADCASTSD numbers28<>+0(SB), Y3
 	VCMPPD       $0x11, Y3, Y4, Y3
-	VBROADCASTSD numbers9<>+0(SB), Y5
+	VBROADCASTSD numbers20<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VBROADCASTSD numbers0<>+0(SB), Y5
@@ -10899,7 +10897,7 @@ past3:
 	VBLENDVPD    Y6, Y1, Y4, Y1
 	VBROADCASTSD numbers28<>+0(SB), Y4
 	VCMPPD       $0x11, Y4, Y5, Y4
-	VBROADCASTSD numbers9<>+0(SB), Y6
+	VBROADCASTSD numbers20<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
@@ -16077,7 +16075,7 @@ past6:
 	VMOVUPD      Y1, Y2
 	VBROADCASTSD numbers28<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
+	VBROADCASTSD numbers20<>+0(SB), Y3
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y0, Y3, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y3
@@ -16384,7 +16382,7 @@ past7:
 	VMOVUPD      Y1, Y2
 	VBROADCASTSD numbers28<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
+	VBROADCASTSD numbers20<>+0(SB), Y3
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y0, Y3, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y3
@@ -17106,8 +17104,8 @@ loop1:
 	RET
 
 // func avx2Float64LoadPart(args *byte, frame *byte)
-// Requires: AVX, MMX+
-TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $32-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
 	MOVQ    184(AX), BX
@@ -17119,44 +17117,35 @@ TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $40-16
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    (CX), SI
-	MOVQ    40(AX), DI
-	MOVQ    (SI)(DI*8), SI
-	ADDQ    48(AX), SI
-	MOVQ    SI, (SP)
-	LEAQ    72(CX), SI
-	MOVQ    160(AX), DI
-
-loop1:
-	MOVQ  (SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 8(SP)
-	MOVQ  8(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 16(SP)
-	MOVQ  16(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 24(SP)
-	MOVQ  24(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 32(SP)
-	MOVQ  216(AX), R8
-	MOVQ  168(AX), R9
+	MOVQ    72(CX), SI
+	IMULQ   56(AX), SI
+	MOVQ    (CX), DI
+	MOVQ    40(AX), R8
+	MOVQ    (DI)(R8*8), DI
+	ADDQ    48(AX), DI
+	ADDQ    DI, SI
+	LEAQ    80(CX), DI
+	MOVQ    160(AX), R8
 
 loop2:
-	MOVLQSX    (R8), R10
-	MOVQ       8(SP), R11
-	VMASKMOVPD (R11)(R10*1), Y0, Y1
-	MOVQ       16(SP), R11
-	VMASKMOVPD (R11)(R10*1), Y0, Y2
-	MOVQ       24(SP), R11
-	VMASKMOVPD (R11)(R10*1), Y0, Y3
-	MOVQ       32(SP), R11
-	VMASKMOVPD (R11)(R10*1), Y0, Y4
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (DI), Y1, Y1
+	VMOVUPD      Y1, (SP)
+	ADDQ         $0x00000020, DI
+	MOVQ         216(AX), R9
+	MOVQ         168(AX), R10
+
+loop3:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	MOVQ       (SP), R12
+	VMASKMOVPD (R11)(R12*1), Y0, Y1
+	MOVQ       8(SP), R12
+	VMASKMOVPD (R11)(R12*1), Y0, Y2
+	MOVQ       16(SP), R12
+	VMASKMOVPD (R11)(R12*1), Y0, Y3
+	MOVQ       24(SP), R12
+	VMASKMOVPD (R11)(R12*1), Y0, Y4
 	VUNPCKLPD  Y2, Y1, Y5
 	VUNPCKLPD  Y4, Y3, Y6
 	VPERM2F128 $0x20, Y6, Y5, Y7
@@ -17164,248 +17153,238 @@ loop2:
 	VUNPCKHPD  Y4, Y3, Y2
 	VPERM2F128 $0x20, Y2, Y1, Y1
 	VPERM2F128 $0x31, Y6, Y5, Y2
-	MOVLQSX    12(R8), R10
-	VMOVUPD    Y2, (BX)(R10*1)
-	MOVLQSX    8(R8), R10
-	VMOVUPD    Y1, (BX)(R10*1)
-	MOVLQSX    4(R8), R10
-	VMOVUPD    Y7, (BX)(R10*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPD    Y2, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Y1, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Y7, (BX)(R11*1)
 	CMPQ       DX, 56(CX)
-	JAE        past3
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	JAE        past4
+	MOVQ       DX, R11
+	MOVQ       24(CX), R12
+	SHRQ       $0x10, R11
+	LEAQ       (R12)(R11*8), R11
+	MOVQ       (R11), R11
+	PREFETCHT1 (R11)
 
-past3:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	ADDQ   $0x14, R8
-	DECQ   R9
-	JNZ    loop2
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	ADDQ   $0x14, R9
+	DECQ   R10
+	JNZ    loop3
 	ADDQ   16(AX), BX
-	ADDQ   $0x00000020, SI
-	DECQ   DI
-	JNZ    loop1
+	DECQ   R8
+	JNZ    loop2
 	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Load1(args *byte, frame *byte)
-// Requires: AVX, MMX+
-TEXT ·avx2Float64Load1(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
-	MOVQ (CX), BX
-	MOVQ (AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 8(AX), BX
-	MOVQ (CX), SI
-	MOVQ 40(AX), DI
-	MOVQ (SI)(DI*8), SI
-	ADDQ 48(AX), SI
-	MOVQ SI, (SP)
-	LEAQ 72(CX), SI
-	MOVQ 160(AX), DI
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Float64Load1(SB), NOSPLIT, $32-16
+	MOVQ    args+0(FP), AX
+	MOVQ    frame+8(FP), CX
+	MOVQ    48(CX), DX
+	MOVQ    (CX), BX
+	MOVQ    (AX), SI
+	MOVQ    (BX)(SI*8), BX
+	ADDQ    8(AX), BX
+	MOVQ    72(CX), SI
+	IMULQ   56(AX), SI
+	MOVQ    (CX), DI
+	MOVQ    40(AX), R8
+	MOVQ    (DI)(R8*8), DI
+	ADDQ    48(AX), DI
+	ADDQ    DI, SI
+	CMPQ    56(AX), $0x08
+	JNE     scattered2
+	CMPB    2128(CX), $0x00
+	JE      scattered2
+	MOVQ    216(AX), DI
+	MOVLQSX 4(DI), DI
+	MOVQ    160(AX), R8
 
-loop1:
-	MOVQ  (SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 8(SP)
-	MOVQ  8(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 16(SP)
-	MOVQ  16(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 24(SP)
-	MOVQ  24(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 32(SP)
-	MOVQ  216(AX), R8
-	MOVQ  168(AX), R9
+loop3:
+	VMOVUPD (SI), Y0
+	VMOVUPD Y0, (BX)(DI*1)
+	ADDQ    $0x20, SI
+	ADDQ    16(AX), BX
+	DECQ    R8
+	JNZ     loop3
+	JMP     done1
 
-loop2:
-	MOVLQSX    (R8), R10
+scattered2:
+	LEAQ 80(CX), DI
+	MOVQ 160(AX), R8
+
+loop4:
+	VPBROADCASTQ 56(AX), Y0
+	VPMULUDQ     (DI), Y0, Y0
+	VMOVUPD      Y0, (SP)
+	ADDQ         $0x00000020, DI
+	MOVQ         216(AX), R9
+	MOVQ         168(AX), R10
+
+loop5:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	MOVQ       (SP), R12
 	VXORPD     Y0, Y0, Y0
-	MOVQ       8(SP), R11
-	VMOVSD     (R11)(R10*1), X0
+	VMOVSD     (R11)(R12*1), X0
+	MOVQ       8(SP), R12
 	VXORPD     Y1, Y1, Y1
-	MOVQ       16(SP), R11
-	VMOVSD     (R11)(R10*1), X1
+	VMOVSD     (R11)(R12*1), X1
+	MOVQ       16(SP), R12
 	VXORPD     Y2, Y2, Y2
-	MOVQ       24(SP), R11
-	VMOVSD     (R11)(R10*1), X2
+	VMOVSD     (R11)(R12*1), X2
+	MOVQ       24(SP), R12
 	VXORPD     Y3, Y3, Y3
-	MOVQ       32(SP), R11
-	VMOVSD     (R11)(R10*1), X3
+	VMOVSD     (R11)(R12*1), X3
 	VUNPCKLPD  Y1, Y0, Y0
 	VUNPCKLPD  Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    4(R8), R10
-	VMOVUPD    Y0, (BX)(R10*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Y0, (BX)(R11*1)
 	CMPQ       DX, 56(CX)
-	JAE        past3
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	JAE        past6
+	MOVQ       DX, R11
+	MOVQ       24(CX), R12
+	SHRQ       $0x10, R11
+	LEAQ       (R12)(R11*8), R11
+	MOVQ       (R11), R11
+	PREFETCHT1 (R11)
 
-past3:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	ADDQ   $0x14, R8
-	DECQ   R9
-	JNZ    loop2
+past6:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	ADDQ   $0x14, R9
+	DECQ   R10
+	JNZ    loop5
 	ADDQ   16(AX), BX
-	ADDQ   $0x00000020, SI
-	DECQ   DI
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+	DECQ   R8
+	JNZ    loop4
+
+done1:
+	MOVQ DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Load2(args *byte, frame *byte)
-// Requires: AVX, MMX+
-TEXT ·avx2Float64Load2(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
-	MOVQ (CX), BX
-	MOVQ (AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 8(AX), BX
-	MOVQ (CX), SI
-	MOVQ 40(AX), DI
-	MOVQ (SI)(DI*8), SI
-	ADDQ 48(AX), SI
-	MOVQ SI, (SP)
-	LEAQ 72(CX), SI
-	MOVQ 160(AX), DI
-
-loop1:
-	MOVQ  (SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 8(SP)
-	MOVQ  8(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 16(SP)
-	MOVQ  16(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 24(SP)
-	MOVQ  24(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 32(SP)
-	MOVQ  216(AX), R8
-	MOVQ  168(AX), R9
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Float64Load2(SB), NOSPLIT, $32-16
+	MOVQ  args+0(FP), AX
+	MOVQ  frame+8(FP), CX
+	MOVQ  48(CX), DX
+	MOVQ  (CX), BX
+	MOVQ  (AX), SI
+	MOVQ  (BX)(SI*8), BX
+	ADDQ  8(AX), BX
+	MOVQ  72(CX), SI
+	IMULQ 56(AX), SI
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	MOVQ  (DI)(R8*8), DI
+	ADDQ  48(AX), DI
+	ADDQ  DI, SI
+	LEAQ  80(CX), DI
+	MOVQ  160(AX), R8
 
 loop2:
-	MOVLQSX    (R8), R10
+	VPBROADCASTQ 56(AX), Y0
+	VPMULUDQ     (DI), Y0, Y0
+	VMOVUPD      Y0, (SP)
+	ADDQ         $0x00000020, DI
+	MOVQ         216(AX), R9
+	MOVQ         168(AX), R10
+
+loop3:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	MOVQ       (SP), R12
 	VXORPD     Y0, Y0, Y0
-	MOVQ       8(SP), R11
-	VMOVUPD    (R11)(R10*1), X0
+	VMOVUPD    (R11)(R12*1), X0
+	MOVQ       8(SP), R12
 	VXORPD     Y1, Y1, Y1
-	MOVQ       16(SP), R11
-	VMOVUPD    (R11)(R10*1), X1
+	VMOVUPD    (R11)(R12*1), X1
+	MOVQ       16(SP), R12
 	VXORPD     Y2, Y2, Y2
-	MOVQ       24(SP), R11
-	VMOVUPD    (R11)(R10*1), X2
+	VMOVUPD    (R11)(R12*1), X2
+	MOVQ       24(SP), R12
 	VXORPD     Y3, Y3, Y3
-	MOVQ       32(SP), R11
-	VMOVUPD    (R11)(R10*1), X3
+	VMOVUPD    (R11)(R12*1), X3
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKLPD  Y3, Y2, Y5
 	VPERM2F128 $0x20, Y5, Y4, Y4
 	VUNPCKHPD  Y1, Y0, Y0
 	VUNPCKHPD  Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    8(R8), R10
-	VMOVUPD    Y0, (BX)(R10*1)
-	MOVLQSX    4(R8), R10
-	VMOVUPD    Y4, (BX)(R10*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Y0, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Y4, (BX)(R11*1)
 	CMPQ       DX, 56(CX)
-	JAE        past3
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	JAE        past4
+	MOVQ       DX, R11
+	MOVQ       24(CX), R12
+	SHRQ       $0x10, R11
+	LEAQ       (R12)(R11*8), R11
+	MOVQ       (R11), R11
+	PREFETCHT1 (R11)
 
-past3:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	ADDQ   $0x14, R8
-	DECQ   R9
-	JNZ    loop2
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	ADDQ   $0x14, R9
+	DECQ   R10
+	JNZ    loop3
 	ADDQ   16(AX), BX
-	ADDQ   $0x00000020, SI
-	DECQ   DI
-	JNZ    loop1
+	DECQ   R8
+	JNZ    loop2
 	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Load4(args *byte, frame *byte)
-// Requires: AVX, MMX+
-TEXT ·avx2Float64Load4(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
-	MOVQ (CX), BX
-	MOVQ (AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 8(AX), BX
-	MOVQ (CX), SI
-	MOVQ 40(AX), DI
-	MOVQ (SI)(DI*8), SI
-	ADDQ 48(AX), SI
-	MOVQ SI, (SP)
-	LEAQ 72(CX), SI
-	MOVQ 160(AX), DI
-
-loop1:
-	MOVQ  (SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 8(SP)
-	MOVQ  8(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 16(SP)
-	MOVQ  16(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 24(SP)
-	MOVQ  24(SI), R8
-	IMULQ 56(AX), R8
-	ADDQ  (SP), R8
-	MOVQ  R8, 32(SP)
-	MOVQ  216(AX), R8
-	MOVQ  168(AX), R9
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Float64Load4(SB), NOSPLIT, $32-16
+	MOVQ  args+0(FP), AX
+	MOVQ  frame+8(FP), CX
+	MOVQ  48(CX), DX
+	MOVQ  (CX), BX
+	MOVQ  (AX), SI
+	MOVQ  (BX)(SI*8), BX
+	ADDQ  8(AX), BX
+	MOVQ  72(CX), SI
+	IMULQ 56(AX), SI
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	MOVQ  (DI)(R8*8), DI
+	ADDQ  48(AX), DI
+	ADDQ  DI, SI
+	LEAQ  80(CX), DI
+	MOVQ  160(AX), R8
 
 loop2:
-	MOVLQSX    (R8), R10
-	MOVQ       8(SP), R11
-	VMOVUPD    (R11)(R10*1), Y0
-	MOVQ       16(SP), R11
-	VMOVUPD    (R11)(R10*1), Y1
-	MOVQ       24(SP), R11
-	VMOVUPD    (R11)(R10*1), Y2
-	MOVQ       32(SP), R11
-	VMOVUPD    (R11)(R10*1), Y3
+	VPBROADCASTQ 56(AX), Y0
+	VPMULUDQ     (DI), Y0, Y0
+	VMOVUPD      Y0, (SP)
+	ADDQ         $0x00000020, DI
+	MOVQ         216(AX), R9
+	MOVQ         168(AX), R10
+
+loop3:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	MOVQ       (SP), R12
+	VMOVUPD    (R11)(R12*1), Y0
+	MOVQ       8(SP), R12
+	VMOVUPD    (R11)(R12*1), Y1
+	MOVQ       16(SP), R12
+	VMOVUPD    (R11)(R12*1), Y2
+	MOVQ       24(SP), R12
+	VMOVUPD    (R11)(R12*1), Y3
 	VUNPCKLPD  Y1, Y0, Y4
 	VUNPCKLPD  Y3, Y2, Y5
 	VPERM2F128 $0x20, Y5, Y4, Y6
@@ -17414,446 +17393,453 @@ loop2:
 	VPERM2F128 $0x20, Y1, Y0, Y2
 	VPERM2F128 $0x31, Y5, Y4, Y3
 	VPERM2F128 $0x31, Y1, Y0, Y0
-	MOVLQSX    16(R8), R10
-	VMOVUPD    Y0, (BX)(R10*1)
-	MOVLQSX    12(R8), R10
-	VMOVUPD    Y3, (BX)(R10*1)
-	MOVLQSX    8(R8), R10
-	VMOVUPD    Y2, (BX)(R10*1)
-	MOVLQSX    4(R8), R10
-	VMOVUPD    Y6, (BX)(R10*1)
+	MOVLQSX    16(R9), R11
+	VMOVUPD    Y0, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPD    Y3, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Y2, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Y6, (BX)(R11*1)
 	CMPQ       DX, 56(CX)
-	JAE        past3
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	JAE        past4
+	MOVQ       DX, R11
+	MOVQ       24(CX), R12
+	SHRQ       $0x10, R11
+	LEAQ       (R12)(R11*8), R11
+	MOVQ       (R11), R11
+	PREFETCHT1 (R11)
 
-past3:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	ADDQ   $0x14, R8
-	DECQ   R9
-	JNZ    loop2
+past4:
+	IMUL3Q $0x06, 64(CX), R11
+	ADDQ   R11, DX
+	ADDQ   $0x14, R9
+	DECQ   R10
+	JNZ    loop3
 	ADDQ   16(AX), BX
-	ADDQ   $0x00000020, SI
-	DECQ   DI
-	JNZ    loop1
+	DECQ   R8
+	JNZ    loop2
 	MOVQ   DX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64StorePart(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64StorePart(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float64StorePart(SB), NOSPLIT, $32-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
 	MOVQ    184(AX), BX
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPD (DX)(BX*8), Y0
-	LEAQ    2120(CX), DX
+	LEAQ    2132(CX), DX
+	VXORPD  Y1, Y1, Y1
 	MOVQ    48(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    (CX), DI
-	MOVQ    40(AX), R8
-	MOVQ    (DI)(R8*8), DI
-	ADDQ    48(AX), DI
-	MOVQ    DI, (SP)
-	LEAQ    72(CX), DI
-	MOVQ    160(AX), R8
-
-loop1:
-	MOVQ   (DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 8(SP)
-	MOVQ   8(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 16(SP)
-	MOVQ   16(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 24(SP)
-	MOVQ   24(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 32(SP)
-	VXORPD Y1, Y1, Y1
-	MOVQ   216(AX), R9
-	MOVQ   168(AX), R10
+	MOVQ    72(CX), DI
+	IMULQ   56(AX), DI
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	MOVQ    (R8)(R9*8), R8
+	ADDQ    48(AX), R8
+	ADDQ    R8, DI
+	LEAQ    80(CX), R8
+	MOVQ    160(AX), R9
 
 loop2:
-	MOVLQSX     (R9), R11
-	VXORPD      Y2, Y2, Y2
-	MOVLQSX     4(R9), R12
-	VMOVUPD     (SI)(R12*1), Y3
-	VXORPD      Y4, Y4, Y4
-	VFMADD231PD Y3, Y4, Y2
-	MOVLQSX     8(R9), R12
-	VMOVUPD     (SI)(R12*1), Y4
-	VXORPD      Y5, Y5, Y5
-	VFMADD231PD Y4, Y5, Y2
-	MOVLQSX     12(R9), R12
-	VMOVUPD     (SI)(R12*1), Y5
-	VXORPD      Y6, Y6, Y6
-	VFMADD231PD Y5, Y6, Y2
-	VADDPD      Y2, Y1, Y1
-	VMOVUPD     Y1, Y1
-	VUNPCKLPD   Y4, Y3, Y2
-	VUNPCKLPD   Y5, Y5, Y6
-	VPERM2F128  $0x20, Y6, Y2, Y7
-	VUNPCKHPD   Y4, Y3, Y3
-	VUNPCKHPD   Y5, Y5, Y4
-	VPERM2F128  $0x20, Y4, Y3, Y5
-	VPERM2F128  $0x31, Y6, Y2, Y2
-	VPERM2F128  $0x31, Y4, Y3, Y3
-	MOVQ        8(SP), R12
-	VMASKMOVPD  Y7, Y0, (R12)(R11*1)
-	MOVQ        16(SP), R12
-	VMASKMOVPD  Y5, Y0, (R12)(R11*1)
-	MOVQ        24(SP), R12
-	VMASKMOVPD  Y2, Y0, (R12)(R11*1)
-	MOVQ        32(SP), R12
-	VMASKMOVPD  Y3, Y0, (R12)(R11*1)
-	CMPQ        BX, 56(CX)
-	JAE         past3
-	MOVQ        BX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	VPBROADCASTQ 56(AX), Y2
+	VPMULUDQ     (R8), Y2, Y2
+	VMOVUPD      Y2, (SP)
+	ADDQ         $0x00000020, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
 
-past3:
-	IMUL3Q    $0x06, 64(CX), R11
-	ADDQ      R11, BX
-	ADDQ      $0x14, R9
-	DECQ      R10
-	JNZ       loop2
-	CMPB      208(AX), $0x00
-	JE        past4
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VMOVMSKPD Y1, R9
-	ORL       R9, (DX)
-	ORL       R9, 2184(CX)
+loop3:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y2
+	MOVLQSX     8(R10), R13
+	VMOVUPD     (SI)(R13*1), Y3
+	MOVLQSX     12(R10), R13
+	VMOVUPD     (SI)(R13*1), Y4
+	VXORPD      Y5, Y5, Y5
+	VXORPD      Y6, Y6, Y6
+	VFMADD231PD Y2, Y6, Y5
+	VFMADD231PD Y3, Y6, Y5
+	VFMADD231PD Y4, Y6, Y5
+	VADDPD      Y5, Y1, Y1
+	VMOVUPD     Y1, Y1
+	VUNPCKLPD   Y3, Y2, Y5
+	VUNPCKLPD   Y4, Y4, Y6
+	VPERM2F128  $0x20, Y6, Y5, Y7
+	VUNPCKHPD   Y3, Y2, Y2
+	VUNPCKHPD   Y4, Y4, Y3
+	VPERM2F128  $0x20, Y3, Y2, Y4
+	VPERM2F128  $0x31, Y6, Y5, Y5
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	MOVQ        (SP), R13
+	VMASKMOVPD  Y7, Y0, (R12)(R13*1)
+	MOVQ        8(SP), R13
+	VMASKMOVPD  Y4, Y0, (R12)(R13*1)
+	MOVQ        16(SP), R13
+	VMASKMOVPD  Y5, Y0, (R12)(R13*1)
+	MOVQ        24(SP), R13
+	VMASKMOVPD  Y2, Y0, (R12)(R13*1)
+	CMPQ        BX, 56(CX)
+	JAE         past4
+	MOVQ        BX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	ADDQ $0x04, DX
-	ADDQ 16(AX), SI
-	ADDQ $0x00000020, DI
-	DECQ R8
-	JNZ  loop1
-	MOVQ BX, 48(CX)
+	IMUL3Q    $0x06, 64(CX), R12
+	ADDQ      R12, BX
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop3
+	CMPB      208(AX), $0x00
+	JE        past5
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VMOVMSKPD Y1, R10
+	TESTL     R10, R10
+	JZ        past6
+	ORL       R10, (DX)
+	ORL       R10, 2196(CX)
+
+past6:
+past5:
+	ADDQ   $0x04, DX
+	VXORPD Y1, Y1, Y1
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop2
+	MOVQ   BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Store1(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Store1(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	LEAQ 2120(CX), DX
-	MOVQ 48(CX), BX
-	MOVQ (CX), SI
-	MOVQ (AX), DI
-	MOVQ (SI)(DI*8), SI
-	ADDQ 8(AX), SI
-	MOVQ (CX), DI
-	MOVQ 40(AX), R8
-	MOVQ (DI)(R8*8), DI
-	ADDQ 48(AX), DI
-	MOVQ DI, (SP)
-	LEAQ 72(CX), DI
-	MOVQ 160(AX), R8
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float64Store1(SB), NOSPLIT, $32-16
+	MOVQ    args+0(FP), AX
+	MOVQ    frame+8(FP), CX
+	LEAQ    2132(CX), DX
+	VXORPD  Y0, Y0, Y0
+	MOVQ    48(CX), BX
+	MOVQ    (CX), SI
+	MOVQ    (AX), DI
+	MOVQ    (SI)(DI*8), SI
+	ADDQ    8(AX), SI
+	MOVQ    72(CX), DI
+	IMULQ   56(AX), DI
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	MOVQ    (R8)(R9*8), R8
+	ADDQ    48(AX), R8
+	ADDQ    R8, DI
+	CMPQ    56(AX), $0x08
+	JNE     scattered2
+	CMPB    2128(CX), $0x00
+	JE      scattered2
+	MOVQ    216(AX), R8
+	MOVLQSX 4(R8), R8
+	MOVQ    160(AX), R9
 
-loop1:
-	MOVQ   (DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 8(SP)
-	MOVQ   8(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 16(SP)
-	MOVQ   16(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 24(SP)
-	MOVQ   24(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 32(SP)
-	VXORPD Y0, Y0, Y0
-	MOVQ   216(AX), R9
-	MOVQ   168(AX), R10
-
-loop2:
-	MOVLQSX     (R9), R11
-	VXORPD      Y1, Y1, Y1
-	MOVLQSX     4(R9), R12
-	VMOVUPD     (SI)(R12*1), Y2
+loop3:
+	VMOVUPD     (SI)(R8*1), Y1
+	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	VFMADD231PD Y2, Y3, Y1
-	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y1, Y3, Y2
+	VADDPD      Y2, Y0, Y0
 	VMOVUPD     Y0, Y0
-	VUNPCKLPD   Y2, Y2, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y3
-	VUNPCKHPD   Y2, Y2, Y2
-	VPERM2F128  $0x20, Y2, Y2, Y4
-	VPERM2F128  $0x31, Y1, Y1, Y1
-	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        8(SP), R12
-	VMOVSD      X3, (R12)(R11*1)
-	MOVQ        16(SP), R12
-	VMOVSD      X4, (R12)(R11*1)
-	MOVQ        24(SP), R12
-	VMOVSD      X1, (R12)(R11*1)
-	MOVQ        32(SP), R12
-	VMOVSD      X2, (R12)(R11*1)
-	CMPQ        BX, 56(CX)
-	JAE         past3
-	MOVQ        BX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	VMOVUPD     Y1, (DI)
+	ADDQ        $0x20, DI
+	CMPB        208(AX), $0x00
+	JE          past4
+	VCMPPD      $0x03, Y0, Y0, Y0
+	VMOVMSKPD   Y0, R10
+	TESTL       R10, R10
+	JZ          past5
+	ORL         R10, (DX)
+	ORL         R10, 2196(CX)
 
-past3:
-	IMUL3Q    $0x06, 64(CX), R11
-	ADDQ      R11, BX
-	ADDQ      $0x14, R9
-	DECQ      R10
-	JNZ       loop2
-	CMPB      208(AX), $0x00
-	JE        past4
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VMOVMSKPD Y0, R9
-	ORL       R9, (DX)
-	ORL       R9, 2184(CX)
-
+past5:
 past4:
-	ADDQ $0x04, DX
-	ADDQ 16(AX), SI
-	ADDQ $0x00000020, DI
-	DECQ R8
-	JNZ  loop1
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done1
+
+scattered2:
+	LEAQ 80(CX), R8
+	MOVQ 160(AX), R9
+
+loop6:
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (R8), Y1, Y1
+	VMOVUPD      Y1, (SP)
+	ADDQ         $0x00000020, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
+
+loop7:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y1
+	VXORPD      Y2, Y2, Y2
+	VXORPD      Y3, Y3, Y3
+	VFMADD231PD Y1, Y3, Y2
+	VADDPD      Y2, Y0, Y0
+	VMOVUPD     Y0, Y0
+	VUNPCKLPD   Y1, Y1, Y2
+	VPERM2F128  $0x20, Y2, Y2, Y3
+	VUNPCKHPD   Y1, Y1, Y1
+	VPERM2F128  $0x20, Y1, Y1, Y4
+	VPERM2F128  $0x31, Y2, Y2, Y2
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	MOVQ        (SP), R13
+	VMOVSD      X3, (R12)(R13*1)
+	MOVQ        8(SP), R13
+	VMOVSD      X4, (R12)(R13*1)
+	MOVQ        16(SP), R13
+	VMOVSD      X2, (R12)(R13*1)
+	MOVQ        24(SP), R13
+	VMOVSD      X1, (R12)(R13*1)
+	CMPQ        BX, 56(CX)
+	JAE         past8
+	MOVQ        BX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
+
+past8:
+	IMUL3Q    $0x06, 64(CX), R12
+	ADDQ      R12, BX
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop7
+	CMPB      208(AX), $0x00
+	JE        past9
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past10
+	ORL       R10, (DX)
+	ORL       R10, 2196(CX)
+
+past10:
+past9:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop6
+
+done1:
 	MOVQ BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Store2(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Store2(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	LEAQ 2120(CX), DX
-	MOVQ 48(CX), BX
-	MOVQ (CX), SI
-	MOVQ (AX), DI
-	MOVQ (SI)(DI*8), SI
-	ADDQ 8(AX), SI
-	MOVQ (CX), DI
-	MOVQ 40(AX), R8
-	MOVQ (DI)(R8*8), DI
-	ADDQ 48(AX), DI
-	MOVQ DI, (SP)
-	LEAQ 72(CX), DI
-	MOVQ 160(AX), R8
-
-loop1:
-	MOVQ   (DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 8(SP)
-	MOVQ   8(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 16(SP)
-	MOVQ   16(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 24(SP)
-	MOVQ   24(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 32(SP)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float64Store2(SB), NOSPLIT, $32-16
+	MOVQ   args+0(FP), AX
+	MOVQ   frame+8(FP), CX
+	LEAQ   2132(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   216(AX), R9
-	MOVQ   168(AX), R10
+	MOVQ   48(CX), BX
+	MOVQ   (CX), SI
+	MOVQ   (AX), DI
+	MOVQ   (SI)(DI*8), SI
+	ADDQ   8(AX), SI
+	MOVQ   72(CX), DI
+	IMULQ  56(AX), DI
+	MOVQ   (CX), R8
+	MOVQ   40(AX), R9
+	MOVQ   (R8)(R9*8), R8
+	ADDQ   48(AX), R8
+	ADDQ   R8, DI
+	LEAQ   80(CX), R8
+	MOVQ   160(AX), R9
 
 loop2:
-	MOVLQSX     (R9), R11
-	VXORPD      Y1, Y1, Y1
-	MOVLQSX     4(R9), R12
-	VMOVUPD     (SI)(R12*1), Y2
-	VXORPD      Y3, Y3, Y3
-	VFMADD231PD Y2, Y3, Y1
-	MOVLQSX     8(R9), R12
-	VMOVUPD     (SI)(R12*1), Y3
-	VXORPD      Y4, Y4, Y4
-	VFMADD231PD Y3, Y4, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y4
-	VUNPCKHPD   Y3, Y2, Y2
-	VPERM2F128  $0x20, Y2, Y2, Y3
-	VPERM2F128  $0x31, Y1, Y1, Y1
-	VPERM2F128  $0x31, Y2, Y2, Y2
-	MOVQ        8(SP), R12
-	VMOVUPD     X4, (R12)(R11*1)
-	MOVQ        16(SP), R12
-	VMOVUPD     X3, (R12)(R11*1)
-	MOVQ        24(SP), R12
-	VMOVUPD     X1, (R12)(R11*1)
-	MOVQ        32(SP), R12
-	VMOVUPD     X2, (R12)(R11*1)
-	CMPQ        BX, 56(CX)
-	JAE         past3
-	MOVQ        BX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (R8), Y1, Y1
+	VMOVUPD      Y1, (SP)
+	ADDQ         $0x00000020, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
 
-past3:
-	IMUL3Q    $0x06, 64(CX), R11
-	ADDQ      R11, BX
-	ADDQ      $0x14, R9
-	DECQ      R10
-	JNZ       loop2
-	CMPB      208(AX), $0x00
-	JE        past4
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VMOVMSKPD Y0, R9
-	ORL       R9, (DX)
-	ORL       R9, 2184(CX)
+loop3:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPD     (SI)(R13*1), Y2
+	VXORPD      Y3, Y3, Y3
+	VXORPD      Y4, Y4, Y4
+	VFMADD231PD Y1, Y4, Y3
+	VFMADD231PD Y2, Y4, Y3
+	VADDPD      Y3, Y0, Y0
+	VMOVUPD     Y0, Y0
+	VUNPCKLPD   Y2, Y1, Y3
+	VPERM2F128  $0x20, Y3, Y3, Y4
+	VUNPCKHPD   Y2, Y1, Y1
+	VPERM2F128  $0x20, Y1, Y1, Y2
+	VPERM2F128  $0x31, Y3, Y3, Y3
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	MOVQ        (SP), R13
+	VMOVUPD     X4, (R12)(R13*1)
+	MOVQ        8(SP), R13
+	VMOVUPD     X2, (R12)(R13*1)
+	MOVQ        16(SP), R13
+	VMOVUPD     X3, (R12)(R13*1)
+	MOVQ        24(SP), R13
+	VMOVUPD     X1, (R12)(R13*1)
+	CMPQ        BX, 56(CX)
+	JAE         past4
+	MOVQ        BX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	ADDQ $0x04, DX
-	ADDQ 16(AX), SI
-	ADDQ $0x00000020, DI
-	DECQ R8
-	JNZ  loop1
-	MOVQ BX, 48(CX)
+	IMUL3Q    $0x06, 64(CX), R12
+	ADDQ      R12, BX
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop3
+	CMPB      208(AX), $0x00
+	JE        past5
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past6
+	ORL       R10, (DX)
+	ORL       R10, 2196(CX)
+
+past6:
+past5:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop2
+	MOVQ   BX, 48(CX)
 	VZEROUPPER
 	RET
 
 // func avx2Float64Store4(args *byte, frame *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64Store4(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	LEAQ 2120(CX), DX
-	MOVQ 48(CX), BX
-	MOVQ (CX), SI
-	MOVQ (AX), DI
-	MOVQ (SI)(DI*8), SI
-	ADDQ 8(AX), SI
-	MOVQ (CX), DI
-	MOVQ 40(AX), R8
-	MOVQ (DI)(R8*8), DI
-	ADDQ 48(AX), DI
-	MOVQ DI, (SP)
-	LEAQ 72(CX), DI
-	MOVQ 160(AX), R8
-
-loop1:
-	MOVQ   (DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 8(SP)
-	MOVQ   8(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 16(SP)
-	MOVQ   16(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 24(SP)
-	MOVQ   24(DI), R9
-	IMULQ  56(AX), R9
-	ADDQ   (SP), R9
-	MOVQ   R9, 32(SP)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float64Store4(SB), NOSPLIT, $32-16
+	MOVQ   args+0(FP), AX
+	MOVQ   frame+8(FP), CX
+	LEAQ   2132(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   216(AX), R9
-	MOVQ   168(AX), R10
+	MOVQ   48(CX), BX
+	MOVQ   (CX), SI
+	MOVQ   (AX), DI
+	MOVQ   (SI)(DI*8), SI
+	ADDQ   8(AX), SI
+	MOVQ   72(CX), DI
+	IMULQ  56(AX), DI
+	MOVQ   (CX), R8
+	MOVQ   40(AX), R9
+	MOVQ   (R8)(R9*8), R8
+	ADDQ   48(AX), R8
+	ADDQ   R8, DI
+	LEAQ   80(CX), R8
+	MOVQ   160(AX), R9
 
 loop2:
-	MOVLQSX     (R9), R11
-	VXORPD      Y1, Y1, Y1
-	MOVLQSX     4(R9), R12
-	VMOVUPD     (SI)(R12*1), Y2
-	VXORPD      Y3, Y3, Y3
-	VFMADD231PD Y2, Y3, Y1
-	MOVLQSX     8(R9), R12
-	VMOVUPD     (SI)(R12*1), Y3
-	VXORPD      Y4, Y4, Y4
-	VFMADD231PD Y3, Y4, Y1
-	MOVLQSX     12(R9), R12
-	VMOVUPD     (SI)(R12*1), Y4
-	VXORPD      Y5, Y5, Y5
-	VFMADD231PD Y4, Y5, Y1
-	MOVLQSX     16(R9), R12
-	VMOVUPD     (SI)(R12*1), Y5
-	VXORPD      Y6, Y6, Y6
-	VFMADD231PD Y5, Y6, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVUPD     Y0, Y0
-	VUNPCKLPD   Y3, Y2, Y1
-	VUNPCKLPD   Y5, Y4, Y6
-	VPERM2F128  $0x20, Y6, Y1, Y7
-	VUNPCKHPD   Y3, Y2, Y2
-	VUNPCKHPD   Y5, Y4, Y3
-	VPERM2F128  $0x20, Y3, Y2, Y4
-	VPERM2F128  $0x31, Y6, Y1, Y1
-	VPERM2F128  $0x31, Y3, Y2, Y2
-	MOVQ        8(SP), R12
-	VMOVUPD     Y7, (R12)(R11*1)
-	MOVQ        16(SP), R12
-	VMOVUPD     Y4, (R12)(R11*1)
-	MOVQ        24(SP), R12
-	VMOVUPD     Y1, (R12)(R11*1)
-	MOVQ        32(SP), R12
-	VMOVUPD     Y2, (R12)(R11*1)
-	CMPQ        BX, 56(CX)
-	JAE         past3
-	MOVQ        BX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (R8), Y1, Y1
+	VMOVUPD      Y1, (SP)
+	ADDQ         $0x00000020, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
 
-past3:
-	IMUL3Q    $0x06, 64(CX), R11
-	ADDQ      R11, BX
-	ADDQ      $0x14, R9
-	DECQ      R10
-	JNZ       loop2
-	CMPB      208(AX), $0x00
-	JE        past4
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VMOVMSKPD Y0, R9
-	ORL       R9, (DX)
-	ORL       R9, 2184(CX)
+loop3:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPD     (SI)(R13*1), Y2
+	MOVLQSX     12(R10), R13
+	VMOVUPD     (SI)(R13*1), Y3
+	MOVLQSX     16(R10), R13
+	VMOVUPD     (SI)(R13*1), Y4
+	VXORPD      Y5, Y5, Y5
+	VXORPD      Y6, Y6, Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y2, Y6, Y5
+	VFMADD231PD Y3, Y6, Y5
+	VFMADD231PD Y4, Y6, Y5
+	VADDPD      Y5, Y0, Y0
+	VMOVUPD     Y0, Y0
+	VUNPCKLPD   Y2, Y1, Y5
+	VUNPCKLPD   Y4, Y3, Y6
+	VPERM2F128  $0x20, Y6, Y5, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y4, Y3, Y2
+	VPERM2F128  $0x20, Y2, Y1, Y3
+	VPERM2F128  $0x31, Y6, Y5, Y4
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	MOVQ        (SP), R13
+	VMOVUPD     Y7, (R12)(R13*1)
+	MOVQ        8(SP), R13
+	VMOVUPD     Y3, (R12)(R13*1)
+	MOVQ        16(SP), R13
+	VMOVUPD     Y4, (R12)(R13*1)
+	MOVQ        24(SP), R13
+	VMOVUPD     Y1, (R12)(R13*1)
+	CMPQ        BX, 56(CX)
+	JAE         past4
+	MOVQ        BX, R12
+	MOVQ        24(CX), R13
+	SHRQ        $0x10, R12
+	LEAQ        (R13)(R12*8), R12
+	MOVQ        (R12), R12
+	PREFETCHT1  (R12)
 
 past4:
-	ADDQ $0x04, DX
-	ADDQ 16(AX), SI
-	ADDQ $0x00000020, DI
-	DECQ R8
-	JNZ  loop1
-	MOVQ BX, 48(CX)
+	IMUL3Q    $0x06, 64(CX), R12
+	ADDQ      R12, BX
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop3
+	CMPB      208(AX), $0x00
+	JE        past5
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past6
+	ORL       R10, (DX)
+	ORL       R10, 2196(CX)
+
+past6:
+past5:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop2
+	MOVQ   BX, 48(CX)
 	VZEROUPPER
 	RET
 
@@ -17867,19 +17853,23 @@ TEXT ·avx2Float64Check(SB), NOSPLIT, $0-16
 	MOVQ         (DX)(BX*8), DX
 	ADDQ         8(AX), DX
 	VBROADCASTSD 200(AX), Y0
-	LEAQ         2120(CX), BX
+	LEAQ         2132(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
 	VMOVUPD   (DX), Y1
 	VCMPPD    $0x16, Y0, Y1, Y1
 	VMOVMSKPD Y1, DI
+	TESTL     DI, DI
+	JZ        past2
 	ORL       DI, (BX)
-	ORL       DI, 2184(CX)
-	ADDQ      16(AX), DX
-	ADDQ      $0x04, BX
-	DECQ      SI
-	JNZ       loop1
+	ORL       DI, 2196(CX)
+
+past2:
+	ADDQ 16(AX), DX
+	ADDQ $0x04, BX
+	DECQ SI
+	JNZ  loop1
 	VZEROUPPER
 	RET
 

@@ -224,13 +224,18 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 	loss := g.zero()
 	g.ifKeep(func() { g.store(loss, g.load(at(c[operandB], 0))) })
 	for j := range b.cols {
+		// The next pivot waits only for the division, not for the square root.
+		inverse := g.div(g.constant(1), b.entries[j][j])
+		for i := j + 1; i < b.rows; i++ {
+			multiple := g.mul(b.entries[i][j], inverse)
+			for later := j + 1; later <= i; later++ {
+				g.subtractProduct(b.entries[i][later], multiple, b.entries[later][j])
+			}
+		}
 		b.entries[j][j] = g.sqrt(b.entries[j][j])
-		reciprocal := g.div(g.constant(1), b.entries[j][j])
+		reciprocal := g.mul(b.entries[j][j], inverse)
 		for i := j + 1; i < b.rows; i++ {
 			g.scale(b.entries[i][j], reciprocal)
-			for later := j + 1; later <= i; later++ {
-				g.subtractProduct(b.entries[i][later], b.entries[i][j], b.entries[later][j])
-			}
 		}
 		g.store(at(c[operandD], 0), reciprocal)
 		loss = g.greater(loss, g.mul(g.mul(g.load(at(c[operandC], 0)), reciprocal), reciprocal))

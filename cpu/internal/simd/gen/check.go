@@ -16,8 +16,11 @@ func (g *generator) failures() reg.Register {
 
 func (g *generator) fail(group reg.Register, lanes mask) {
 	failed := g.bits(lanes)
-	g.ORL(failed, at(group, 0))
-	g.ORL(failed, g.state(unsafe.Offsetof(frame.AnyFailed)))
+	g.TESTL(failed, failed)
+	g.skipping(g.JZ, func() {
+		g.ORL(failed, at(group, 0))
+		g.ORL(failed, g.state(unsafe.Offsetof(frame.AnyFailed)))
+	})
 }
 
 func (g *generator) checkKernel() {

@@ -47,7 +47,11 @@ func (g *generator) exp(x vec) vec {
 	const ln2High = 0x1.62ep-1 // short enough for t·ln2High to be exact
 	r := g.subtractProduct(x, t, g.constant(typed(g, math.Ln2, ln2High)))
 	r = g.subtractProduct(r, t, g.constant(typed(g, math.Ln2-0x1.62e42fefa39efp-1, math.Ln2-ln2High)))
-	series := g.polynomial(r, degree-1, func(i int) float64 { return 1 / math.Gamma(float64(i+2)) }) // (eʳ − 1)/r
+	series := g.constant(1 / math.Gamma(float64(degree+1))) // (eʳ − 1)/r, by Horner's rule, which takes the fewest operations
+	for i := degree - 1; i >= 1; i-- {
+		series = g.writable(series)
+		typed(g, g.VFMADD213PD, g.VFMADD213PS)(g.constant(1/math.Gamma(float64(i+1))), r, series)
+	}
 
 	if g.avx512() {
 		root := g.sixteenths(counted)

@@ -111,7 +111,7 @@ const (
 )
 
 func (g *generator) compare(p predicate, a, b vec) mask {
-	var m mask = g.vector()
+	m := mask(g.vector())
 	if g.avx512() {
 		m = g.K()
 	}
