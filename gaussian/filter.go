@@ -86,12 +86,15 @@ func filtering(start func(*program.Builder) tracker, lastOnly bool) gaps.Method 
 type plainTracker struct {
 	moments
 	dynamics sensors
+	// peaks holds the greatest recent variances. Losses that are each tolerable multiply while a
+	// vague state is pinned down over several steps, so the guard measures against these.
+	peaks program.Value
 }
 
 func startPlain(b *program.Builder) tracker {
 	prior, q := readMoments(b), b.Symmetric("q")
 	posterior.RequireVariances(q.Diagonal())
-	return plainTracker{moments{prior.mean.Clone(), prior.cov.Clone()}, sensors{h: b.Matrix("f")}.withNoise(q)}
+	return plainTracker{moments{prior.mean.Clone(), prior.cov.Clone()}, sensors{h: b.Matrix("f")}.withNoise(q), b.Zeros(prior.mean.Dims())}
 }
 
 func (x plainTracker) set(to moments) {
@@ -105,7 +108,10 @@ func (x plainTracker) advance() {
 }
 
 func (x plainTracker) observe(r readings) program.Value {
-	post := inFunctionSpace(x.moments, r)
+	b, n := r.y.Builder(), float64(x.mean.Height())
+	fading := r.mask.Count().Select(b.Const(n/(n+1)), b.Const(1)) // n readings can pin down n states
+	x.peaks.Set(x.peaks.Mul(fading).Max(x.cov.Diagonal()))
+	post := shortForm(x.moments, r, x.peaks)
 	x.set(post.moments)
 	return post.logEvidence
 }

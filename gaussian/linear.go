@@ -57,7 +57,7 @@ func predict(b *program.Builder, withCross bool) {
 	if b.Has("offset") {
 		mean = mean.Add(b.Matrix("offset"))
 	}
-	moments{mean, settle(cov, s.terms(x.cov), b.Const(1))}.output()
+	moments{mean, settle(cov, s.terms(x.cov.Diagonal()), b.Const(1))}.output()
 	if withCross {
 		b.Output("cross", cross.T())
 	}
@@ -94,9 +94,7 @@ func (s sensors) spread(cov program.Symmetric) (program.Symmetric, program.Value
 }
 
 // terms returns Σⱼ hᵢⱼ²Σⱼⱼ, the size of what adds up to the diagonal of HΣHᵀ.
-func (s sensors) terms(cov program.Symmetric) program.Value {
-	return s.h.Square().Times(cov.Diagonal().Clone())
-}
+func (s sensors) terms(variances program.Value) program.Value { return s.h.Square().Times(variances) }
 
 // jittered adds to R the rung's multiple of the mean observed entry of the diagonal of HΣHᵀ + R.
 func (s sensors) jittered(rung run.Rung, cov program.Symmetric, mask gaps.Mask) sensors {

@@ -89,7 +89,7 @@ func (f factors) dense() program.Value {
 	z := f.mask.Noise(f.z)
 	posterior.RequireVariances(z)
 	cov := program.SymmetricProduct(f.u, f.u.T()).PlusDiagonal(z).TryCholesky()
-	cov.Loss.RequireAtMost(z.Builder().Tolerable(), engine.Inaccurate)
+	cov.Loss.RequireAtMost(updateLimit(z.Builder()), engine.Inaccurate)
 	_, logDensity := posterior.Whitened(cov, f.residual, f.mask.Count())
 	return logDensity
 }
@@ -98,15 +98,8 @@ func (f factors) lowRank() program.Value {
 	return posterior.Regress(f.z, lowrank.Columns(f.u), f.residual, f.mask, f.z.Builder().Tolerable()).LogEvidence
 }
 
-// careful takes the quadratic form as xᵀZx + tᵀt, with x = (Z + UUᵀ)⁻¹r and t = Uᵀx.
-func (f factors) careful() (logDensity program.Value) {
-	z := f.mask.Noise(f.z)
-	posterior.RequireVariances(z)
-	z.Builder().Blame(engine.NotPositiveDefinite, func() {
-		cov := lowrank.CarefulSymmetric(z, f.u)
-		x := cov.Solve(f.residual)
-		t := f.u.T().Times(x)
-		logDensity = posterior.LogDensity(x.Mul(z).ColumnDots(x).Add(t.ColumnDots(t)), cov.LogDet(), f.mask.Count())
-	})
-	return logDensity
+// careful reads the entries one at a time, as noisy readings of the weights.
+func (f factors) careful() program.Value {
+	r := posterior.Readings{H: f.u, Y: f.residual, Noise: f.mask.Noise(f.z), Sizes: f.u}
+	return posterior.Standard(f.u.Builder(), f.u.Width()).Observe(r, f.mask.Count(), nil)
 }

@@ -60,16 +60,20 @@ func updating(update func(moments, readings) updated, withGain bool) gaps.Method
 // inFunctionSpace is the short form: with LLᵀ = HΣHᵀ + R and W = L⁻¹HΣ, the covariance is
 // Σ − WᵀW. It flags the member if a variance, a pivot or the diagonal of HΣHᵀ cancels.
 func inFunctionSpace(prior moments, r readings) updated {
+	return shortForm(prior, r, prior.cov.Diagonal().Clone())
+}
+
+// shortForm is inFunctionSpace for a prior whose rounding errors go with the given variances.
+func shortForm(prior moments, r readings, variances program.Value) updated {
 	b := r.y.Builder()
 	limit, minusLimit := updateLimit(b), b.Const(-updateLimit(b))
 	spread, cross := r.spread(prior.cov)
-	spread.Diagonal().MulAdd(minusLimit, r.terms(prior.cov)).Max(r.variances.Neg()).RequireAtMost(0, engine.Inaccurate)
+	spread.Diagonal().MulAdd(minusLimit, r.terms(variances)).Max(r.variances.Neg()).RequireAtMost(0, engine.Inaccurate)
 	s := spread.TryCholesky()
 	s.Loss.RequireAtMost(limit, engine.Inaccurate)
 
 	w := s.L.Solve(cross)
 	surprise, logEvidence := posterior.Whitened(s, r.y.MinusProduct(r.h, prior.mean), r.mask.Count())
-	variances := prior.cov.Diagonal().Clone()
 	post := moments{prior.mean.PlusProduct(w.T(), surprise), prior.cov.MinusProduct(w.T(), w)}
 	post.cov.Diagonal().MulAdd(minusLimit, variances).RequireAtMost(0, engine.Inaccurate)
 	return updated{post, logEvidence, s.L.T().Solve(w).T()}
@@ -103,7 +107,7 @@ func inFactoredForm(prior moments, r readings) updated {
 
 // takenBy updates x with the readings, after making their noises independent.
 func (r readings) takenBy(x posterior.Factored) (logEvidence, gain program.Value) {
-	independent := posterior.Readings{H: r.h, Y: r.y, Noise: r.variances, Reach: x.Reach(r.h)}
+	independent := posterior.Readings{H: r.h, Y: r.y, Noise: r.variances, Sizes: r.h}
 	var noise posterior.Pivoted
 	var l program.Triangular
 	if r.correlated {
@@ -111,7 +115,7 @@ func (r readings) takenBy(x posterior.Factored) (logEvidence, gain program.Value
 		l = noise.Triangle()
 		ordered := noise.Order.T().Times
 		independent = posterior.Readings{
-			H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Reach: ordered(independent.Reach),
+			H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Sizes: ordered(r.h),
 		}
 	}
 	gain = r.y.Builder().Zeros(r.h.T().Dims())

@@ -84,7 +84,7 @@ func (s sparse) oneByOne() belief {
 	b, from := s.y.Builder(), s.prior.weights
 	weights, logDensity := posterior.Factored{Mean: from.Mean.Clone(), C: from.C.Clone(), D: from.D.Clone()}, b.Zeros(1, 1)
 	s.sweep(func(rows program.Span, u, z program.Value) {
-		r := posterior.Readings{H: u, Y: s.y.Rows(rows), Noise: z, Reach: u.Abs().PerRow(program.Sum)}
+		r := posterior.Readings{H: u, Y: s.y.Rows(rows), Noise: z, Sizes: u}
 		logDensity.Set(logDensity.Add(weights.Observe(r, s.mask.Rows(rows).Count(), nil)))
 	})
 	return s.believing(weights, logDensity)

@@ -20,17 +20,11 @@ func Standard(b *program.Builder, n int) Factored {
 // Cov returns CDCᵀ.
 func (f Factored) Cov() program.Symmetric { return program.SymmetricProduct(f.C, f.C.T(), f.D) }
 
-// Reach returns |H|·σ, where σ holds the standard deviations: the size of the terms that
-// make up the deviation of each entry of Hx.
-func (f Factored) Reach(h program.Value) program.Value {
-	return h.Abs().Times(f.C.Square().Times(f.D).Sqrt())
-}
-
 // Readings are Y = Hx + noise, with independent noises.
 type Readings struct {
 	H, Y  program.Value
 	Noise program.Value // the variances, which may be zero, or one for all
-	Reach program.Value // as [Factored.Reach] gives it
+	Sizes program.Value // of the terms that made up each entry of H, or H itself
 }
 
 // Observe takes the readings one at a time, in O(n²) operations each, and returns their log
@@ -40,12 +34,12 @@ func (f Factored) Observe(r Readings, count program.Value, each func(i program.S
 	b, k := count.Builder(), r.H.Height()
 	RequireVariances(r.Noise)
 	noise := r.Noise.Repeated(k, 1)
-	least := noise.Select(b.Const(0), r.Reach.Scale(b.Tolerable()*b.Epsilon()).Square())
 	surprises, variances := b.Blank(k, 1), b.Blank(k, 1)
 	b.Loop(k, func(i program.Span) {
 		h := r.H.Rows(i)
+		least := noise.Rows(i).Select(b.Const(0), f.roundingVariance(r.Sizes.Rows(i)))
 		cross, variance := f.shrink(h, noise.Rows(i))
-		variance.Sub(least.Rows(i)).RequirePositive(program.NotPositiveDefinite)
+		variance.Sub(least).RequirePositive(program.NotPositiveDefinite)
 		surprise, gain := r.Y.Rows(i).MinusProduct(h, f.Mean), cross.Div(variance)
 		f.Mean.Set(gain.MulAdd(surprise, f.Mean))
 		surprises.Rows(i).Set(surprise)
@@ -57,13 +51,26 @@ func (f Factored) Observe(r Readings, count program.Value, each func(i program.S
 	return LogDensity(surprises.Div(variances).ColumnDots(surprises), variances.SumLog(), count)
 }
 
-// shrinkPanel is how many columns take their running sums from one product.
-const shrinkPanel = 16
+// roundingVariance returns what hᵀΣh may come to by rounding alone.
+func (f Factored) roundingVariance(h program.Value) program.Value {
+	const margin = 8
+	return h.Abs().Times(f.C.Abs()).Scale(margin * h.Builder().PivotFloor(h.Width())).Square().Times(f.D)
+}
+
+const (
+	// shrinkPanel is how many columns take their running sums from one product.
+	shrinkPanel = 16
+	// steepestGain is the most by which a correction may amplify its own rounding error.
+	steepestGain = 64
+)
 
 // shrink is Bierman's update of C and D for one reading, and returns Σh and hᵀΣh + r. With
 // p = Cᵀh and the running sums αⱼ = r + Σᵢ≤ⱼ dᵢpᵢ² and sⱼ = Σᵢ≤ⱼ dᵢpᵢcᵢ,
 //
 //	dⱼ′ = dⱼ·αⱼ₋₁/αⱼ  and  cⱼ′ = cⱼ − sⱼ₋₁·pⱼ/αⱼ₋₁.
+//
+// That difference cancels along h under a vague prior, so it is corrected to what it must be
+// there: hᵀcⱼ′ = r·pⱼ/αⱼ₋₁.
 func (f Factored) shrink(h, noise program.Value) (cross, variance program.Value) {
 	b, n := h.Builder(), h.Width()
 	zero, projection := b.Const(0), h.Times(f.C)
@@ -83,7 +90,10 @@ func (f Factored) shrink(h, noise program.Value) (cross, variance program.Value)
 		cross.AddProduct(c, weights.T())
 		variance.Set(after.Cols(program.At(columns.Len() - 1)))
 
-		next := c.Sub(before.Select(sums.Div(before), zero).Mul(p))
+		gains := before.Select(sums.Div(before), zero)
+		next := c.Sub(gains.Mul(p))
+		miss := before.Select(noise.Div(before).Mul(p), p).MinusProduct(h, next)
+		next = gains.MulAdd(h.Abs().Times(gains.Abs()).Less(b.Const(steepestGain)).Select(miss, zero), next)
 		c.Set(next.Abs().Less(c.Abs().Mul(negligible)).Select(zero, next))
 		d.Set(after.Select(d.Mul(before.Div(after)), d))
 	})

@@ -151,17 +151,6 @@ func (b *Builder) OutputUnchecked(name string, v Value) {
 	b.emit(Step{Op: Copy, Out: []View{b.Result(name, v.view.Rows, v.view.Cols).view}, In: []View{v.view}})
 }
 
-// Blame makes every check that write records fail with the given status.
-func (b *Builder) Blame(status Status, write func()) {
-	first := len(b.steps)
-	write()
-	Walk(b.steps[first:], func(s *Step) {
-		if s.Op == Check {
-			s.Status = status
-		}
-	})
-}
-
 // Loop records body once, to be run count times; i moves through 0, …, count − 1.
 // Values are carried from turn to turn in variables that are set before the loop.
 func (b *Builder) Loop(count int, body func(i Span)) {
