@@ -87,7 +87,12 @@ func (w workload[T]) spoilSome(t trial) {
 		if a.rows*a.cols == 0 {
 			return // some entries would then matter to no result
 		}
-		present, refusable = append(present, k), refusable && (!w.shared[k] || len(w.members) == 1)
+		if refusable = refusable && (!w.shared[k] || len(w.members) == 1); !a.gappy {
+			present = append(present, k)
+		}
+	}
+	if present == nil {
+		return
 	}
 	for member, in := range w.members {
 		k := present[t.IntN(len(present))]

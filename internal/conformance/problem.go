@@ -37,6 +37,7 @@ type argument struct {
 	rows, cols int
 	source     source // nil if absent
 	triangle   bool
+	gappy      bool // some entries may be NaN without harm
 }
 
 func dense(name string, rows, cols int, from source) argument {
