@@ -1,87 +1,42 @@
 package cuda
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
-	"github.com/schur/schur/engine"
+	"github.com/schur/schur/cuda/internal/linalg"
+	"github.com/schur/schur/internal/program"
 )
 
-// On the simulator these only show that they run: its times mean nothing, so it gets the least work.
-
-func benchmarkSizes(sizes ...int) []int {
-	if simulator != nil {
-		return sizes[:1]
-	}
-	return sizes
-}
-
-// benchmarkBytes is far more than a card's cache holds.
-func benchmarkBytes() int {
-	if simulator != nil {
-		return 16 << 10
-	}
-	return 512 << 20
-}
-
-func benchmarkCount(n int) int { return max(benchmarkBytes()/(8*n*n), 2) }
-
-func reportPerMember(b *testing.B, count int) {
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/member")
-}
-
-// BenchmarkSolve counts the bytes of a and y in full, and of x. Compare its rate with BenchmarkCopy's.
-func BenchmarkSolve(b *testing.B) {
+// The backend passes potrfBatched the upper triangle, to spare two transposes. This says what that costs.
+func BenchmarkTriangles(b *testing.B) {
 	onCard(b)
-	for _, n := range benchmarkSizes(4, 8, 16, 32, 64, 128, 256, 512) {
-		count := benchmarkCount(n)
-		host := newProblem[float64](count, n)
-		for _, c := range []struct {
-			route Route
-			place string
-		}{{Fused, "resident"}, {Vendor, "resident"}, {Auto, "host"}} {
-			b.Run(fmt.Sprintf("n=%d/%s/%s", n, c.route, c.place), func(b *testing.B) {
-				eng, p := engine.New[float64](newBackend(b, WithRoute(c.route))), host
-				if c.place == "resident" {
-					var err error
-					p, err = host.uploaded(eng)
-					require.NoError(b, err)
-				}
-				var out engine.Solution[float64]
-				require.NoError(b, solve(context.Background(), eng, &out, p))
-				b.SetBytes(int64(8 * count * (n*n + 2*n)))
-				for b.Loop() {
-					require.NoError(b, solve(context.Background(), eng, &out, p))
-				}
-				reportPerMember(b, count)
+	backend, sizes, bytes := newBackend(b), []int{32, 128, 512}, 512<<20
+	if simulator != nil { // whose times mean nothing
+		sizes, bytes = []int{4}, 1<<10
+	}
+	for _, n := range sizes {
+		for _, triangle := range []string{"upper", "lower"} {
+			b.Run(fmt.Sprintf("n=%d/%s", n, triangle), func(b *testing.B) {
+				count := min(bytes/(8*n*n), linalg.MaxBatch)
+				bareChunk(b, backend, count, func(c *chunk) {
+					original, a := dense(c.borrow(8*n*n), n, n), c.scratch(n, n)
+					c.try(func() error { return c.lane.upload(stored(original).At, all(newProblem[float64](1, n).a.Data())) })
+					original.Each = 0
+					info, _ := c.ints(1)
+					as := c.pointers(a)
+					as.Transposed = triangle == "upper"
+					for b.Loop() {
+						b.StopTimer()
+						c.copy(program.Full, a, original)
+						c.try(c.lane.wait)
+						b.StartTimer()
+						c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, count) })
+						c.try(c.lane.wait)
+					}
+				})
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/member")
 			})
 		}
-	}
-}
-
-// BenchmarkCopy gives the ceilings. Within the card it counts each byte twice, as read and as written.
-func BenchmarkCopy(b *testing.B) {
-	onCard(b)
-	size := benchmarkBytes()
-	for _, from := range []string{"card", "pinned"} {
-		b.Run(from, func(b *testing.B) {
-			bareChunk(b, newBackend(b), 1, func(c *chunk) {
-				l, source, target := c.lane, c.borrow(size), c.borrow(size)
-				pinned, err := l.pinned(size)
-				require.NoError(b, err)
-				bytes, move := size, func() error { return l.card.ToDevice(target, pinned, l.queue()) }
-				if from == "card" {
-					bytes, move = 2*size, func() error { return l.card.Copy(target, source, size, l.queue()) }
-				}
-				b.SetBytes(int64(bytes))
-				for b.Loop() {
-					c.try(move)
-					c.try(l.wait)
-				}
-			})
-		})
 	}
 }

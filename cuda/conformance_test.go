@@ -8,24 +8,33 @@ import (
 	"github.com/schur/schur/internal/conformance"
 )
 
-var thorough = flag.Bool("thorough", false, "run the conformance suite at many sizes, which is the default on a GPU")
+var onlySize = flag.Int("size", 0, "run the conformance suite at this size alone")
+
+// The simulator is slow to run, and on the fused route every case compiles a kernel.
+// There, a case takes each size in one precision only.
+func conformanceConfig(route Route) conformance.Config {
+	config := conformance.Full()
+	if simulator != nil {
+		config = conformance.Brief()
+	}
+	if route == Fused {
+		config.Sizes, config.Stride = conformance.Brief().Sizes, 2
+	}
+	if *onlySize > 0 {
+		config.Sizes = []int{*onlySize}
+	}
+	return config
+}
 
 func TestConformance(t *testing.T) {
 	forEachRoute(t, func(t *testing.T, route Route) {
 		onCard(t)
-		config := conformance.Brief()
-		if *thorough || simulator == nil {
-			config = conformance.Full()
-			if route == Fused { // every case compiles a kernel, so one size for each kind of team
-				config.Sizes = []int{3, 8, 17, 32, 65, 129}
-			}
-		}
 		conformance.Run(t, func() engine.Backend {
 			b := newBackend(t, WithRoute(route))
 			if simulator != nil {
 				cramp(b)
 			}
 			return b
-		}, config)
+		}, conformanceConfig(route))
 	})
 }

@@ -68,12 +68,12 @@ test-cuda-gorgonia: cuda-sim build-gorgonia
 	$(ON_SIM) LD_LIBRARY_PATH=$(SIM) build/cuda-gorgonia.test -test.run 'Example|ThirtyTwo|OutOfMemory|Sticky'
 	$(ON_SIM) LD_LIBRARY_PATH=$(SIM) build/schur-gorgonia doctor
 
-# For a GPU machine that has no Go and no network. To rehearse: SCHUR_CUDA_PATH=$PWD/build/cuda-sim build/gpu-bundle/run.sh
+# For a GPU machine that has no Go and no network. docs/cuda.md says how to rehearse it.
 gpu-bundle:
 	rm -rf build/gpu-bundle
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags=-s -o build/gpu-bundle/schur ./cmd/schur
 	CGO_ENABLED=0 GOOS=linux go test -c -trimpath -ldflags=-s -o build/gpu-bundle/cuda.test ./cuda
-	cp cuda/bundle/* build/gpu-bundle
+	cp cuda/bundle/run.sh bench/peers/*.py build/gpu-bundle
 	tar -C build -czf build/gpu-bundle.tar.gz gpu-bundle
 
 FORCE:

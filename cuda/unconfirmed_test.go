@@ -3,7 +3,6 @@ package cuda
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"testing"
 
@@ -100,36 +99,6 @@ func TestUnconfirmedFailuresInPotrfBatched(t *testing.T) {
 				row := (member*n + i) * n
 				assert.InDeltaSlice(t, healthy[row:row+i+1], factors[row:row+i+1], 1e-14, "n = %d, member %d", n, member)
 			}
-		}
-	}
-}
-
-// The backend passes potrfBatched the upper triangle, to spare two transposes. This says what that costs.
-func BenchmarkUnconfirmedTriangle(b *testing.B) {
-	onCard(b)
-	backend := newBackend(b)
-	for _, n := range benchmarkSizes(32, 128, 512) {
-		for _, triangle := range []string{"upper", "lower"} {
-			b.Run(fmt.Sprintf("n=%d/%s", n, triangle), func(b *testing.B) {
-				count := min(benchmarkCount(n), linalg.MaxBatch)
-				bareChunk(b, backend, count, func(c *chunk) {
-					original, a := dense(c.borrow(8*n*n), n, n), c.scratch(n, n)
-					c.try(func() error { return c.lane.upload(stored(original).At, all(newProblem[float64](1, n).a.Data())) })
-					original.Each = 0
-					info, _ := c.ints(1)
-					as := c.pointers(a)
-					as.Transposed = triangle == "upper"
-					for b.Loop() {
-						b.StopTimer()
-						c.copy(program.Full, a, original)
-						c.try(c.lane.wait)
-						b.StartTimer()
-						c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, count) })
-						c.try(c.lane.wait)
-					}
-				})
-				reportPerMember(b, count)
-			})
 		}
 	}
 }

@@ -5,6 +5,7 @@
 #     ./run.sh [REPORT]      (default: report.txt)
 #
 # Every check has a time limit, and those that run in turn add up to under 8 minutes. A failure stops nothing.
+# The limits suit 16 cores. With fewer, set SIZES to fewer orders for the fused route's conformance suite.
 set -u
 report=$(realpath "${1:-report.txt}")
 cd "$(dirname "$0")" || exit
@@ -34,32 +35,40 @@ check() {
 check card 10 nvidia-smi
 check doctor 40 ./schur doctor
 wait
+simulated() { grep -q 'not a GPU' "$logs/doctor"; }
 
 # Correctness, side by side: most of the time goes on compiling. A process each, since a fault spoils its context.
-for route in vendor fused; do
-    for precision in float64 float32; do
-        check "conformance-$route-$precision" 230 ./cuda.test -test.run "Conformance/$route/$precision"
+limit=215
+for precision in float64 float32; do
+    check "vendor-$precision" $limit ./cuda.test -test.run "Conformance/vendor/$precision"
+    for size in ${SIZES:-4 13 32 65}; do
+        # Stopping at a failure reports it even where the rest would run out of time.
+        check "fused-$precision-n$size" $limit ./cuda.test -test.failfast -test.run "Conformance/fused/$precision" -size "$size"
     done
 done
-check backend 230 ./cuda.test -test.skip 'Conformance|Unconfirmed|Toolkit'
+check backend $limit ./cuda.test -test.skip 'Conformance|Unconfirmed|Toolkit'
 for question in CallsAbove65535 FailuresInPotrfBatched OddOrdersInFloat32; do
-    check "$question" 230 ./cuda.test -test.v -test.run "Unconfirmed$question"
+    check "$question" $limit ./cuda.test -test.v -test.run "Unconfirmed$question"
 done
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 for tool in memcheck racecheck synccheck; do
-    check "sanitizer-$tool" 230 compute-sanitizer --tool "$tool" --error-exitcode 1 ./cuda.test -test.run EveryKindOfTeam
+    check "sanitizer-$tool" $limit compute-sanitizer --tool "$tool" --error-exitcode 1 ./cuda.test -test.run EveryKindOfTeam
 done
 wait
 
 # Speed, with the card to itself.
-check benchmarks 110 ./cuda.test -test.run '^$' -test.bench 'Copy|Solve' -test.benchtime 10x
-wait
-check triangles 25 ./cuda.test -test.run '^$' -test.bench Unconfirmed -test.benchtime 5x
-wait
+alone() { check "$@" && wait; }
+alone potrf-triangles 20 ./cuda.test -test.run '^$' -test.bench . -test.benchtime 5x
+throughput=(./schur bench throughput --backend cuda --precision float64 --rounds 3)
+alone speed-solve 70 "${throughput[@]}" solve:{4,8,16,32,64,128,256}
+alone speed-others 50 "${throughput[@]}" cholesky:32 complement:16x16 woodbury:256x8 gp:128x32
+if ! simulated && python3 -m pip show torch >/dev/null 2>&1; then
+    alone speed-pytorch 60 ./schur bench peers --backend cuda --peers torch --worker worker.py --rounds 3 solve:{8,32,128,256}
+fi
 
 {
     echo "schur on $(uname -srm), $(date -u '+%F %T') UTC"
-    if grep -q 'not a GPU' "$logs/doctor"; then
+    if simulated; then
         echo "REHEARSAL ON THE SIMULATOR: no time below says anything about a GPU."
     fi
     echo

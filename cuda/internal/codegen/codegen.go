@@ -78,7 +78,7 @@ func (w *writer) prelude(element program.Element, header string) {
 	w.line("enum class Part { %s };", enumerators(partNames))
 	w.line("enum class Func { %s };", enumerators(funcNames))
 	w.line("enum class Reduction { %s };", enumerators(reductionNames))
-	w.line("constexpr int kNotFinite = %d;", program.NotFinite)
+	w.line("[[maybe_unused]] constexpr int kNotFinite = %d;", program.NotFinite)
 	w.line("#include %q", header)
 }
 

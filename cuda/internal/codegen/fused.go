@@ -59,7 +59,7 @@ func (l layout) fuse(blocks int) *Fused {
 	f.prelude(l.program.Element, "fused.cuh")
 	f.kernel(FusedSymbol, l.threads, blocks, parameters, func() {
 		f.line("const Batch batch{%s};", strings.Join(batchParameters, ", "))
-		f.line("const Team<%d, %d, %d> team{batch};", l.team, l.threads, l.slab)
+		f.line("[[maybe_unused]] const Team<%d, %d, %d> team{batch};", l.team, l.threads, l.slab)
 		f.line("const Crew<%d, %d, %d> crew{{batch}};", l.team, l.threads, l.slab)
 		f.line("if (crew.present == 0) return;")
 		for _, i := range buffers {

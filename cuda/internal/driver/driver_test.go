@@ -18,6 +18,7 @@ func TestToolkitStubHasEverySymbol(t *testing.T) {
 	}
 	library, err := native.Open(stub)
 	require.NoError(t, err)
+	require.NoError(t, library.Bind(&new(Events).cu))
 	_, err = start(library)
 	assert.EqualError(t, err, "the NVIDIA driver did not start: cuInit: CUDA error 34 (this is the toolkit's stub library, not a driver)")
 }
