@@ -143,8 +143,11 @@ static void subtract_outer(const Job *job, Matrix c, Matrix w) {
     for (int i = first_row(job, j); i < end_row(job, j, c.rows); i++) column(c, i)[j] = column(c, j)[i];
 }
 
+// Each loop has its helpers inlined, since calls would show in the smallest problems.
+#define LOOP __attribute__((flatten)) void
+
 // a, y → x, logdet
-void solve(const Job *job) {
+LOOP solve(const Job *job) {
   const int n = job->n;
   double *work = job->work;
   const Matrix l = scratch(&work, n, n);
@@ -159,7 +162,7 @@ void solve(const Job *job) {
 }
 
 // a, b, d → s
-void complement(const Job *job) {
+LOOP complement(const Job *job) {
   const int n = job->n, m = job->m;
   double *work = job->work;
   const Matrix l = scratch(&work, n, n), w = scratch(&work, m, n);
@@ -197,7 +200,7 @@ static void add_panel(const Job *job, Matrix core, double *weights, Matrix panel
 }
 
 // z_diag, u, y → x, logdet
-void woodbury(const Job *job) {
+LOOP woodbury(const Job *job) {
   const int n = job->n, m = job->m;
   double *work = job->work, *weights = scratch(&work, m, 1).at;
   Matrix core = scratch(&work, m, m), panel = scratch(&work, m, kPanel);
@@ -220,7 +223,7 @@ void woodbury(const Job *job) {
 }
 
 // mean, cov, h, r, y → mean, cov, log_evidence
-void update(const Job *job) {
+LOOP update(const Job *job) {
   const int n = job->n, m = job->m;
   double *work = job->work;
   const Matrix cross = scratch(&work, n, m), l = scratch(&work, m, m), surprise = scratch(&work, m, 1);
@@ -255,7 +258,7 @@ static void covariances(double *restrict k, int first, int end, Matrix points, c
 }
 
 // x, y, x_test, lengthscale, variance, noise → mean, variance, log_evidence
-void gp(const Job *job) {
+LOOP gp(const Job *job) {
   const int n = job->n, m = job->m;
   const double scale = -0.5 / (*job->in[3] * *job->in[3]), variance = *job->in[4], noise = *job->in[5];
   double *work = job->work;

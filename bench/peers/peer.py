@@ -4,12 +4,12 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.floating[Any]]
+Array: TypeAlias = NDArray[np.floating[Any]]
 # Each is [count, rows, cols] or, if the members share it, [rows, cols]. A vector is a column.
 Operands = Mapping[str, Array]
 # Solves the whole batch, and returns the results in the library's own arrays, in schur's order.

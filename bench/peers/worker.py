@@ -30,20 +30,20 @@ class Worker:
         return {"name": self.peer.name, "software": self.peer.software, "operations": self.peer.operations}
 
     def load(self, operation: str, file: str, checked: list[int]) -> str:
-        """Warms up each way to solve the problem, keeps the fastest, and returns its name."""
+        """Keeps the fastest way to solve the problem, and returns its name."""
         with np.load(file) as arrays:
             operands = {name: arrays[name].astype(self.precision, copy=False) for name in arrays}
         solvers = self.peer.solvers(operation, operands)
-        fastest = min(solvers, key=lambda name: self.audition(solvers[name], alone=len(solvers) == 1))
+        fastest = next(iter(solvers))
+        if len(solvers) > 1:
+            solvers[fastest]()  # to warm up
+            fastest = min(solvers, key=lambda name: self.audition(solvers[name]))
         self.solver, self.checked = solvers[fastest], checked
         return fastest
 
-    def audition(self, solver: Solver, alone: bool) -> float:
-        """Returns the time of a call after the first: the best of several, if they are short."""
+    def audition(self, solver: Solver) -> float:
+        """Returns the time of a call: the best of several, if they are short."""
         self.solver = solver
-        first = self.time(1)
-        if alone:
-            return first
         times = [self.time(1)]
         while sum(times) < 0.1 and len(times) < 5:
             times.append(self.time(1))

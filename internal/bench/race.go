@@ -30,8 +30,6 @@ type Contender struct {
 	Note    string
 	// Transfers says that its times include copying to and from a GPU.
 	Transfers bool
-	// Warm says that it has solved the problem before.
-	Warm bool
 	// Heap says that its memory is all in this process's Go heap, and so can be measured.
 	Heap bool
 	// Untimed says that its times mean nothing. Its answer is still checked.
@@ -57,7 +55,7 @@ func (m Method) Race(ctx context.Context, entries ...Entry) (results []*Measurem
 		}
 		r := newRacer(c)
 		field, results = append(field, r), append(results, r.result)
-		if err := r.warmUp(ctx, m.Sample); err != nil {
+		if err := r.warmUp(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -68,12 +66,9 @@ func (m Method) Race(ctx context.Context, entries ...Entry) (results []*Measurem
 			if r.Untimed || m.Patience > 0 && r.spent > m.Patience {
 				continue
 			}
-			elapsed, err := r.run(ctx)
-			if err != nil {
+			if err := r.sample(ctx, m.Sample); err != nil {
 				return nil, err
 			}
-			r.spent += elapsed
-			r.result.add(elapsed.Seconds() / float64(r.result.Repeats*r.Problem.Count))
 		}
 	}
 	return results, nil
@@ -98,33 +93,34 @@ func newRacer(c Contender) *racer {
 	return &racer{Contender: c, result: m}
 }
 
-// warmUp pays for compiling, allocating and first touches, and finds how many calls fill a sample.
-func (r *racer) warmUp(ctx context.Context, sample time.Duration) error {
+// warmUp pays for compiling, allocating and first touches.
+func (r *racer) warmUp(ctx context.Context) error {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	elapsed, err := r.Time(ctx, 1)
+	_, err := r.Time(ctx, 1)
 	runtime.ReadMemStats(&after)
 	if r.Heap {
 		r.result.Memory = int(after.TotalAlloc - before.TotalAlloc)
 	}
-	// A first call is slower than the rest, so only a very long one settles the matter.
-	const surelyLong = 50
-	if err = r.check(ctx, err); err != nil || r.Untimed || elapsed > surelyLong*sample || r.Warm && elapsed > sample {
-		return err
-	}
-	for {
-		if elapsed, err = r.run(ctx); err != nil || elapsed >= sample {
-			return err
-		}
-		const margin, fastestGrowth = 1.25, 100
-		growth := min(margin*sample.Seconds()/elapsed.Seconds(), fastestGrowth)
-		r.result.Repeats = 1 + int(growth*float64(r.result.Repeats))
-	}
+	return r.check(ctx, err)
 }
 
-func (r *racer) run(ctx context.Context) (time.Duration, error) {
-	elapsed, err := r.Time(ctx, r.result.Repeats)
-	return elapsed, r.check(ctx, err)
+// sample adds a sample. For the first, it raises the repeats until they take the least time.
+func (r *racer) sample(ctx context.Context, least time.Duration) error {
+	for m := r.result; ; {
+		elapsed, err := r.Time(ctx, m.Repeats)
+		if err := r.check(ctx, err); err != nil {
+			return err
+		}
+		if elapsed > least || m.Timed() {
+			r.spent += elapsed
+			m.add(elapsed.Seconds() / float64(m.Repeats*m.Count))
+			return nil
+		}
+		const margin, fastestGrowth = 1.25, 100
+		growth := min(margin*float64(least+1)/float64(elapsed), fastestGrowth)
+		m.Repeats = 1 + int(growth*float64(m.Repeats))
+	}
 }
 
 // check compares the answer of a run with the reference, unless the run itself failed.

@@ -102,7 +102,6 @@ func (m Meeting) race(ctx context.Context, method bench.Method, task workload.Ta
 	for _, w := range able {
 		entries = append(entries, func(context.Context) (c bench.Contender, err error) {
 			c = m.contender(w.Name, p, w)
-			c.Warm = true
 			c.Note, err = w.load(p, file)
 			return c, err
 		})
