@@ -38,7 +38,7 @@ func readCorrelation(b *program.Builder, kernel Kernel) correlation {
 
 // decay returns exp(−s).
 func (c correlation) decay(part program.Part, s program.Value) program.Value {
-	return part.Map(program.Exp, part.Map(program.Sub, c.logPeak, s))
+	return part.Map(program.Exp, c.logPeak, s)
 }
 
 // at returns the correlations at the squared distances s².

@@ -22,7 +22,7 @@ DEVICE real apply(Func f, real a, real b, real c) {
     case Func::Neg: return -a;
     case Func::Abs: return fabs(a);
     case Func::Sqrt: return sqrt(a);
-    case Func::Exp: return exp(a);
+    case Func::Exp: return exp(a - b);
     case Func::Log: return log(a);
     case Func::Erfcx: return erfcx(a);
     case Func::Binade: return binade(a);

@@ -63,6 +63,7 @@ func arithmetic(s *scene) body {
 		s.output("Abs a", a.Abs())
 		s.output("Sqrt b", b.Sqrt())
 		s.output("Exp a", a.Exp())
+		s.output("Exp a b", program.Full.Map(program.Exp, a, b))
 		s.output("Log b", b.Log())
 		s.output("Erfcx a", a.Erfcx())
 		s.output("Binade a", a.PowerOfTwo())

@@ -32,7 +32,7 @@ func (v Value) Abs() Value { return apply(Abs, Full, v) }
 func (v Value) Sqrt() Value { return apply(Sqrt, Full, v) }
 
 // Exp returns eᵛ.
-func (v Value) Exp() Value { return apply(Exp, Full, v) }
+func (v Value) Exp() Value { return apply(Exp, Full, v, v.b.Const(0)) }
 
 // Log returns ln v.
 func (v Value) Log() Value { return apply(Log, Full, v) }

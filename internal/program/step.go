@@ -91,7 +91,7 @@ const (
 	Neg    Func = iota // −a
 	Abs                // |a|
 	Sqrt               // √a
-	Exp                // eᵃ
+	Exp                // exp(a − b), since a covariance function needs the subtraction and gets it for free
 	Log                // ln a
 	Erfcx              // exp(a²)·erfc(a)
 	Binade             // the greatest power of two not above |a|; 0 for a subnormal, +∞ for NaN

@@ -68,7 +68,7 @@ func (a arithmetic) evaluate(f program.Func, operands [3]float64) float64 {
 	case program.Sqrt:
 		return math.Sqrt(x)
 	case program.Exp:
-		return exp(x)
+		return exp(a.round(x - y))
 	case program.Log:
 		return log(x)
 	case program.Erfcx:

@@ -16,7 +16,7 @@ func Apply[T program.Float](f program.Func, a, b, c T) T {
 	case program.Sqrt:
 		return T(math.Sqrt(float64(a)))
 	case program.Exp:
-		return T(exponential(float64(a)))
+		return T(exponential(float64(a - b)))
 	case program.Log:
 		return T(logarithm(float64(a)))
 	case program.Erfcx:

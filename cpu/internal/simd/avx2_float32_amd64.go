@@ -170,8 +170,10 @@ var avx2Float32 = abi.Set{
 			1: avx2Float32SqrtS,
 		},
 		3: {
-			0: avx2Float32ExpV,
-			1: avx2Float32ExpS,
+			0: avx2Float32ExpVV,
+			1: avx2Float32ExpSV,
+			2: avx2Float32ExpVS,
+			3: avx2Float32ExpSS,
 		},
 		4: {
 			0: avx2Float32LogV,
@@ -559,10 +561,16 @@ func avx2Float32SqrtV(args *abi.Args, frame *abi.Frame)
 func avx2Float32SqrtS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float32ExpV(args *abi.Args, frame *abi.Frame)
+func avx2Float32ExpVV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float32ExpS(args *abi.Args, frame *abi.Frame)
+func avx2Float32ExpSV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ExpVS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ExpSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LogV(args *abi.Args, frame *abi.Frame)

@@ -10141,9 +10141,9 @@ past6:
 	VZEROUPPER
 	RET
 
-// func avx2Float32ExpV(args *byte, frame *byte)
+// func avx2Float32ExpVV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpV(SB), NOSPLIT, $24-16
+TEXT ·avx2Float32ExpVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
@@ -10157,24 +10157,33 @@ TEXT ·avx2Float32ExpV(SB), NOSPLIT, $24-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 48(AX), BX
 	MOVQ BX, 8(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Y0
+	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y1
+	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
@@ -10200,11 +10209,9 @@ loop4:
 	VBROADCASTSS numbers14<>+0(SB), Y3
 	VFMADD213PS  Y3, Y0, Y2
 	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
 	VFMADD231PS  Y0, Y2, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers14<>+0(SB), Y2
+	VBROADCASTSS numbers13<>+0(SB), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	VBROADCASTSS numbers5<>+0(SB), Y2
 	VSUBPS       Y2, Y0, Y0
@@ -10217,32 +10224,35 @@ loop4:
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
 	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS numbers4<>+0(SB), Y2
@@ -10268,11 +10278,9 @@ past3:
 	VBROADCASTSS numbers14<>+0(SB), Y4
 	VFMADD213PS  Y4, Y1, Y3
 	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
 	VFMADD231PS  Y1, Y3, Y4
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
+	VBROADCASTSS numbers13<>+0(SB), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS numbers5<>+0(SB), Y3
 	VSUBPS       Y3, Y1, Y1
@@ -10285,19 +10293,22 @@ past3:
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
 past6:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
-	DECQ 16(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 48(CX)
 	VZEROUPPER
@@ -10321,30 +10332,30 @@ GLOBL numbers7<>(SB), RODATA|NOPTR, $4
 DATA numbers8<>+0(SB)/4, $0x3805fdf4
 GLOBL numbers8<>(SB), RODATA|NOPTR, $4
 
-DATA numbers9<>+0(SB)/4, $0x39500d01
+DATA numbers9<>+0(SB)/4, $0x3ab60b61
 GLOBL numbers9<>(SB), RODATA|NOPTR, $4
 
-DATA numbers10<>+0(SB)/4, $0x3ab60b61
+DATA numbers10<>+0(SB)/4, $0x3c093776
 GLOBL numbers10<>(SB), RODATA|NOPTR, $4
 
-DATA numbers11<>+0(SB)/4, $0x3c088889
+DATA numbers11<>+0(SB)/4, $0x3d2aaaab
 GLOBL numbers11<>(SB), RODATA|NOPTR, $4
 
-DATA numbers12<>+0(SB)/4, $0x3d2aaaab
+DATA numbers12<>+0(SB)/4, $0x3e2aaa03
 GLOBL numbers12<>(SB), RODATA|NOPTR, $4
 
-DATA numbers13<>+0(SB)/4, $0x3e2aaaab
+DATA numbers13<>+0(SB)/4, $0x3f000000
 GLOBL numbers13<>(SB), RODATA|NOPTR, $4
 
-DATA numbers14<>+0(SB)/4, $0x3f000000
+DATA numbers14<>+0(SB)/4, $0x3f800000
 GLOBL numbers14<>(SB), RODATA|NOPTR, $4
 
 DATA numbers15<>+0(SB)/4, $0x4b00007f
 GLOBL numbers15<>(SB), RODATA|NOPTR, $4
 
-// func avx2Float32ExpS(args *byte, frame *byte)
+// func avx2Float32ExpSV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpS(SB), NOSPLIT, $24-16
+TEXT ·avx2Float32ExpSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
@@ -10358,24 +10369,33 @@ TEXT ·avx2Float32ExpS(SB), NOSPLIT, $24-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 48(AX), BX
 	MOVQ BX, 8(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (R12), Y1
+	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
@@ -10401,11 +10421,9 @@ loop4:
 	VBROADCASTSS numbers14<>+0(SB), Y3
 	VFMADD213PS  Y3, Y0, Y2
 	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
 	VFMADD231PS  Y0, Y2, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers14<>+0(SB), Y2
+	VBROADCASTSS numbers13<>+0(SB), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	VBROADCASTSS numbers5<>+0(SB), Y2
 	VSUBPS       Y2, Y0, Y0
@@ -10418,32 +10436,35 @@ loop4:
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
 	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
 
 past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
 	JNZ    loop4
 
 past3:
 	CMPQ         184(AX), $0x00
 	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R10), Y1
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VBROADCASTSS (R11), Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS numbers4<>+0(SB), Y2
@@ -10469,11 +10490,9 @@ past3:
 	VBROADCASTSS numbers14<>+0(SB), Y4
 	VFMADD213PS  Y4, Y1, Y3
 	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
 	VFMADD231PS  Y1, Y3, Y4
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
+	VBROADCASTSS numbers13<>+0(SB), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS numbers5<>+0(SB), Y3
 	VSUBPS       Y3, Y1, Y1
@@ -10486,19 +10505,368 @@ past3:
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
 past6:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
-	DECQ 16(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32ExpVS(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ExpVS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS numbers3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS numbers4<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y1
+	VBROADCASTSS numbers6<>+0(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS numbers7<>+0(SB), Y2
+	VFNMADD231PS Y1, Y2, Y0
+	VBROADCASTSS numbers8<>+0(SB), Y2
+	VFNMADD231PS Y1, Y2, Y0
+	VBROADCASTSS numbers9<>+0(SB), Y2
+	VBROADCASTSS numbers10<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers11<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers12<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers13<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers14<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS numbers5<>+0(SB), Y0
+	VBROADCASTSS numbers13<>+0(SB), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y2
+	VADDPS       Y2, Y0, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
+
+past5:
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past6
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VBROADCASTSS (R12), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VBROADCASTSS numbers6<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS numbers7<>+0(SB), Y3
+	VFNMADD231PS Y2, Y3, Y1
+	VBROADCASTSS numbers8<>+0(SB), Y3
+	VFNMADD231PS Y2, Y3, Y1
+	VBROADCASTSS numbers9<>+0(SB), Y3
+	VBROADCASTSS numbers10<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers11<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers12<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers13<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers14<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS numbers5<>+0(SB), Y1
+	VBROADCASTSS numbers13<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y1, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y4, Y3
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R10)
+
+past6:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx2Float32ExpSS(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ExpSS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS numbers3<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS numbers4<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y1
+	VBROADCASTSS numbers6<>+0(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS numbers7<>+0(SB), Y2
+	VFNMADD231PS Y1, Y2, Y0
+	VBROADCASTSS numbers8<>+0(SB), Y2
+	VFNMADD231PS Y1, Y2, Y0
+	VBROADCASTSS numbers9<>+0(SB), Y2
+	VBROADCASTSS numbers10<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers11<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers12<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers13<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers14<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS numbers5<>+0(SB), Y0
+	VBROADCASTSS numbers13<>+0(SB), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y2
+	VADDPS       Y2, Y0, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VSUBPS       Y0, Y1, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
+	JAE          past5
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R14
+	PREFETCHT1   (R14)
+
+past5:
+	IMUL3Q $0x08, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past6
+	MOVQ         184(AX), R14
+	LEAQ         numbers1<>+32(SB), R13
+	NEGQ         R14
+	VMOVUPS      (R13)(R14*4), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R12), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VBROADCASTSS numbers6<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS numbers7<>+0(SB), Y3
+	VFNMADD231PS Y2, Y3, Y1
+	VBROADCASTSS numbers8<>+0(SB), Y3
+	VFNMADD231PS Y2, Y3, Y1
+	VBROADCASTSS numbers9<>+0(SB), Y3
+	VBROADCASTSS numbers10<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers11<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers12<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers13<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers14<>+0(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS numbers5<>+0(SB), Y1
+	VBROADCASTSS numbers13<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y1, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y4, Y3
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R10)
+
+past6:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 48(CX)
 	VZEROUPPER
@@ -10570,7 +10938,7 @@ loop4:
 	VBLENDVPS    Y5, Y0, Y3, Y0
 	VBROADCASTSS numbers22<>+0(SB), Y3
 	VCMPPS       $0x11, Y3, Y4, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y5
+	VBROADCASTSS numbers13<>+0(SB), Y5
 	VMULPS       Y5, Y4, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y5
@@ -10655,7 +11023,7 @@ past3:
 	VBLENDVPS    Y6, Y1, Y4, Y1
 	VBROADCASTSS numbers22<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS numbers14<>+0(SB), Y6
+	VBROADCASTSS numbers13<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
@@ -10805,7 +11173,7 @@ loop4:
 	VBLENDVPS    Y5, Y0, Y3, Y0
 	VBROADCASTSS numbers22<>+0(SB), Y3
 	VCMPPS       $0x11, Y3, Y4, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y5
+	VBROADCASTSS numbers13<>+0(SB), Y5
 	VMULPS       Y5, Y4, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y5
@@ -10890,7 +11258,7 @@ past3:
 	VBLENDVPS    Y6, Y1, Y4, Y1
 	VBROADCASTSS numbers22<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS numbers14<>+0(SB), Y6
+	VBROADCASTSS numbers13<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
@@ -16063,7 +16431,7 @@ past6:
 	VMOVUPS      Y1, Y2
 	VBROADCASTSS numbers22<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
+	VBROADCASTSS numbers13<>+0(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y1, Y0, Y3, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y3
@@ -16359,7 +16727,7 @@ past7:
 	VMOVUPS      Y1, Y2
 	VBROADCASTSS numbers22<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS numbers14<>+0(SB), Y3
+	VBROADCASTSS numbers13<>+0(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y1, Y0, Y3, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y3

@@ -170,8 +170,10 @@ var avx2Float64 = abi.Set{
 			1: avx2Float64SqrtS,
 		},
 		3: {
-			0: avx2Float64ExpV,
-			1: avx2Float64ExpS,
+			0: avx2Float64ExpVV,
+			1: avx2Float64ExpSV,
+			2: avx2Float64ExpVS,
+			3: avx2Float64ExpSS,
 		},
 		4: {
 			0: avx2Float64LogV,
@@ -551,10 +553,16 @@ func avx2Float64SqrtV(args *abi.Args, frame *abi.Frame)
 func avx2Float64SqrtS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float64ExpV(args *abi.Args, frame *abi.Frame)
+func avx2Float64ExpVV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx2Float64ExpS(args *abi.Args, frame *abi.Frame)
+func avx2Float64ExpSV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64ExpVS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64ExpSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64LogV(args *abi.Args, frame *abi.Frame)

@@ -236,8 +236,10 @@ var avx512Float32 = abi.Set{
 			1: avx512Float32SqrtS,
 		},
 		3: {
-			0: avx512Float32ExpV,
-			1: avx512Float32ExpS,
+			0: avx512Float32ExpVV,
+			1: avx512Float32ExpSV,
+			2: avx512Float32ExpVS,
+			3: avx512Float32ExpSS,
 		},
 		4: {
 			0: avx512Float32LogV,
@@ -797,10 +799,16 @@ func avx512Float32SqrtV(args *abi.Args, frame *abi.Frame)
 func avx512Float32SqrtS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float32ExpV(args *abi.Args, frame *abi.Frame)
+func avx512Float32ExpVV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float32ExpS(args *abi.Args, frame *abi.Frame)
+func avx512Float32ExpSV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ExpVS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ExpSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LogV(args *abi.Args, frame *abi.Frame)

@@ -20802,9 +20802,9 @@ end3:
 	VZEROUPPER
 	RET
 
-// func avx512Float32ExpV(args *byte, frame *byte)
+// func avx512Float32ExpVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpV(SB), NOSPLIT, $24-16
+TEXT ·avx512Float32ExpVV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
@@ -20821,106 +20821,124 @@ start2:
 	MOVQ (BX)(SI*8), BX
 	ADDQ 48(AX), BX
 	MOVQ BX, 8(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past6
 
 loop7:
-	VMOVUPS      (R10), Z0
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      Z3, Z10
-	VFMADD231PS  Z0, Z4, Z10
-	VSUBPS       Z3, Z10, Z11
-	VFNMADD231PS Z11, Z5, Z0
-	VFNMADD231PS Z11, Z6, Z0
-	VMOVUPS      Z7, Z12
-	VFMADD213PS  Z8, Z0, Z12
-	VFMADD213PS  Z9, Z0, Z12
-	VPERMPS      numbers10<>+0(SB), Z10, Z10
-	VMULPS       Z0, Z10, Z0
-	VFMADD231PS  Z0, Z12, Z10
-	VSCALEFPS    Z11, Z10, Z0
-	VMOVUPS      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
+	VMOVUPS      (R11), Z0
+	VMOVUPS      (R12), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
+	PREFETCHT1   (R14)
 
 past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
+	IMUL3Q $0x10, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
 	JNZ    loop7
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past9
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      Z3, Z10
-	VFMADD231PS  Z0, Z4, Z10
-	VSUBPS       Z3, Z10, Z11
-	VFNMADD231PS Z11, Z5, Z0
-	VFNMADD231PS Z11, Z6, Z0
-	VMOVUPS      Z7, Z12
-	VFMADD213PS  Z8, Z0, Z12
-	VFMADD213PS  Z9, Z0, Z12
-	VPERMPS      numbers10<>+0(SB), Z10, Z10
-	VMULPS       Z0, Z10, Z0
-	VFMADD231PS  Z0, Z12, Z10
-	VSCALEFPS    Z11, Z10, Z0
-	VMOVUPS      Z0, K1, (R9)
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, K1, (R10)
 
 past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
-	DECQ 16(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop4
 	JMP  end3
 
 constants1:
-	VBROADCASTSS numbers2<>+0(SB), Z1
-	VBROADCASTSS numbers3<>+0(SB), Z2
-	VBROADCASTSS numbers4<>+0(SB), Z3
-	VBROADCASTSS numbers5<>+0(SB), Z4
-	VBROADCASTSS numbers6<>+0(SB), Z5
-	VBROADCASTSS numbers7<>+0(SB), Z6
-	VBROADCASTSS numbers8<>+0(SB), Z7
-	VBROADCASTSS numbers9<>+0(SB), Z8
-	VBROADCASTSS numbers0<>+0(SB), Z9
+	VBROADCASTSS numbers2<>+0(SB), Z2
+	VBROADCASTSS numbers3<>+0(SB), Z3
+	VBROADCASTSS numbers4<>+0(SB), Z4
+	VBROADCASTSS numbers5<>+0(SB), Z5
+	VBROADCASTSS numbers6<>+0(SB), Z6
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VBROADCASTSS numbers8<>+0(SB), Z8
+	VBROADCASTSS numbers9<>+0(SB), Z9
+	VBROADCASTSS numbers10<>+0(SB), Z10
+	VBROADCASTSS numbers11<>+0(SB), Z11
 	JMP          start2
 
 end3:
@@ -20946,33 +20964,39 @@ GLOBL numbers6<>(SB), RODATA|NOPTR, $4
 DATA numbers7<>+0(SB)/4, $0x3805fdf4
 GLOBL numbers7<>(SB), RODATA|NOPTR, $4
 
-DATA numbers8<>+0(SB)/4, $0x3e2aaaab
+DATA numbers8<>+0(SB)/4, $0x3d2aaaab
 GLOBL numbers8<>(SB), RODATA|NOPTR, $4
 
-DATA numbers9<>+0(SB)/4, $0x3f000000
+DATA numbers9<>+0(SB)/4, $0x3e2aabf3
 GLOBL numbers9<>(SB), RODATA|NOPTR, $4
 
-DATA numbers10<>+0(SB)/4, $0x3f800000
-DATA numbers10<>+4(SB)/4, $0x3f85aac3
-DATA numbers10<>+8(SB)/4, $0x3f8b95c2
-DATA numbers10<>+12(SB)/4, $0x3f91c3d3
-DATA numbers10<>+16(SB)/4, $0x3f9837f0
-DATA numbers10<>+20(SB)/4, $0x3f9ef532
-DATA numbers10<>+24(SB)/4, $0x3fa5fed7
-DATA numbers10<>+28(SB)/4, $0x3fad583f
-DATA numbers10<>+32(SB)/4, $0x3fb504f3
-DATA numbers10<>+36(SB)/4, $0x3fbd08a4
-DATA numbers10<>+40(SB)/4, $0x3fc5672a
-DATA numbers10<>+44(SB)/4, $0x3fce248c
-DATA numbers10<>+48(SB)/4, $0x3fd744fd
-DATA numbers10<>+52(SB)/4, $0x3fe0ccdf
-DATA numbers10<>+56(SB)/4, $0x3feac0c7
-DATA numbers10<>+60(SB)/4, $0x3ff5257d
-GLOBL numbers10<>(SB), RODATA|NOPTR, $64
+DATA numbers10<>+0(SB)/4, $0x3f000000
+GLOBL numbers10<>(SB), RODATA|NOPTR, $4
 
-// func avx512Float32ExpS(args *byte, frame *byte)
+DATA numbers11<>+0(SB)/4, $0x3f800000
+GLOBL numbers11<>(SB), RODATA|NOPTR, $4
+
+DATA numbers12<>+0(SB)/4, $0x3f800000
+DATA numbers12<>+4(SB)/4, $0x3f85aac3
+DATA numbers12<>+8(SB)/4, $0x3f8b95c2
+DATA numbers12<>+12(SB)/4, $0x3f91c3d3
+DATA numbers12<>+16(SB)/4, $0x3f9837f0
+DATA numbers12<>+20(SB)/4, $0x3f9ef532
+DATA numbers12<>+24(SB)/4, $0x3fa5fed7
+DATA numbers12<>+28(SB)/4, $0x3fad583f
+DATA numbers12<>+32(SB)/4, $0x3fb504f3
+DATA numbers12<>+36(SB)/4, $0x3fbd08a4
+DATA numbers12<>+40(SB)/4, $0x3fc5672a
+DATA numbers12<>+44(SB)/4, $0x3fce248c
+DATA numbers12<>+48(SB)/4, $0x3fd744fd
+DATA numbers12<>+52(SB)/4, $0x3fe0ccdf
+DATA numbers12<>+56(SB)/4, $0x3feac0c7
+DATA numbers12<>+60(SB)/4, $0x3ff5257d
+GLOBL numbers12<>(SB), RODATA|NOPTR, $64
+
+// func avx512Float32ExpSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpS(SB), NOSPLIT, $24-16
+TEXT ·avx512Float32ExpSV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 48(CX), DX
@@ -20989,106 +21013,412 @@ start2:
 	MOVQ (BX)(SI*8), BX
 	ADDQ 48(AX), BX
 	MOVQ BX, 8(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop4:
 	MOVQ (SP), BX
 	MOVQ 8(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R10), Z0
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      Z3, Z10
-	VFMADD231PS  Z0, Z4, Z10
-	VSUBPS       Z3, Z10, Z11
-	VFNMADD231PS Z11, Z5, Z0
-	VFNMADD231PS Z11, Z6, Z0
-	VMOVUPS      Z7, Z12
-	VFMADD213PS  Z8, Z0, Z12
-	VFMADD213PS  Z9, Z0, Z12
-	VPERMPS      numbers10<>+0(SB), Z10, Z10
-	VMULPS       Z0, Z10, Z0
-	VFMADD231PS  Z0, Z12, Z10
-	VSCALEFPS    Z11, Z10, Z0
-	VMOVUPS      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (R12), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
 	CMPQ         DX, 56(CX)
 	JAE          past8
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
+	PREFETCHT1   (R14)
 
 past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
+	IMUL3Q $0x10, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
 	JNZ    loop7
 
 past6:
 	CMPQ         184(AX), $0x00
 	JE           past9
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R10), Z0
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      Z3, Z10
-	VFMADD231PS  Z0, Z4, Z10
-	VSUBPS       Z3, Z10, Z11
-	VFNMADD231PS Z11, Z5, Z0
-	VFNMADD231PS Z11, Z6, Z0
-	VMOVUPS      Z7, Z12
-	VFMADD213PS  Z8, Z0, Z12
-	VFMADD213PS  Z9, Z0, Z12
-	VPERMPS      numbers10<>+0(SB), Z10, Z10
-	VMULPS       Z0, Z10, Z0
-	VFMADD231PS  Z0, Z12, Z10
-	VSCALEFPS    Z11, Z10, Z0
-	VMOVUPS      Z0, K1, (R9)
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, K1, (R10)
 
 past9:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
 	ADDQ BX, 8(SP)
-	DECQ 16(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
 	JNZ  loop4
 	JMP  end3
 
 constants1:
-	VBROADCASTSS numbers2<>+0(SB), Z1
-	VBROADCASTSS numbers3<>+0(SB), Z2
-	VBROADCASTSS numbers4<>+0(SB), Z3
-	VBROADCASTSS numbers5<>+0(SB), Z4
-	VBROADCASTSS numbers6<>+0(SB), Z5
-	VBROADCASTSS numbers7<>+0(SB), Z6
-	VBROADCASTSS numbers8<>+0(SB), Z7
-	VBROADCASTSS numbers9<>+0(SB), Z8
-	VBROADCASTSS numbers0<>+0(SB), Z9
+	VBROADCASTSS numbers2<>+0(SB), Z2
+	VBROADCASTSS numbers3<>+0(SB), Z3
+	VBROADCASTSS numbers4<>+0(SB), Z4
+	VBROADCASTSS numbers5<>+0(SB), Z5
+	VBROADCASTSS numbers6<>+0(SB), Z6
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VBROADCASTSS numbers8<>+0(SB), Z8
+	VBROADCASTSS numbers9<>+0(SB), Z9
+	VBROADCASTSS numbers10<>+0(SB), Z10
+	VBROADCASTSS numbers11<>+0(SB), Z11
+	JMP          start2
+
+end3:
+	MOVQ DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32ExpVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32ExpVS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop4:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+
+loop5:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
+	JZ    past6
+
+loop7:
+	VMOVUPS      (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
+	JAE          past8
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
+	PREFETCHT1   (R14)
+
+past8:
+	IMUL3Q $0x10, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop7
+
+past6:
+	CMPQ         184(AX), $0x00
+	JE           past9
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VBROADCASTSS (R12), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, K1, (R10)
+
+past9:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
+	JNZ  loop5
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSS numbers2<>+0(SB), Z2
+	VBROADCASTSS numbers3<>+0(SB), Z3
+	VBROADCASTSS numbers4<>+0(SB), Z4
+	VBROADCASTSS numbers5<>+0(SB), Z5
+	VBROADCASTSS numbers6<>+0(SB), Z6
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VBROADCASTSS numbers8<>+0(SB), Z8
+	VBROADCASTSS numbers9<>+0(SB), Z9
+	VBROADCASTSS numbers10<>+0(SB), Z10
+	VBROADCASTSS numbers11<>+0(SB), Z11
+	JMP          start2
+
+end3:
+	MOVQ DX, 48(CX)
+	VZEROUPPER
+	RET
+
+// func avx512Float32ExpSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32ExpSS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 48(CX), DX
+	JMP  constants1
+
+start2:
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop4:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+
+loop5:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	TESTQ R13, R13
+	JZ    past6
+
+loop7:
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	CMPQ         DX, 56(CX)
+	JAE          past8
+	MOVQ         DX, R14
+	MOVQ         24(CX), R15
+	SHRQ         $0x10, R14
+	LEAQ         (R15)(R14*8), R14
+	MOVQ         (R14), R15
+	PREFETCHT1   (R15)
+	MOVQ         8(R14), R14
+	PREFETCHT1   (R14)
+
+past8:
+	IMUL3Q $0x10, 64(CX), R14
+	ADDQ   R14, DX
+	DECQ   R13
+	JNZ    loop7
+
+past6:
+	CMPQ         184(AX), $0x00
+	JE           past9
+	MOVQ         $-1, R13
+	MOVQ         184(AX), R14
+	BZHIQ        R14, R13, R13
+	KMOVW        R13, K1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z5, Z1
+	VSUBPS       Z4, Z1, Z12
+	VFNMADD231PS Z12, Z6, Z0
+	VFNMADD231PS Z12, Z7, Z0
+	VMOVUPS      Z8, Z13
+	VFMADD213PS  Z9, Z0, Z13
+	VFMADD213PS  Z10, Z0, Z13
+	VFMADD213PS  Z11, Z0, Z13
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z0, Z13, Z1
+	VSCALEFPS    Z12, Z1, Z0
+	VMOVUPS      Z0, K1, (R10)
+
+past9:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ R9
+	JNZ  loop5
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop4
+	JMP  end3
+
+constants1:
+	VBROADCASTSS numbers2<>+0(SB), Z2
+	VBROADCASTSS numbers3<>+0(SB), Z3
+	VBROADCASTSS numbers4<>+0(SB), Z4
+	VBROADCASTSS numbers5<>+0(SB), Z5
+	VBROADCASTSS numbers6<>+0(SB), Z6
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VBROADCASTSS numbers8<>+0(SB), Z8
+	VBROADCASTSS numbers9<>+0(SB), Z9
+	VBROADCASTSS numbers10<>+0(SB), Z10
+	VBROADCASTSS numbers11<>+0(SB), Z11
 	JMP          start2
 
 end3:
@@ -21226,16 +21556,16 @@ past9:
 	JMP  end3
 
 constants1:
-	VBROADCASTSS numbers11<>+0(SB), Z2
-	VBROADCASTSS numbers12<>+0(SB), Z3
-	VBROADCASTSS numbers9<>+0(SB), Z4
+	VBROADCASTSS numbers13<>+0(SB), Z2
+	VBROADCASTSS numbers14<>+0(SB), Z3
+	VBROADCASTSS numbers10<>+0(SB), Z4
 	VBROADCASTSS numbers0<>+0(SB), Z6
-	VBROADCASTSS numbers13<>+0(SB), Z8
-	VBROADCASTSS numbers14<>+0(SB), Z9
-	VBROADCASTSS numbers15<>+0(SB), Z10
-	VBROADCASTSS numbers16<>+0(SB), Z11
-	VBROADCASTSS numbers17<>+0(SB), Z12
-	VBROADCASTSS numbers18<>+0(SB), Z13
+	VBROADCASTSS numbers15<>+0(SB), Z8
+	VBROADCASTSS numbers16<>+0(SB), Z9
+	VBROADCASTSS numbers17<>+0(SB), Z10
+	VBROADCASTSS numbers18<>+0(SB), Z11
+	VBROADCASTSS numbers19<>+0(SB), Z12
+	VBROADCASTSS numbers20<>+0(SB), Z13
 	JMP          start2
 
 end3:
@@ -21243,29 +21573,29 @@ end3:
 	VZEROUPPER
 	RET
 
-DATA numbers11<>+0(SB)/4, $0x7fc00000
-GLOBL numbers11<>(SB), RODATA|NOPTR, $4
-
-DATA numbers12<>+0(SB)/4, $0x3fb504f3
-GLOBL numbers12<>(SB), RODATA|NOPTR, $4
-
-DATA numbers13<>+0(SB)/4, $0x40000000
+DATA numbers13<>+0(SB)/4, $0x7fc00000
 GLOBL numbers13<>(SB), RODATA|NOPTR, $4
 
-DATA numbers14<>+0(SB)/4, $0x3f2aaaab
+DATA numbers14<>+0(SB)/4, $0x3fb504f3
 GLOBL numbers14<>(SB), RODATA|NOPTR, $4
 
-DATA numbers15<>+0(SB)/4, $0x3ecccccd
+DATA numbers15<>+0(SB)/4, $0x40000000
 GLOBL numbers15<>(SB), RODATA|NOPTR, $4
 
-DATA numbers16<>+0(SB)/4, $0x3e924925
+DATA numbers16<>+0(SB)/4, $0x3f2aaaab
 GLOBL numbers16<>(SB), RODATA|NOPTR, $4
 
-DATA numbers17<>+0(SB)/4, $0x3e638e39
+DATA numbers17<>+0(SB)/4, $0x3ecccccd
 GLOBL numbers17<>(SB), RODATA|NOPTR, $4
 
-DATA numbers18<>+0(SB)/4, $0x3f317218
+DATA numbers18<>+0(SB)/4, $0x3e924925
 GLOBL numbers18<>(SB), RODATA|NOPTR, $4
+
+DATA numbers19<>+0(SB)/4, $0x3e638e39
+GLOBL numbers19<>(SB), RODATA|NOPTR, $4
+
+DATA numbers20<>+0(SB)/4, $0x3f317218
+GLOBL numbers20<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32LogS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -21397,16 +21727,16 @@ past9:
 	JMP  end3
 
 constants1:
-	VBROADCASTSS numbers11<>+0(SB), Z2
-	VBROADCASTSS numbers12<>+0(SB), Z3
-	VBROADCASTSS numbers9<>+0(SB), Z4
+	VBROADCASTSS numbers13<>+0(SB), Z2
+	VBROADCASTSS numbers14<>+0(SB), Z3
+	VBROADCASTSS numbers10<>+0(SB), Z4
 	VBROADCASTSS numbers0<>+0(SB), Z6
-	VBROADCASTSS numbers13<>+0(SB), Z8
-	VBROADCASTSS numbers14<>+0(SB), Z9
-	VBROADCASTSS numbers15<>+0(SB), Z10
-	VBROADCASTSS numbers16<>+0(SB), Z11
-	VBROADCASTSS numbers17<>+0(SB), Z12
-	VBROADCASTSS numbers18<>+0(SB), Z13
+	VBROADCASTSS numbers15<>+0(SB), Z8
+	VBROADCASTSS numbers16<>+0(SB), Z9
+	VBROADCASTSS numbers17<>+0(SB), Z10
+	VBROADCASTSS numbers18<>+0(SB), Z11
+	VBROADCASTSS numbers19<>+0(SB), Z12
+	VBROADCASTSS numbers20<>+0(SB), Z13
 	JMP          start2
 
 end3:
@@ -21447,7 +21777,7 @@ loop2:
 
 loop4:
 	VMOVUPS      (R8), Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -21463,7 +21793,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -21482,8 +21812,8 @@ past5:
 	VZEROUPPER
 	RET
 
-DATA numbers19<>+0(SB)/4, $0x7f800000
-GLOBL numbers19<>(SB), RODATA|NOPTR, $4
+DATA numbers21<>+0(SB)/4, $0x7f800000
+GLOBL numbers21<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32BinadeS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -21518,7 +21848,7 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	ADDQ         32(AX), DI
@@ -21534,7 +21864,7 @@ past3:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VBROADCASTSS (R8), Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DI)
 
@@ -26490,9 +26820,9 @@ past6:
 	VADDPS       Z1, Z3, Z1
 	VADDPS       Z1, Z2, Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS numbers12<>+0(SB), Z1
+	VBROADCASTSS numbers14<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers9<>+0(SB), Z1
+	VBROADCASTSS numbers10<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VBLENDMPS    Z0, Z1, K1, Z6
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -26506,17 +26836,17 @@ past6:
 	VMULPS       Z0, Z0, Z1
 	VMULPS       Z1, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSS numbers13<>+0(SB), Z4
-	VBROADCASTSS numbers14<>+0(SB), Z5
+	VBROADCASTSS numbers15<>+0(SB), Z4
+	VBROADCASTSS numbers16<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSS numbers15<>+0(SB), Z5
-	VBROADCASTSS numbers16<>+0(SB), Z8
+	VBROADCASTSS numbers17<>+0(SB), Z5
+	VBROADCASTSS numbers18<>+0(SB), Z8
 	VFMADD231PS  Z8, Z1, Z5
 	VFMADD231PS  Z5, Z2, Z4
-	VBROADCASTSS numbers17<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z1
 	VFMADD231PS  Z1, Z3, Z4
 	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS numbers18<>+0(SB), Z1
+	VBROADCASTSS numbers20<>+0(SB), Z1
 	VFMADD231PS  Z7, Z1, Z0
 	VMOVUPS      Z0, (BX)
 	ADDQ         24(AX), BX
@@ -26651,9 +26981,9 @@ past7:
 	VADDPS       Z1, Z3, Z1
 	VADDPS       Z1, Z2, Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS numbers12<>+0(SB), Z1
+	VBROADCASTSS numbers14<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers9<>+0(SB), Z1
+	VBROADCASTSS numbers10<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z1
 	VBLENDMPS    Z0, Z1, K1, Z7
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -26667,17 +26997,17 @@ past7:
 	VMULPS       Z0, Z0, Z1
 	VMULPS       Z1, Z1, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSS numbers13<>+0(SB), Z4
-	VBROADCASTSS numbers14<>+0(SB), Z5
+	VBROADCASTSS numbers15<>+0(SB), Z4
+	VBROADCASTSS numbers16<>+0(SB), Z5
 	VFMADD231PS  Z5, Z1, Z4
-	VBROADCASTSS numbers15<>+0(SB), Z5
-	VBROADCASTSS numbers16<>+0(SB), Z9
+	VBROADCASTSS numbers17<>+0(SB), Z5
+	VBROADCASTSS numbers18<>+0(SB), Z9
 	VFMADD231PS  Z9, Z1, Z5
 	VFMADD231PS  Z5, Z2, Z4
-	VBROADCASTSS numbers17<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z1
 	VFMADD231PS  Z1, Z3, Z4
 	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS numbers18<>+0(SB), Z1
+	VBROADCASTSS numbers20<>+0(SB), Z1
 	VFMADD231PS  Z8, Z1, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z1
 	VADDPS       Z1, Z0, Z0
@@ -26919,8 +27249,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers20<>+0(SB), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
+	VBROADCASTSS numbers22<>+0(SB), Z0
+	VBROADCASTSS numbers22<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -26984,8 +27314,8 @@ past6:
 	VZEROUPPER
 	RET
 
-DATA numbers20<>+0(SB)/4, $0xff800000
-GLOBL numbers20<>(SB), RODATA|NOPTR, $4
+DATA numbers22<>+0(SB)/4, $0xff800000
+GLOBL numbers22<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -27014,8 +27344,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers20<>+0(SB), Z0
-	VBROADCASTSS numbers20<>+0(SB), Z1
+	VBROADCASTSS numbers22<>+0(SB), Z0
+	VBROADCASTSS numbers22<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -27067,7 +27397,7 @@ past6:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z2
-	VBROADCASTSS numbers20<>+0(SB), Z13
+	VBROADCASTSS numbers22<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
 	VMAXPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1
@@ -27138,8 +27468,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers19<>+0(SB), Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers21<>+0(SB), Z0
+	VBROADCASTSS numbers21<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -27230,8 +27560,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers19<>+0(SB), Z0
-	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers21<>+0(SB), Z0
+	VBROADCASTSS numbers21<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -27283,7 +27613,7 @@ past6:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z2
-	VBROADCASTSS numbers19<>+0(SB), Z13
+	VBROADCASTSS numbers21<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
 	VMINPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1

@@ -236,8 +236,10 @@ var avx512Float64 = abi.Set{
 			1: avx512Float64SqrtS,
 		},
 		3: {
-			0: avx512Float64ExpV,
-			1: avx512Float64ExpS,
+			0: avx512Float64ExpVV,
+			1: avx512Float64ExpSV,
+			2: avx512Float64ExpVS,
+			3: avx512Float64ExpSS,
 		},
 		4: {
 			0: avx512Float64LogV,
@@ -781,10 +783,16 @@ func avx512Float64SqrtV(args *abi.Args, frame *abi.Frame)
 func avx512Float64SqrtS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float64ExpV(args *abi.Args, frame *abi.Frame)
+func avx512Float64ExpVV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
-func avx512Float64ExpS(args *abi.Args, frame *abi.Frame)
+func avx512Float64ExpSV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ExpVS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ExpSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LogV(args *abi.Args, frame *abi.Frame)

@@ -33,9 +33,9 @@ func (g *generator) exponentBias() int { return typed(g, 1023, 127) }
 // exp returns eˣ = 2ᵗ·eʳ, where t is x/ln 2 rounded: to sixteenths under AVX-512, which
 // can look up 2^(j/16) in registers, and else to a whole number.
 func (g *generator) exp(x vec) vec {
-	steps, degree := 1.0, typed(g, 13, 7)
+	steps, degree := 1.0, typed(g, 12, 6)
 	if g.avx512() {
-		steps, degree = 16, typed(g, 7, 3)
+		steps, degree = 16, typed(g, 6, 4)
 	}
 	limit := typed(g, 750., 105.)
 	x = g.clamp(x, -limit, limit)
@@ -47,10 +47,11 @@ func (g *generator) exp(x vec) vec {
 	const ln2High = 0x1.62ep-1 // short enough for t·ln2High to be exact
 	r := g.subtractProduct(x, t, g.constant(typed(g, math.Ln2, ln2High)))
 	r = g.subtractProduct(r, t, g.constant(typed(g, math.Ln2-0x1.62e42fefa39efp-1, math.Ln2-ln2High)))
-	series := g.constant(1 / math.Gamma(float64(degree+1))) // (eʳ − 1)/r, by Horner's rule, which takes the fewest operations
+	c := expCoefficients(degree, math.Ln2/2/steps)
+	series := g.constant(c[degree]) // (eʳ − 1)/r, by Horner's rule, which takes the fewest operations
 	for i := degree - 1; i >= 1; i-- {
 		series = g.writable(series)
-		typed(g, g.VFMADD213PD, g.VFMADD213PS)(g.constant(1/math.Gamma(float64(i+1))), r, series)
+		typed(g, g.VFMADD213PD, g.VFMADD213PS)(g.constant(c[i]), r, series)
 	}
 
 	if g.avx512() {
@@ -61,6 +62,21 @@ func (g *generator) exp(x vec) vec {
 	power := g.addProduct(g.constant(1), r, series)
 	half := g.sub(g.addProduct(g.constant(rounder), t, g.constant(0.5)), g.constant(rounder))
 	return g.mul(g.mul(power, g.twoToThe(half)), g.twoToThe(g.sub(t, half)))
+}
+
+// expCoefficients returns a polynomial of even degree for eʳ, where |r| ≤ bound. It is
+// Taylor's of one degree more, less the multiple of a Chebyshev polynomial that removes the last term.
+func expCoefficients(degree int, bound float64) []float64 {
+	n := degree + 1
+	c := []float64{1}
+	for i := 1; i <= n; i++ {
+		c = append(c, c[i-1]/float64(i))
+	}
+	for k, term := 1, c[n]; 2*k <= n; k++ {
+		term *= -bound * bound * float64((n-2*k+2)*(n-2*k+1)) / float64(4*k*(n-k))
+		c[n-2*k] -= term
+	}
+	return c[:n]
 }
 
 // sixteenths returns 2^(j/16), where j is the low four bits of each lane.

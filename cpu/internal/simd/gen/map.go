@@ -37,7 +37,7 @@ func (g *generator) functions() []function {
 		program.Neg:    unary("Neg", g.neg),
 		program.Abs:    unary("Abs", g.abs),
 		program.Sqrt:   slow(unary("Sqrt", g.sqrt)),
-		program.Exp:    slow(unary("Exp", g.exp)),
+		program.Exp:    slow(binary("Exp", func(a, b vec) vec { return g.exp(g.sub(a, b)) })),
 		program.Log:    slow(unary("Log", g.log)),
 		program.Binade: unary("Binade", func(a vec) vec { return g.and(a, g.constant(math.Inf(1))) }),
 		program.Add:    binary("Add", g.add),
