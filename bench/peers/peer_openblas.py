@@ -1,10 +1,12 @@
 """The C loop in openblas_loop.c, whose compiled form SCHUR_OPENBLAS_LOOP names."""
 
 import ctypes
+import mmap
+import multiprocessing
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
+from multiprocessing.pool import Pool
 
 import numpy as np
 
@@ -40,8 +42,20 @@ def pointers(arrays: Sequence[Array]) -> "ctypes.Array[ctypes.c_void_p]":
 
 def aligned(size: int) -> Array:
     line = 8
-    block = np.empty(size + line)
+    block = np.ones(size + line)
     return block[-block.ctypes.data // block.itemsize % line :][:size]
+
+
+def shared_with_children(size: int) -> Array:
+    return np.frombuffer(mmap.mmap(-1, 8 * size))
+
+
+# The share of the batch that each process solves, by variant. A forked child finds its own here.
+jobs: dict[tuple[str, int], Callable[[], object]] = {}
+
+
+def run_job(variant: str, share: int) -> None:
+    jobs[variant, share]()
 
 
 class Library(Peer):
@@ -58,29 +72,41 @@ class Library(Peer):
         self.software = [f"OpenBLAS {version} ({self.loop.openblas_get_corename().decode()} kernels)"]
         self.operations = list(OPERATIONS)
         self.threads = setup.threads
-        self.pool = ThreadPoolExecutor(setup.threads)
+        self.children: Pool | None = None
 
     def solvers(self, operation: str, operands: Operands) -> Mapping[str, Solver]:
         (n_from, n_axis), (m_from, m_axis), sizes = OPERATIONS[operation]
         count, n, m = len(operands[n_from]), operands[n_from].shape[n_axis], operands[m_from].shape[m_axis]
-        results = [aligned(count * size).reshape(count, size) for size in sizes(n, m)]
-        # Threads take members if there are enough, and else OpenBLAS shares out each call.
+        # With too few members, OpenBLAS shares out each call. Else processes do, as threads would queue for its allocator's lock.
         shares = self.threads if count >= self.threads else 1
         self.loop.openblas_set_num_threads(self.threads // shares)
-        work = [aligned((m + 512) * (m + 8) if operation == "woodbury" else 2 * (n + m + 8) ** 2) for _ in range(shares)]
+        allocate = shared_with_children if shares > 1 else aligned
+        results = [allocate(count * size).reshape(count, size) for size in sizes(n, m)]
+        work_size = (m + 512) * (m + 8) if operation == "woodbury" else 2 * (n + m + 8) ** 2
+        work = cache(partial(aligned, work_size))  # made by the process that uses it
+        variants = [name for name, (_, gemm) in VARIANTS.items() if not (gemm and operation in WITHOUT_PRODUCT)]
 
-        def run_share(variant: tuple[int, int], i: int) -> None:
-            members = i * count // shares, (i + 1) * count // shares
-            job = Job(*members, n, m, *variant, pointers(list(operands.values())), pointers(results), work[i].ctypes.data)
+        def solve(variant: str, share: int = 0, of: int = 1) -> list[Array]:
+            members = share * count // of, (share + 1) * count // of
+            arrays = pointers(list(operands.values())), pointers(results), work().ctypes.data
+            job = Job(*members, n, m, *VARIANTS[variant], *arrays)
             getattr(self.loop, operation)(ctypes.byref(job))
-
-        def run(variant: tuple[int, int]) -> list[Array]:
-            others = self.pool.map(partial(run_share, variant), range(1, shares))
-            run_share(variant, 0)
-            list(others)
             return results
 
-        return {name: partial(run, v) for name, v in VARIANTS.items() if not (v[1] and operation in WITHOUT_PRODUCT)}
+        jobs.clear()
+        jobs.update({(variant, share): partial(solve, variant, share, shares) for variant in variants for share in range(shares)})
+        if self.children:
+            self.children.terminate()
+        solvers: dict[str, Solver] = {variant: partial(solve, variant) for variant in variants}
+        if shares == 1:
+            return solvers
+        children = self.children = multiprocessing.get_context("fork").Pool(shares)
+
+        def share_out(variant: str) -> list[Array]:
+            children.map(partial(run_job, variant), range(shares))
+            return results
+
+        return solvers | {f"{variant}, in processes": partial(share_out, variant) for variant in variants}
 
     def take(self, result: Array, members: list[int]) -> Array:
         values = result[members]

@@ -117,7 +117,7 @@ class Library(Peer):
         return {name: partial(variant, **tensors) for name, variant in VARIANTS[operation].items()}
 
     def take(self, result: Tensor, members: list[int]) -> Array:
-        values = result[members].cpu().numpy()
+        values: Array = result[members].cpu().numpy()
         result[members] = math.nan
         return values
 

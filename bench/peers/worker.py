@@ -7,6 +7,7 @@ import importlib
 import json
 import os
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,9 @@ class Worker:
                 self.results = ()  # so that its memory can be reused
                 self.results = self.solver()
 
-        return self.peer.seconds(work)
+        seconds = self.peer.seconds(work)
+        await_idle_threads()
+        return seconds
 
     def answer(self) -> list[list[float] | None]:
         taken = [self.peer.take(result, self.checked) for result in self.results]
@@ -63,6 +66,16 @@ class Worker:
 
     def unload(self) -> None:
         self.solver, self.results, self.checked = tuple, (), []
+
+
+def await_idle_threads() -> None:
+    """A library's threads spin for a while after its last call, which would slow the next contender."""
+    nap = 0.005
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(nap)
+        if time.process_time() - before < nap / 10:
+            return
 
 
 def open_peer(name: str, setup: Setup) -> Peer | str:

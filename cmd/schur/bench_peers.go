@@ -14,8 +14,8 @@ func newPeersBench() *cobra.Command {
 		Use:   "peers [ROW]...",
 		Short: "Time schur beside gonum, OpenBLAS, PyTorch, JAX and GPyTorch",
 		Long: `Time schur beside a gonum loop, an OpenBLAS loop, PyTorch, JAX and GPyTorch, on the same problems.
-All but gonum need Python and the scripts in bench/peers; make bench-peers installs and runs it all.
-A peer that is not installed is skipped.
+All but gonum need Python, NumPy and the scripts in bench/peers. A peer whose own library is missing
+is skipped. make bench-peers installs and runs it all.
 
 ` + aboutRows,
 		Example: `  schur bench peers solve --peers gonum
