@@ -6,7 +6,6 @@ package bfgs
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -182,8 +181,12 @@ func (s *Search) grazes() bool {
 	return false
 }
 
-// Trails reports whether the search is within reach of another that stands lower, and so has
-// nothing of its own to find.
-func (s *Search) Trails(other *Search, reach float64) bool {
-	return other.Value < s.Value && slices.EqualFunc(s.Best, other.Best, func(a, b float64) bool { return math.Abs(a-b) <= reach })
+// Outlook returns a value that the search is unlikely to get below: twenty times as far down as
+// its quadratic model expects. It is −Inf until the model has had a few steps to form.
+func (s *Search) Outlook() float64 {
+	const fewestTrials, optimism = 4, 20
+	if !s.learnt || s.trials < fewestTrials {
+		return math.Inf(-1)
+	}
+	return s.Value + optimism*floats.Dot(s.gradient, s.direction)/2
 }

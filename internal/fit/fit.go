@@ -19,7 +19,7 @@ import (
 const (
 	FewestReadings     = 3
 	MostReadings       = 10000
-	StartsPerDimension = 5
+	StartsPerDimension = 8
 )
 
 // A Series holds finite readings Y at the rows of X, and the rows At which to predict.

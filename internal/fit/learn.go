@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,10 +14,11 @@ import (
 )
 
 const (
-	// sameSummit is how near, in every logarithm, two searches must come for the worse to be dropped.
-	sameSummit = 0.1
+	// A search is dropped when it comes within sameSummit, in every logarithm, of one that stands
+	// higher, or when its outlook is more than hopeless below that one's evidence.
+	sameSummit, hopeless = 0.3, 2
 	// usualSteps is about how many evaluations a search takes. It only paces the progress.
-	usualSteps = 12
+	usualSteps = 10
 )
 
 var errNoStart = errors.New("has a covariance that cannot be factored at any start")
@@ -87,7 +89,9 @@ func (b *batch) slopeByScale(member int) float64 {
 }
 
 func (c climber) finished() bool {
-	return c.Done || slices.ContainsFunc(c.subject.searches, func(other *bfgs.Search) bool { return c.Trails(other, sameSummit) })
+	return c.Done || slices.ContainsFunc(c.subject.searches, func(other *bfgs.Search) bool {
+		return other.Value < c.Outlook()-hopeless || other.Value < c.Value && floats.Distance(c.Best, other.Best, math.Inf(1)) <= sameSummit
+	})
 }
 
 func (s *subject) settle() {

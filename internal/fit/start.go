@@ -8,12 +8,12 @@ import (
 	"github.com/schur/schur/internal/bfgs"
 )
 
-// The evidence has several maxima, mostly at different lengthscales. So the range from the usual
-// gap between readings to their span is cut into bands, and each start is the best of a few probes in one.
-var probes = []struct{ place, noiseRatio float64 }{{0.25, 1e-3}, {0.25, 0.1}, {0.25, 3}, {0.75, 1e-3}, {0.75, 0.1}, {0.75, 3}}
+// The evidence has several maxima, mostly at different lengthscales. So the range from under the
+// gaps between readings to over their span is cut into bands, and each start is the best of a few probes in one.
+var probes = []struct{ place, noiseRatio float64 }{{0.2, 0.03}, {0.5, 1}, {0.8, 0.003}}
 
-// shortestProbe is the least lengthscale of a start, over the usual gap.
-const shortestProbe = 0.3
+// The least lengthscale of a start over the usual gap, and the greatest over the span.
+const shortestProbe, longestProbe = 0.3, 8
 
 // bands returns, for each start, a band for each dimension. The first starts have the same band
 // in all dimensions, and the others a mixture that is always the same.
@@ -35,11 +35,14 @@ func (f Fitter) bands() (starts [][]int, count int) {
 // probe returns a point of unit variance, at a place within the given bands of so many.
 func (s *subject) probe(bands []int, count int, place, noiseRatio float64) point {
 	at := make(point, 0, len(bands)+2)
+	beyond := math.Inf(1) // how far the lengthscales exceed the spans
 	for k, a := range s.axes {
-		shortest := a.usualGap + math.Log(shortestProbe)
-		at = append(at, shortest+(a.span-shortest)*(float64(bands[k])+place)/float64(count))
+		shortest, longest := min(a.usualGap+math.Log(shortestProbe), (a.usualGap+a.leastGap)/2), a.span+math.Log(longestProbe)
+		at = append(at, shortest+(longest-shortest)*(float64(bands[k])+place)/float64(count))
+		beyond = min(beyond, max(0, at[k]-a.span))
 	}
-	return append(at, 0, math.Log(noiseRatio))
+	// Over a span that is short of its lengthscale, a process shows only (span/ℓ)² of its variance.
+	return append(at, 0, math.Log(noiseRatio)-2*beyond)
 }
 
 // start gives each subject its searches, and calls probed with the share of probes that are made.
