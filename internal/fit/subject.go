@@ -56,7 +56,7 @@ func newSubject(series Series, dimensions int, model *Model) (*subject, error) {
 		return nil, errConstantY
 	}
 	mean, unit := stat.PopMeanStdDev(series.Y, nil)
-	if !(unit > 1e-140 && unit < 1e140) {
+	if !inRange(math.Log(unit)) {
 		return nil, errRange
 	}
 	s := &subject{Series: series, model: model, unit: unit}
@@ -67,6 +67,9 @@ func newSubject(series Series, dimensions int, model *Model) (*subject, error) {
 	varies := false
 	for k := range dimensions {
 		a, distinct := s.measure(k, dimensions)
+		if !inRange(a.leastGap) || !inRange(a.span) {
+			return nil, errRange
+		}
 		s.axes, varies = append(s.axes, a), varies || distinct
 		s.bound(a.leastGap+math.Log(shortestLengthscale), a.span+math.Log(longestLengthscale))
 	}
@@ -78,6 +81,9 @@ func newSubject(series Series, dimensions int, model *Model) (*subject, error) {
 	}
 	return s, nil
 }
+
+// inRange reports whether the square of a number with this logarithm has room to be scaled.
+func inRange(logarithm float64) bool { return math.Abs(logarithm) < 140*math.Ln10 }
 
 func (s *subject) bound(lower, upper float64) {
 	s.box.Lower, s.box.Upper = append(s.box.Lower, lower), append(s.box.Upper, upper)

@@ -55,9 +55,11 @@ func (t *Table) NumbersOrDates(column int, dialect Dialect) (Quantity, error) {
 	return t.Numbers(column)
 }
 
+var dateOrders = []string{DMY, MDY, YMD}
+
 // dates reads a column in the one order of day, month and year that suits all its cells.
 func (t *Table) dates(column int, dialect Dialect) (Quantity, error) {
-	orders := []string{DMY, MDY, YMD}
+	orders := slices.Clone(dateOrders)
 	if dialect.Dates != "" {
 		orders = []string{dialect.Dates}
 	}
@@ -69,19 +71,15 @@ func (t *Table) dates(column int, dialect Dialect) (Quantity, error) {
 			}
 			continue
 		}
-		written, problem := parseDate(row.Cells[column]), "is not a number or a date"
+		written := parseDate(row.Cells[column])
 		orders = slices.DeleteFunc(orders, func(order string) bool {
 			day, ok := written.days(order, dialect.FirstYear)
 			days[order] = append(days[order], day)
 			return !ok
 		})
-		if len(orders) > 0 {
-			continue
+		if len(orders) == 0 {
+			return Quantity{}, t.Fault(row, column, written.misfit(dialect))
 		}
-		if slices.ContainsFunc([]string{DMY, MDY, YMD}, func(order string) bool { _, ok := written.days(order, dialect.FirstYear); return ok }) {
-			problem = "does not have its day, month and year in the order of the other dates (see --dates)"
-		}
-		return Quantity{}, t.Fault(row, column, problem)
 	}
 	for i, row := range t.Rows {
 		if problem := ambiguity(row.Cells[column], orders, dialect, func(order string) float64 { return days[order][i] }); problem != "" {
@@ -89,6 +87,20 @@ func (t *Table) dates(column int, dialect Dialect) (Quantity, error) {
 		}
 	}
 	return Quantity{days[orders[0]], true}, nil
+}
+
+// misfit says why a date suits none of the orders that its column has left.
+func (d date) misfit(dialect Dialect) string {
+	valid := func(firstYear int) bool {
+		return slices.ContainsFunc(dateOrders, func(order string) bool { _, ok := d.days(order, firstYear); return ok })
+	}
+	switch {
+	case valid(dialect.FirstYear):
+		return "does not have its day, month and year in the order of the other dates (see --dates)"
+	case valid(posixFirstYear):
+		return "may be a day or a month; if it is a month, give --first-year"
+	}
+	return "is not a number or a date"
 }
 
 // ambiguity says how a cell can be read in two ways, if it can.

@@ -29,7 +29,8 @@ func Days(t time.Time) float64 { return float64(t.Unix()) / secondsPerDay }
 // A date is a cell cut into its parts, before it is known which number is which.
 type date struct {
 	numbers []string
-	month   int     // if it is named, or is the first of a quarter
+	month   int // if it is named, or is the first of a quarter
+	quarter bool
 	seconds float64 // from midnight in UTC
 }
 
@@ -63,7 +64,7 @@ func parseDate(cell string) (d date) {
 		case month >= 0 && d.month == 0:
 			d.month = month + 1
 		case len(part) == 2 && part[0] == 'q' && isInteger(part[1:]) && d.month == 0:
-			d.month = 3*int(part[1]-'1') + 1
+			d.month, d.quarter = 3*int(part[1]-'1')+1, true
 		case !slices.Contains(fillers, part) && !slices.ContainsFunc(dayNames, abbreviates):
 			return date{}
 		}
@@ -91,7 +92,7 @@ func clockSeconds(parts []string) float64 {
 // with no day is its first.
 func (d date) days(order string, firstYear int) (float64, bool) {
 	numbers, fields := d.numbers, len(d.numbers)+min(d.month, 1)
-	if len(numbers) == 0 || fields < 2 || fields > 3 {
+	if len(numbers) == 0 || fields < 2 || fields > 3 || d.quarter && fields > 2 {
 		return 0, false
 	}
 	if len(numbers[0]) == 4 {

@@ -111,17 +111,13 @@ func spelling(name string) string {
 	}, cases.Fold().String(norm.NFC.String(strings.TrimPrefix(name, "#"))))
 }
 
-// DropUnits drops a first row that only has words in the given columns, as a row of units has.
+// DropUnits drops a first row that has words but no number or date in the given columns, as a row of units has.
 func (t *Table) DropUnits(columns []int) {
-	first, words := t.Rows[0], 0
+	var cells []string
 	for _, column := range columns {
-		if cell := first.Cells[column]; spoiltNumber.MatchString(cell) || isNumber(cell) {
-			return
-		} else if !isMissing(cell) {
-			words++
-		}
+		cells = append(cells, t.Rows[0].Cells[column])
 	}
-	if words > 0 && len(t.Rows) > 1 {
+	if len(t.Rows) > 1 && slices.ContainsFunc(cells, isText) && !slices.ContainsFunc(cells, isNumber) && !slices.ContainsFunc(cells, spoiltNumber.MatchString) {
 		t.Rows = t.Rows[1:]
 	}
 }

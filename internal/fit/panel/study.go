@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/schur/schur/internal/fit"
 	"github.com/schur/schur/internal/table"
 )
@@ -34,12 +36,15 @@ type answer struct {
 func (p *Panel) Study(targets *Panel) *Study {
 	s, index := &Study{Panel: p, targets: targets}, map[string]int{}
 	find := func(group string) int {
-		i, known := index[group]
-		if !known {
-			i, index[group] = len(s.Series), len(s.Series)
-			s.Titles, s.Series = append(s.Titles, group), append(s.Series, fit.Series{})
+		if _, known := index[group]; !known {
+			look := appearance(group)
+			if _, known := index[look]; !known {
+				index[look] = len(s.Series)
+				s.Titles, s.Series = append(s.Titles, group), append(s.Series, fit.Series{})
+			}
+			index[group] = index[look]
 		}
-		return i
+		return index[group]
 	}
 	if p.Group == "" {
 		find("")
@@ -67,6 +72,9 @@ func (p *Panel) Study(targets *Panel) *Study {
 	}
 	return s
 }
+
+// appearance is the same for names that differ only in their kinds of spaces, or in how accents are encoded.
+func appearance(name string) string { return norm.NFC.String(strings.Join(strings.Fields(name), " ")) }
 
 func (s *Study) ask(row int, group string, find func(group string) int) {
 	a := answer{row, -1, -1, group}
