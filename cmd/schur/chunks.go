@@ -10,6 +10,9 @@ import (
 // A batch whose operands and results pass streamAbove bytes goes through in chunks of about chunkBytes.
 var streamAbove, chunkBytes float64 = 256 << 20, 32 << 20
 
+// readAheadBytes is the largest chunk of an operand of which several are held.
+const readAheadBytes = 64 << 20
+
 // chunkSize returns how many members to hold at once, or refuses a problem that cannot be held.
 // Sizes are floats because the products of lengths from a file may overflow an int.
 func (p *problem) chunkSize(valueBytes int) (int, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"math"
 	"os"
@@ -88,4 +89,21 @@ func TestABatchMayBeEmpty(t *testing.T) {
 	got := invoke(t, "solve", "a=[[1,0],[0,1]]", "y=testdata/empty.npy", "--json")
 	assert.JSONEq(t, `{"x": [], "logdet": [], "status": []}`, got.stdout)
 	assert.Contains(t, invoke(t, "solve", "a=[[1,0],[0,1]]", "y=testdata/empty.npy").stdout, "0 members")
+}
+
+func TestChunksReadAheadKeepTheirMembers(t *testing.T) {
+	const count = 100
+	squares := make([][][]int, count)
+	for i := range count {
+		squares[i] = [][]int{{(i + 1) * (i + 1)}}
+	}
+	a, err := json.Marshal(squares)
+	require.NoError(t, err)
+	streamInChunksOf(t, 150)
+	var got struct{ L [][][]float64 }
+	require.NoError(t, json.Unmarshal([]byte(invoke(t, "cholesky", "a="+string(a), "--json").stdout), &got))
+	require.Len(t, got.L, count)
+	for i, l := range got.L {
+		assert.InEpsilon(t, i+1, l[0][0], 1e-15)
+	}
 }

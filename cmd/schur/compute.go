@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -14,7 +15,7 @@ import (
 
 // compute solves the problem a chunk at a time; most problems are one chunk. Members that fail
 // are listed in out, and are no error here.
-func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], out *outcome) (err error) {
+func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], out *outcome, show func(share float64)) (err error) {
 	size, err := p.chunkSize(int(unsafe.Sizeof(T(0))))
 	if err != nil {
 		return err
@@ -28,24 +29,29 @@ func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], ou
 
 	c := newCall(p, e)
 	run := bind(c)
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	ctx, stopReaders := context.WithCancel(ctx)
+	defer stopReaders()
 	var feeds []feed
 	for _, in := range p.inputs {
 		if in.is(wide) {
-			feeds = append(feeds, newFeed(p, in, size, c.wide))
+			feeds = append(feeds, newFeed(ctx, &readers, p, in, size, c.wide))
 		} else {
-			feeds = append(feeds, newFeed(p, in, size, c.in))
+			feeds = append(feeds, newFeed(ctx, &readers, p, in, size, c.in))
 		}
 	}
 	for first := 0; ; first += size {
 		count := min(size, p.count-first)
 		for _, next := range feeds {
-			if err := next(ctx, first, count); err != nil {
+			if err := next(first, count); err != nil {
 				return err
 			}
 		}
 		if err := c.solveChunk(ctx, run, first, count, out); err != nil || first+count == p.count {
 			return err
 		}
+		show(float64(first+count) / float64(p.count))
 	}
 }
 

@@ -54,11 +54,13 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 		out.scratch = file.Dir()
 	}
 
+	show, finish := shareMeter(cmd.ErrOrStderr(), "solving")
 	if s.precision == "float32" {
-		err = compute(cmd.Context(), p, op.float32, out)
+		err = compute(cmd.Context(), p, op.float32, out, show)
 	} else {
-		err = compute(cmd.Context(), p, op.float64, out)
+		err = compute(cmd.Context(), p, op.float64, out, show)
 	}
+	finish()
 	if err == nil && file != nil {
 		err = file.Commit(cmd.Context(), out.results)
 	}
