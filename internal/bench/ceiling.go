@@ -17,13 +17,9 @@ type Ceiling struct {
 	run.Rates
 }
 
-// Ceiling measures the hardware that a setup uses. Unlike a contender's time, each rate is the best
-// of its rounds, since it stands for a bound.
-func (m Method) Ceiling(ctx context.Context, s Setup) (_ Ceiling, err error) {
-	c := Ceiling{Conditions: s.conditions()}
-	if s.Simulated {
-		return c, ErrSimulated
-	}
+// raise measures the hardware that a setup uses. Unlike a contender's time, each rate is the best
+// ever seen, since it stands for a bound.
+func (m Method) raise(ctx context.Context, c *Ceiling, s Setup) (err error) {
 	m.Announce("ceilings, " + c.Precision)
 	var block []byte
 	if !s.OnGPU() {
@@ -31,13 +27,13 @@ func (m Method) Ceiling(ctx context.Context, s Setup) (_ Ceiling, err error) {
 	}
 	backend, err := s.open()
 	if err != nil {
-		return c, err
+		return err
 	}
 	defer func() { err = errors.Join(err, backend.Close()) }()
 	for range m.Rounds + 1 { // one to warm up
 		rates, err := backend.(run.Gauge).Gauge(s.Element)
 		if err = errors.Join(err, ctx.Err()); err != nil {
-			return c, err
+			return err
 		}
 		if block != nil {
 			rates.Memory = max(bandwidth(block, s.Threads, read), bandwidth(block, s.Threads, copyHalf))
@@ -45,7 +41,7 @@ func (m Method) Ceiling(ctx context.Context, s Setup) (_ Ceiling, err error) {
 		c.Flops, c.Memory = max(c.Flops, rates.Flops), max(c.Memory, rates.Memory)
 		c.Upload, c.Download = max(c.Upload, rates.Upload), max(c.Download, rates.Download)
 	}
-	return c, nil
+	return nil
 }
 
 // bandwidth returns the bytes per second at which threads visit their shares of a block of ones.

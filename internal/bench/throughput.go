@@ -10,23 +10,35 @@ import (
 
 // MeasureThroughput adds to the report the ceilings of every setup, and a race between the setups on each task.
 func (r *Report) MeasureThroughput(ctx context.Context, setups []Setup, tasks []workload.Task) error {
+	var hardware []Setup
 	for _, s := range setups {
-		if s.Simulated || slices.ContainsFunc(r.Ceilings, func(c Ceiling) bool { return c.Conditions == s.conditions() }) {
-			continue
+		if !s.Simulated && !slices.ContainsFunc(hardware, func(h Setup) bool { return h.conditions() == s.conditions() }) {
+			hardware, r.Ceilings = append(hardware, s), append(r.Ceilings, Ceiling{Conditions: s.conditions()})
 		}
-		c, err := r.Method.Ceiling(ctx, s)
-		if err != nil {
-			return err
-		}
-		r.Ceilings = append(r.Ceilings, c)
 	}
-	for _, task := range tasks {
-		r.Method.Announce(task.String())
-		results, err := r.Method.raceSetups(ctx, setups, task)
-		if err != nil {
+	// On a shared host, one moment may not show what the hardware can do, so the ceilings are tried throughout.
+	const tasksBetween = 8
+	for some := range slices.Chunk(tasks, tasksBetween) {
+		if err := r.raiseCeilings(ctx, hardware); err != nil {
 			return err
 		}
-		r.Throughput = append(r.Throughput, results...)
+		for _, task := range some {
+			r.Method.Announce(task.String())
+			results, err := r.Method.raceSetups(ctx, setups, task)
+			if err != nil {
+				return err
+			}
+			r.Throughput = append(r.Throughput, results...)
+		}
+	}
+	return r.raiseCeilings(ctx, hardware)
+}
+
+func (r *Report) raiseCeilings(ctx context.Context, hardware []Setup) error {
+	for i, s := range hardware {
+		if err := r.Method.raise(ctx, &r.Ceilings[i], s); err != nil {
+			return err
+		}
 	}
 	return nil
 }
