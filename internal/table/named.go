@@ -13,6 +13,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// maxCells bounds what short rows under a wide header are filled out to.
+const maxCells = maxText / 2
+
 // ReadNamed reads a table whose header is the first line that has all the names. Its other
 // columns may hold anything. Empty rows, comments and repeats of the header are dropped, and
 // short rows are filled with empty cells.
@@ -32,6 +35,9 @@ func ReadNamed(r io.Reader, dialect Dialect, names []string) (*Table, error) {
 	header := rows[start]
 	t := &Table{Header: header.Cells, Rows: rows[:0], named: true}
 	width := len(t.Header)
+	if len(rows) > maxCells/width {
+		return nil, fmt.Errorf("has %d lines under a header of %d columns; the limit is %d cells", len(rows), width, maxCells)
+	}
 	for _, row := range rows[start+1:] {
 		if row.isEmpty() || row.isComment() && len(row.Cells) != width || slices.Equal(row.Cells, t.Header) {
 			continue

@@ -76,6 +76,11 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	}
 }
 
+func TestShortRowsUnderAVastHeaderAreRefused(t *testing.T) {
+	_, err := read("firm,year,gross invest" + strings.Repeat(",", 12000) + strings.Repeat("\na,1,2", 12000))
+	assert.ErrorContains(t, err, "the limit is 134217728 cells")
+}
+
 // written gives each series a model whose mean is its x, and returns the output less the intervals.
 func written(t *testing.T, s *Study) string {
 	for _, series := range s.Series {
