@@ -18,7 +18,7 @@ PEERS ?= gonum,openblas,torch,jax,gpytorch
 HAS_AVX2 := $(shell grep -qsw avx2 /proc/cpuinfo && echo yes)
 
 PEERS_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/schur/peers
-PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch
+PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn
 # Its name changes with the list, so that a new package gets installed.
 PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES)" | cksum))
 
@@ -26,14 +26,15 @@ PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES
 BENCH_PEERS = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SCHUR_OPENBLAS_LOOP=$(CURDIR)/$< $(1) \
 	$(BENCH) peers --python $(PEERS_ENV)/bin/python
 
-.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-tools bench-binary gpu-bench-bundle
+.PHONY: bench bench-paths bench-throughput bench-peers bench-peers-native bench-peers-avx2 bench-peers-fit bench-peers-tools bench-binary gpu-bench-bundle
 
 # Timings must not overlap, even under make -j.
 bench:
 	@$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j1 --no-print-directory bench-paths bench-throughput
 
 bench-peers:
-	@$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j1 --no-print-directory bench-peers-native $(if $(and $(AVX2_ROWS),$(HAS_AVX2)),bench-peers-avx2)
+	@$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j1 --no-print-directory bench-peers-native $(if $(and $(AVX2_ROWS),$(HAS_AVX2)),bench-peers-avx2) \
+		$(if $(ROWS),,bench-peers-fit)
 
 bench-paths: bench-binary
 	$(BENCH) --report $(BENCH_OUT)/paths $(BENCH_FLAGS)
@@ -46,6 +47,9 @@ bench-peers-native: build/bench-tools/openblas-native.so bench-binary
 
 bench-peers-avx2: build/bench-tools/openblas-haswell.so bench-binary
 	$(call BENCH_PEERS,SCHUR_CPU=avx2 OPENBLAS_CORETYPE=Haswell) --peers openblas --report $(BENCH_OUT)/peers-avx2 $(BENCH_FLAGS) $(AVX2_ROWS)
+
+bench-peers-fit: $(PEERS_STAMP) bench-binary
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PEERS_ENV)/bin/python bench/peers/fit_sklearn.py build/bench-tools/schur $(FIT_FLAGS)
 
 # Installs and builds, and times nothing.
 bench-peers-tools: build/bench-tools/openblas-native.so bench-binary $(if $(HAS_AVX2),build/bench-tools/openblas-haswell.so)
