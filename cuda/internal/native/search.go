@@ -84,7 +84,8 @@ func installations() []installation {
 	}
 	for _, prefix := range []string{os.Getenv("VIRTUAL_ENV"), conda, os.ExpandEnv("$HOME/.local"), "/usr/local", "/opt/conda", "/usr"} {
 		for _, wheels := range folders(prefix, "lib/python3*/*-packages/nvidia").folders {
-			places = append(places, folders(wheels, "*/lib"))
+			// CUDA 13's wheels share a folder. Those of 12 have one each, and may lie beside it.
+			places = append(places, folders(wheels, "cu[0-9]*/lib"), folders(wheels, "cu[a-z]*/lib", "nvjitlink/lib"))
 		}
 	}
 	return places
