@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -61,6 +62,35 @@ func TestWhatAWarmResidentCallAsksOfTheCard(t *testing.T) {
 			assert.Equal(t, c.want, calls(work, slices.Collect(maps.Keys(c.want))...))
 			assert.Nil(t, out.X.Data(), "the result stays on the card")
 		})
+	}
+}
+
+func TestALongSumOfFewMembersMakesABatch(t *testing.T) {
+	onSimulator(t)
+	const count, rows, cols, terms = 2, 3, 2, 5*runLength + 7
+	integers := func(count, rows, cols int) run.Batch[float32] { // whose sums are exact
+		values := make([]float32, count*rows*cols)
+		for i := range values {
+			values[i] = float32(i*i%11 - 5)
+		}
+		return run.OnHost(values, run.Layout{Count: count, Rows: rows, Cols: cols, Shared: count == 1})
+	}
+	for _, a := range []run.Batch[float32]{integers(count, terms, rows), integers(1, terms, rows)} {
+		products := func(backend run.Backend) []float32 {
+			var out run.Batch[float32]
+			require.NoError(t, run.New[float32](backend).Run(t.Context(), &run.Call[float32]{
+				Name: "products", Status: new([]program.Status), Outputs: []run.Output[float32]{run.Out("out", &out)},
+				Inputs: []run.Input[float32]{run.In("a", "k,m", run.Required, a), run.In("b", "k,n", run.Required, integers(count, terms, cols))},
+				Routes: run.Stages(func(b *program.Builder) {
+					at, y := b.Matrix("a").T(), b.Matrix("b")
+					b.Output("out", at.Times(y).Scale(3).MinusProduct(at, y))
+				}),
+			}))
+			return out.Host()
+		}
+		const strided, pointers = "cublasSgemmStridedBatched", "cublasSgemmBatched"
+		made := calls(func() { assert.Equal(t, products(cpu.Gonum()), products(newBackend(t, WithRoute(Vendor)))) }, strided, pointers)
+		assert.Equal(t, 2*(count+1), made[strided]+made[pointers], "a call for each member, and one for the rest")
 	}
 }
 

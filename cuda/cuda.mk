@@ -15,7 +15,7 @@ SIM_SRC := cuda/internal/sim/src
 SIM_DECLARED = $(if $(filter control grid,$*),,-Wmissing-declarations)
 SIM_OBJECTS := $(patsubst $(SIM_SRC)/%.cc,$(SIM)/%.o,$(wildcard $(SIM_SRC)/*.cc))
 
-CUDA_TESTS := test-cuda-fused-float64 test-cuda-fused-float32 test-cuda-toolkit test-cuda-gorgonia test-cuda-backend
+CUDA_TESTS := test-cuda-fused-float64 test-cuda-fused-float32 test-cuda-toolkit test-cuda-gorgonia test-cuda-cases test-cuda-backend
 
 .PHONY: cuda-sim build-gorgonia gpu-bundle test-cuda $(CUDA_TESTS)
 
@@ -58,6 +58,10 @@ test-cuda-fused-float64 test-cuda-fused-float32: test-cuda-fused-%: cuda-sim bui
 
 test-cuda-backend: cuda-sim build/cuda.test
 	$(ON_SIM) build/cuda.test -test.skip 'Conformance/fused|Toolkit'
+
+test-cuda-cases: cuda-sim
+	CGO_ENABLED=0 go test -c -o build/command.test ./cmd/schur
+	cd cmd/schur && $(ON_SIM) ../../build/command.test -test.run OnCUDA
 
 test-cuda-toolkit: build/cuda.test
 	SCHUR_CUDA_PATH=$(CUDA_LIB) SCHUR_TEST_NEEDS=toolkit build/cuda.test -test.run Toolkit

@@ -7,7 +7,8 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// The steps that cuBLAS and cuSOLVER run. They are column-major, so to them a row-major matrix is its own transpose.
+// The factorizations and solves of cuBLAS and cuSOLVER, and how operands are described to them.
+// They are column-major, so to them a row-major matrix is its own transpose.
 
 // intBytes is the size of a pivot, an info or a status on the card.
 const intBytes = 4
@@ -37,12 +38,14 @@ func stored(o codegen.Operand) linalg.Matrices {
 	return linalg.Matrices{At: driver.Ptr(o.Address), Leading: max(o.Across, o.Rows), Stride: max(o.Each, 1), Transposed: transposed}
 }
 
-// single is stored, for one member.
-func (c *chunk) single(o codegen.Operand, i int) linalg.Matrices {
-	m := stored(o)
-	m.At = m.At.Add(c.bytes(i * o.Each))
-	return m
+// ofMember views an operand from the given member on.
+func (c *chunk) ofMember(o codegen.Operand, i int) codegen.Operand {
+	o.Address += int64(c.bytes(i * o.Each))
+	return o
 }
+
+// single is stored, for one member.
+func (c *chunk) single(o codegen.Operand, i int) linalg.Matrices { return stored(c.ofMember(o, i)) }
 
 // pointers is stored, for the routines that take an array of pointers. A shared operand's repeat.
 func (c *chunk) pointers(o codegen.Operand) linalg.Matrices {
@@ -71,66 +74,6 @@ const choleskyOrderPerMember, solveOrderPerMember, luOrderPerMember = 512, 64, 3
 
 func (c *chunk) few(order, orderPerMember int) bool {
 	return c.count == 1 || c.count*orderPerMember <= order
-}
-
-// product queues out = a·diag(w)·b, or adds sign times that. A triangular result is computed in full.
-func (c *chunk) product(sign int, out, a, b codegen.Operand, w ...codegen.Operand) {
-	if len(w) > 0 {
-		if a.Rows < b.Cols {
-			a = c.scaled(a.T(), w[0]).T()
-		} else {
-			b = c.scaled(b, w[0])
-		}
-	}
-	count := c.count
-	outs, outsLie := c.sideBySide(out)
-	if bs, bsLie := c.sideBySide(b); a.Each == 0 && outsLie && bsLie {
-		out, b, count = outs, bs, 1
-	}
-	if !isColumnMajor(out) {
-		out, a, b = out.T(), b.T(), a.T()
-	}
-	alpha, beta := 1.0, 0.0
-	if sign != 0 {
-		alpha, beta = float64(sign), 1
-	}
-	// cuBLAS may put a whole sum into one accumulator, which is too coarse for a long one in float32.
-	const floatRun = 512
-	terms, run := a.Cols, a.Cols
-	if c.program.Element == program.Float32 {
-		run = floatRun
-	}
-	for k := 0; k < terms; k, beta = k+run, 1 {
-		n := min(run, terms-k)
-		c.gemm(alpha, c.rows(a.T(), k, n).T(), c.rows(b, k, n), beta, out, count)
-	}
-}
-
-// rows views n rows from the first.
-func (c *chunk) rows(o codegen.Operand, first, n int) codegen.Operand {
-	o.Address, o.Rows = o.Address+int64(c.bytes(first*o.Down)), n
-	return o
-}
-
-// scaled returns diag(w)·o.
-func (c *chunk) scaled(o, w codegen.Operand) codegen.Operand {
-	scaled := c.scratch(o.Rows, o.Cols)
-	w.Cols, w.Across = o.Cols, 0
-	c.entrywise(codegen.Map, codegen.Arguments{Kind: int(program.Mul)}, scaled, o, w)
-	return scaled
-}
-
-// gemm takes a column-major result. A stride of 0 is not allowed, so a shared operand needs pointers.
-func (c *chunk) gemm(alpha float64, a, b codegen.Operand, beta float64, out codegen.Operand, count int) {
-	describe, routine := stored, linalg.Routines.GemmStrided
-	if count > 1 && (a.Each == 0 || b.Each == 0) {
-		describe, routine = c.pointers, linalg.Routines.GemmBatched
-	}
-	defer c.release(len(c.borrowed))
-	as, bs, outs := describe(a), describe(b), describe(out)
-	c.call(func(r linalg.Routines) error {
-		return routine(r, out.Rows, out.Cols, a.Cols, alpha, as, bs, beta, outs, count)
-	})
 }
 
 // solve queues b ← t⁻¹·b. A shared triangle takes the members' vectors as the columns of one right side.
