@@ -11,7 +11,7 @@ import (
 
 // posteriors checks the packages gaussian and gp. Their programs are long and their steps are
 // covered elsewhere, so they take few sizes. A brief suite tries each operation once, at its
-// smallest size.
+// smallest size, and with a stride in one precision only.
 func (s *suite[T]) posteriors(t *testing.T) {
 	fast := []operation[T]{
 		{"logpdf", poseLogPDF[T]},
@@ -36,7 +36,11 @@ func (s *suite[T]) posteriors(t *testing.T) {
 	}
 	few := s.Sizes[:1]
 	if len(s.Sizes) <= len(Brief().Sizes) {
-		slow = append(fast, slow...)
+		all := append(fast, slow...)
+		slow = nil
+		for i := int(s.element) % max(1, s.Stride); i < len(all); i += max(1, s.Stride) {
+			slow = append(slow, all[i])
+		}
 	} else {
 		thinned := *s
 		thinned.Sizes = slices.DeleteFunc(slices.Clone(s.Sizes), func(n int) bool { return n > 129 })
