@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"unsafe"
@@ -64,39 +63,38 @@ var consecutive = sync.OnceValue(func() []int32 { return lines(program.Buffer{Ro
 
 // A Prefetcher fetches what the next round of work will need during this round's
 // arithmetic. A processor drops prefetches that come faster than memory can serve them,
-// so they are spread evenly: for each operation, kernels move Cursor along List by Pace,
-// and prefetch the addresses there until it passes End.
+// so they are spread evenly: kernels count their operations off Wait, and when that turns
+// negative add Interval to it, prefetch a Burst from List at Next unless that has reached
+// End, and advance Next.
 type Prefetcher struct {
-	List              []uintptr
-	Cursor, End, Pace int // in entries, with FractionBits
+	List           []uintptr
+	Next, End      int
+	Wait, Interval int
 }
 
 const (
-	// FractionBits is the number of binary places in a Prefetcher's positions.
-	FractionBits = 16
-	// OpsPerLine is the fewest 512-bit operations that run while memory delivers a line.
-	OpsPerLine = 8
+	// Burst is how many lines are asked for together.
+	Burst = 4
+	// opsPerLine is the fewest 512-bit operations that run while memory delivers a line.
+	opsPerLine = 8
 	// overrun is how many entries beyond the end of a list a kernel may touch.
 	overrun = 8
 )
 
 // Restart empties the list for a round like the last, whose length sets the pace.
 func (p *Prefetcher) Restart() {
-	const fastest = 1 << FractionBits / OpsPerLine
-	if p.End > 0 && p.Cursor > 0 {
-		p.Pace = min(fastest, p.Pace*p.End/p.Cursor*9/8+1) // a little early, for the last line to arrive
-	} else {
-		p.Pace = cmp.Or(p.Pace, fastest)
+	if p.End > 0 {
+		ops := p.Next/Burst*p.Interval - p.Wait
+		p.Interval = ops * Burst / p.End * 7 / 8 // a little early, for the last line to arrive
 	}
-	p.Cursor, p.End = 0, 0
+	p.Next, p.End, p.Wait, p.Interval = 0, 0, 0, max(p.Interval, Burst*opsPerLine)
 }
 
 // Add lists lines at the given offsets from base, plus shift. They need not be valid addresses.
 func (p *Prefetcher) Add(set *Set, base unsafe.Pointer, shift int, lines []int32) {
-	length := p.End >> FractionBits
-	if need := length + len(lines) + overrun; need > len(p.List) {
+	if need := p.End + len(lines) + overrun; need > len(p.List) {
 		p.List = append(p.List, make([]uintptr, need-len(p.List))...)
 	}
-	set.Foresee(&p.List[length], uintptr(base)+uintptr(shift), &lines[0], len(lines))
-	p.End += len(lines) << FractionBits
+	set.Foresee(&p.List[p.End], uintptr(base)+uintptr(shift), &lines[0], len(lines))
+	p.End += len(lines)
 }

@@ -2,7 +2,6 @@ package lanes
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -13,8 +12,9 @@ import (
 
 // Tuning, in bytes of a tile's workspace unless it says otherwise.
 const (
-	// smallTile is what the groups of a tile may fill, which is most of an L1 cache.
-	smallTile = 24 << 10
+	// smallTile is what the groups of a tile may fill. It is somewhat more than an L1 cache,
+	// since no step touches all of it.
+	smallTile = 48 << 10
 	// largeTile is where one group leaves the L2 cache, and lanes stop paying.
 	largeTile = 1100 << 10
 	// sharedTile is the limit if most of the work is products and solves with a shared
@@ -57,7 +57,7 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 	})
 	group := max(1, p.workspace.Size-untouched) * set.Lanes * shared.Element.Bytes()
 	limit := largeTile
-	p.groups = min(abi.MaxGroups, 1<<bits.Len(uint(smallTile/group/2)))
+	p.groups = min(abi.MaxGroups, max(1, smallTile/group))
 	if 2*p.flopsWithShared(p.staged.Member) > program.Flops(p.staged.Member) {
 		p.groups = max(p.groups, set.Rows[abi.Splat])
 		limit = sharedTile / p.groups

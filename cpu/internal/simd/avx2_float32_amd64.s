@@ -9,7 +9,7 @@
 TEXT ·avx2Float32ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -42,24 +42,16 @@ loop3:
 	VFMADD231PS Y1, Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -67,43 +59,71 @@ past2:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -128,63 +148,39 @@ TEXT ·avx2Float32SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y1, Y2, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Y1
-	VMULPS     Y1, Y0, Y0
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Y1
+	VMULPS  Y1, Y0, Y0
+	SUBQ    $0x02, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x02, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	MOVQ    16(AX), BX
@@ -197,16 +193,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -248,24 +298,16 @@ loop3:
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -273,45 +315,73 @@ past2:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -354,24 +424,16 @@ loop3:
 	VFMADD231PS Y1, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -379,45 +441,73 @@ past2:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -454,24 +544,16 @@ loop3:
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -483,45 +565,73 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -546,30 +656,22 @@ TEXT ·avx2Float32SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (SI), Y3
 	VFNMADD231PS Y2, Y3, Y0
@@ -577,22 +679,14 @@ loop4:
 	VFNMADD231PS Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y2
 	VMULPS       Y2, Y0, Y0
@@ -602,18 +696,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y2
 	VMULPS       Y2, Y1, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -628,16 +714,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -684,24 +824,16 @@ loop3:
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -713,47 +845,75 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -802,24 +962,16 @@ loop3:
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -831,47 +983,75 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -911,24 +1091,16 @@ loop3:
 	VFMADD231PS Y3, Y4, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -944,9 +1116,9 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -954,37 +1126,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1009,32 +1209,24 @@ TEXT ·avx2Float32SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (SI), Y4
 	VFNMADD231PS Y3, Y4, Y0
@@ -1044,22 +1236,14 @@ loop4:
 	VFNMADD231PS Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y0, Y0
@@ -1077,18 +1261,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y2, Y2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x05, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1105,16 +1281,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1165,24 +1395,16 @@ loop3:
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1198,9 +1420,9 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1208,39 +1430,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1277,24 +1527,16 @@ loop3:
 	VFMADD231PS Y3, Y4, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -1306,45 +1548,73 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1369,30 +1639,22 @@ TEXT ·avx2Float32SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(SI*1), Y3
 	VMOVUPS      (DI), Y4
@@ -1400,38 +1662,22 @@ loop4:
 	VFNMADD231PS Y3, Y4, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Y2
-	VMULPS     Y2, Y0, Y0
-	VMULPS     Y2, Y1, Y1
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y1, Y1
+	SUBQ    $0x03, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -1446,16 +1692,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1501,24 +1801,16 @@ loop3:
 	VFMADD231PS Y4, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -1530,47 +1822,75 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1619,24 +1939,16 @@ loop3:
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -1648,47 +1960,75 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1731,24 +2071,16 @@ loop3:
 	VFMADD231PS Y5, Y6, Y3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -1767,9 +2099,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -1778,37 +2110,65 @@ past6:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1833,34 +2193,26 @@ TEXT ·avx2Float32SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (BX)(SI*1), Y3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(SI*1), Y3
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      (BX)(SI*1), Y5
 	VMOVUPS      (DI), Y6
@@ -1871,22 +2223,14 @@ loop4:
 	VFNMADD231PS Y5, Y6, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y4
 	VMULPS       Y4, Y0, Y0
@@ -1899,18 +2243,10 @@ past3:
 	VMOVUPS      (BX), Y4
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -1928,16 +2264,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1990,24 +2380,16 @@ loop3:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -2026,9 +2408,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2037,39 +2419,67 @@ past6:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2128,24 +2538,16 @@ loop3:
 	VFMADD231PS Y4, Y4, Y3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -2164,9 +2566,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2175,39 +2577,67 @@ past6:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2255,24 +2685,16 @@ loop3:
 	VFMADD231PS Y7, Y8, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -2298,9 +2720,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2312,37 +2734,65 @@ past6:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2367,37 +2817,29 @@ TEXT ·avx2Float32SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (BX)(SI*1), Y3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y4
-	VMOVUPS    (BX)(SI*1), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(SI*1), Y3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(SI*1), Y5
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(SI*1), Y7
 	VMOVUPS      (DI), Y8
@@ -2411,22 +2853,14 @@ loop4:
 	VFNMADD231PS Y7, Y8, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y0, Y0
@@ -2450,20 +2884,10 @@ past3:
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2484,16 +2908,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2552,24 +3030,16 @@ loop3:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -2595,9 +3065,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2609,39 +3079,67 @@ past6:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2681,24 +3179,16 @@ loop3:
 	VFMADD231PS Y5, Y6, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -2713,46 +3203,74 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2777,31 +3295,23 @@ TEXT ·avx2Float32SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(SI*1), Y4
 	VMOVUPS      (BX)(SI*2), Y5
@@ -2811,39 +3321,23 @@ loop4:
 	VFNMADD231PS Y5, Y6, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Y3
-	VMULPS     Y3, Y0, Y0
-	VMULPS     Y3, Y1, Y1
-	VMULPS     Y3, Y2, Y2
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Y3
+	VMULPS  Y3, Y0, Y0
+	VMULPS  Y3, Y1, Y1
+	VMULPS  Y3, Y2, Y2
+	SUBQ    $0x05, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2859,16 +3353,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2917,24 +3465,16 @@ loop3:
 	VFMADD231PS Y6, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -2949,48 +3489,76 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3044,24 +3612,16 @@ loop3:
 	VFMADD231PS Y3, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -3076,48 +3636,76 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3165,24 +3753,16 @@ loop3:
 	VFMADD231PS Y8, Y9, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -3207,9 +3787,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3220,37 +3800,65 @@ past6:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3275,36 +3883,28 @@ TEXT ·avx2Float32SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y3
-	VMOVUPS    (BX)(SI*1), Y4
-	VMOVUPS    (BX)(SI*2), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(SI*1), Y4
+	VMOVUPS (BX)(SI*2), Y5
+	SUBQ    $0x05, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x05, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(SI*1), Y7
 	VMOVUPS      (BX)(SI*2), Y8
@@ -3318,22 +3918,14 @@ loop4:
 	VFNMADD231PS Y8, Y9, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y0, Y0
@@ -3349,20 +3941,10 @@ past3:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3382,16 +3964,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3449,24 +4085,16 @@ loop3:
 	VFMADD231PS Y9, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -3491,9 +4119,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3504,39 +4132,67 @@ past6:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3604,24 +4260,16 @@ loop3:
 	VFMADD231PS Y6, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -3646,9 +4294,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3659,39 +4307,67 @@ past6:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3746,24 +4422,16 @@ loop3:
 	VFMADD231PS Y11, Y12, Y8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -3798,9 +4466,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3815,39 +4483,65 @@ past6:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3872,42 +4566,32 @@ TEXT ·avx2Float32SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y3
-	VMOVUPS    (BX)(SI*1), Y4
-	VMOVUPS    (BX)(SI*2), Y5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y6
-	VMOVUPS    (BX)(SI*1), Y7
-	VMOVUPS    (BX)(SI*2), Y8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(SI*1), Y4
+	VMOVUPS (BX)(SI*2), Y5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(SI*1), Y7
+	VMOVUPS (BX)(SI*2), Y8
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      (BX)(SI*1), Y10
 	VMOVUPS      (BX)(SI*2), Y11
@@ -3925,22 +4609,14 @@ loop4:
 	VFNMADD231PS Y11, Y12, Y8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y0, Y0
@@ -3970,20 +4646,10 @@ past3:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0e, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -4007,16 +4673,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32WeightedV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4082,24 +4802,16 @@ loop3:
 	VFMADD231PS Y12, Y9, Y8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -4134,9 +4846,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -4151,41 +4863,67 @@ past6:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4224,24 +4962,16 @@ loop4:
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume6:
+	DECQ DI
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -4249,43 +4979,71 @@ past3:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x01, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4310,63 +5068,39 @@ TEXT ·avx2Float32SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y1
 	VBROADCASTSS (SI), Y2
 	VFNMADD231PS Y1, Y2, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y1
 	VMULPS       Y1, Y0, Y0
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x02, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x02, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	MOVQ    16(AX), BX
@@ -4379,16 +5113,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4431,24 +5219,16 @@ loop3:
 	VFMADD231PS  Y1, Y1, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x02, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -4456,45 +5236,73 @@ past2:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4539,24 +5347,16 @@ loop4:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -4568,45 +5368,73 @@ past3:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Y1, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x02, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4631,30 +5459,22 @@ TEXT ·avx2Float32SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y2
 	VBROADCASTSS (SI), Y3
 	VFNMADD231PS Y2, Y3, Y0
@@ -4662,22 +5482,14 @@ loop4:
 	VFNMADD231PS Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y2
 	VMULPS       Y2, Y0, Y0
@@ -4687,18 +5499,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y2
 	VMULPS       Y2, Y1, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -4713,16 +5517,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4771,24 +5629,16 @@ loop3:
 	VFMADD231PS  Y2, Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -4800,47 +5650,75 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4890,24 +5768,16 @@ loop4:
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -4923,9 +5793,9 @@ past3:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -4933,37 +5803,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x03, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4988,32 +5886,24 @@ TEXT ·avx2Float32SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	VBROADCASTSS (SI), Y4
 	VFNMADD231PS Y3, Y4, Y0
@@ -5023,22 +5913,14 @@ loop4:
 	VFNMADD231PS Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y0, Y0
@@ -5056,18 +5938,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y2, Y2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x05, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -5084,16 +5958,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5151,24 +6079,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -5188,9 +6108,9 @@ past3:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -5200,37 +6120,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y3, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5255,36 +6203,28 @@ TEXT ·avx2Float32SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	SUBQ    $0x05, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x05, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFNMADD231PS Y4, Y5, Y0
@@ -5297,22 +6237,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y0, Y0
@@ -5343,18 +6275,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y3, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -5373,16 +6297,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5427,24 +6405,16 @@ loop4:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -5456,45 +6426,73 @@ past3:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x02, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5519,30 +6517,22 @@ TEXT ·avx2Float32SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(SI*1), Y3
 	VBROADCASTSS (DI), Y4
@@ -5550,38 +6540,22 @@ loop4:
 	VFNMADD231PS Y3, Y4, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -5596,16 +6570,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5654,24 +6682,16 @@ loop3:
 	VFMADD231PS  Y2, Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -5683,47 +6703,75 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5777,24 +6825,16 @@ loop4:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -5813,9 +6853,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -5824,37 +6864,65 @@ past7:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5879,34 +6947,26 @@ TEXT ·avx2Float32SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (BX)(SI*1), Y3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(SI*1), Y3
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      (BX)(SI*1), Y5
 	VBROADCASTSS (DI), Y6
@@ -5917,22 +6977,14 @@ loop4:
 	VFNMADD231PS Y5, Y6, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y0, Y0
@@ -5945,18 +6997,10 @@ past3:
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -5974,16 +7018,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6042,24 +7140,16 @@ loop3:
 	VFMADD231PS  Y4, Y4, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x04, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -6078,9 +7168,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -6089,39 +7179,67 @@ past6:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6183,24 +7301,16 @@ loop4:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -6226,9 +7336,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -6240,37 +7350,65 @@ past7:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6295,37 +7433,29 @@ TEXT ·avx2Float32SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (BX)(SI*1), Y3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y4
-	VMOVUPS    (BX)(SI*1), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(SI*1), Y3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(SI*1), Y5
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(SI*1), Y7
 	VBROADCASTSS (DI), Y8
@@ -6339,22 +7469,14 @@ loop4:
 	VFNMADD231PS Y7, Y8, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y0, Y0
@@ -6378,20 +7500,10 @@ past3:
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -6412,16 +7524,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6494,24 +7660,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -6544,9 +7702,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -6561,37 +7719,65 @@ past7:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6616,44 +7802,34 @@ TEXT ·avx2Float32SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y2
-	VMOVUPS    (BX)(SI*1), Y3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y4
-	VMOVUPS    (BX)(SI*1), Y5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y6
-	VMOVUPS    (BX)(SI*1), Y7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(SI*1), Y3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(SI*1), Y5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(SI*1), Y7
+	SUBQ    $0x0a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (BX)(SI*1), Y9
 	VBROADCASTSS (DI), Y10
@@ -6671,22 +7847,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y0, Y0
@@ -6727,20 +7895,10 @@ past3:
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -6764,16 +7922,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6822,24 +8034,16 @@ loop4:
 	VFMADD231PS  Y5, Y6, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -6854,46 +8058,74 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x03, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6918,31 +8150,23 @@ TEXT ·avx2Float32SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(SI*1), Y4
 	VMOVUPS      (BX)(SI*2), Y5
@@ -6952,39 +8176,23 @@ loop4:
 	VFNMADD231PS Y5, Y6, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x05, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -7000,16 +8208,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7063,24 +8325,16 @@ loop3:
 	VFMADD231PS  Y3, Y3, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -7095,48 +8349,76 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7197,24 +8479,16 @@ loop4:
 	VFMADD231PS  Y8, Y9, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -7239,9 +8513,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -7252,37 +8526,65 @@ past7:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7307,36 +8609,28 @@ TEXT ·avx2Float32SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y3
-	VMOVUPS    (BX)(SI*1), Y4
-	VMOVUPS    (BX)(SI*2), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(SI*1), Y4
+	VMOVUPS (BX)(SI*2), Y5
+	SUBQ    $0x05, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x05, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(SI*1), Y7
 	VMOVUPS      (BX)(SI*2), Y8
@@ -7350,22 +8644,14 @@ loop4:
 	VFNMADD231PS Y8, Y9, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y0, Y0
@@ -7381,20 +8667,10 @@ past3:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -7414,16 +8690,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7491,24 +8821,16 @@ loop3:
 	VFMADD231PS  Y6, Y6, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -7533,9 +8855,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -7546,39 +8868,67 @@ past6:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7650,24 +9000,16 @@ loop4:
 	VFMADD231PS  Y11, Y12, Y8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -7702,9 +9044,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -7719,39 +9061,65 @@ past7:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x09, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7776,42 +9144,32 @@ TEXT ·avx2Float32SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y3
-	VMOVUPS    (BX)(SI*1), Y4
-	VMOVUPS    (BX)(SI*2), Y5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y6
-	VMOVUPS    (BX)(SI*1), Y7
-	VMOVUPS    (BX)(SI*2), Y8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(SI*1), Y4
+	VMOVUPS (BX)(SI*2), Y5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(SI*1), Y7
+	VMOVUPS (BX)(SI*2), Y8
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      (BX)(SI*1), Y10
 	VMOVUPS      (BX)(SI*2), Y11
@@ -7829,22 +9187,14 @@ loop4:
 	VFNMADD231PS Y11, Y12, Y8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y0, Y0
@@ -7874,20 +9224,10 @@ past3:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0e, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -7911,16 +9251,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8006,24 +9400,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x07, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -8068,9 +9454,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y11, Y12, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -8089,39 +9475,65 @@ past7:
 	VMOVUPS Y10, (BX)(SI*1)
 	VMOVUPS Y11, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float32SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8146,48 +9558,38 @@ TEXT ·avx2Float32SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Y0
-	VMOVUPS    (BX)(SI*1), Y1
-	VMOVUPS    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y3
-	VMOVUPS    (BX)(SI*1), Y4
-	VMOVUPS    (BX)(SI*2), Y5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y6
-	VMOVUPS    (BX)(SI*1), Y7
-	VMOVUPS    (BX)(SI*2), Y8
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Y9
-	VMOVUPS    (BX)(SI*1), Y10
-	VMOVUPS    (BX)(SI*2), Y11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(SI*1), Y4
+	VMOVUPS (BX)(SI*2), Y5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(SI*1), Y7
+	VMOVUPS (BX)(SI*2), Y8
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y9
+	VMOVUPS (BX)(SI*1), Y10
+	VMOVUPS (BX)(SI*2), Y11
+	SUBQ    $0x0f, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0f, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      (BX)(SI*1), Y13
 	VMOVUPS      (BX)(SI*2), Y14
@@ -8210,22 +9612,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x07, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x07, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y0, Y0
@@ -8276,22 +9670,10 @@ past3:
 	VMULPS       Y12, Y9, Y9
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -8319,16 +9701,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8361,24 +9797,16 @@ loop3:
 	VFMADD231PS Y1, Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -8386,43 +9814,71 @@ past2:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32LowerWeighted1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerWeighted1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8464,24 +9920,16 @@ loop3:
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -8489,45 +9937,73 @@ past2:
 	VMOVUPS      (BX), Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32Factor1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8563,20 +10039,12 @@ loop3:
 	VMOVUPS      (BX), Y1
 	VFNMADD231PS Y1, Y1, Y0
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, DI
-	MOVQ         24(CX), R8
-	SHRQ         $0x10, DI
-	LEAQ         (R8)(DI*8), DI
-	MOVQ         (DI), DI
-	PREFETCHT1   (DI)
+	SUBQ         $0x01, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x01, 64(CX), DI
-	ADDQ   DI, DX
-	DECQ   SI
-	JNZ    loop3
+resume5:
+	DECQ SI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -8585,11 +10053,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Y1, Y1, Y1
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Y1
 	VMOVUPS Y1, Y1
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Y2
 	VDIVPS       Y0, Y2, Y2
 	VSQRTPS      Y0, Y0
@@ -8601,36 +10069,18 @@ past5:
 	VMAXPS       Y2, Y1, Y2
 	VCMPPS       $0x03, Y1, Y1, Y3
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q     $0x0f, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Y1, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+resume8:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (SI)
+	SUBQ    $0x02, DX
+	JS      prefetch9
 
-past7:
-	IMUL3Q  $0x02, 64(CX), BX
-	ADDQ    BX, DX
+resume10:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	MOVQ    16(AX), BX
@@ -8643,9 +10093,63 @@ past7:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), DI
+	ADDQ       $0x04, 48(CX)
+	CMPQ       DI, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, DI
+	ADDQ       24(CX), DI
+	MOVQ       (DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       8(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       16(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       24(DI), DI
+	PREFETCHT1 (DI)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 DATA numbers0<>+0(SB)/4, $0x3f800000
 GLOBL numbers0<>(SB), RODATA|NOPTR, $4
@@ -8655,7 +10159,7 @@ GLOBL numbers0<>(SB), RODATA|NOPTR, $4
 TEXT ·avx2Float32LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8696,24 +10200,16 @@ loop3:
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -8729,9 +10225,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -8739,37 +10235,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32LowerWeighted2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerWeighted2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8820,24 +10344,16 @@ loop3:
 	VFMADD231PS Y5, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -8853,9 +10369,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -8863,39 +10379,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32Factor2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8939,20 +10483,12 @@ loop3:
 	VFNMADD231PS Y4, Y3, Y1
 	VFNMADD231PS Y4, Y4, Y2
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -8961,11 +10497,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Y3, Y3, Y3
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Y3
 	VMOVUPS Y3, Y3
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Y4
 	VDIVPS       Y0, Y4, Y4
 	VMULPS       Y4, Y1, Y5
@@ -8980,20 +10516,10 @@ past5:
 	VMAXPS       Y4, Y3, Y4
 	VCMPPS       $0x03, Y3, Y3, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x0f, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -9008,36 +10534,18 @@ past6:
 	VMAXPS       Y4, Y3, Y4
 	VCMPPS       $0x03, Y3, Y3, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q     $0x0f, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Y3, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+resume10:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (SI)
+	SUBQ    $0x05, DX
+	JS      prefetch11
 
-past8:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9054,16 +10562,88 @@ past8:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume12
 
 // func avx2Float32LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9112,24 +10692,16 @@ loop3:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9155,9 +10727,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9169,37 +10741,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerWeighted3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9259,24 +10859,16 @@ loop3:
 	VFMADD231PS Y9, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9302,9 +10894,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9316,39 +10908,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float32Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9400,20 +11020,12 @@ loop3:
 	VFNMADD231PS Y8, Y7, Y4
 	VFNMADD231PS Y8, Y8, Y5
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -9422,11 +11034,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Y6, Y6, Y6
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Y6
 	VMOVUPS Y6, Y6
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Y7
 	VDIVPS       Y0, Y7, Y7
 	VMULPS       Y7, Y1, Y8
@@ -9445,20 +11057,10 @@ past5:
 	VMAXPS       Y7, Y6, Y7
 	VCMPPS       $0x03, Y6, Y6, Y8
 	VBLENDVPS    Y8, Y6, Y7, Y6
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x0f, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -9476,20 +11078,10 @@ past6:
 	VMAXPS       Y7, Y6, Y7
 	VCMPPS       $0x03, Y6, Y6, Y8
 	VBLENDVPS    Y8, Y6, Y7, Y6
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q       $0x0f, 64(CX), R8
-	ADDQ         R8, DX
+resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -9504,38 +11096,18 @@ past7:
 	VMAXPS       Y7, Y6, Y7
 	VCMPPS       $0x03, Y6, Y6, Y8
 	VBLENDVPS    Y8, Y6, Y7, Y6
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch11
 
-past8:
-	IMUL3Q     $0x0f, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Y6, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past9
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+resume12:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (SI)
+	SUBQ    $0x09, DX
+	JS      prefetch13
 
-past9:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9556,73 +11128,188 @@ past9:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume14
+
 // func avx2Float32CopyV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32CopyV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32CopyV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    32(AX), DI
-	ADDQ    72(AX), R8
-	DECQ    R9
-	JNZ     loop4
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R10
-	LEAQ       numbers1<>+32(SB), R9
-	NEGQ       R10
-	VMOVUPS    (R9)(R10*4), Y0
-	VMASKMOVPS (R8), Y0, Y1
-	VMASKMOVPS Y1, Y0, (DI)
+	JE         past7
+	MOVQ       184(AX), R11
+	LEAQ       numbers1<>+32(SB), R10
+	NEGQ       R11
+	VMOVUPS    (R10)(R11*4), Y0
+	VMASKMOVPS (R9), Y0, Y1
+	VMASKMOVPS Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers1<>+0(SB)/4, $0xbf800000
 DATA numbers1<>+4(SB)/4, $0xbf800000
@@ -9643,350 +11330,475 @@ DATA numbers1<>+60(SB)/4, $0x00000000
 GLOBL numbers1<>(SB), RODATA|NOPTR, $64
 
 // func avx2Float32CopyS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32CopyS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32CopyS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VBROADCASTSS (R9), Y0
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VBROADCASTSS (R8), Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32NegV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32NegV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32NegV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R8), Y0
+	VMOVUPS      (R9), Y0
 	VBROADCASTSS numbers2<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VMASKMOVPS   (R8), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VMASKMOVPS   (R9), Y0, Y1
 	VBROADCASTSS numbers2<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers2<>+0(SB)/4, $0x80000000
 GLOBL numbers2<>(SB), RODATA|NOPTR, $4
 
 // func avx2Float32NegS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32NegS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32NegS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R9), Y0
 	VBROADCASTSS numbers2<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VBROADCASTSS (R8), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
 	VBROADCASTSS numbers2<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32AbsV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32AbsV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32AbsV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R8), Y0
+	VMOVUPS      (R9), Y0
 	VBROADCASTSS numbers2<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VMASKMOVPS   (R8), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VMASKMOVPS   (R9), Y0, Y1
 	VBROADCASTSS numbers2<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32AbsS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32AbsS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32AbsS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R9), Y0
 	VBROADCASTSS numbers2<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VBROADCASTSS (R8), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
 	VBROADCASTSS numbers2<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32SqrtV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32SqrtV(SB), NOSPLIT, $24-16
+TEXT ·avx2Float32SqrtV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10005,51 +11817,44 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS    (R10), Y0
-	VSQRTPS    Y0, Y0
-	VMOVUPS    Y0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R12
-	MOVQ       24(CX), R13
-	SHRQ       $0x10, R12
-	LEAQ       (R13)(R12*8), R12
-	MOVQ       (R12), R12
-	PREFETCHT1 (R12)
+	VMOVUPS (R9), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x07, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past6
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPS    (R11)(R12*4), Y0
-	VMASKMOVPS (R10), Y0, Y1
+	JE         past7
+	MOVQ       184(AX), R11
+	LEAQ       numbers1<>+32(SB), R10
+	NEGQ       R11
+	VMOVUPS    (R10)(R11*4), Y0
+	VMASKMOVPS (R9), Y0, Y1
 	VSQRTPS    Y1, Y1
-	VMASKMOVPS Y1, Y0, (R9)
+	VMASKMOVPS Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10057,16 +11862,34 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
 // func avx2Float32SqrtS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32SqrtS(SB), NOSPLIT, $24-16
+TEXT ·avx2Float32SqrtS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10085,51 +11908,44 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R9), Y0
 	VSQRTPS      Y0, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R10), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
 	VSQRTPS      Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10137,16 +11953,34 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
 // func avx2Float32ExpVV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpVV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ExpVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10171,18 +12005,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R11), Y0
-	VMOVUPS      (R12), Y1
+	VMOVUPS      (R10), Y0
+	VMOVUPS      (R11), Y1
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -10224,34 +12059,26 @@ loop4:
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R11), Y0, Y1
-	VMASKMOVPS   (R12), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VMASKMOVPS   (R11), Y0, Y2
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -10293,14 +12120,14 @@ past3:
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10310,9 +12137,27 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 DATA numbers3<>+0(SB)/4, $0xc2d20000
 GLOBL numbers3<>(SB), RODATA|NOPTR, $4
@@ -10355,10 +12200,10 @@ GLOBL numbers15<>(SB), RODATA|NOPTR, $4
 
 // func avx2Float32ExpSV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpSV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ExpSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10383,18 +12228,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R11), Y0
-	VMOVUPS      (R12), Y1
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -10436,34 +12282,26 @@ loop4:
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R11), Y1
-	VMASKMOVPS   (R12), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -10505,14 +12343,14 @@ past3:
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10522,16 +12360,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32ExpVS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpVS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ExpVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10556,18 +12412,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R11), Y0
-	VBROADCASTSS (R12), Y1
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -10609,34 +12466,26 @@ loop4:
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R11), Y0, Y1
-	VBROADCASTSS (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -10678,14 +12527,14 @@ past3:
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10695,16 +12544,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32ExpSS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ExpSS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ExpSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10729,18 +12596,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R11), Y0
-	VBROADCASTSS (R12), Y1
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -10782,34 +12650,26 @@ loop4:
 	VADDPS       Y1, Y0, Y0
 	VPSLLD       $0x17, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R11), Y1
-	VBROADCASTSS (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS numbers3<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -10851,14 +12711,14 @@ past3:
 	VADDPS       Y2, Y1, Y1
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10868,16 +12728,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
 // func avx2Float32LogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32LogV(SB), NOSPLIT, $24-16
+TEXT ·avx2Float32LogV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10896,16 +12774,17 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Y0
+	VMOVUPS      (R9), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS numbers16<>+0(SB), Y2
@@ -10965,32 +12844,24 @@ loop4:
 	VBROADCASTSS numbers28<>+0(SB), Y4
 	VFMADD231PS  Y0, Y4, Y3
 	VBLENDVPS    Y1, Y2, Y3, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VMASKMOVPS   (R9), Y0, Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPS       $0x11, Y2, Y1, Y2
 	VBROADCASTSS numbers16<>+0(SB), Y3
@@ -11050,13 +12921,13 @@ past3:
 	VBROADCASTSS numbers28<>+0(SB), Y5
 	VFMADD231PS  Y1, Y5, Y4
 	VBLENDVPS    Y2, Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -11064,9 +12935,27 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers16<>+0(SB)/4, $0x7fc00000
 GLOBL numbers16<>(SB), RODATA|NOPTR, $4
@@ -11109,10 +12998,10 @@ GLOBL numbers28<>(SB), RODATA|NOPTR, $4
 
 // func avx2Float32LogS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32LogS(SB), NOSPLIT, $24-16
+TEXT ·avx2Float32LogS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11131,16 +13020,17 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R9), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS numbers16<>+0(SB), Y2
@@ -11200,32 +13090,24 @@ loop4:
 	VBROADCASTSS numbers28<>+0(SB), Y4
 	VFMADD231PS  Y0, Y4, Y3
 	VBLENDVPS    Y1, Y2, Y3, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R10), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPS       $0x11, Y2, Y1, Y2
 	VBROADCASTSS numbers16<>+0(SB), Y3
@@ -11285,13 +13167,13 @@ past3:
 	VBROADCASTSS numbers28<>+0(SB), Y5
 	VFMADD231PS  Y1, Y5, Y4
 	VBLENDVPS    Y2, Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -11299,1100 +13181,1468 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32BinadeV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32BinadeV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32BinadeV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R8), Y0
+	VMOVUPS      (R9), Y0
 	VBROADCASTSS numbers19<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VMASKMOVPS   (R8), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VMASKMOVPS   (R9), Y0, Y1
 	VBROADCASTSS numbers19<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32BinadeS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32BinadeS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32BinadeS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R9), Y0
 	VBROADCASTSS numbers19<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y0
-	VBROADCASTSS (R8), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
 	VBROADCASTSS numbers19<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (DI)
+	VMASKMOVPS   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float32AddVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32AddVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32AddVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS (R9), Y0
-	VMOVUPS (R10), Y1
+	VMOVUPS (R10), Y0
+	VMOVUPS (R11), Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPS Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPS    (R11)(R12*4), Y0
-	VMASKMOVPS (R9), Y0, Y1
-	VMASKMOVPS (R10), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPS    (R12)(R13*4), Y0
+	VMASKMOVPS (R10), Y0, Y1
+	VMASKMOVPS (R11), Y0, Y2
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (R8)
+	VMASKMOVPS Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32AddSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32AddSV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32AddSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
 	VADDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32AddVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32AddVS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32AddVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
 	VADDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32AddSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32AddSS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32AddSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
 	VADDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32SubVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SubVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SubVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS (R9), Y0
-	VMOVUPS (R10), Y1
+	VMOVUPS (R10), Y0
+	VMOVUPS (R11), Y1
 	VSUBPS  Y1, Y0, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPS Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPS    (R11)(R12*4), Y0
-	VMASKMOVPS (R9), Y0, Y1
-	VMASKMOVPS (R10), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPS    (R12)(R13*4), Y0
+	VMASKMOVPS (R10), Y0, Y1
+	VMASKMOVPS (R11), Y0, Y2
 	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (R8)
+	VMASKMOVPS Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32SubSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SubSV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SubSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
 	VSUBPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32SubVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SubVS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SubVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
 	VSUBPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32SubSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SubSS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SubSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
 	VSUBPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
 // func avx2Float32MulVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MulVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MulVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS (R9), Y0
-	VMOVUPS (R10), Y1
+	VMOVUPS (R10), Y0
+	VMOVUPS (R11), Y1
 	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPS Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPS    (R11)(R12*4), Y0
-	VMASKMOVPS (R9), Y0, Y1
-	VMASKMOVPS (R10), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPS    (R12)(R13*4), Y0
+	VMASKMOVPS (R10), Y0, Y1
+	VMASKMOVPS (R11), Y0, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (R8)
+	VMASKMOVPS Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32MulSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MulSV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MulSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32MulVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MulVS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MulVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32MulSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MulSS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MulSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32DivVV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivVV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32DivVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12417,56 +14667,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS    (R11), Y0
-	VMOVUPS    (R12), Y1
-	VDIVPS     Y1, Y0, Y0
-	VMOVUPS    Y0, (R10)
-	ADDQ       32(AX), R10
-	ADDQ       72(AX), R11
-	ADDQ       112(AX), R12
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R14
-	MOVQ       24(CX), R15
-	SHRQ       $0x10, R14
-	LEAQ       (R15)(R14*8), R14
-	MOVQ       (R14), R14
-	PREFETCHT1 (R14)
+	VMOVUPS (R10), Y0
+	VMOVUPS (R11), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x07, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past6
-	MOVQ       184(AX), R14
-	LEAQ       numbers1<>+32(SB), R13
-	NEGQ       R14
-	VMOVUPS    (R13)(R14*4), Y0
-	VMASKMOVPS (R11), Y0, Y1
-	VMASKMOVPS (R12), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPS    (R12)(R13*4), Y0
+	VMASKMOVPS (R10), Y0, Y1
+	VMASKMOVPS (R11), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (R10)
+	VMASKMOVPS Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12476,16 +14719,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32DivSV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivSV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32DivSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12510,56 +14771,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R11), Y0
-	VMOVUPS      (R12), Y1
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R11), Y1
-	VMASKMOVPS   (R12), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12569,16 +14823,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32DivVS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivVS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32DivVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12603,56 +14875,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R11), Y0
-	VBROADCASTSS (R12), Y1
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R11), Y0, Y1
-	VBROADCASTSS (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12662,16 +14927,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32DivSS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float32DivSS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32DivSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12696,56 +14979,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R11), Y0
-	VBROADCASTSS (R12), Y1
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R11), Y1
-	VBROADCASTSS (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
 	VDIVPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (R10)
+	VMASKMOVPS   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12755,2864 +15031,3682 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float32MaxVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MaxVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MaxVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS   (R9), Y0
-	VMOVUPS   (R10), Y1
-	VMAXPS    Y1, Y0, Y1
-	VCMPPS    $0x03, Y0, Y0, Y2
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVUPS   Y0, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPS    (R11)(R12*4), Y0
-	VMASKMOVPS (R9), Y0, Y1
-	VMASKMOVPS (R10), Y0, Y2
-	VMAXPS     Y2, Y1, Y2
-	VCMPPS     $0x03, Y1, Y1, Y3
-	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MaxSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MaxSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
-	VMAXPS       Y1, Y0, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
-	VMAXPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MaxVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MaxVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VMAXPS       Y1, Y0, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
-	VMAXPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MaxSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MaxSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VMAXPS       Y1, Y0, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
-	VMAXPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MinVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MinVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS   (R9), Y0
-	VMOVUPS   (R10), Y1
-	VMINPS    Y1, Y0, Y1
-	VCMPPS    $0x03, Y0, Y0, Y2
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVUPS   Y0, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPS    (R11)(R12*4), Y0
-	VMASKMOVPS (R9), Y0, Y1
-	VMASKMOVPS (R10), Y0, Y2
-	VMINPS     Y2, Y1, Y2
-	VCMPPS     $0x03, Y1, Y1, Y3
-	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MinSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MinSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
-	VMINPS       Y1, Y0, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
-	VMINPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MinVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MinVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VMINPS       Y1, Y0, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
-	VMINPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MinSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32MinSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VMINPS       Y1, Y0, Y1
-	VCMPPS       $0x03, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
-	VMINPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32LessVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32LessVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Y0
-	VMOVUPS      (R10), Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VMASKMOVPS   (R10), Y0, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32LessSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32LessSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32LessVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32LessVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32LessSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32LessSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32EqualVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32EqualVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Y0
-	VMOVUPS      (R10), Y1
-	VCMPPS       $0x00, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VMASKMOVPS   (R10), Y0, Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32EqualSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32EqualSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VMOVUPS      (R10), Y1
-	VCMPPS       $0x00, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VMASKMOVPS   (R10), Y0, Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32EqualVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32EqualVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VCMPPS       $0x00, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VMASKMOVPS   (R9), Y0, Y1
-	VBROADCASTSS (R10), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32EqualSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32EqualSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Y0
-	VBROADCASTSS (R10), Y1
-	VCMPPS       $0x00, Y1, Y0, Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPS      (R11)(R12*4), Y0
-	VBROADCASTSS (R9), Y1
-	VBROADCASTSS (R10), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddVVV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS     (R10), Y0
-	VMOVUPS     (R11), Y1
-	VMOVUPS     (R12), Y2
-	VFMADD231PS Y0, Y1, Y2
-	VMOVUPS     Y2, (R9)
-	ADDQ        32(AX), R9
-	ADDQ        72(AX), R10
-	ADDQ        112(AX), R11
-	ADDQ        152(AX), R12
-	DECQ        R13
-	JNZ         loop4
-
-past3:
-	CMPQ        184(AX), $0x00
-	JE          past5
-	MOVQ        184(AX), R14
-	LEAQ        numbers1<>+32(SB), R13
-	NEGQ        R14
-	VMOVUPS     (R13)(R14*4), Y0
-	VMASKMOVPS  (R10), Y0, Y1
-	VMASKMOVPS  (R11), Y0, Y2
-	VMASKMOVPS  (R12), Y0, Y3
-	VFMADD231PS Y1, Y2, Y3
-	VMASKMOVPS  Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddSVV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddSVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Y0
-	VMOVUPS      (R11), Y1
-	VMOVUPS      (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VMASKMOVPS   (R11), Y0, Y2
-	VMASKMOVPS   (R12), Y0, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddVSV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddVSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VMOVUPS      (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VBROADCASTSS (R11), Y2
-	VMASKMOVPS   (R12), Y0, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddSSV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddSSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VMOVUPS      (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R11), Y2
-	VMASKMOVPS   (R12), Y0, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddVVS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddVVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R10), Y0
-	VMOVUPS      (R11), Y1
-	VBROADCASTSS (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VMASKMOVPS   (R11), Y0, Y2
-	VBROADCASTSS (R12), Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddSVS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddSVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Y0
-	VMOVUPS      (R11), Y1
-	VBROADCASTSS (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VMASKMOVPS   (R11), Y0, Y2
-	VBROADCASTSS (R12), Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddVSS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddVSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VBROADCASTSS (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VBROADCASTSS (R11), Y2
-	VBROADCASTSS (R12), Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32MulAddSSS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float32MulAddSSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VBROADCASTSS (R12), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R11), Y2
-	VBROADCASTSS (R12), Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float32SelectVVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
 	VMOVUPS   (R10), Y0
 	VMOVUPS   (R11), Y1
-	VMOVUPS   (R12), Y2
-	VXORPD    Y3, Y3, Y3
-	VCMPPS    $0x04, Y3, Y0, Y0
-	VBLENDVPS Y0, Y1, Y2, Y0
+	VMAXPS    Y1, Y0, Y1
+	VCMPPS    $0x03, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (R9)
 	ADDQ      32(AX), R9
 	ADDQ      72(AX), R10
 	ADDQ      112(AX), R11
-	ADDQ      152(AX), R12
-	DECQ      R13
-	JNZ       loop4
+	SUBQ      $0x02, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R14
-	LEAQ       numbers1<>+32(SB), R13
-	NEGQ       R14
-	VMOVUPS    (R13)(R14*4), Y0
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPS    (R12)(R13*4), Y0
 	VMASKMOVPS (R10), Y0, Y1
 	VMASKMOVPS (R11), Y0, Y2
-	VMASKMOVPS (R12), Y0, Y3
+	VMAXPS     Y2, Y1, Y2
+	VCMPPS     $0x03, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MaxSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MaxSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
+	VMAXPS       Y1, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
+	VMAXPS       Y2, Y1, Y2
+	VCMPPS       $0x03, Y1, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MaxVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MaxVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y1, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y2, Y1, Y2
+	VCMPPS       $0x03, Y1, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MaxSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MaxSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VMAXPS       Y1, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
+	VMAXPS       Y2, Y1, Y2
+	VCMPPS       $0x03, Y1, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MinVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MinVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS   (R10), Y0
+	VMOVUPS   (R11), Y1
+	VMINPS    Y1, Y0, Y1
+	VCMPPS    $0x03, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVUPS   Y0, (R9)
+	ADDQ      32(AX), R9
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
+	SUBQ      $0x02, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ       184(AX), $0x00
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPS    (R12)(R13*4), Y0
+	VMASKMOVPS (R10), Y0, Y1
+	VMASKMOVPS (R11), Y0, Y2
+	VMINPS     Y2, Y1, Y2
+	VCMPPS     $0x03, Y1, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMASKMOVPS Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MinSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MinSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
+	VMINPS       Y1, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
+	VMINPS       Y2, Y1, Y2
+	VCMPPS       $0x03, Y1, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MinVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MinVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VMINPS       Y1, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
+	VMINPS       Y2, Y1, Y2
+	VCMPPS       $0x03, Y1, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MinSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32MinSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VMINPS       Y1, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
+	VMINPS       Y2, Y1, Y2
+	VCMPPS       $0x03, Y1, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32LessVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32LessVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Y0
+	VMOVUPS      (R11), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VMASKMOVPS   (R11), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32LessSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32LessSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32LessVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32LessVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32LessSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32LessSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32EqualVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32EqualVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Y0
+	VMOVUPS      (R11), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VMASKMOVPS   (R11), Y0, Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32EqualSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32EqualSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VMASKMOVPS   (R11), Y0, Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32EqualVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32EqualVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VMASKMOVPS   (R10), Y0, Y1
+	VBROADCASTSS (R11), Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32EqualSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32EqualSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VBROADCASTSS numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPS      (R12)(R13*4), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R11), Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float32MulAddVVV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS     (R11), Y0
+	VMOVUPS     (R12), Y1
+	VMOVUPS     (R13), Y2
+	VFMADD231PS Y0, Y1, Y2
+	VMOVUPS     Y2, (R10)
+	ADDQ        32(AX), R10
+	ADDQ        72(AX), R11
+	ADDQ        112(AX), R12
+	ADDQ        152(AX), R13
+	SUBQ        $0x02, DX
+	JS          prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ        184(AX), $0x00
+	JE          past7
+	MOVQ        184(AX), R15
+	LEAQ        numbers1<>+32(SB), R14
+	NEGQ        R15
+	VMOVUPS     (R14)(R15*4), Y0
+	VMASKMOVPS  (R11), Y0, Y1
+	VMASKMOVPS  (R12), Y0, Y2
+	VMASKMOVPS  (R13), Y0, Y3
+	VFMADD231PS Y1, Y2, Y3
+	VMASKMOVPS  Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddSVV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddSVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (R12), Y1
+	VMOVUPS      (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VMASKMOVPS   (R13), Y0, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddVSV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddVSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VMOVUPS      (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VBROADCASTSS (R12), Y2
+	VMASKMOVPS   (R13), Y0, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddSSV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddSSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VMOVUPS      (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R12), Y2
+	VMASKMOVPS   (R13), Y0, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddVVS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddVVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y1
+	VBROADCASTSS (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VBROADCASTSS (R13), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddSVS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddSVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (R12), Y1
+	VBROADCASTSS (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VBROADCASTSS (R13), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddVSS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddVSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VBROADCASTSS (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VBROADCASTSS (R12), Y2
+	VBROADCASTSS (R13), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32MulAddSSS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32MulAddSSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VBROADCASTSS (R13), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R12), Y2
+	VBROADCASTSS (R13), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float32SelectVVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS   (R11), Y0
+	VMOVUPS   (R12), Y1
+	VMOVUPS   (R13), Y2
+	VXORPD    Y3, Y3, Y3
+	VCMPPS    $0x04, Y3, Y0, Y0
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      32(AX), R10
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
+	SUBQ      $0x02, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ       184(AX), $0x00
+	JE         past7
+	MOVQ       184(AX), R15
+	LEAQ       numbers1<>+32(SB), R14
+	NEGQ       R15
+	VMOVUPS    (R14)(R15*4), Y0
+	VMASKMOVPS (R11), Y0, Y1
+	VMASKMOVPS (R12), Y0, Y2
+	VMASKMOVPS (R13), Y0, Y3
 	VXORPD     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y1, Y1
 	VBLENDVPS  Y1, Y2, Y3, Y1
-	VMASKMOVPS Y1, Y0, (R9)
+	VMASKMOVPS Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectSVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectSVV(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectSVV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
-	VMOVUPS      (R11), Y1
-	VMOVUPS      (R12), Y2
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (R12), Y1
+	VMOVUPS      (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VMASKMOVPS   (R11), Y0, Y2
-	VMASKMOVPS   (R12), Y0, Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VMASKMOVPS   (R13), Y0, Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectVSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectVSV(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectVSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VMOVUPS      (R12), Y2
+	VMOVUPS      (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VMOVUPS      (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VBROADCASTSS (R11), Y2
-	VMASKMOVPS   (R12), Y0, Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VBROADCASTSS (R12), Y2
+	VMASKMOVPS   (R13), Y0, Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectSSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectSSV(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectSSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VMOVUPS      (R12), Y2
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VMOVUPS      (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R11), Y2
-	VMASKMOVPS   (R12), Y0, Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R12), Y2
+	VMASKMOVPS   (R13), Y0, Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectVVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectVVS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectVVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Y0
-	VMOVUPS      (R11), Y1
-	VBROADCASTSS (R12), Y2
+	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y1
+	VBROADCASTSS (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VMASKMOVPS   (R11), Y0, Y2
-	VBROADCASTSS (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VBROADCASTSS (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectSVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectSVS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectSVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
-	VMOVUPS      (R11), Y1
-	VBROADCASTSS (R12), Y2
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (R12), Y1
+	VBROADCASTSS (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VMASKMOVPS   (R11), Y0, Y2
-	VBROADCASTSS (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VMASKMOVPS   (R12), Y0, Y2
+	VBROADCASTSS (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectVSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectVSS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectVSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VBROADCASTSS (R12), Y2
+	VMOVUPS      (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VBROADCASTSS (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VMASKMOVPS   (R10), Y0, Y1
-	VBROADCASTSS (R11), Y2
-	VBROADCASTSS (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VMASKMOVPS   (R11), Y0, Y1
+	VBROADCASTSS (R12), Y2
+	VBROADCASTSS (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32SelectSSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float32SelectSSS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float32SelectSSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R11), Y1
-	VBROADCASTSS (R12), Y2
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R12), Y1
+	VBROADCASTSS (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPS      (R13)(R14*4), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R11), Y2
-	VBROADCASTSS (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPS      (R14)(R15*4), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R12), Y2
+	VBROADCASTSS (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPS       $0x04, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)
+	VMASKMOVPS   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float32ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15642,38 +18736,30 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VADDPS     Y0, Y2, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VADDPS     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Y2
+	VADDPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Y2
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
@@ -15687,16 +18773,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15726,40 +18830,32 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VADDPS     Y0, Y2, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VADDPS     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Y2
+	VADDPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Y2
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ       184(AX), $0x00
-	JE         past7
+	JE         past8
 	MOVQ       184(AX), R10
 	LEAQ       numbers1<>+32(SB), R9
 	NEGQ       R10
@@ -15771,7 +18867,7 @@ past6:
 	VMOVUPS    Y1, Y1
 	ADDQ       72(AX), R8
 
-past7:
+past8:
 	VADDPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -15791,16 +18887,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15847,31 +18961,23 @@ loop4:
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x03, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
@@ -15888,16 +18994,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15944,33 +19068,25 @@ loop4:
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x03, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	CMPQ        184(AX), $0x00
-	JE          past7
+	JE          past8
 	MOVQ        184(AX), R12
 	LEAQ        numbers1<>+32(SB), R11
 	NEGQ        R12
@@ -15985,7 +19101,7 @@ past6:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -16008,16 +19124,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float32ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16064,31 +19198,23 @@ loop4:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
@@ -16105,16 +19231,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float32ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16161,33 +19305,25 @@ loop4:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R12
 	LEAQ         numbers1<>+32(SB), R11
 	NEGQ         R12
@@ -16202,7 +19338,7 @@ past6:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -16225,16 +19361,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float32ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16352,24 +19506,16 @@ loop4:
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
 	ADDQ         72(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
@@ -16414,7 +19560,7 @@ past3:
 	VMOVUPS      Y2, Y2
 	ADDQ         72(AX), R8
 
-past6:
+past7:
 	VMULPS       Y1, Y0, Y0
 	VPSRLD       $0x17, Y0, Y1
 	VBROADCASTSS numbers18<>+0(SB), Y4
@@ -16468,16 +19614,34 @@ past6:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16595,24 +19759,16 @@ loop4:
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
 	ADDQ         72(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS numbers2<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
@@ -16657,9 +19813,9 @@ past3:
 	VMOVUPS      Y2, Y2
 	ADDQ         72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -16710,7 +19866,7 @@ past6:
 	VMOVUPS      Y3, Y3
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPS       Y1, Y0, Y0
 	VPSRLD       $0x17, Y0, Y1
 	VBROADCASTSS numbers18<>+0(SB), Y4
@@ -16770,16 +19926,34 @@ past7:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16809,38 +19983,30 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VMULPS     Y0, Y2, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VMULPS     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Y2
+	VMULPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Y2
+	VMULPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VMULPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
@@ -16854,16 +20020,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16893,40 +20077,32 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VMULPS     Y0, Y2, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VMULPS     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Y2
+	VMULPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Y2
+	VMULPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -16938,7 +20114,7 @@ past6:
 	VMOVUPS      Y1, Y1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -16958,16 +20134,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16997,36 +20191,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VMAXPS     Y0, Y2, Y0
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y0, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VMAXPS     Y1, Y2, Y1
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Y2
+	VMAXPS    Y0, Y2, Y0
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Y2
+	VMAXPS    Y1, Y2, Y1
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -17034,7 +20220,7 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMAXPS    Y0, Y1, Y0
 	VCMPPS    $0x03, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
@@ -17050,16 +20236,34 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17089,36 +20293,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VMAXPS     Y0, Y2, Y0
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y0, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VMAXPS     Y1, Y2, Y1
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Y2
+	VMAXPS    Y0, Y2, Y0
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Y2
+	VMAXPS    Y1, Y2, Y1
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -17126,9 +20322,9 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -17142,7 +20338,7 @@ past6:
 	VMOVUPS      Y1, Y1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMAXPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y1, Y1, Y2
 	VBLENDVPS  Y2, Y1, Y0, Y0
@@ -17170,16 +20366,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17209,36 +20423,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VMINPS     Y0, Y2, Y0
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y0, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VMINPS     Y1, Y2, Y1
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Y2
+	VMINPS    Y0, Y2, Y0
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Y2
+	VMINPS    Y1, Y2, Y1
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -17246,7 +20452,7 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMINPS    Y0, Y1, Y0
 	VCMPPS    $0x03, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
@@ -17262,16 +20468,34 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17301,36 +20525,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Y2
-	VMINPS     Y0, Y2, Y0
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y0, Y0
-	VMOVUPS    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Y2
-	VMINPS     Y1, Y2, Y1
-	VCMPPS     $0x03, Y2, Y2, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Y2
+	VMINPS    Y0, Y2, Y0
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Y2
+	VMINPS    Y1, Y2, Y1
+	VCMPPS    $0x03, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -17338,9 +20554,9 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -17354,7 +20570,7 @@ past6:
 	VMOVUPS      Y1, Y1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMINPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y1, Y1, Y2
 	VBLENDVPS  Y2, Y1, Y0, Y0
@@ -17382,9 +20598,27 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float32Transpose(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -17498,19 +20732,19 @@ TEXT ·avx2Float32LoadPart(SB), NOSPLIT, $64-16
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPS (DX)(BX*4), Y0
-	MOVQ    48(CX), DX
+	MOVQ    64(CX), DX
 	MOVQ    (CX), BX
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    72(CX), SI
+	MOVQ    80(CX), SI
 	IMULQ   56(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	LEAQ    80(CX), DI
+	LEAQ    88(CX), DI
 	MOVQ    160(AX), R8
 
 loop2:
@@ -17580,41 +20814,49 @@ loop3:
 	VMOVUPS    Y12, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Y15, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x0c, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float32Load1(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Load1(SB), NOSPLIT, $64-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	MOVQ    48(CX), DX
+	MOVQ    64(CX), DX
 	MOVQ    (CX), BX
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    72(CX), SI
+	MOVQ    80(CX), SI
 	IMULQ   56(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
@@ -17623,7 +20865,7 @@ TEXT ·avx2Float32Load1(SB), NOSPLIT, $64-16
 	ADDQ    DI, SI
 	CMPQ    56(AX), $0x04
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
@@ -17639,7 +20881,7 @@ loop3:
 	JMP     done1
 
 scattered2:
-	LEAQ 80(CX), DI
+	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
 loop4:
@@ -17689,50 +20931,58 @@ loop5:
 	VPERM2F128 $0x20, Y1, Y0, Y0
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Y0, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x0c, DX
+	JS         prefetch6
 
-past6:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop5
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop5
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop4
 
 done1:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
 
 // func avx2Float32Load2(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Load2(SB), NOSPLIT, $64-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -17787,48 +21037,56 @@ loop3:
 	VMOVUPS    Y0, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Y2, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x0c, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float32Load4(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Load4(SB), NOSPLIT, $64-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -17897,48 +21155,56 @@ loop3:
 	VMOVUPS    Y8, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Y10, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x0c, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float32Load8(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Load8(SB), NOSPLIT, $64-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -18011,29 +21277,37 @@ loop3:
 	VMOVUPS    Y11, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Y14, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x0c, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float32StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -18044,21 +21318,21 @@ TEXT ·avx2Float32StorePart(SB), NOSPLIT, $64-16
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPS (DX)(BX*4), Y0
-	LEAQ    2132(CX), DX
+	LEAQ    2140(CX), DX
 	VXORPD  Y1, Y1, Y1
-	MOVQ    48(CX), BX
+	MOVQ    64(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    72(CX), DI
+	MOVQ    80(CX), DI
 	IMULQ   56(AX), DI
 	MOVQ    (CX), R8
 	MOVQ    40(AX), R9
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	LEAQ    80(CX), R8
+	LEAQ    88(CX), R8
 	MOVQ    160(AX), R9
 
 loop2:
@@ -18140,56 +21414,64 @@ loop3:
 	VMASKMOVPS  Y4, Y0, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMASKMOVPS  Y2, Y0, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x0c, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x24, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPS    $0x03, Y1, Y1, Y1
 	VMOVMSKPS Y1, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y1, Y1, Y1
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float32Store1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32Store1(SB), NOSPLIT, $64-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	LEAQ    2132(CX), DX
+	LEAQ    2140(CX), DX
 	VXORPD  Y0, Y0, Y0
-	MOVQ    48(CX), BX
+	MOVQ    64(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    72(CX), DI
+	MOVQ    80(CX), DI
 	IMULQ   56(AX), DI
 	MOVQ    (CX), R8
 	MOVQ    40(AX), R9
@@ -18198,7 +21480,7 @@ TEXT ·avx2Float32Store1(SB), NOSPLIT, $64-16
 	ADDQ    R8, DI
 	CMPQ    56(AX), $0x04
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
@@ -18220,7 +21502,7 @@ loop3:
 	TESTL       R10, R10
 	JZ          past5
 	ORL         R10, (DX)
-	ORL         R10, 2196(CX)
+	ORL         R10, 2204(CX)
 
 past5:
 past4:
@@ -18232,7 +21514,7 @@ past4:
 	JMP    done1
 
 scattered2:
-	LEAQ 80(CX), R8
+	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
 loop6:
@@ -18286,34 +21568,24 @@ loop7:
 	VMOVSS      X6, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVSS      X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past8
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, BX
+	JS          prefetch8
 
-past8:
-	IMUL3Q    $0x0c, 64(CX), R12
-	ADDQ      R12, BX
+resume9:
 	ADDQ      $0x24, R10
 	DECQ      R11
 	JNZ       loop7
 	CMPB      208(AX), $0x00
-	JE        past9
+	JE        past10
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past10
+	JZ        past11
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past11:
 past10:
-past9:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
@@ -18321,30 +21593,48 @@ past9:
 	JNZ    loop6
 
 done1:
-	MOVQ BX, 48(CX)
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
 
 // func avx2Float32Store2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32Store2(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -18401,63 +21691,71 @@ loop3:
 	VMOVSD      X2, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVSD      X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x0c, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x24, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float32Store4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32Store4(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -18522,63 +21820,71 @@ loop3:
 	VMOVUPD     X3, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x0c, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x24, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float32Store8(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32Store8(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -18663,42 +21969,50 @@ loop3:
 	VMOVUPD     Y3, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     Y1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x0c, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x24, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float32Check(args *byte, frame *byte)
 // Requires: AVX, AVX2
@@ -18712,7 +22026,7 @@ TEXT ·avx2Float32Check(SB), NOSPLIT, $0-16
 	VMOVSD       200(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
-	LEAQ         2132(CX), BX
+	LEAQ         2140(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -18722,7 +22036,7 @@ loop1:
 	TESTL     DI, DI
 	JZ        past2
 	ORL       DI, (BX)
-	ORL       DI, 2196(CX)
+	ORL       DI, 2204(CX)
 
 past2:
 	ADDQ 16(AX), DX

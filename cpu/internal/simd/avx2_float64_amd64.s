@@ -9,7 +9,7 @@
 TEXT ·avx2Float64ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -42,66 +42,86 @@ loop3:
 	VFMADD231PD Y1, Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -126,63 +146,39 @@ TEXT ·avx2Float64SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y1
 	VMOVUPD      (SI), Y2
 	VFNMADD231PD Y1, Y2, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Y1
-	VMULPD     Y1, Y0, Y0
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Y1
+	VMULPD  Y1, Y0, Y0
+	SUBQ    $0x02, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x02, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	MOVQ    16(AX), BX
@@ -195,16 +191,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -246,68 +296,88 @@ loop3:
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceV1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -350,68 +420,88 @@ loop3:
 	VFMADD231PD Y1, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -448,24 +538,16 @@ loop3:
 	VFMADD231PD Y2, Y3, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
@@ -475,45 +557,73 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -538,30 +648,22 @@ TEXT ·avx2Float64SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      (SI), Y3
 	VFNMADD231PD Y2, Y3, Y0
@@ -569,22 +671,14 @@ loop4:
 	VFNMADD231PD Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y2
 	VMULPD       Y2, Y0, Y0
@@ -594,18 +688,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y2
 	VMULPD       Y2, Y1, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -620,16 +706,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -676,24 +816,16 @@ loop3:
 	VFMADD231PD Y3, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
@@ -703,47 +835,75 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceV1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -792,24 +952,16 @@ loop3:
 	VFMADD231PD Y2, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
@@ -819,47 +971,75 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -899,24 +1079,16 @@ loop3:
 	VFMADD231PD Y3, Y4, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -930,9 +1102,9 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -940,37 +1112,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -995,32 +1195,24 @@ TEXT ·avx2Float64SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (SI), Y4
 	VFNMADD231PD Y3, Y4, Y0
@@ -1030,22 +1222,14 @@ loop4:
 	VFNMADD231PD Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y0, Y0
@@ -1063,18 +1247,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y2, Y2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x05, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1091,16 +1267,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1151,24 +1381,16 @@ loop3:
 	VFMADD231PD Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -1182,9 +1404,9 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1192,39 +1414,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1261,24 +1511,16 @@ loop3:
 	VFMADD231PD Y3, Y4, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -1288,45 +1530,73 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1351,30 +1621,22 @@ TEXT ·avx2Float64SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      (BX)(SI*1), Y3
 	VMOVUPD      (DI), Y4
@@ -1382,38 +1644,22 @@ loop4:
 	VFNMADD231PD Y3, Y4, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Y2
-	VMULPD     Y2, Y0, Y0
-	VMULPD     Y2, Y1, Y1
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Y2
+	VMULPD  Y2, Y0, Y0
+	VMULPD  Y2, Y1, Y1
+	SUBQ    $0x03, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -1428,16 +1674,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1483,24 +1783,16 @@ loop3:
 	VFMADD231PD Y4, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -1510,47 +1802,75 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1599,24 +1919,16 @@ loop3:
 	VFMADD231PD Y2, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x03, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -1626,47 +1938,75 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1709,24 +2049,16 @@ loop3:
 	VFMADD231PD Y5, Y6, Y3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -1743,9 +2075,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -1754,37 +2086,65 @@ past6:
 	VMOVUPD Y2, (BX)
 	VMOVUPD Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1809,34 +2169,26 @@ TEXT ·avx2Float64SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	VMOVUPD    (BX)(SI*1), Y3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD (BX)(SI*1), Y3
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y4
 	VMOVUPD      (BX)(SI*1), Y5
 	VMOVUPD      (DI), Y6
@@ -1847,22 +2199,14 @@ loop4:
 	VFNMADD231PD Y5, Y6, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y4
 	VMULPD       Y4, Y0, Y0
@@ -1875,18 +2219,10 @@ past3:
 	VMOVUPD      (BX), Y4
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -1904,16 +2240,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1966,24 +2356,16 @@ loop3:
 	VFMADD231PD Y6, Y4, Y3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2000,9 +2382,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2011,39 +2393,67 @@ past6:
 	VMOVUPD Y2, (BX)
 	VMOVUPD Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceV2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2102,24 +2512,16 @@ loop3:
 	VFMADD231PD Y4, Y4, Y3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2136,9 +2538,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2147,39 +2549,67 @@ past6:
 	VMOVUPD Y2, (BX)
 	VMOVUPD Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2227,24 +2657,16 @@ loop3:
 	VFMADD231PD Y7, Y8, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2268,9 +2690,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2282,37 +2704,65 @@ past6:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2337,37 +2787,29 @@ TEXT ·avx2Float64SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	VMOVUPD    (BX)(SI*1), Y3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y4
-	VMOVUPD    (BX)(SI*1), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD (BX)(SI*1), Y3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y4
+	VMOVUPD (BX)(SI*1), Y5
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(SI*1), Y7
 	VMOVUPD      (DI), Y8
@@ -2381,22 +2823,14 @@ loop4:
 	VFNMADD231PD Y7, Y8, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y0, Y0
@@ -2420,20 +2854,10 @@ past3:
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2454,16 +2878,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2522,24 +3000,16 @@ loop3:
 	VFMADD231PD Y8, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2563,9 +3033,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2577,39 +3047,67 @@ past6:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2649,24 +3147,16 @@ loop3:
 	VFMADD231PD Y5, Y6, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2679,46 +3169,74 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2743,31 +3261,23 @@ TEXT ·avx2Float64SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (BX)(SI*1), Y4
 	VMOVUPD      (BX)(SI*2), Y5
@@ -2777,39 +3287,23 @@ loop4:
 	VFNMADD231PD Y5, Y6, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Y3
-	VMULPD     Y3, Y0, Y0
-	VMULPD     Y3, Y1, Y1
-	VMULPD     Y3, Y2, Y2
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Y3
+	VMULPD  Y3, Y0, Y0
+	VMULPD  Y3, Y1, Y1
+	VMULPD  Y3, Y2, Y2
+	SUBQ    $0x05, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2825,16 +3319,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2883,24 +3431,16 @@ loop3:
 	VFMADD231PD Y6, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2913,48 +3453,76 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3008,24 +3576,16 @@ loop3:
 	VFMADD231PD Y3, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3038,48 +3598,76 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3127,24 +3715,16 @@ loop3:
 	VFMADD231PD Y8, Y9, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3167,9 +3747,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3180,37 +3760,65 @@ past6:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3235,36 +3843,28 @@ TEXT ·avx2Float64SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y3
-	VMOVUPD    (BX)(SI*1), Y4
-	VMOVUPD    (BX)(SI*2), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD (BX)(SI*2), Y5
+	SUBQ    $0x05, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x05, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(SI*1), Y7
 	VMOVUPD      (BX)(SI*2), Y8
@@ -3278,22 +3878,14 @@ loop4:
 	VFNMADD231PD Y8, Y9, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y0, Y0
@@ -3309,20 +3901,10 @@ past3:
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3342,16 +3924,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3409,24 +4045,16 @@ loop3:
 	VFMADD231PD Y9, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x05, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x05, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3449,9 +4077,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3462,39 +4090,67 @@ past6:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceV3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3562,24 +4218,16 @@ loop3:
 	VFMADD231PD Y6, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3602,9 +4250,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3615,39 +4263,67 @@ past6:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3702,24 +4378,16 @@ loop3:
 	VFMADD231PD Y11, Y12, Y8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3752,9 +4420,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3769,39 +4437,65 @@ past6:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3826,42 +4520,32 @@ TEXT ·avx2Float64SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y3
-	VMOVUPD    (BX)(SI*1), Y4
-	VMOVUPD    (BX)(SI*2), Y5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y6
-	VMOVUPD    (BX)(SI*1), Y7
-	VMOVUPD    (BX)(SI*2), Y8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD (BX)(SI*2), Y5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y6
+	VMOVUPD (BX)(SI*1), Y7
+	VMOVUPD (BX)(SI*2), Y8
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      (BX)(SI*1), Y10
 	VMOVUPD      (BX)(SI*2), Y11
@@ -3879,22 +4563,14 @@ loop4:
 	VFNMADD231PD Y11, Y12, Y8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y0, Y0
@@ -3924,20 +4600,10 @@ past3:
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0e, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3961,16 +4627,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64WeightedV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4036,24 +4756,16 @@ loop3:
 	VFMADD231PD Y12, Y9, Y8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4086,9 +4798,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -4103,41 +4815,67 @@ past6:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4176,66 +4914,86 @@ loop4:
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume6:
+	DECQ DI
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x01, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4260,63 +5018,39 @@ TEXT ·avx2Float64SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y1
 	VBROADCASTSD (SI), Y2
 	VFNMADD231PD Y1, Y2, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y1
 	VMULPD       Y1, Y0, Y0
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x02, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x02, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	MOVQ    16(AX), BX
@@ -4329,16 +5063,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4381,68 +5169,88 @@ loop3:
 	VFMADD231PD  Y1, Y1, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x02, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4487,24 +5295,16 @@ loop4:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
@@ -4514,45 +5314,73 @@ past3:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Y1, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x02, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4577,30 +5405,22 @@ TEXT ·avx2Float64SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y2
 	VBROADCASTSD (SI), Y3
 	VFNMADD231PD Y2, Y3, Y0
@@ -4608,22 +5428,14 @@ loop4:
 	VFNMADD231PD Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y2
 	VMULPD       Y2, Y0, Y0
@@ -4633,18 +5445,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y2
 	VMULPD       Y2, Y1, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -4659,16 +5463,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4717,24 +5575,16 @@ loop3:
 	VFMADD231PD  Y2, Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y3
@@ -4744,47 +5594,75 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Y1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4834,24 +5712,16 @@ loop4:
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -4865,9 +5735,9 @@ past3:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -4875,37 +5745,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x03, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4930,32 +5828,24 @@ TEXT ·avx2Float64SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y3
 	VBROADCASTSD (SI), Y4
 	VFNMADD231PD Y3, Y4, Y0
@@ -4965,22 +5855,14 @@ loop4:
 	VFNMADD231PD Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y0, Y0
@@ -4998,18 +5880,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y2, Y2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x05, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -5026,16 +5900,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5093,24 +6021,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y5
@@ -5128,9 +6048,9 @@ past3:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -5140,37 +6060,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y3, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5195,36 +6143,28 @@ TEXT ·avx2Float64SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Y0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	SUBQ    $0x05, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x05, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFNMADD231PD Y4, Y5, Y0
@@ -5237,22 +6177,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y0, Y0
@@ -5283,18 +6215,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y3, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -5313,16 +6237,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5367,24 +6345,16 @@ loop4:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5394,45 +6364,73 @@ past3:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x02, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5457,30 +6455,22 @@ TEXT ·avx2Float64SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      (BX)(SI*1), Y3
 	VBROADCASTSD (DI), Y4
@@ -5488,38 +6478,22 @@ loop4:
 	VFNMADD231PD Y3, Y4, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x03, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x03, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -5534,16 +6508,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5592,24 +6620,16 @@ loop3:
 	VFMADD231PD  Y2, Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5619,47 +6639,75 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y1, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5713,24 +6761,16 @@ loop4:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5747,9 +6787,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -5758,37 +6798,65 @@ past7:
 	VMOVUPD Y2, (BX)
 	VMOVUPD Y3, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5813,34 +6881,26 @@ TEXT ·avx2Float64SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	VMOVUPD    (BX)(SI*1), Y3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD (BX)(SI*1), Y3
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y4
 	VMOVUPD      (BX)(SI*1), Y5
 	VBROADCASTSD (DI), Y6
@@ -5851,22 +6911,14 @@ loop4:
 	VFNMADD231PD Y5, Y6, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y0, Y0
@@ -5879,18 +6931,10 @@ past3:
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -5908,16 +6952,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5976,24 +7074,16 @@ loop3:
 	VFMADD231PD  Y4, Y4, Y3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x04, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6010,9 +7100,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -6021,39 +7111,67 @@ past6:
 	VMOVUPD Y2, (BX)
 	VMOVUPD Y3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6115,24 +7233,16 @@ loop4:
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6156,9 +7266,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -6170,37 +7280,65 @@ past7:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6225,37 +7363,29 @@ TEXT ·avx2Float64SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	VMOVUPD    (BX)(SI*1), Y3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y4
-	VMOVUPD    (BX)(SI*1), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD (BX)(SI*1), Y3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y4
+	VMOVUPD (BX)(SI*1), Y5
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(SI*1), Y7
 	VBROADCASTSD (DI), Y8
@@ -6269,22 +7399,14 @@ loop4:
 	VFNMADD231PD Y7, Y8, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y0, Y0
@@ -6308,20 +7430,10 @@ past3:
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -6342,16 +7454,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6424,24 +7590,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6472,9 +7630,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -6489,37 +7647,65 @@ past7:
 	VMOVUPD Y6, (BX)
 	VMOVUPD Y7, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6544,44 +7730,34 @@ TEXT ·avx2Float64SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y2
-	VMOVUPD    (BX)(SI*1), Y3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y4
-	VMOVUPD    (BX)(SI*1), Y5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y6
-	VMOVUPD    (BX)(SI*1), Y7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD (BX)(SI*1), Y3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y4
+	VMOVUPD (BX)(SI*1), Y5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y6
+	VMOVUPD (BX)(SI*1), Y7
+	SUBQ    $0x0a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      (BX)(SI*1), Y9
 	VBROADCASTSD (DI), Y10
@@ -6599,22 +7775,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y0, Y0
@@ -6655,20 +7823,10 @@ past3:
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -6692,16 +7850,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6750,24 +7962,16 @@ loop4:
 	VFMADD231PD  Y5, Y6, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6780,46 +7984,74 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x03, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6844,31 +8076,23 @@ TEXT ·avx2Float64SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (BX)(SI*1), Y4
 	VMOVUPD      (BX)(SI*2), Y5
@@ -6878,39 +8102,23 @@ loop4:
 	VFNMADD231PD Y5, Y6, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x05, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -6926,16 +8134,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6989,24 +8251,16 @@ loop3:
 	VFMADD231PD  Y3, Y3, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x04, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7019,48 +8273,76 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7121,24 +8403,16 @@ loop4:
 	VFMADD231PD  Y8, Y9, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7161,9 +8435,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -7174,37 +8448,65 @@ past7:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7229,36 +8531,28 @@ TEXT ·avx2Float64SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y3
-	VMOVUPD    (BX)(SI*1), Y4
-	VMOVUPD    (BX)(SI*2), Y5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD (BX)(SI*2), Y5
+	SUBQ    $0x05, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x05, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(SI*1), Y7
 	VMOVUPD      (BX)(SI*2), Y8
@@ -7272,22 +8566,14 @@ loop4:
 	VFNMADD231PD Y8, Y9, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x05, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y0, Y0
@@ -7303,20 +8589,10 @@ past3:
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -7336,16 +8612,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7413,24 +8743,16 @@ loop3:
 	VFMADD231PD  Y6, Y6, Y5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7453,9 +8775,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -7466,39 +8788,67 @@ past6:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7570,24 +8920,16 @@ loop4:
 	VFMADD231PD  Y11, Y12, Y8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7620,9 +8962,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -7637,39 +8979,65 @@ past7:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x09, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7694,42 +9062,32 @@ TEXT ·avx2Float64SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y3
-	VMOVUPD    (BX)(SI*1), Y4
-	VMOVUPD    (BX)(SI*2), Y5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y6
-	VMOVUPD    (BX)(SI*1), Y7
-	VMOVUPD    (BX)(SI*2), Y8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD (BX)(SI*2), Y5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y6
+	VMOVUPD (BX)(SI*1), Y7
+	VMOVUPD (BX)(SI*2), Y8
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      (BX)(SI*1), Y10
 	VMOVUPD      (BX)(SI*2), Y11
@@ -7747,22 +9105,14 @@ loop4:
 	VFNMADD231PD Y11, Y12, Y8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y0, Y0
@@ -7792,20 +9142,10 @@ past3:
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0e, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -7829,16 +9169,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7924,24 +9318,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x07, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7984,9 +9370,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y11, Y12, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8005,39 +9391,65 @@ past7:
 	VMOVUPD Y10, (BX)(SI*1)
 	VMOVUPD Y11, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx2Float64SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8062,48 +9474,38 @@ TEXT ·avx2Float64SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Y0
-	VMOVUPD    (BX)(SI*1), Y1
-	VMOVUPD    (BX)(SI*2), Y2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y3
-	VMOVUPD    (BX)(SI*1), Y4
-	VMOVUPD    (BX)(SI*2), Y5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y6
-	VMOVUPD    (BX)(SI*1), Y7
-	VMOVUPD    (BX)(SI*2), Y8
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Y9
-	VMOVUPD    (BX)(SI*1), Y10
-	VMOVUPD    (BX)(SI*2), Y11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD (BX)(SI*2), Y5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y6
+	VMOVUPD (BX)(SI*1), Y7
+	VMOVUPD (BX)(SI*2), Y8
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y9
+	VMOVUPD (BX)(SI*1), Y10
+	VMOVUPD (BX)(SI*2), Y11
+	SUBQ    $0x0f, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0f, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      (BX)(SI*1), Y13
 	VMOVUPD      (BX)(SI*2), Y14
@@ -8126,22 +9528,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x07, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x07, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y0, Y0
@@ -8192,22 +9586,10 @@ past3:
 	VMULPD       Y12, Y9, Y9
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8235,16 +9617,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8277,66 +9713,86 @@ loop3:
 	VFMADD231PD Y1, Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64LowerWeighted1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerWeighted1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8378,68 +9834,88 @@ loop3:
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x02, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y2
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPD      Y2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64Factor1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8475,20 +9951,12 @@ loop3:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD Y1, Y1, Y0
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, DI
-	MOVQ         24(CX), R8
-	SHRQ         $0x10, DI
-	LEAQ         (R8)(DI*8), DI
-	MOVQ         (DI), DI
-	PREFETCHT1   (DI)
+	SUBQ         $0x01, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x01, 64(CX), DI
-	ADDQ   DI, DX
-	DECQ   SI
-	JNZ    loop3
+resume5:
+	DECQ SI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -8497,11 +9965,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Y1, Y1, Y1
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Y1
 	VMOVUPD Y1, Y1
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Y2
 	VDIVPD       Y0, Y2, Y2
 	VSQRTPD      Y0, Y0
@@ -8513,36 +9981,18 @@ past5:
 	VMAXPD       Y2, Y1, Y2
 	VCMPPD       $0x03, Y1, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q     $0x0f, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Y1, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+resume8:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (SI)
+	SUBQ    $0x02, DX
+	JS      prefetch9
 
-past7:
-	IMUL3Q  $0x02, 64(CX), BX
-	ADDQ    BX, DX
+resume10:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	MOVQ    16(AX), BX
@@ -8555,9 +10005,63 @@ past7:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), DI
+	ADDQ       $0x04, 48(CX)
+	CMPQ       DI, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, DI
+	ADDQ       24(CX), DI
+	MOVQ       (DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       8(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       16(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       24(DI), DI
+	PREFETCHT1 (DI)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 DATA numbers0<>+0(SB)/8, $0x3ff0000000000000
 GLOBL numbers0<>(SB), RODATA|NOPTR, $8
@@ -8567,7 +10071,7 @@ GLOBL numbers0<>(SB), RODATA|NOPTR, $8
 TEXT ·avx2Float64LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8608,24 +10112,16 @@ loop3:
 	VFMADD231PD Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -8639,9 +10135,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8649,37 +10145,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64LowerWeighted2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerWeighted2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8730,24 +10254,16 @@ loop3:
 	VFMADD231PD Y5, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -8761,9 +10277,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8771,39 +10287,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64Factor2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8847,20 +10391,12 @@ loop3:
 	VFNMADD231PD Y4, Y3, Y1
 	VFNMADD231PD Y4, Y4, Y2
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x02, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x02, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -8869,11 +10405,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Y3, Y3, Y3
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Y3
 	VMOVUPD Y3, Y3
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VDIVPD       Y0, Y4, Y4
 	VMULPD       Y4, Y1, Y5
@@ -8888,20 +10424,10 @@ past5:
 	VMAXPD       Y4, Y3, Y4
 	VCMPPD       $0x03, Y3, Y3, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x0f, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -8916,36 +10442,18 @@ past6:
 	VMAXPD       Y4, Y3, Y4
 	VCMPPD       $0x03, Y3, Y3, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y3
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q     $0x0f, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Y3, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+resume10:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (SI)
+	SUBQ    $0x05, DX
+	JS      prefetch11
 
-past8:
-	IMUL3Q  $0x05, 64(CX), BX
-	ADDQ    BX, DX
+resume12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8962,16 +10470,88 @@ past8:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume12
 
 // func avx2Float64LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9020,24 +10600,16 @@ loop3:
 	VFMADD231PD Y8, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9061,9 +10633,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9075,37 +10647,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerWeighted3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9165,24 +10765,16 @@ loop3:
 	VFMADD231PD Y9, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9206,9 +10798,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9220,39 +10812,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Y5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx2Float64Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9304,20 +10924,12 @@ loop3:
 	VFNMADD231PD Y8, Y7, Y4
 	VFNMADD231PD Y8, Y8, Y5
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -9326,11 +10938,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Y6, Y6, Y6
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Y6
 	VMOVUPD Y6, Y6
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Y7
 	VDIVPD       Y0, Y7, Y7
 	VMULPD       Y7, Y1, Y8
@@ -9349,20 +10961,10 @@ past5:
 	VMAXPD       Y7, Y6, Y7
 	VCMPPD       $0x03, Y6, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x0f, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -9380,20 +10982,10 @@ past6:
 	VMAXPD       Y7, Y6, Y7
 	VCMPPD       $0x03, Y6, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q       $0x0f, 64(CX), R8
-	ADDQ         R8, DX
+resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -9408,38 +11000,18 @@ past7:
 	VMAXPD       Y7, Y6, Y7
 	VCMPPD       $0x03, Y6, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x0f, DX
+	JS           prefetch11
 
-past8:
-	IMUL3Q     $0x0f, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Y6, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past9
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+resume12:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (SI)
+	SUBQ    $0x09, DX
+	JS      prefetch13
 
-past9:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9460,73 +11032,188 @@ past9:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume14
+
 // func avx2Float64CopyV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64CopyV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64CopyV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD (R8), Y0
-	VMOVUPD Y0, (DI)
-	ADDQ    32(AX), DI
-	ADDQ    72(AX), R8
-	DECQ    R9
-	JNZ     loop4
+	VMOVUPD (R9), Y0
+	VMOVUPD Y0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R10
-	LEAQ       numbers1<>+32(SB), R9
-	NEGQ       R10
-	VMOVUPD    (R9)(R10*8), Y0
-	VMASKMOVPD (R8), Y0, Y1
-	VMASKMOVPD Y1, Y0, (DI)
+	JE         past7
+	MOVQ       184(AX), R11
+	LEAQ       numbers1<>+32(SB), R10
+	NEGQ       R11
+	VMOVUPD    (R10)(R11*8), Y0
+	VMASKMOVPD (R9), Y0, Y1
+	VMASKMOVPD Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers1<>+0(SB)/8, $0xbff0000000000000
 DATA numbers1<>+8(SB)/8, $0xbff0000000000000
@@ -9539,350 +11226,475 @@ DATA numbers1<>+56(SB)/8, $0x0000000000000000
 GLOBL numbers1<>(SB), RODATA|NOPTR, $64
 
 // func avx2Float64CopyS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64CopyS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64CopyS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VBROADCASTSD (R9), Y0
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VBROADCASTSD (R8), Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64NegV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64NegV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64NegV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R8), Y0
+	VMOVUPD      (R9), Y0
 	VBROADCASTSD numbers2<>+0(SB), Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VMASKMOVPD   (R8), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VMASKMOVPD   (R9), Y0, Y1
 	VBROADCASTSD numbers2<>+0(SB), Y2
 	VXORPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers2<>+0(SB)/8, $0x8000000000000000
 GLOBL numbers2<>(SB), RODATA|NOPTR, $8
 
 // func avx2Float64NegS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64NegS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64NegS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Y0
+	VBROADCASTSD (R9), Y0
 	VBROADCASTSD numbers2<>+0(SB), Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VBROADCASTSD (R8), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
 	VBROADCASTSD numbers2<>+0(SB), Y2
 	VXORPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64AbsV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64AbsV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64AbsV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R8), Y0
+	VMOVUPD      (R9), Y0
 	VBROADCASTSD numbers2<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VMASKMOVPD   (R8), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VMASKMOVPD   (R9), Y0, Y1
 	VBROADCASTSD numbers2<>+0(SB), Y2
 	VANDNPD      Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64AbsS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64AbsS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64AbsS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Y0
+	VBROADCASTSD (R9), Y0
 	VBROADCASTSD numbers2<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VBROADCASTSD (R8), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
 	VBROADCASTSD numbers2<>+0(SB), Y2
 	VANDNPD      Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64SqrtV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64SqrtV(SB), NOSPLIT, $24-16
+TEXT ·avx2Float64SqrtV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9901,51 +11713,44 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD    (R10), Y0
-	VSQRTPD    Y0, Y0
-	VMOVUPD    Y0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R12
-	MOVQ       24(CX), R13
-	SHRQ       $0x10, R12
-	LEAQ       (R13)(R12*8), R12
-	MOVQ       (R12), R12
-	PREFETCHT1 (R12)
+	VMOVUPD (R9), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x07, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past6
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPD    (R11)(R12*8), Y0
-	VMASKMOVPD (R10), Y0, Y1
+	JE         past7
+	MOVQ       184(AX), R11
+	LEAQ       numbers1<>+32(SB), R10
+	NEGQ       R11
+	VMOVUPD    (R10)(R11*8), Y0
+	VMASKMOVPD (R9), Y0, Y1
 	VSQRTPD    Y1, Y1
-	VMASKMOVPD Y1, Y0, (R9)
+	VMASKMOVPD Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -9953,16 +11758,34 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
 // func avx2Float64SqrtS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64SqrtS(SB), NOSPLIT, $24-16
+TEXT ·avx2Float64SqrtS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9981,51 +11804,44 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R9), Y0
 	VSQRTPD      Y0, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R10), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
 	VSQRTPD      Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10033,16 +11849,34 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
 // func avx2Float64ExpVV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ExpVV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ExpVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10067,18 +11901,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R11), Y0
-	VMOVUPD      (R12), Y1
+	VMOVUPD      (R10), Y0
+	VMOVUPD      (R11), Y1
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -10132,34 +11967,26 @@ loop4:
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R11), Y0, Y1
-	VMASKMOVPD   (R12), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VMASKMOVPD   (R11), Y0, Y2
 	VSUBPD       Y2, Y1, Y1
 	VBROADCASTSD numbers3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -10213,14 +12040,14 @@ past3:
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10230,9 +12057,27 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 DATA numbers3<>+0(SB)/8, $0xc087700000000000
 GLOBL numbers3<>(SB), RODATA|NOPTR, $8
@@ -10290,10 +12135,10 @@ GLOBL numbers20<>(SB), RODATA|NOPTR, $8
 
 // func avx2Float64ExpSV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ExpSV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ExpSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10318,18 +12163,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R11), Y0
-	VMOVUPD      (R12), Y1
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -10383,34 +12229,26 @@ loop4:
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R11), Y1
-	VMASKMOVPD   (R12), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
 	VSUBPD       Y2, Y1, Y1
 	VBROADCASTSD numbers3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -10464,14 +12302,14 @@ past3:
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10481,16 +12319,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64ExpVS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ExpVS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ExpVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10515,18 +12371,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R11), Y0
-	VBROADCASTSD (R12), Y1
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -10580,34 +12437,26 @@ loop4:
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R11), Y0, Y1
-	VBROADCASTSD (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
 	VSUBPD       Y2, Y1, Y1
 	VBROADCASTSD numbers3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -10661,14 +12510,14 @@ past3:
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10678,16 +12527,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64ExpSS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64ExpSS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ExpSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10712,18 +12579,19 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R11), Y0
-	VBROADCASTSD (R12), Y1
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -10777,34 +12645,26 @@ loop4:
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R11), Y1
-	VBROADCASTSD (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
 	VSUBPD       Y2, Y1, Y1
 	VBROADCASTSD numbers3<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -10858,14 +12718,14 @@ past3:
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -10875,16 +12735,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
 // func avx2Float64LogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64LogV(SB), NOSPLIT, $24-16
+TEXT ·avx2Float64LogV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10903,16 +12781,17 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Y0
+	VMOVUPD      (R9), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD numbers21<>+0(SB), Y2
@@ -10983,32 +12862,24 @@ loop4:
 	VBROADCASTSD numbers7<>+0(SB), Y4
 	VFMADD231PD  Y0, Y4, Y3
 	VBLENDVPD    Y1, Y2, Y3, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VMASKMOVPD   (R9), Y0, Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
 	VBROADCASTSD numbers21<>+0(SB), Y3
@@ -11079,13 +12950,13 @@ past3:
 	VBROADCASTSD numbers7<>+0(SB), Y5
 	VFMADD231PD  Y1, Y5, Y4
 	VBLENDVPD    Y2, Y3, Y4, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -11093,9 +12964,27 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers21<>+0(SB)/8, $0x7ff8000000000001
 GLOBL numbers21<>(SB), RODATA|NOPTR, $8
@@ -11150,10 +13039,10 @@ GLOBL numbers37<>(SB), RODATA|NOPTR, $8
 
 // func avx2Float64LogS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float64LogS(SB), NOSPLIT, $24-16
+TEXT ·avx2Float64LogS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11172,16 +13061,17 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R9), Y0
 	VXORPD       Y1, Y1, Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD numbers21<>+0(SB), Y2
@@ -11252,32 +13142,24 @@ loop4:
 	VBROADCASTSD numbers7<>+0(SB), Y4
 	VFMADD231PD  Y0, Y4, Y3
 	VBLENDVPD    Y1, Y2, Y3, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R10), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
 	VXORPD       Y2, Y2, Y2
 	VCMPPD       $0x11, Y2, Y1, Y2
 	VBROADCASTSD numbers21<>+0(SB), Y3
@@ -11348,13 +13230,13 @@ past3:
 	VBROADCASTSD numbers7<>+0(SB), Y5
 	VFMADD231PD  Y1, Y5, Y4
 	VBLENDVPD    Y2, Y3, Y4, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -11362,1100 +13244,1468 @@ past6:
 	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64BinadeV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64BinadeV(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64BinadeV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R8), Y0
+	VMOVUPD      (R9), Y0
 	VBROADCASTSD numbers24<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VMASKMOVPD   (R8), Y0, Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VMASKMOVPD   (R9), Y0, Y1
 	VBROADCASTSD numbers24<>+0(SB), Y2
 	VANDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64BinadeS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64BinadeS(SB), NOSPLIT, $24-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64BinadeS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Y0
+	VBROADCASTSD (R9), Y0
 	VBROADCASTSD numbers24<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Y0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R10
-	LEAQ         numbers1<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y0
-	VBROADCASTSD (R8), Y1
+	JE           past7
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
 	VBROADCASTSD numbers24<>+0(SB), Y2
 	VANDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (DI)
+	VMASKMOVPD   Y1, Y0, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx2Float64AddVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64AddVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64AddVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD (R9), Y0
-	VMOVUPD (R10), Y1
+	VMOVUPD (R10), Y0
+	VMOVUPD (R11), Y1
 	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPD Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPD    (R11)(R12*8), Y0
-	VMASKMOVPD (R9), Y0, Y1
-	VMASKMOVPD (R10), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPD    (R12)(R13*8), Y0
+	VMASKMOVPD (R10), Y0, Y1
+	VMASKMOVPD (R11), Y0, Y2
 	VADDPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (R8)
+	VMASKMOVPD Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64AddSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64AddSV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64AddSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
 	VADDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64AddVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64AddVS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64AddVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
 	VADDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64AddSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64AddSS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64AddSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
 	VADDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64SubVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SubVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SubVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD (R9), Y0
-	VMOVUPD (R10), Y1
+	VMOVUPD (R10), Y0
+	VMOVUPD (R11), Y1
 	VSUBPD  Y1, Y0, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPD Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPD    (R11)(R12*8), Y0
-	VMASKMOVPD (R9), Y0, Y1
-	VMASKMOVPD (R10), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPD    (R12)(R13*8), Y0
+	VMASKMOVPD (R10), Y0, Y1
+	VMASKMOVPD (R11), Y0, Y2
 	VSUBPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (R8)
+	VMASKMOVPD Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64SubSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SubSV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SubSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
 	VSUBPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64SubVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SubVS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SubVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
 	VSUBPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64SubSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SubSS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SubSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
 	VSUBPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
 // func avx2Float64MulVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MulVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MulVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD (R9), Y0
-	VMOVUPD (R10), Y1
+	VMOVUPD (R10), Y0
+	VMOVUPD (R11), Y1
 	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPD Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x02, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPD    (R11)(R12*8), Y0
-	VMASKMOVPD (R9), Y0, Y1
-	VMASKMOVPD (R10), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPD    (R12)(R13*8), Y0
+	VMASKMOVPD (R10), Y0, Y1
+	VMASKMOVPD (R11), Y0, Y2
 	VMULPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (R8)
+	VMASKMOVPD Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64MulSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MulSV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MulSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
 	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
 	VMULPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64MulVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MulVS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MulVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
 	VMULPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64MulSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MulSS(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MulSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
 	VMULPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64DivVV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivVV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64DivVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12480,56 +14730,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD    (R11), Y0
-	VMOVUPD    (R12), Y1
-	VDIVPD     Y1, Y0, Y0
-	VMOVUPD    Y0, (R10)
-	ADDQ       32(AX), R10
-	ADDQ       72(AX), R11
-	ADDQ       112(AX), R12
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R14
-	MOVQ       24(CX), R15
-	SHRQ       $0x10, R14
-	LEAQ       (R15)(R14*8), R14
-	MOVQ       (R14), R14
-	PREFETCHT1 (R14)
+	VMOVUPD (R10), Y0
+	VMOVUPD (R11), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x07, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past6
-	MOVQ       184(AX), R14
-	LEAQ       numbers1<>+32(SB), R13
-	NEGQ       R14
-	VMOVUPD    (R13)(R14*8), Y0
-	VMASKMOVPD (R11), Y0, Y1
-	VMASKMOVPD (R12), Y0, Y2
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPD    (R12)(R13*8), Y0
+	VMASKMOVPD (R10), Y0, Y1
+	VMASKMOVPD (R11), Y0, Y2
 	VDIVPD     Y2, Y1, Y1
-	VMASKMOVPD Y1, Y0, (R10)
+	VMASKMOVPD Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12539,16 +14782,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64DivSV(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivSV(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64DivSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12573,56 +14834,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R11), Y0
-	VMOVUPD      (R12), Y1
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R11), Y1
-	VMASKMOVPD   (R12), Y0, Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12632,16 +14886,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64DivVS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivVS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64DivVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12666,56 +14938,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R11), Y0
-	VBROADCASTSD (R12), Y1
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R11), Y0, Y1
-	VBROADCASTSD (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12725,16 +14990,34 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64DivSS(args *byte, frame *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Float64DivSS(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64DivSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12759,56 +15042,49 @@ loop1:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R11), Y0
-	VBROADCASTSD (R12), Y1
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x07, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop4
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past6
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R11), Y1
-	VBROADCASTSD (R12), Y2
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
 	VDIVPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (R10)
+	VMASKMOVPD   Y1, Y0, (R9)
 
-past6:
+past7:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop2
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -12818,2864 +15094,3682 @@ past6:
 	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx2Float64MaxVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MaxVV(SB), NOSPLIT, $32-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MaxVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD   (R9), Y0
-	VMOVUPD   (R10), Y1
-	VMAXPD    Y1, Y0, Y1
-	VCMPPD    $0x03, Y0, Y0, Y2
-	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVUPD   Y0, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPD    (R11)(R12*8), Y0
-	VMASKMOVPD (R9), Y0, Y1
-	VMASKMOVPD (R10), Y0, Y2
-	VMAXPD     Y2, Y1, Y2
-	VCMPPD     $0x03, Y1, Y1, Y3
-	VBLENDVPD  Y3, Y1, Y2, Y1
-	VMASKMOVPD Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MaxSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MaxSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
-	VMAXPD       Y1, Y0, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
-	VMAXPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MaxVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MaxVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VMAXPD       Y1, Y0, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
-	VMAXPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MaxSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MaxSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VMAXPD       Y1, Y0, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
-	VMAXPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MinVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MinVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD   (R9), Y0
-	VMOVUPD   (R10), Y1
-	VMINPD    Y1, Y0, Y1
-	VCMPPD    $0x03, Y0, Y0, Y2
-	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVUPD   Y0, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R12
-	LEAQ       numbers1<>+32(SB), R11
-	NEGQ       R12
-	VMOVUPD    (R11)(R12*8), Y0
-	VMASKMOVPD (R9), Y0, Y1
-	VMASKMOVPD (R10), Y0, Y2
-	VMINPD     Y2, Y1, Y2
-	VCMPPD     $0x03, Y1, Y1, Y3
-	VBLENDVPD  Y3, Y1, Y2, Y1
-	VMASKMOVPD Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MinSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MinSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
-	VMINPD       Y1, Y0, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
-	VMINPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MinVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MinVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VMINPD       Y1, Y0, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
-	VMINPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MinSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64MinSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VMINPD       Y1, Y0, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
-	VMINPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64LessVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64LessVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Y0
-	VMOVUPD      (R10), Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VMASKMOVPD   (R10), Y0, Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64LessSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64LessSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64LessVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64LessVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64LessSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64LessSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64EqualVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64EqualVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Y0
-	VMOVUPD      (R10), Y1
-	VCMPPD       $0x00, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VMASKMOVPD   (R10), Y0, Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64EqualSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64EqualSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VMOVUPD      (R10), Y1
-	VCMPPD       $0x00, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VMASKMOVPD   (R10), Y0, Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64EqualVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64EqualVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VCMPPD       $0x00, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VMASKMOVPD   (R9), Y0, Y1
-	VBROADCASTSD (R10), Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64EqualSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64EqualSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Y0
-	VBROADCASTSD (R10), Y1
-	VCMPPD       $0x00, Y1, Y0, Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R12
-	LEAQ         numbers1<>+32(SB), R11
-	NEGQ         R12
-	VMOVUPD      (R11)(R12*8), Y0
-	VBROADCASTSD (R9), Y1
-	VBROADCASTSD (R10), Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddVVV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD     (R10), Y0
-	VMOVUPD     (R11), Y1
-	VMOVUPD     (R12), Y2
-	VFMADD231PD Y0, Y1, Y2
-	VMOVUPD     Y2, (R9)
-	ADDQ        32(AX), R9
-	ADDQ        72(AX), R10
-	ADDQ        112(AX), R11
-	ADDQ        152(AX), R12
-	DECQ        R13
-	JNZ         loop4
-
-past3:
-	CMPQ        184(AX), $0x00
-	JE          past5
-	MOVQ        184(AX), R14
-	LEAQ        numbers1<>+32(SB), R13
-	NEGQ        R14
-	VMOVUPD     (R13)(R14*8), Y0
-	VMASKMOVPD  (R10), Y0, Y1
-	VMASKMOVPD  (R11), Y0, Y2
-	VMASKMOVPD  (R12), Y0, Y3
-	VFMADD231PD Y1, Y2, Y3
-	VMASKMOVPD  Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddSVV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddSVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Y0
-	VMOVUPD      (R11), Y1
-	VMOVUPD      (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VMASKMOVPD   (R11), Y0, Y2
-	VMASKMOVPD   (R12), Y0, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddVSV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddVSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VMOVUPD      (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VBROADCASTSD (R11), Y2
-	VMASKMOVPD   (R12), Y0, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddSSV(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddSSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VMOVUPD      (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R11), Y2
-	VMASKMOVPD   (R12), Y0, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddVVS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddVVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R10), Y0
-	VMOVUPD      (R11), Y1
-	VBROADCASTSD (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VMASKMOVPD   (R11), Y0, Y2
-	VBROADCASTSD (R12), Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddSVS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddSVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Y0
-	VMOVUPD      (R11), Y1
-	VBROADCASTSD (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VMASKMOVPD   (R11), Y0, Y2
-	VBROADCASTSD (R12), Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddVSS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddVSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VBROADCASTSD (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VBROADCASTSD (R11), Y2
-	VBROADCASTSD (R12), Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64MulAddSSS(args *byte, frame *byte)
-// Requires: AVX, FMA3
-TEXT ·avx2Float64MulAddSSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VBROADCASTSD (R12), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R11), Y2
-	VBROADCASTSD (R12), Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx2Float64SelectVVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
 	VMOVUPD   (R10), Y0
 	VMOVUPD   (R11), Y1
-	VMOVUPD   (R12), Y2
-	VXORPD    Y3, Y3, Y3
-	VCMPPD    $0x04, Y3, Y0, Y0
-	VBLENDVPD Y0, Y1, Y2, Y0
+	VMAXPD    Y1, Y0, Y1
+	VCMPPD    $0x03, Y0, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPD   Y0, (R9)
 	ADDQ      32(AX), R9
 	ADDQ      72(AX), R10
 	ADDQ      112(AX), R11
-	ADDQ      152(AX), R12
-	DECQ      R13
-	JNZ       loop4
+	SUBQ      $0x02, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ       184(AX), $0x00
-	JE         past5
-	MOVQ       184(AX), R14
-	LEAQ       numbers1<>+32(SB), R13
-	NEGQ       R14
-	VMOVUPD    (R13)(R14*8), Y0
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPD    (R12)(R13*8), Y0
 	VMASKMOVPD (R10), Y0, Y1
 	VMASKMOVPD (R11), Y0, Y2
-	VMASKMOVPD (R12), Y0, Y3
+	VMAXPD     Y2, Y1, Y2
+	VCMPPD     $0x03, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMASKMOVPD Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MaxSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MaxSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
+	VMAXPD       Y1, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
+	VMAXPD       Y2, Y1, Y2
+	VCMPPD       $0x03, Y1, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MaxVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MaxVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y1, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y2, Y1, Y2
+	VCMPPD       $0x03, Y1, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MaxSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MaxSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VMAXPD       Y1, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
+	VMAXPD       Y2, Y1, Y2
+	VCMPPD       $0x03, Y1, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MinVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MinVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD   (R10), Y0
+	VMOVUPD   (R11), Y1
+	VMINPD    Y1, Y0, Y1
+	VCMPPD    $0x03, Y0, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, (R9)
+	ADDQ      32(AX), R9
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
+	SUBQ      $0x02, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ       184(AX), $0x00
+	JE         past7
+	MOVQ       184(AX), R13
+	LEAQ       numbers1<>+32(SB), R12
+	NEGQ       R13
+	VMOVUPD    (R12)(R13*8), Y0
+	VMASKMOVPD (R10), Y0, Y1
+	VMASKMOVPD (R11), Y0, Y2
+	VMINPD     Y2, Y1, Y2
+	VCMPPD     $0x03, Y1, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMASKMOVPD Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MinSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MinSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
+	VMINPD       Y1, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
+	VMINPD       Y2, Y1, Y2
+	VCMPPD       $0x03, Y1, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MinVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MinVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VMINPD       Y1, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
+	VMINPD       Y2, Y1, Y2
+	VCMPPD       $0x03, Y1, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MinSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64MinSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VMINPD       Y1, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
+	VMINPD       Y2, Y1, Y2
+	VCMPPD       $0x03, Y1, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64LessVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64LessVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Y0
+	VMOVUPD      (R11), Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VMASKMOVPD   (R11), Y0, Y2
+	VCMPPD       $0x11, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64LessSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64LessSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
+	VCMPPD       $0x11, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64LessVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64LessVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
+	VCMPPD       $0x11, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64LessSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64LessSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
+	VCMPPD       $0x11, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64EqualVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64EqualVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Y0
+	VMOVUPD      (R11), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VMASKMOVPD   (R11), Y0, Y2
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64EqualSV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64EqualSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VMASKMOVPD   (R11), Y0, Y2
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64EqualVS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64EqualVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VMASKMOVPD   (R10), Y0, Y1
+	VBROADCASTSD (R11), Y2
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64EqualSS(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64EqualSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD numbers0<>+0(SB), Y1
+	VXORPD       Y2, Y2, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R13
+	LEAQ         numbers1<>+32(SB), R12
+	NEGQ         R13
+	VMOVUPD      (R12)(R13*8), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R11), Y2
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx2Float64MulAddVVV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD     (R11), Y0
+	VMOVUPD     (R12), Y1
+	VMOVUPD     (R13), Y2
+	VFMADD231PD Y0, Y1, Y2
+	VMOVUPD     Y2, (R10)
+	ADDQ        32(AX), R10
+	ADDQ        72(AX), R11
+	ADDQ        112(AX), R12
+	ADDQ        152(AX), R13
+	SUBQ        $0x02, DX
+	JS          prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ        184(AX), $0x00
+	JE          past7
+	MOVQ        184(AX), R15
+	LEAQ        numbers1<>+32(SB), R14
+	NEGQ        R15
+	VMOVUPD     (R14)(R15*8), Y0
+	VMASKMOVPD  (R11), Y0, Y1
+	VMASKMOVPD  (R12), Y0, Y2
+	VMASKMOVPD  (R13), Y0, Y3
+	VFMADD231PD Y1, Y2, Y3
+	VMASKMOVPD  Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddSVV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddSVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Y0
+	VMOVUPD      (R12), Y1
+	VMOVUPD      (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VMASKMOVPD   (R12), Y0, Y2
+	VMASKMOVPD   (R13), Y0, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddVSV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddVSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VMOVUPD      (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VBROADCASTSD (R12), Y2
+	VMASKMOVPD   (R13), Y0, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddSSV(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddSSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VMOVUPD      (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R12), Y2
+	VMASKMOVPD   (R13), Y0, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddVVS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddVVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R11), Y0
+	VMOVUPD      (R12), Y1
+	VBROADCASTSD (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R12), Y0, Y2
+	VBROADCASTSD (R13), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddSVS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddSVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Y0
+	VMOVUPD      (R12), Y1
+	VBROADCASTSD (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VMASKMOVPD   (R12), Y0, Y2
+	VBROADCASTSD (R13), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddVSS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddVSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VBROADCASTSD (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VBROADCASTSD (R12), Y2
+	VBROADCASTSD (R13), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64MulAddSSS(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64MulAddSSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VBROADCASTSD (R13), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R12), Y2
+	VBROADCASTSD (R13), Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx2Float64SelectVVV(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD   (R11), Y0
+	VMOVUPD   (R12), Y1
+	VMOVUPD   (R13), Y2
+	VXORPD    Y3, Y3, Y3
+	VCMPPD    $0x04, Y3, Y0, Y0
+	VBLENDVPD Y0, Y1, Y2, Y0
+	VMOVUPD   Y0, (R10)
+	ADDQ      32(AX), R10
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
+	SUBQ      $0x02, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ       184(AX), $0x00
+	JE         past7
+	MOVQ       184(AX), R15
+	LEAQ       numbers1<>+32(SB), R14
+	NEGQ       R15
+	VMOVUPD    (R14)(R15*8), Y0
+	VMASKMOVPD (R11), Y0, Y1
+	VMASKMOVPD (R12), Y0, Y2
+	VMASKMOVPD (R13), Y0, Y3
 	VXORPD     Y4, Y4, Y4
 	VCMPPD     $0x04, Y4, Y1, Y1
 	VBLENDVPD  Y1, Y2, Y3, Y1
-	VMASKMOVPD Y1, Y0, (R9)
+	VMASKMOVPD Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectSVV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectSVV(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectSVV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
-	VMOVUPD      (R11), Y1
-	VMOVUPD      (R12), Y2
+	VBROADCASTSD (R11), Y0
+	VMOVUPD      (R12), Y1
+	VMOVUPD      (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VMASKMOVPD   (R11), Y0, Y2
-	VMASKMOVPD   (R12), Y0, Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VMASKMOVPD   (R12), Y0, Y2
+	VMASKMOVPD   (R13), Y0, Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectVSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectVSV(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectVSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VMOVUPD      (R12), Y2
+	VMOVUPD      (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VMOVUPD      (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VBROADCASTSD (R11), Y2
-	VMASKMOVPD   (R12), Y0, Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VBROADCASTSD (R12), Y2
+	VMASKMOVPD   (R13), Y0, Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectSSV(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectSSV(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectSSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VMOVUPD      (R12), Y2
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VMOVUPD      (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R11), Y2
-	VMASKMOVPD   (R12), Y0, Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R12), Y2
+	VMASKMOVPD   (R13), Y0, Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectVVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectVVS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectVVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Y0
-	VMOVUPD      (R11), Y1
-	VBROADCASTSD (R12), Y2
+	VMOVUPD      (R11), Y0
+	VMOVUPD      (R12), Y1
+	VBROADCASTSD (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VMASKMOVPD   (R11), Y0, Y2
-	VBROADCASTSD (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VMASKMOVPD   (R12), Y0, Y2
+	VBROADCASTSD (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectSVS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectSVS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectSVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
-	VMOVUPD      (R11), Y1
-	VBROADCASTSD (R12), Y2
+	VBROADCASTSD (R11), Y0
+	VMOVUPD      (R12), Y1
+	VBROADCASTSD (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VMASKMOVPD   (R11), Y0, Y2
-	VBROADCASTSD (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VMASKMOVPD   (R12), Y0, Y2
+	VBROADCASTSD (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectVSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectVSS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectVSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VBROADCASTSD (R12), Y2
+	VMOVUPD      (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VBROADCASTSD (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VMASKMOVPD   (R10), Y0, Y1
-	VBROADCASTSD (R11), Y2
-	VBROADCASTSD (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VMASKMOVPD   (R11), Y0, Y1
+	VBROADCASTSD (R12), Y2
+	VBROADCASTSD (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64SelectSSS(args *byte, frame *byte)
-// Requires: AVX
-TEXT ·avx2Float64SelectSSS(SB), NOSPLIT, $40-16
+// Requires: AVX, MMX+
+TEXT ·avx2Float64SelectSSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R11), Y1
-	VBROADCASTSD (R12), Y2
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R12), Y1
+	VBROADCASTSD (R13), Y2
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Y0, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x02, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         184(AX), R14
-	LEAQ         numbers1<>+32(SB), R13
-	NEGQ         R14
-	VMOVUPD      (R13)(R14*8), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R11), Y2
-	VBROADCASTSD (R12), Y3
+	JE           past7
+	MOVQ         184(AX), R15
+	LEAQ         numbers1<>+32(SB), R14
+	NEGQ         R15
+	VMOVUPD      (R14)(R15*8), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R12), Y2
+	VBROADCASTSD (R13), Y3
 	VXORPD       Y4, Y4, Y4
 	VCMPPD       $0x04, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (R9)
+	VMASKMOVPD   Y1, Y0, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx2Float64ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15705,38 +18799,30 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VADDPD     Y0, Y2, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Y2
+	VADDPD  Y0, Y2, Y0
+	VMOVUPD Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPD Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
@@ -15750,16 +18836,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15789,40 +18893,32 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VADDPD     Y0, Y2, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Y2
+	VADDPD  Y0, Y2, Y0
+	VMOVUPD Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPD Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ       184(AX), $0x00
-	JE         past7
+	JE         past8
 	MOVQ       184(AX), R10
 	LEAQ       numbers1<>+32(SB), R9
 	NEGQ       R10
@@ -15834,7 +18930,7 @@ past6:
 	VMOVUPD    Y1, Y1
 	ADDQ       72(AX), R8
 
-past7:
+past8:
 	VADDPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -15852,16 +18948,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15908,31 +19022,23 @@ loop4:
 	VFMADD231PD Y2, Y3, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x03, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
@@ -15949,16 +19055,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16005,33 +19129,25 @@ loop4:
 	VFMADD231PD Y2, Y3, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x03, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	CMPQ        184(AX), $0x00
-	JE          past7
+	JE          past8
 	MOVQ        184(AX), R12
 	LEAQ        numbers1<>+32(SB), R11
 	NEGQ        R12
@@ -16046,7 +19162,7 @@ past6:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -16067,16 +19183,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float64ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16123,31 +19257,23 @@ loop4:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
@@ -16164,16 +19290,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16220,33 +19364,25 @@ loop4:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R12
 	LEAQ         numbers1<>+32(SB), R11
 	NEGQ         R12
@@ -16261,7 +19397,7 @@ past6:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -16282,16 +19418,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx2Float64ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float64ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16409,24 +19563,16 @@ loop4:
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
 	ADDQ         72(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
@@ -16471,7 +19617,7 @@ past3:
 	VMOVUPD      Y2, Y2
 	ADDQ         72(AX), R8
 
-past6:
+past7:
 	VMULPD       Y1, Y0, Y0
 	VPSRLQ       $0x34, Y0, Y1
 	VBROADCASTSD numbers23<>+0(SB), Y4
@@ -16536,16 +19682,34 @@ past6:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16663,24 +19827,16 @@ loop4:
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
 	ADDQ         72(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x03, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPD      (R8), Y4
 	VBROADCASTSD numbers2<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
@@ -16725,9 +19881,9 @@ past3:
 	VMOVUPD      Y2, Y2
 	ADDQ         72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -16778,7 +19934,7 @@ past6:
 	VMOVUPD      Y3, Y3
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPD       Y1, Y0, Y0
 	VPSRLQ       $0x34, Y0, Y1
 	VBROADCASTSD numbers23<>+0(SB), Y4
@@ -16847,16 +20003,34 @@ past7:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16886,38 +20060,30 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VMULPD     Y0, Y2, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VMULPD     Y1, Y2, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Y2
+	VMULPD  Y0, Y2, Y0
+	VMOVUPD Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Y2
+	VMULPD  Y1, Y2, Y1
+	VMOVUPD Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VMULPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
@@ -16931,16 +20097,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16970,40 +20154,32 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VMULPD     Y0, Y2, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VMULPD     Y1, Y2, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Y2
+	VMULPD  Y0, Y2, Y0
+	VMOVUPD Y0, Y0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Y2
+	VMULPD  Y1, Y2, Y1
+	VMOVUPD Y1, Y1
+	ADDQ    72(AX), R8
+	SUBQ    $0x03, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -17015,7 +20191,7 @@ past6:
 	VMOVUPD      Y1, Y1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -17033,16 +20209,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17072,36 +20266,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VMAXPD     Y0, Y2, Y0
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y0, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VMAXPD     Y1, Y2, Y1
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Y2
+	VMAXPD    Y0, Y2, Y0
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VMOVUPD   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Y2
+	VMAXPD    Y1, Y2, Y1
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -17109,7 +20295,7 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMAXPD    Y0, Y1, Y0
 	VCMPPD    $0x03, Y1, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
@@ -17125,16 +20311,34 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17164,36 +20368,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VMAXPD     Y0, Y2, Y0
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y0, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VMAXPD     Y1, Y2, Y1
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Y2
+	VMAXPD    Y0, Y2, Y0
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VMOVUPD   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Y2
+	VMAXPD    Y1, Y2, Y1
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -17201,9 +20397,9 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -17217,7 +20413,7 @@ past6:
 	VMOVUPD      Y1, Y1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMAXPD     Y0, Y1, Y0
 	VCMPPD     $0x03, Y1, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
@@ -17241,16 +20437,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17280,36 +20494,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VMINPD     Y0, Y2, Y0
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y0, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VMINPD     Y1, Y2, Y1
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Y2
+	VMINPD    Y0, Y2, Y0
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VMOVUPD   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Y2
+	VMINPD    Y1, Y2, Y1
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -17317,7 +20523,7 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMINPD    Y0, Y1, Y0
 	VCMPPD    $0x03, Y1, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
@@ -17333,16 +20539,34 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17372,36 +20596,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Y2
-	VMINPD     Y0, Y2, Y0
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y0, Y0
-	VMOVUPD    Y0, Y0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Y2
-	VMINPD     Y1, Y2, Y1
-	VCMPPD     $0x03, Y2, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y1, Y1
-	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Y2
+	VMINPD    Y0, Y2, Y0
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VMOVUPD   Y0, Y0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Y2
+	VMINPD    Y1, Y2, Y1
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   Y1, Y1
+	ADDQ      72(AX), R8
+	SUBQ      $0x03, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x03, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -17409,9 +20625,9 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -17425,7 +20641,7 @@ past6:
 	VMOVUPD      Y1, Y1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMINPD     Y0, Y1, Y0
 	VCMPPD     $0x03, Y1, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
@@ -17449,9 +20665,27 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx2Float64Transpose(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -17525,19 +20759,19 @@ TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $32-16
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPD (DX)(BX*8), Y0
-	MOVQ    48(CX), DX
+	MOVQ    64(CX), DX
 	MOVQ    (CX), BX
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    72(CX), SI
+	MOVQ    80(CX), SI
 	IMULQ   56(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	LEAQ    80(CX), DI
+	LEAQ    88(CX), DI
 	MOVQ    160(AX), R8
 
 loop2:
@@ -17572,39 +20806,49 @@ loop3:
 	VMOVUPD    Y1, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Y7, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x06, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x14, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float64Load1(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64Load1(SB), NOSPLIT, $32-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	MOVQ    48(CX), DX
+	MOVQ    64(CX), DX
 	MOVQ    (CX), BX
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    72(CX), SI
+	MOVQ    80(CX), SI
 	IMULQ   56(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
@@ -17613,7 +20857,7 @@ TEXT ·avx2Float64Load1(SB), NOSPLIT, $32-16
 	ADDQ    DI, SI
 	CMPQ    56(AX), $0x08
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
@@ -17629,7 +20873,7 @@ loop3:
 	JMP     done1
 
 scattered2:
-	LEAQ 80(CX), DI
+	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
 loop4:
@@ -17660,48 +20904,58 @@ loop5:
 	VPERM2F128 $0x20, Y1, Y0, Y0
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Y0, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x06, DX
+	JS         prefetch6
 
-past6:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x14, R9
-	DECQ   R10
-	JNZ    loop5
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop5
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop4
 
 done1:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
 
 // func avx2Float64Load2(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64Load2(SB), NOSPLIT, $32-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -17737,46 +20991,56 @@ loop3:
 	VMOVUPD    Y0, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Y4, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x06, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x14, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float64Load4(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64Load4(SB), NOSPLIT, $32-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -17814,27 +21078,37 @@ loop3:
 	VMOVUPD    Y2, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Y6, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
-	MOVQ       (R11), R11
-	PREFETCHT1 (R11)
+	SUBQ       $0x06, DX
+	JS         prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x14, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
+resume5:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 // func avx2Float64StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -17845,21 +21119,21 @@ TEXT ·avx2Float64StorePart(SB), NOSPLIT, $32-16
 	LEAQ    numbers1<>+32(SB), DX
 	NEGQ    BX
 	VMOVUPD (DX)(BX*8), Y0
-	LEAQ    2132(CX), DX
+	LEAQ    2140(CX), DX
 	VXORPD  Y1, Y1, Y1
-	MOVQ    48(CX), BX
+	MOVQ    64(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    72(CX), DI
+	MOVQ    80(CX), DI
 	IMULQ   56(AX), DI
 	MOVQ    (CX), R8
 	MOVQ    40(AX), R9
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	LEAQ    80(CX), R8
+	LEAQ    88(CX), R8
 	MOVQ    160(AX), R9
 
 loop2:
@@ -17902,54 +21176,64 @@ loop3:
 	VMASKMOVPD  Y5, Y0, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMASKMOVPD  Y2, Y0, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x06, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x06, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x14, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPD    $0x03, Y1, Y1, Y1
 	VMOVMSKPD Y1, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y1, Y1, Y1
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float64Store1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float64Store1(SB), NOSPLIT, $32-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	LEAQ    2132(CX), DX
+	LEAQ    2140(CX), DX
 	VXORPD  Y0, Y0, Y0
-	MOVQ    48(CX), BX
+	MOVQ    64(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    72(CX), DI
+	MOVQ    80(CX), DI
 	IMULQ   56(AX), DI
 	MOVQ    (CX), R8
 	MOVQ    40(AX), R9
@@ -17958,7 +21242,7 @@ TEXT ·avx2Float64Store1(SB), NOSPLIT, $32-16
 	ADDQ    R8, DI
 	CMPQ    56(AX), $0x08
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
@@ -17980,7 +21264,7 @@ loop3:
 	TESTL       R10, R10
 	JZ          past5
 	ORL         R10, (DX)
-	ORL         R10, 2196(CX)
+	ORL         R10, 2204(CX)
 
 past5:
 past4:
@@ -17992,7 +21276,7 @@ past4:
 	JMP    done1
 
 scattered2:
-	LEAQ 80(CX), R8
+	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
 loop6:
@@ -18027,32 +21311,24 @@ loop7:
 	VMOVSD      X2, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMOVSD      X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past8
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x06, BX
+	JS          prefetch8
 
-past8:
-	IMUL3Q    $0x06, 64(CX), R12
-	ADDQ      R12, BX
+resume9:
 	ADDQ      $0x14, R10
 	DECQ      R11
 	JNZ       loop7
 	CMPB      208(AX), $0x00
-	JE        past9
+	JE        past10
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R10
 	TESTL     R10, R10
-	JZ        past10
+	JZ        past11
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past11:
 past10:
-past9:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
@@ -18060,30 +21336,48 @@ past9:
 	JNZ    loop6
 
 done1:
-	MOVQ BX, 48(CX)
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
 
 // func avx2Float64Store2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float64Store2(SB), NOSPLIT, $32-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -18121,61 +21415,71 @@ loop3:
 	VMOVUPD     X3, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMOVUPD     X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x06, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x06, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x14, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float64Store4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float64Store4(SB), NOSPLIT, $32-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Y0, Y0, Y0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -18221,40 +21525,50 @@ loop3:
 	VMOVUPD     Y4, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMOVUPD     Y1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x06, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q    $0x06, 64(CX), R12
-	ADDQ      R12, BX
+resume5:
 	ADDQ      $0x14, R10
 	DECQ      R11
 	JNZ       loop3
 	CMPB      208(AX), $0x00
-	JE        past5
+	JE        past6
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R10
 	TESTL     R10, R10
-	JZ        past6
+	JZ        past7
 	ORL       R10, (DX)
-	ORL       R10, 2196(CX)
+	ORL       R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx2Float64Check(args *byte, frame *byte)
 // Requires: AVX
@@ -18266,7 +21580,7 @@ TEXT ·avx2Float64Check(SB), NOSPLIT, $0-16
 	MOVQ         (DX)(BX*8), DX
 	ADDQ         8(AX), DX
 	VBROADCASTSD 200(AX), Y0
-	LEAQ         2132(CX), BX
+	LEAQ         2140(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -18276,7 +21590,7 @@ loop1:
 	TESTL     DI, DI
 	JZ        past2
 	ORL       DI, (BX)
-	ORL       DI, 2196(CX)
+	ORL       DI, 2204(CX)
 
 past2:
 	ADDQ 16(AX), DX

@@ -9,7 +9,7 @@
 TEXT ·avx512Float32ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -42,24 +42,16 @@ loop3:
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -67,43 +59,71 @@ past2:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -128,63 +148,39 @@ TEXT ·avx512Float32SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z1
 	VMOVUPS      (SI), Z2
 	VFNMADD231PS Z1, Z2, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Z1
-	VMULPS     Z1, Z0, Z0
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Z1
+	VMULPS  Z1, Z0, Z0
+	SUBQ    $0x03, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	MOVQ    16(AX), BX
@@ -197,16 +193,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -248,24 +298,16 @@ loop3:
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -273,45 +315,73 @@ past2:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -354,24 +424,16 @@ loop3:
 	VFMADD231PS Z1, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -379,45 +441,73 @@ past2:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -454,24 +544,16 @@ loop3:
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -483,45 +565,73 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -546,30 +656,22 @@ TEXT ·avx512Float32SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (SI), Z3
 	VFNMADD231PS Z2, Z3, Z0
@@ -577,22 +679,14 @@ loop4:
 	VFNMADD231PS Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z2
 	VMULPS       Z2, Z0, Z0
@@ -602,18 +696,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z2
 	VMULPS       Z2, Z1, Z1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -628,16 +714,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -684,24 +824,16 @@ loop3:
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -713,47 +845,75 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -802,24 +962,16 @@ loop3:
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -831,47 +983,75 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -911,24 +1091,16 @@ loop3:
 	VFMADD231PS Z3, Z4, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -944,9 +1116,9 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -954,37 +1126,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1009,32 +1209,24 @@ TEXT ·avx512Float32SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (SI), Z4
 	VFNMADD231PS Z3, Z4, Z0
@@ -1044,22 +1236,14 @@ loop4:
 	VFNMADD231PS Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z3
 	VMULPS       Z3, Z0, Z0
@@ -1077,20 +1261,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z3
 	VMULPS       Z3, Z2, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1107,16 +1281,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1167,24 +1395,16 @@ loop3:
 	VFMADD231PS Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -1200,9 +1420,9 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1210,39 +1430,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1288,26 +1536,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -1327,9 +1565,9 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1339,37 +1577,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z3, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1394,38 +1660,28 @@ TEXT ·avx512Float32SolveV1x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	SUBQ    $0x0a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (SI), Z5
 	VFNMADD231PS Z4, Z5, Z0
@@ -1438,24 +1694,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z0, Z0
@@ -1486,20 +1732,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1518,16 +1754,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1585,26 +1875,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -1624,9 +1904,9 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1636,39 +1916,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z3, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1705,24 +2013,16 @@ loop3:
 	VFMADD231PS Z3, Z4, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -1734,45 +2034,73 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1797,30 +2125,22 @@ TEXT ·avx512Float32SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (BX)(SI*1), Z3
 	VMOVUPS      (DI), Z4
@@ -1828,38 +2148,22 @@ loop4:
 	VFNMADD231PS Z3, Z4, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Z2
-	VMULPS     Z2, Z0, Z0
-	VMULPS     Z2, Z1, Z1
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z1, Z1
+	SUBQ    $0x06, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -1874,16 +2178,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1929,24 +2287,16 @@ loop3:
 	VFMADD231PS Z4, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -1958,47 +2308,75 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2047,24 +2425,16 @@ loop3:
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -2076,47 +2446,75 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2159,24 +2557,16 @@ loop3:
 	VFMADD231PS Z5, Z6, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -2195,9 +2585,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -2206,37 +2596,65 @@ past6:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2261,34 +2679,26 @@ TEXT ·avx512Float32SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (BX)(SI*1), Z5
 	VMOVUPS      (DI), Z6
@@ -2299,22 +2709,14 @@ loop4:
 	VFNMADD231PS Z5, Z6, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z0, Z0
@@ -2327,20 +2729,10 @@ past3:
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -2358,16 +2750,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2420,24 +2866,16 @@ loop3:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -2456,9 +2894,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -2467,39 +2905,67 @@ past6:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2558,24 +3024,16 @@ loop3:
 	VFMADD231PS Z4, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -2594,9 +3052,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -2605,39 +3063,67 @@ past6:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2685,26 +3171,16 @@ loop3:
 	VFMADD231PS Z7, Z8, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -2730,9 +3206,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -2744,39 +3220,65 @@ past6:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2801,39 +3303,29 @@ TEXT ·avx512Float32SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VMOVUPS      (DI), Z8
@@ -2847,24 +3339,14 @@ loop4:
 	VFNMADD231PS Z7, Z8, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z0, Z0
@@ -2888,22 +3370,10 @@ past3:
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -2924,16 +3394,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2992,26 +3516,16 @@ loop3:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -3037,9 +3551,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -3051,41 +3565,67 @@ past6:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3141,26 +3681,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -3193,9 +3723,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -3210,39 +3740,65 @@ past6:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3267,46 +3823,34 @@ TEXT ·avx512Float32SolveV2x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	SUBQ    $0x14, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(SI*1), Z9
 	VMOVUPS      (DI), Z10
@@ -3324,24 +3868,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z0, Z0
@@ -3382,22 +3916,10 @@ past3:
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -3421,16 +3943,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3498,26 +4074,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -3550,9 +4116,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -3567,41 +4133,67 @@ past6:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3641,24 +4233,16 @@ loop3:
 	VFMADD231PS Z5, Z6, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -3673,46 +4257,74 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 	VMOVUPS Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3737,31 +4349,23 @@ TEXT ·avx512Float32SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (BX)(SI*1), Z4
 	VMOVUPS      (BX)(SI*2), Z5
@@ -3771,41 +4375,23 @@ loop4:
 	VFNMADD231PS Z5, Z6, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Z3
-	VMULPS     Z3, Z0, Z0
-	VMULPS     Z3, Z1, Z1
-	VMULPS     Z3, Z2, Z2
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Z3
+	VMULPS  Z3, Z0, Z0
+	VMULPS  Z3, Z1, Z1
+	VMULPS  Z3, Z2, Z2
+	SUBQ    $0x09, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -3821,16 +4407,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3879,24 +4519,16 @@ loop3:
 	VFMADD231PS Z6, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -3911,48 +4543,76 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 	VMOVUPS Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4006,24 +4666,16 @@ loop3:
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -4038,48 +4690,76 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 	VMOVUPS Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4127,26 +4807,16 @@ loop3:
 	VFMADD231PS Z8, Z9, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -4171,9 +4841,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -4184,39 +4854,65 @@ past6:
 	VMOVUPS Z4, (BX)(SI*1)
 	VMOVUPS Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4241,38 +4937,28 @@ TEXT ·avx512Float32SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VMOVUPS      (BX)(SI*2), Z8
@@ -4286,24 +4972,14 @@ loop4:
 	VFNMADD231PS Z8, Z9, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z0, Z0
@@ -4319,22 +4995,10 @@ past3:
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -4354,16 +5018,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4421,26 +5139,16 @@ loop3:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -4465,9 +5173,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -4478,41 +5186,67 @@ past6:
 	VMOVUPS Z4, (BX)(SI*1)
 	VMOVUPS Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4580,26 +5314,16 @@ loop3:
 	VFMADD231PS Z6, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -4624,9 +5348,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -4637,41 +5361,67 @@ past6:
 	VMOVUPS Z4, (BX)(SI*1)
 	VMOVUPS Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4726,26 +5476,16 @@ loop3:
 	VFMADD231PS Z11, Z12, Z8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -4780,9 +5520,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z9, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -4797,41 +5537,65 @@ past6:
 	VMOVUPS Z7, (BX)(SI*1)
 	VMOVUPS Z8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4856,44 +5620,32 @@ TEXT ·avx512Float32SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	VMOVUPS    (BX)(SI*2), Z8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(SI*2), Z8
+	SUBQ    $0x12, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      (BX)(SI*1), Z10
 	VMOVUPS      (BX)(SI*2), Z11
@@ -4911,24 +5663,14 @@ loop4:
 	VFNMADD231PS Z11, Z12, Z8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z9
 	VMULPS       Z9, Z0, Z0
@@ -4958,24 +5700,10 @@ past3:
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x1b, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x1b, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -4999,16 +5727,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5074,26 +5856,16 @@ loop3:
 	VFMADD231PS Z12, Z9, Z8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -5128,9 +5900,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z9, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -5145,43 +5917,67 @@ past6:
 	VMOVUPS Z7, (BX)(SI*1)
 	VMOVUPS Z8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32ProductV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5246,26 +6042,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -5310,9 +6096,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -5331,41 +6117,65 @@ past6:
 	VMOVUPS Z10, (BX)(SI*1)
 	VMOVUPS Z11, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32SolveV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5390,52 +6200,38 @@ TEXT ·avx512Float32SolveV3x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	VMOVUPS    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z9
-	VMOVUPS    (BX)(SI*1), Z10
-	VMOVUPS    (BX)(SI*2), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z9
+	VMOVUPS (BX)(SI*1), Z10
+	VMOVUPS (BX)(SI*2), Z11
+	SUBQ    $0x1e, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(SI*1), Z13
 	VMOVUPS      (BX)(SI*2), Z14
@@ -5458,24 +6254,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z0, Z0
@@ -5526,24 +6312,10 @@ past3:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -5571,16 +6343,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5657,26 +6483,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -5721,9 +6537,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -5742,43 +6558,67 @@ past6:
 	VMOVUPS Z10, (BX)(SI*1)
 	VMOVUPS Z11, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32ProductV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5824,26 +6664,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -5863,9 +6693,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -5875,37 +6705,65 @@ past6:
 	VMOVUPS Z2, (BX)(SI*2)
 	VMOVUPS Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5930,36 +6788,28 @@ TEXT ·avx512Float32SolveV4x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	SUBQ    $0x04, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (BX)(SI*1), Z5
 	VMOVUPS      (BX)(SI*2), Z6
@@ -5972,44 +6822,24 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPS    (BX), Z4
-	VMULPS     Z4, Z0, Z0
-	VMULPS     Z4, Z1, Z1
-	VMULPS     Z4, Z2, Z2
-	VMULPS     Z4, Z3, Z3
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+	SUBQ    $0x0c, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6028,16 +6858,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6092,26 +6976,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -6131,9 +7005,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6143,39 +7017,67 @@ past6:
 	VMOVUPS Z2, (BX)(SI*2)
 	VMOVUPS Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6237,26 +7139,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -6276,9 +7168,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6288,39 +7180,67 @@ past6:
 	VMOVUPS Z2, (BX)(SI*2)
 	VMOVUPS Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6376,26 +7296,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -6429,9 +7339,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6447,39 +7357,65 @@ past6:
 	VMOVUPS Z6, (BX)(SI*2)
 	VMOVUPS Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32SolveV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6504,45 +7440,35 @@ TEXT ·avx512Float32SolveV4x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(SI*1), Z9
 	VMOVUPS      (BX)(SI*2), Z10
@@ -6560,24 +7486,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z0, Z0
@@ -6596,22 +7512,10 @@ past3:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6636,16 +7540,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6711,26 +7669,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -6764,9 +7712,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6782,41 +7730,67 @@ past6:
 	VMOVUPS Z6, (BX)(SI*2)
 	VMOVUPS Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6896,26 +7870,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -6949,9 +7913,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6967,41 +7931,67 @@ past6:
 	VMOVUPS Z6, (BX)(SI*2)
 	VMOVUPS Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7066,26 +8056,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -7133,9 +8113,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7157,41 +8137,65 @@ past6:
 	VMOVUPS Z10, (BX)(SI*2)
 	VMOVUPS Z11, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32SolveV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7216,53 +8220,41 @@ TEXT ·avx512Float32SolveV4x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	VMOVUPS    (BX)(SI*2), Z10
-	VMOVUPS    (DI), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(SI*2), Z10
+	VMOVUPS (DI), Z11
+	SUBQ    $0x18, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(SI*1), Z13
 	VMOVUPS      (BX)(SI*2), Z14
@@ -7285,24 +8277,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z0, Z0
@@ -7338,24 +8320,10 @@ past3:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7386,16 +8354,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7471,26 +8493,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -7538,9 +8550,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7562,43 +8574,67 @@ past6:
 	VMOVUPS Z10, (BX)(SI*2)
 	VMOVUPS Z11, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32ProductV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductV4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7675,26 +8711,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -7756,9 +8782,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z16, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7786,13 +8812,49 @@ past6:
 	VMOVUPS Z14, (BX)(SI*2)
 	VMOVUPS Z15, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -7801,28 +8863,14 @@ done5:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32SolveV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveV4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7847,63 +8895,49 @@ TEXT ·avx512Float32SolveV4x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	VMOVUPS    (BX)(SI*2), Z10
-	VMOVUPS    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z12
-	VMOVUPS    (BX)(SI*1), Z13
-	VMOVUPS    (BX)(SI*2), Z14
-	VMOVUPS    (DI), Z15
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(SI*2), Z10
+	VMOVUPS (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z12
+	VMOVUPS (BX)(SI*1), Z13
+	VMOVUPS (BX)(SI*2), Z14
+	VMOVUPS (DI), Z15
+	SUBQ    $0x28, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      (BX)(SI*1), Z17
 	VMOVUPS      (BX)(SI*2), Z18
@@ -7932,24 +8966,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z0, Z0
@@ -8010,24 +9034,10 @@ past3:
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x30, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8064,16 +9074,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32WeightedV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32WeightedV4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8162,26 +9226,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R13
-	MOVQ        24(CX), R14
-	SHRQ        $0x10, R13
-	LEAQ        (R14)(R13*8), R13
-	MOVQ        (R13), R14
-	PREFETCHT1  (R14)
-	MOVQ        8(R13), R13
-	PREFETCHT1  (R13)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R13
-	ADDQ   R13, DX
-	DECQ   R12
-	JNZ    loop3
+resume5:
+	DECQ R12
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -8243,9 +9297,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z16, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8273,13 +9327,51 @@ past6:
 	VMOVUPS Z14, (BX)(SI*2)
 	VMOVUPS Z15, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -8288,30 +9380,14 @@ done5:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8350,24 +9426,16 @@ loop4:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume6:
+	DECQ DI
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -8375,43 +9443,71 @@ past3:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x02, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8436,63 +9532,39 @@ TEXT ·avx512Float32SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z1
 	VBROADCASTSS (SI), Z2
 	VFNMADD231PS Z1, Z2, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z1
 	VMULPS       Z1, Z0, Z0
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	MOVQ    16(AX), BX
@@ -8505,16 +9577,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8557,24 +9683,16 @@ loop3:
 	VFMADD231PS  Z1, Z1, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -8582,45 +9700,73 @@ past2:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8665,24 +9811,16 @@ loop4:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -8694,45 +9832,73 @@ past3:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Z1, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8757,30 +9923,22 @@ TEXT ·avx512Float32SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z2
 	VBROADCASTSS (SI), Z3
 	VFNMADD231PS Z2, Z3, Z0
@@ -8788,22 +9946,14 @@ loop4:
 	VFNMADD231PS Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z2
 	VMULPS       Z2, Z0, Z0
@@ -8813,18 +9963,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z2
 	VMULPS       Z2, Z1, Z1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -8839,16 +9981,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8897,24 +10093,16 @@ loop3:
 	VFMADD231PS  Z2, Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -8926,47 +10114,75 @@ past2:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPS Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9016,24 +10232,16 @@ loop4:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -9049,9 +10257,9 @@ past3:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9059,37 +10267,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Z2, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9114,32 +10350,24 @@ TEXT ·avx512Float32SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z3
 	VBROADCASTSS (SI), Z4
 	VFNMADD231PS Z3, Z4, Z0
@@ -9149,22 +10377,14 @@ loop4:
 	VFNMADD231PS Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z3
 	VMULPS       Z3, Z0, Z0
@@ -9182,20 +10402,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z3
 	VMULPS       Z3, Z2, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9212,16 +10422,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9279,26 +10543,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -9318,9 +10572,9 @@ past3:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9330,37 +10584,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Z3, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9385,38 +10667,28 @@ TEXT ·avx512Float32SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	SUBQ    $0x0a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z4
 	VBROADCASTSS (SI), Z5
 	VFNMADD231PS Z4, Z5, Z0
@@ -9429,24 +10701,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z0, Z0
@@ -9477,20 +10739,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9509,16 +10761,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9581,26 +10887,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -9624,9 +10920,9 @@ past3:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z4, Z5, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9638,39 +10934,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Z4, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0a, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS1x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9695,40 +11017,30 @@ TEXT ·avx512Float32SolveS1x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	SUBQ    $0x0f, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0f, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z5
 	VBROADCASTSS (SI), Z6
 	VFNMADD231PS Z5, Z6, Z0
@@ -9743,24 +11055,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z0, Z0
@@ -9804,20 +11106,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z4, Z4
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0f, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0f, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9838,16 +11130,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9915,26 +11261,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -9962,9 +11298,9 @@ past3:
 	VMOVUPS      (BX), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9978,39 +11314,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Z5, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS1x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10035,44 +11397,32 @@ TEXT ·avx512Float32SolveS1x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPS    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z5
+	SUBQ    $0x15, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x15, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z6
 	VBROADCASTSS (SI), Z7
 	VFNMADD231PS Z6, Z7, Z0
@@ -10089,24 +11439,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z0, Z0
@@ -10165,22 +11505,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	ADDQ    32(AX), BX
@@ -10203,16 +11531,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10257,24 +11639,16 @@ loop4:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -10286,45 +11660,73 @@ past3:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10349,30 +11751,22 @@ TEXT ·avx512Float32SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (BX)(SI*1), Z3
 	VBROADCASTSS (DI), Z4
@@ -10380,38 +11774,22 @@ loop4:
 	VFNMADD231PS Z3, Z4, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -10426,16 +11804,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10484,24 +11916,16 @@ loop3:
 	VFMADD231PS  Z2, Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -10513,47 +11937,75 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10607,24 +12059,16 @@ loop4:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -10643,9 +12087,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -10654,37 +12098,65 @@ past7:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10709,34 +12181,26 @@ TEXT ·avx512Float32SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (BX)(SI*1), Z5
 	VBROADCASTSS (DI), Z6
@@ -10747,22 +12211,14 @@ loop4:
 	VFNMADD231PS Z5, Z6, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z0, Z0
@@ -10775,20 +12231,10 @@ past3:
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -10806,16 +12252,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10874,24 +12374,16 @@ loop3:
 	VFMADD231PS  Z4, Z4, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x08, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -10910,9 +12402,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -10921,39 +12413,67 @@ past6:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11015,26 +12535,16 @@ loop4:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -11060,9 +12570,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -11074,39 +12584,65 @@ past7:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11131,39 +12667,29 @@ TEXT ·avx512Float32SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VBROADCASTSS (DI), Z8
@@ -11177,24 +12703,14 @@ loop4:
 	VFNMADD231PS Z7, Z8, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z0, Z0
@@ -11218,22 +12734,10 @@ past3:
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -11254,16 +12758,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11336,26 +12894,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -11388,9 +12936,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -11405,39 +12953,65 @@ past7:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x10, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11462,46 +13036,34 @@ TEXT ·avx512Float32SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	SUBQ    $0x14, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(SI*1), Z9
 	VBROADCASTSS (DI), Z10
@@ -11519,24 +13081,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z0, Z0
@@ -11577,22 +13129,10 @@ past3:
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -11616,16 +13156,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11706,26 +13300,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -11765,9 +13349,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z9, Z10, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -11785,41 +13369,65 @@ past7:
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x14, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS2x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11844,51 +13452,37 @@ TEXT ·avx512Float32SolveS2x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	SUBQ    $0x1e, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      (BX)(SI*1), Z11
 	VBROADCASTSS (DI), Z12
@@ -11909,24 +13503,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z0, Z0
@@ -11985,24 +13569,10 @@ past3:
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x1e, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x1e, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -12029,16 +13599,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12127,26 +13751,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -12193,9 +13807,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -12216,41 +13830,65 @@ past7:
 	VMOVUPS Z10, (BX)
 	VMOVUPS Z11, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x18, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS2x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12275,54 +13913,40 @@ TEXT ·avx512Float32SolveS2x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z2
-	VMOVUPS    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z10
-	VMOVUPS    (BX)(SI*1), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z10
+	VMOVUPS (BX)(SI*1), Z11
+	SUBQ    $0x2a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(SI*1), Z13
 	VBROADCASTSS (DI), Z14
@@ -12346,24 +13970,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z0, Z0
@@ -12443,24 +14057,10 @@ past3:
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -12490,16 +14090,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12548,24 +14202,16 @@ loop4:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -12580,46 +14226,74 @@ past3:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 	VMOVUPS Z2, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12644,31 +14318,23 @@ TEXT ·avx512Float32SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (BX)(SI*1), Z4
 	VMOVUPS      (BX)(SI*2), Z5
@@ -12678,41 +14344,23 @@ loop4:
 	VFNMADD231PS Z5, Z6, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -12728,16 +14376,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12791,24 +14493,16 @@ loop3:
 	VFMADD231PS  Z3, Z3, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -12823,48 +14517,76 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(SI*1)
 	VMOVUPS Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12925,26 +14647,16 @@ loop4:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -12969,9 +14681,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -12982,39 +14694,65 @@ past7:
 	VMOVUPS Z4, (BX)(SI*1)
 	VMOVUPS Z5, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13039,38 +14777,28 @@ TEXT ·avx512Float32SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(SI*1), Z7
 	VMOVUPS      (BX)(SI*2), Z8
@@ -13084,24 +14812,14 @@ loop4:
 	VFNMADD231PS Z8, Z9, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z0, Z0
@@ -13117,22 +14835,10 @@ past3:
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -13152,16 +14858,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13229,26 +14989,16 @@ loop3:
 	VFMADD231PS  Z6, Z6, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -13273,9 +15023,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -13286,41 +15036,67 @@ past6:
 	VMOVUPS Z4, (BX)(SI*1)
 	VMOVUPS Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13392,26 +15168,16 @@ loop4:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -13446,9 +15212,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z8, Z9, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -13463,41 +15229,65 @@ past7:
 	VMOVUPS Z7, (BX)(SI*1)
 	VMOVUPS Z8, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x12, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13522,44 +15312,32 @@ TEXT ·avx512Float32SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	VMOVUPS    (BX)(SI*2), Z8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(SI*2), Z8
+	SUBQ    $0x12, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      (BX)(SI*1), Z10
 	VMOVUPS      (BX)(SI*2), Z11
@@ -13577,24 +15355,14 @@ loop4:
 	VFNMADD231PS Z11, Z12, Z8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z9
 	VMULPS       Z9, Z0, Z0
@@ -13624,24 +15392,10 @@ past3:
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x1b, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x1b, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -13665,16 +15419,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13760,26 +15568,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -13824,9 +15622,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -13845,41 +15643,65 @@ past7:
 	VMOVUPS Z10, (BX)(SI*1)
 	VMOVUPS Z11, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x18, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13904,52 +15726,38 @@ TEXT ·avx512Float32SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	VMOVUPS    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z9
-	VMOVUPS    (BX)(SI*1), Z10
-	VMOVUPS    (BX)(SI*2), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z9
+	VMOVUPS (BX)(SI*1), Z10
+	VMOVUPS (BX)(SI*2), Z11
+	SUBQ    $0x1e, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(SI*1), Z13
 	VMOVUPS      (BX)(SI*2), Z14
@@ -13972,24 +15780,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z0, Z0
@@ -14040,24 +15838,10 @@ past3:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -14085,16 +15869,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14191,26 +16029,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -14265,9 +16093,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z14, Z15, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -14290,13 +16118,49 @@ past7:
 	VMOVUPS Z13, (BX)(SI*1)
 	VMOVUPS Z14, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x1e, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -14305,28 +16169,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS3x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14351,56 +16201,42 @@ TEXT ·avx512Float32SolveS3x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	VMOVUPS    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z9
-	VMOVUPS    (BX)(SI*1), Z10
-	VMOVUPS    (BX)(SI*2), Z11
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z12
-	VMOVUPS    (BX)(SI*1), Z13
-	VMOVUPS    (BX)(SI*2), Z14
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z9
+	VMOVUPS (BX)(SI*1), Z10
+	VMOVUPS (BX)(SI*2), Z11
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z12
+	VMOVUPS (BX)(SI*1), Z13
+	VMOVUPS (BX)(SI*2), Z14
+	SUBQ    $0x2d, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      (BX)(SI*1), Z16
 	VMOVUPS      (BX)(SI*2), Z17
@@ -14427,24 +16263,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z0, Z0
@@ -14518,24 +16344,10 @@ past3:
 	VMULPS       Z15, Z12, Z12
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x2d, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -14567,16 +16379,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14684,28 +16550,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         16(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x12, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x12, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -14770,9 +16624,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z17, Z18, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -14799,13 +16653,49 @@ past7:
 	VMOVUPS Z16, (BX)(SI*1)
 	VMOVUPS Z17, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x24, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -14814,28 +16704,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS3x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14860,60 +16736,46 @@ TEXT ·avx512Float32SolveS3x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z3
-	VMOVUPS    (BX)(SI*1), Z4
-	VMOVUPS    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z6
-	VMOVUPS    (BX)(SI*1), Z7
-	VMOVUPS    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z9
-	VMOVUPS    (BX)(SI*1), Z10
-	VMOVUPS    (BX)(SI*2), Z11
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z12
-	VMOVUPS    (BX)(SI*1), Z13
-	VMOVUPS    (BX)(SI*2), Z14
-	ADDQ       32(AX), BX
-	VMOVUPS    (BX), Z15
-	VMOVUPS    (BX)(SI*1), Z16
-	VMOVUPS    (BX)(SI*2), Z17
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VMOVUPS (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z9
+	VMOVUPS (BX)(SI*1), Z10
+	VMOVUPS (BX)(SI*2), Z11
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z12
+	VMOVUPS (BX)(SI*1), Z13
+	VMOVUPS (BX)(SI*2), Z14
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z15
+	VMOVUPS (BX)(SI*1), Z16
+	VMOVUPS (BX)(SI*2), Z17
+	SUBQ    $0x3f, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z18
 	VMOVUPS      (BX)(SI*1), Z19
 	VMOVUPS      (BX)(SI*2), Z20
@@ -14944,26 +16806,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         16(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x12, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x12, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z0, Z0
@@ -15064,24 +16914,10 @@ past3:
 	VMULPS       Z18, Z15, Z15
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x36, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -15117,16 +16953,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15184,26 +17074,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -15223,9 +17103,9 @@ past3:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15235,37 +17115,65 @@ past7:
 	VMOVUPS Z2, (BX)(SI*2)
 	VMOVUPS Z3, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15290,36 +17198,28 @@ TEXT ·avx512Float32SolveS4x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	SUBQ    $0x04, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (BX)(SI*1), Z5
 	VMOVUPS      (BX)(SI*2), Z6
@@ -15332,44 +17232,24 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15388,16 +17268,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15459,26 +17393,16 @@ loop3:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0a, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -15498,9 +17422,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15510,39 +17434,67 @@ past6:
 	VMOVUPS Z2, (BX)(SI*2)
 	VMOVUPS Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15616,26 +17568,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -15669,9 +17611,9 @@ past3:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15687,39 +17629,65 @@ past7:
 	VMOVUPS Z6, (BX)(SI*2)
 	VMOVUPS Z7, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x10, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float32SolveS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15744,45 +17712,35 @@ TEXT ·avx512Float32SolveS4x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(SI*1), Z9
 	VMOVUPS      (BX)(SI*2), Z10
@@ -15800,24 +17758,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z0, Z0
@@ -15836,22 +17784,10 @@ past3:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15876,16 +17812,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32DistanceS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15965,26 +17955,16 @@ loop3:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -16018,9 +17998,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16036,41 +18016,67 @@ past6:
 	VMOVUPS Z6, (BX)(SI*2)
 	VMOVUPS Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16159,26 +18165,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -16226,9 +18222,9 @@ past3:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z11, Z12, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16250,41 +18246,65 @@ past7:
 	VMOVUPS Z10, (BX)(SI*2)
 	VMOVUPS Z11, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x18, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16309,53 +18329,41 @@ TEXT ·avx512Float32SolveS4x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	VMOVUPS    (BX)(SI*2), Z10
-	VMOVUPS    (DI), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(SI*2), Z10
+	VMOVUPS (DI), Z11
+	SUBQ    $0x18, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(SI*1), Z13
 	VMOVUPS      (BX)(SI*2), Z14
@@ -16378,24 +18386,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z0, Z0
@@ -16431,24 +18429,10 @@ past3:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16479,16 +18463,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16595,26 +18633,16 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -16676,9 +18704,9 @@ past3:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z15, Z16, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16706,13 +18734,49 @@ past7:
 	VMOVUPS Z14, (BX)(SI*2)
 	VMOVUPS Z15, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x20, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -16721,28 +18785,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16767,63 +18817,49 @@ TEXT ·avx512Float32SolveS4x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	VMOVUPS    (BX)(SI*2), Z10
-	VMOVUPS    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z12
-	VMOVUPS    (BX)(SI*1), Z13
-	VMOVUPS    (BX)(SI*2), Z14
-	VMOVUPS    (DI), Z15
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(SI*2), Z10
+	VMOVUPS (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z12
+	VMOVUPS (BX)(SI*1), Z13
+	VMOVUPS (BX)(SI*2), Z14
+	VMOVUPS (DI), Z15
+	SUBQ    $0x28, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z16
 	VMOVUPS      (BX)(SI*1), Z17
 	VMOVUPS      (BX)(SI*2), Z18
@@ -16852,24 +18888,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z0, Z0
@@ -16930,24 +18956,10 @@ past3:
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x30, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16984,16 +18996,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17115,28 +19181,16 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x14, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x14, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -17212,9 +19266,9 @@ past3:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z19, Z20, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -17248,13 +19302,49 @@ past7:
 	VMOVUPS Z18, (BX)(SI*2)
 	VMOVUPS Z19, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x28, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -17263,28 +19353,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS4x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17309,69 +19385,55 @@ TEXT ·avx512Float32SolveS4x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	VMOVUPS    (BX)(SI*2), Z10
-	VMOVUPS    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z12
-	VMOVUPS    (BX)(SI*1), Z13
-	VMOVUPS    (BX)(SI*2), Z14
-	VMOVUPS    (DI), Z15
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z16
-	VMOVUPS    (BX)(SI*1), Z17
-	VMOVUPS    (BX)(SI*2), Z18
-	VMOVUPS    (DI), Z19
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(SI*2), Z10
+	VMOVUPS (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z12
+	VMOVUPS (BX)(SI*1), Z13
+	VMOVUPS (BX)(SI*2), Z14
+	VMOVUPS (DI), Z15
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z16
+	VMOVUPS (BX)(SI*1), Z17
+	VMOVUPS (BX)(SI*2), Z18
+	VMOVUPS (DI), Z19
+	SUBQ    $0x3c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z20
 	VMOVUPS      (BX)(SI*1), Z21
 	VMOVUPS      (BX)(SI*2), Z22
@@ -17405,26 +19467,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x14, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x14, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z0, Z0
@@ -17513,24 +19563,10 @@ past3:
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x3c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -17573,16 +19609,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32ProductS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17719,28 +19809,16 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x18, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VMOVSD       200(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -17830,9 +19908,9 @@ past3:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z23, Z24, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -17872,13 +19950,49 @@ past7:
 	VMOVUPS Z22, (BX)(SI*2)
 	VMOVUPS Z23, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x30, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -17887,28 +20001,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float32SolveS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32SolveS4x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17933,75 +20033,61 @@ TEXT ·avx512Float32SolveS4x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPS    (BX), Z0
-	VMOVUPS    (BX)(SI*1), Z1
-	VMOVUPS    (BX)(SI*2), Z2
-	VMOVUPS    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z4
-	VMOVUPS    (BX)(SI*1), Z5
-	VMOVUPS    (BX)(SI*2), Z6
-	VMOVUPS    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z8
-	VMOVUPS    (BX)(SI*1), Z9
-	VMOVUPS    (BX)(SI*2), Z10
-	VMOVUPS    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z12
-	VMOVUPS    (BX)(SI*1), Z13
-	VMOVUPS    (BX)(SI*2), Z14
-	VMOVUPS    (DI), Z15
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z16
-	VMOVUPS    (BX)(SI*1), Z17
-	VMOVUPS    (BX)(SI*2), Z18
-	VMOVUPS    (DI), Z19
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPS    (BX), Z20
-	VMOVUPS    (BX)(SI*1), Z21
-	VMOVUPS    (BX)(SI*2), Z22
-	VMOVUPS    (DI), Z23
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(SI*1), Z1
+	VMOVUPS (BX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(SI*2), Z6
+	VMOVUPS (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(SI*2), Z10
+	VMOVUPS (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z12
+	VMOVUPS (BX)(SI*1), Z13
+	VMOVUPS (BX)(SI*2), Z14
+	VMOVUPS (DI), Z15
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z16
+	VMOVUPS (BX)(SI*1), Z17
+	VMOVUPS (BX)(SI*2), Z18
+	VMOVUPS (DI), Z19
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Z20
+	VMOVUPS (BX)(SI*1), Z21
+	VMOVUPS (BX)(SI*2), Z22
+	VMOVUPS (DI), Z23
+	SUBQ    $0x54, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      (BX)(SI*1), Z25
 	VMOVUPS      (BX)(SI*2), Z26
@@ -18040,26 +20126,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x18, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z0, Z0
@@ -18181,24 +20255,10 @@ past3:
 	VMULPS       Z24, Z21, Z21
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x48, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -18247,16 +20307,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18289,24 +20403,16 @@ loop3:
 	VFMADD231PS Z1, Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -18314,43 +20420,71 @@ past2:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32LowerWeighted1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerWeighted1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18392,24 +20526,16 @@ loop3:
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -18417,45 +20543,73 @@ past2:
 	VMOVUPS      (BX), Z2
 	VFMADD231PS  Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32Factor1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18491,20 +20645,12 @@ loop3:
 	VMOVUPS      (BX), Z1
 	VFNMADD231PS Z1, Z1, Z0
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, DI
-	MOVQ         24(CX), R8
-	SHRQ         $0x10, DI
-	LEAQ         (R8)(DI*8), DI
-	MOVQ         (DI), DI
-	PREFETCHT1   (DI)
+	SUBQ         $0x01, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x01, 64(CX), DI
-	ADDQ   DI, DX
-	DECQ   SI
-	JNZ    loop3
+resume5:
+	DECQ SI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -18513,11 +20659,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z1, Z1, Z1
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Z1
 	VMOVUPS Z1, Z1
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z3
 	VSQRTPS      Z0, Z0
@@ -18529,40 +20675,18 @@ past5:
 	VMAXPS       Z3, Z1, Z3
 	VCMPPS       $0x03, Z1, Z1, K1
 	VBLENDMPS    Z1, Z3, K1, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Z2, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+resume8:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (SI)
+	SUBQ    $0x03, DX
+	JS      prefetch9
 
-past7:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume10:
 	MOVQ    (SP), BX
 	VMOVUPS Z0, (BX)
 	MOVQ    16(AX), BX
@@ -18575,9 +20699,63 @@ past7:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), DI
+	ADDQ       $0x04, 48(CX)
+	CMPQ       DI, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, DI
+	ADDQ       24(CX), DI
+	MOVQ       (DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       8(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       16(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       24(DI), DI
+	PREFETCHT1 (DI)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 DATA numbers0<>+0(SB)/4, $0x3f800000
 GLOBL numbers0<>(SB), RODATA|NOPTR, $4
@@ -18587,7 +20765,7 @@ GLOBL numbers0<>(SB), RODATA|NOPTR, $4
 TEXT ·avx512Float32LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18628,24 +20806,16 @@ loop3:
 	VFMADD231PS Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -18661,9 +20831,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -18671,37 +20841,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32LowerWeighted2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerWeighted2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18752,24 +20950,16 @@ loop3:
 	VFMADD231PS Z5, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -18785,9 +20975,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Z0
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -18795,39 +20985,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32Factor2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18871,20 +21089,12 @@ loop3:
 	VFNMADD231PS Z4, Z3, Z1
 	VFNMADD231PS Z4, Z4, Z2
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -18893,11 +21103,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z3, Z3, Z3
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Z3
 	VMOVUPS Z3, Z3
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Z4
 	VDIVPS       Z0, Z4, Z4
 	VMULPS       Z4, Z1, Z7
@@ -18912,24 +21122,10 @@ past5:
 	VMAXPS       Z4, Z3, Z4
 	VCMPPS       $0x03, Z3, Z3, K1
 	VBLENDMPS    Z3, Z4, K1, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -18944,42 +21140,18 @@ past6:
 	VMAXPS       Z3, Z5, Z3
 	VCMPPS       $0x03, Z5, Z5, K1
 	VBLENDMPS    Z5, Z3, K1, Z6
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Z6, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+resume10:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (SI)
+	SUBQ    $0x09, DX
+	JS      prefetch11
 
-past8:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -18996,16 +21168,88 @@ past8:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume12
 
 // func avx512Float32LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19054,26 +21298,16 @@ loop3:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -19099,9 +21333,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -19113,39 +21347,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerWeighted3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19205,26 +21465,16 @@ loop3:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -19250,9 +21500,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Z0
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -19264,41 +21514,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPS Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float32Factor3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19350,20 +21626,12 @@ loop3:
 	VFNMADD231PS Z8, Z7, Z4
 	VFNMADD231PS Z8, Z8, Z5
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -19372,11 +21640,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z6, Z6, Z6
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Z6
 	VMOVUPS Z6, Z6
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Z7
 	VDIVPS       Z0, Z7, Z7
 	VMULPS       Z7, Z1, Z8
@@ -19395,24 +21663,10 @@ past5:
 	VMAXPS       Z7, Z6, Z7
 	VCMPPS       $0x03, Z6, Z6, K1
 	VBLENDMPS    Z6, Z7, K1, Z9
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19430,24 +21684,10 @@ past6:
 	VMAXPS       Z6, Z9, Z6
 	VCMPPS       $0x03, Z9, Z9, K1
 	VBLENDMPS    Z9, Z6, K1, Z10
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19462,44 +21702,18 @@ past7:
 	VMAXPS       Z6, Z10, Z6
 	VCMPPS       $0x03, Z10, Z10, K1
 	VBLENDMPS    Z10, Z6, K1, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch11
 
-past8:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Z11, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past9
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+resume12:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Z11, (SI)
+	SUBQ    $0x12, DX
+	JS      prefetch13
 
-past9:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Z0, (BX)
@@ -19520,16 +21734,106 @@ past9:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume14
 
 // func avx512Float32LowerProduct4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerProduct4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19594,26 +21898,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -19657,9 +21951,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z9, Z10, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -19681,41 +21975,65 @@ past6:
 	ADDQ    32(AX), DI
 	VMOVUPS Z9, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x14, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32LowerWeighted4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerWeighted4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19792,26 +22110,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R13
-	MOVQ        24(CX), R14
-	SHRQ        $0x10, R13
-	LEAQ        (R14)(R13*8), R13
-	MOVQ        (R13), R14
-	PREFETCHT1  (R14)
-	MOVQ        8(R13), R13
-	PREFETCHT1  (R13)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R13
-	ADDQ   R13, DX
-	DECQ   R12
-	JNZ    loop3
+resume5:
+	DECQ R12
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -19855,9 +22163,9 @@ past2:
 	VMOVUPS      (DI), Z0
 	VFMADD231PS  Z9, Z10, Z0
 	VMOVUPS      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -19879,43 +22187,67 @@ past6:
 	ADDQ    32(AX), DI
 	VMOVUPS Z9, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x14, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float32Factor4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Factor4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19985,22 +22317,12 @@ loop3:
 	VFNMADD231PS Z13, Z13, Z9
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R10
-	PREFETCHT1   (R10)
-	MOVQ         8(R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x0a, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -20009,11 +22331,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z10, Z10, Z10
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPS (SI), Z10
 	VMOVUPS Z10, Z10
 
-past5:
+past6:
 	VBROADCASTSS numbers0<>+0(SB), Z11
 	VDIVPS       Z0, Z11, Z11
 	VMULPS       Z11, Z1, Z12
@@ -20037,24 +22359,10 @@ past5:
 	VMAXPS       Z11, Z10, Z11
 	VCMPPS       $0x03, Z10, Z10, K1
 	VBLENDMPS    Z10, Z11, K1, Z14
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -20076,24 +22384,10 @@ past6:
 	VMAXPS       Z10, Z14, Z10
 	VCMPPS       $0x03, Z14, Z14, K1
 	VBLENDMPS    Z14, Z10, K1, Z15
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -20111,24 +22405,10 @@ past7:
 	VMAXPS       Z10, Z15, Z10
 	VCMPPS       $0x03, Z15, Z15, K1
 	VBLENDMPS    Z15, Z10, K1, Z16
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch11
 
-past8:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume12:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -20143,46 +22423,18 @@ past8:
 	VMAXPS       Z10, Z16, Z10
 	VCMPPS       $0x03, Z16, Z16, K1
 	VBLENDMPS    Z16, Z10, K1, Z17
-	CMPQ         DX, 56(CX)
-	JAE          past9
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch13
 
-past9:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPS    Z17, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past10
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+resume14:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Z17, (SI)
+	SUBQ    $0x1e, DX
+	JS      prefetch15
 
-past10:
-	IMUL3Q  $0x1e, 64(CX), BX
-	ADDQ    BX, DX
+resume16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -20213,419 +22465,677 @@ past10:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume14
+
+prefetch15:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume16
+
 // func avx512Float32CopyV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32CopyV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32CopyV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    32(AX), DI
-	ADDQ    72(AX), R8
-	DECQ    R9
-	JNZ     loop4
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R9
-	MOVQ      184(AX), R10
-	BZHIQ     R10, R9, R9
-	KMOVW     R9, K1
-	VMOVUPS.Z (R8), K1, Z0
-	VMOVUPS   Z0, K1, (DI)
+	JE        past7
+	MOVQ      $-1, R10
+	MOVQ      184(AX), R11
+	BZHIQ     R11, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (R9), K1, Z0
+	VMOVUPS   Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float32CopyS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32CopyS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32CopyS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSS (R8), Z0
-	VMOVUPS      Z0, K1, (DI)
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float32NegV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32NegV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32NegV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R8), Z0
+	VMOVUPS      (R9), Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VMOVUPS.Z    (R8), K1, Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (R9), K1, Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (DI)
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers1<>+0(SB)/4, $0x80000000
 GLOBL numbers1<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32NegS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32NegS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32NegS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R9), Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSS (R8), Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (DI)
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float32AbsV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32AbsV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32AbsV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R8), Z0
+	VMOVUPS      (R9), Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VMOVUPS.Z    (R8), K1, Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (R9), K1, Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (DI)
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float32AbsS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32AbsS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32AbsS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R9), Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSS (R8), Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (DI)
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float32SqrtV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32SqrtV(SB), NOSPLIT, $24-16
+TEXT ·avx512Float32SqrtV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20647,53 +23157,44 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VMOVUPS    (R10), Z0
-	VSQRTPS    Z0, Z0
-	VMOVUPS    Z0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, R12
-	MOVQ       24(CX), R13
-	SHRQ       $0x10, R12
-	LEAQ       (R13)(R12*8), R12
-	MOVQ       (R12), R13
-	PREFETCHT1 (R13)
-	MOVQ       8(R12), R12
-	PREFETCHT1 (R12)
+	VMOVUPS (R9), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x0e, DX
+	JS      prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ      184(AX), $0x00
-	JE        past9
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPS.Z (R10), K1, Z0
+	JE        past10
+	MOVQ      $-1, R10
+	MOVQ      184(AX), R11
+	BZHIQ     R11, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (R9), K1, Z0
 	VSQRTPS   Z0, Z0
-	VMOVUPS   Z0, K1, (R9)
+	VMOVUPS   Z0, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20707,16 +23208,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
 // func avx512Float32SqrtS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32SqrtS(SB), NOSPLIT, $24-16
+TEXT ·avx512Float32SqrtS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20738,53 +23257,44 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R9), Z0
 	VSQRTPS      Z0, Z0
-	VMOVUPS      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R10), Z0
+	JE           past10
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
 	VSQRTPS      Z0, Z0
-	VMOVUPS      Z0, K1, (R9)
+	VMOVUPS      Z0, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20798,16 +23308,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
 // func avx512Float32ExpVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpVV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ExpVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20835,18 +23363,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPS      (R11), Z0
-	VMOVUPS      (R12), Z1
+	VMOVUPS      (R10), Z0
+	VMOVUPS      (R11), Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -20863,36 +23392,26 @@ loop7:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R11), K1, Z0
-	VMOVUPS.Z    (R12), K1, Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VMOVUPS.Z    (R11), K1, Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -20909,14 +23428,14 @@ past6:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20942,9 +23461,27 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 DATA numbers2<>+0(SB)/4, $0xc2d20000
 GLOBL numbers2<>(SB), RODATA|NOPTR, $4
@@ -20996,10 +23533,10 @@ GLOBL numbers12<>(SB), RODATA|NOPTR, $64
 
 // func avx512Float32ExpSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpSV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ExpSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21027,18 +23564,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R11), Z0
-	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -21055,36 +23593,26 @@ loop7:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R11), Z0
-	VMOVUPS.Z    (R12), K1, Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -21101,14 +23629,14 @@ past6:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21134,16 +23662,34 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float32ExpVS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpVS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ExpVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21171,18 +23717,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPS      (R11), Z0
-	VBROADCASTSS (R12), Z1
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -21199,36 +23746,26 @@ loop7:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R11), K1, Z0
-	VBROADCASTSS (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -21245,14 +23782,14 @@ past6:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21278,16 +23815,34 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float32ExpSS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32ExpSS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32ExpSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21315,18 +23870,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R11), Z0
-	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -21343,36 +23899,26 @@ loop7:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R11), Z0
-	VBROADCASTSS (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -21389,14 +23935,14 @@ past6:
 	VMULPS       Z0, Z1, Z0
 	VFMADD231PS  Z0, Z13, Z1
 	VSCALEFPS    Z12, Z1, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21422,16 +23968,34 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
+
 // func avx512Float32LogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32LogV(SB), NOSPLIT, $24-16
+TEXT ·avx512Float32LogV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21453,16 +24017,17 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VMOVUPS     (R10), Z0
+	VMOVUPS     (R9), Z0
 	VXORPD      Z1, Z1, Z1
 	VCMPPS      $0x11, Z1, Z0, K1
 	VGETMANTPS  $0x04, Z0, Z1
@@ -21487,34 +24052,24 @@ loop7:
 	VMULPS      Z20, Z0, Z0
 	VFMADD231PS Z7, Z13, Z0
 	VBLENDMPS   Z2, Z0, K1, Z14
-	VMOVUPS     Z14, (R9)
-	ADDQ        32(AX), R9
-	ADDQ        72(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past8
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	VMOVUPS     Z14, (R8)
+	ADDQ        32(AX), R8
+	ADDQ        72(AX), R9
+	SUBQ        $0x0e, DX
+	JS          prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ        184(AX), $0x00
-	JE          past9
-	MOVQ        $-1, R11
-	MOVQ        184(AX), R12
-	BZHIQ       R12, R11, R11
-	KMOVW       R11, K1
-	VMOVUPS.Z   (R10), K1, Z0
+	JE          past10
+	MOVQ        $-1, R10
+	MOVQ        184(AX), R11
+	BZHIQ       R11, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (R9), K1, Z0
 	VXORPD      Z1, Z1, Z1
 	VCMPPS      $0x11, Z1, Z0, K2
 	VGETMANTPS  $0x04, Z0, Z1
@@ -21539,13 +24094,13 @@ past6:
 	VMULPS      Z20, Z0, Z0
 	VFMADD231PS Z16, Z13, Z0
 	VBLENDMPS   Z2, Z0, K2, Z17
-	VMOVUPS     Z17, K1, (R9)
+	VMOVUPS     Z17, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21569,9 +24124,27 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
 
 DATA numbers13<>+0(SB)/4, $0x7fc00000
 GLOBL numbers13<>(SB), RODATA|NOPTR, $4
@@ -21599,10 +24172,10 @@ GLOBL numbers20<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32LogS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32LogS(SB), NOSPLIT, $24-16
+TEXT ·avx512Float32LogS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21624,16 +24197,17 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R9), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K1
 	VGETMANTPS   $0x04, Z0, Z1
@@ -21658,34 +24232,24 @@ loop7:
 	VMULPS       Z20, Z0, Z0
 	VFMADD231PS  Z7, Z13, Z0
 	VBLENDMPS    Z2, Z0, K1, Z14
-	VMOVUPS      Z14, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPS      Z14, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R10), Z0
+	JE           past10
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K2
 	VGETMANTPS   $0x04, Z0, Z1
@@ -21710,13 +24274,13 @@ past6:
 	VMULPS       Z20, Z0, Z0
 	VFMADD231PS  Z16, Z13, Z0
 	VBLENDMPS    Z2, Z0, K2, Z17
-	VMOVUPS      Z17, K1, (R9)
+	VMOVUPS      Z17, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21740,1103 +24304,1471 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
 // func avx512Float32BinadeV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32BinadeV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32BinadeV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R8), Z0
+	VMOVUPS      (R9), Z0
 	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VMOVUPS.Z    (R8), K1, Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (R9), K1, Z0
 	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (DI)
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers21<>+0(SB)/4, $0x7f800000
 GLOBL numbers21<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32BinadeS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32BinadeS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32BinadeS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R9), Z0
 	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPS      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSS (R8), Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
 	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (DI)
+	VMOVUPS      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float32AddVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32AddVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32AddVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS (R9), Z0
-	VMOVUPS (R10), Z1
+	VMOVUPS (R10), Z0
+	VMOVUPS (R11), Z1
 	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPS Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPS.Z (R9), K1, Z0
-	VMOVUPS.Z (R10), K1, Z1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R10), K1, Z0
+	VMOVUPS.Z (R11), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (R8)
+	VMOVUPS   Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32AddSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32AddSV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32AddSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32AddVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32AddVS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32AddVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32AddSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32AddSS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32AddSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32SubVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32SubVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SubVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS (R9), Z0
-	VMOVUPS (R10), Z1
+	VMOVUPS (R10), Z0
+	VMOVUPS (R11), Z1
 	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPS Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPS.Z (R9), K1, Z0
-	VMOVUPS.Z (R10), K1, Z1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R10), K1, Z0
+	VMOVUPS.Z (R11), K1, Z1
 	VSUBPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (R8)
+	VMOVUPS   Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32SubSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32SubSV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SubSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32SubVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32SubVS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SubVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32SubSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32SubSS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SubSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
 // func avx512Float32MulVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS (R9), Z0
-	VMOVUPS (R10), Z1
+	VMOVUPS (R10), Z0
+	VMOVUPS (R11), Z1
 	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPS Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPS.Z (R9), K1, Z0
-	VMOVUPS.Z (R10), K1, Z1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R10), K1, Z0
+	VMOVUPS.Z (R11), K1, Z1
 	VMULPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (R8)
+	VMOVUPS   Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32MulSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulSV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32MulVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulVS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32MulSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulSS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R8)
+	VMOVUPS      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float32DivVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivVV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32DivVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -22864,58 +25796,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPS    (R11), Z0
-	VMOVUPS    (R12), Z1
-	VDIVPS     Z1, Z0, Z0
-	VMOVUPS    Z0, (R10)
-	ADDQ       32(AX), R10
-	ADDQ       72(AX), R11
-	ADDQ       112(AX), R12
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, R14
-	MOVQ       24(CX), R15
-	SHRQ       $0x10, R14
-	LEAQ       (R15)(R14*8), R14
-	MOVQ       (R14), R15
-	PREFETCHT1 (R15)
-	MOVQ       8(R14), R14
-	PREFETCHT1 (R14)
+	VMOVUPS (R10), Z0
+	VMOVUPS (R11), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x0e, DX
+	JS      prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ      184(AX), $0x00
-	JE        past9
-	MOVQ      $-1, R13
-	MOVQ      184(AX), R14
-	BZHIQ     R14, R13, R13
-	KMOVW     R13, K1
-	VMOVUPS.Z (R11), K1, Z0
-	VMOVUPS.Z (R12), K1, Z1
+	JE        past10
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R10), K1, Z0
+	VMOVUPS.Z (R11), K1, Z1
 	VDIVPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (R10)
+	VMOVUPS   Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -22931,16 +25854,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float32DivSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivSV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32DivSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -22968,58 +25909,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R11), Z0
-	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R11), Z0
-	VMOVUPS.Z    (R12), K1, Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -23035,16 +25967,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float32DivVS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivVS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32DivVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -23072,58 +26022,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPS      (R11), Z0
-	VBROADCASTSS (R12), Z1
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R11), K1, Z0
-	VBROADCASTSS (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -23139,16 +26080,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float32DivSS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float32DivSS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float32DivSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -23176,58 +26135,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSS (R11), Z0
-	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPS      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R11), Z0
-	VBROADCASTSS (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R10)
+	VMOVUPS      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -23243,2864 +26193,3682 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float32MaxVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MaxVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MaxVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS   (R9), Z0
-	VMOVUPS   (R10), Z1
-	VMAXPS    Z1, Z0, Z1
-	VCMPPS    $0x03, Z0, Z0, K1
-	VBLENDMPS Z0, Z1, K1, Z2
-	VMOVUPS   Z2, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPS.Z (R9), K1, Z0
-	VMOVUPS.Z (R10), K1, Z1
-	VMAXPS    Z1, Z0, Z1
-	VCMPPS    $0x03, Z0, Z0, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MaxSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MaxSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K2
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MaxVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MaxVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K2
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MaxSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MaxSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K2
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MinVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MinVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS   (R9), Z0
-	VMOVUPS   (R10), Z1
-	VMINPS    Z1, Z0, Z1
-	VCMPPS    $0x03, Z0, Z0, K1
-	VBLENDMPS Z0, Z1, K1, Z2
-	VMOVUPS   Z2, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPS.Z (R9), K1, Z0
-	VMOVUPS.Z (R10), K1, Z1
-	VMINPS    Z1, Z0, Z1
-	VCMPPS    $0x03, Z0, Z0, K2
-	VBLENDMPS Z0, Z1, K2, Z3
-	VMOVUPS   Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MinSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MinSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
-	VMINPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
-	VMINPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K2
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MinVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MinVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VMINPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
-	VMINPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K2
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MinSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MinSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VMINPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VMINPS       Z1, Z0, Z1
-	VCMPPS       $0x03, Z0, Z0, K2
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32LessVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32LessVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Z0
-	VMOVUPS      (R10), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VMOVUPS.Z    (R10), K1, Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32LessSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32LessSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32LessVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32LessVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32LessSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32LessSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32EqualVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32EqualVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Z0
-	VMOVUPS      (R10), Z1
-	VCMPPS       $0x00, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VMOVUPS.Z    (R10), K1, Z1
-	VCMPPS       $0x00, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32EqualSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32EqualSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VMOVUPS      (R10), Z1
-	VCMPPS       $0x00, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VMOVUPS.Z    (R10), K1, Z1
-	VCMPPS       $0x00, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32EqualVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32EqualVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x00, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x00, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32EqualSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32EqualSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x00, Z1, Z0, K1
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K1, Z2
-	VMOVUPS      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSS (R9), Z0
-	VBROADCASTSS (R10), Z1
-	VCMPPS       $0x00, Z1, Z0, K2
-	VBROADCASTSS numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPS    Z0, Z1, K2, Z3
-	VMOVUPS      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddVVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS     (R10), Z0
-	VMOVUPS     (R11), Z1
-	VMOVUPS     (R12), Z2
-	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, (R9)
-	ADDQ        32(AX), R9
-	ADDQ        72(AX), R10
-	ADDQ        112(AX), R11
-	ADDQ        152(AX), R12
-	DECQ        R13
-	JNZ         loop4
-
-past3:
-	CMPQ        184(AX), $0x00
-	JE          past5
-	MOVQ        $-1, R13
-	MOVQ        184(AX), R14
-	BZHIQ       R14, R13, R13
-	KMOVW       R13, K1
-	VMOVUPS.Z   (R10), K1, Z0
-	VMOVUPS.Z   (R11), K1, Z1
-	VMOVUPS.Z   (R12), K1, Z2
-	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddSVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddSVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Z0
-	VMOVUPS      (R11), Z1
-	VMOVUPS      (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VMOVUPS.Z    (R11), K1, Z1
-	VMOVUPS.Z    (R12), K1, Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddVSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddVSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS      (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS.Z    (R12), K1, Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddSSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddSSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS      (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS.Z    (R12), K1, Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddVVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddVVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R10), Z0
-	VMOVUPS      (R11), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VMOVUPS.Z    (R11), K1, Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddSVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddSVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Z0
-	VMOVUPS      (R11), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VMOVUPS.Z    (R11), K1, Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddVSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddVSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPS      (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32MulAddSSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float32MulAddSSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float32SelectVVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
 	VMOVUPS   (R10), Z0
 	VMOVUPS   (R11), Z1
-	VMOVUPS   (R12), Z2
-	VXORPD    Z3, Z3, Z3
-	VCMPPS    $0x04, Z3, Z0, K1
-	VBLENDMPS Z1, Z2, K1, Z4
-	VMOVUPS   Z4, (R9)
+	VMAXPS    Z1, Z0, Z1
+	VCMPPS    $0x03, Z0, Z0, K1
+	VBLENDMPS Z0, Z1, K1, Z2
+	VMOVUPS   Z2, (R9)
 	ADDQ      32(AX), R9
 	ADDQ      72(AX), R10
 	ADDQ      112(AX), R11
-	ADDQ      152(AX), R12
-	DECQ      R13
-	JNZ       loop4
+	SUBQ      $0x03, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R13
-	MOVQ      184(AX), R14
-	BZHIQ     R14, R13, R13
-	KMOVW     R13, K1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
 	VMOVUPS.Z (R10), K1, Z0
 	VMOVUPS.Z (R11), K1, Z1
-	VMOVUPS.Z (R12), K1, Z2
+	VMAXPS    Z1, Z0, Z1
+	VCMPPS    $0x03, Z0, Z0, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MaxSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MaxSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
+	VMAXPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MaxVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MaxVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MaxSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MaxSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VMAXPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MinVV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MinVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS   (R10), Z0
+	VMOVUPS   (R11), Z1
+	VMINPS    Z1, Z0, Z1
+	VCMPPS    $0x03, Z0, Z0, K1
+	VBLENDMPS Z0, Z1, K1, Z2
+	VMOVUPS   Z2, (R9)
+	ADDQ      32(AX), R9
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
+	SUBQ      $0x03, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ      184(AX), $0x00
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R10), K1, Z0
+	VMOVUPS.Z (R11), K1, Z1
+	VMINPS    Z1, Z0, Z1
+	VCMPPS    $0x03, Z0, Z0, K2
+	VBLENDMPS Z0, Z1, K2, Z3
+	VMOVUPS   Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MinSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MinSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
+	VMINPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
+	VMINPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MinVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MinVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VMINPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
+	VMINPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MinSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MinSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VMINPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VMINPS       Z1, Z0, Z1
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32LessVV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32LessVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Z0
+	VMOVUPS      (R11), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VMOVUPS.Z    (R11), K1, Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32LessSV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32LessSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32LessVS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32LessVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32LessSS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32LessSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32EqualVV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32EqualVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Z0
+	VMOVUPS      (R11), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VMOVUPS.Z    (R11), K1, Z1
+	VCMPPS       $0x00, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32EqualSV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32EqualSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VMOVUPS      (R11), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VMOVUPS.Z    (R11), K1, Z1
+	VCMPPS       $0x00, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32EqualVS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32EqualVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS.Z    (R10), K1, Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x00, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32EqualSS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32EqualSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K1, Z2
+	VMOVUPS      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R11), Z1
+	VCMPPS       $0x00, Z1, Z0, K2
+	VBROADCASTSS numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPS    Z0, Z1, K2, Z3
+	VMOVUPS      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float32MulAddVVV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R12), Z1
+	VMOVUPS     (R13), Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS     Z2, (R10)
+	ADDQ        32(AX), R10
+	ADDQ        72(AX), R11
+	ADDQ        112(AX), R12
+	ADDQ        152(AX), R13
+	SUBQ        $0x03, DX
+	JS          prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ        184(AX), $0x00
+	JE          past7
+	MOVQ        $-1, R14
+	MOVQ        184(AX), R15
+	BZHIQ       R15, R14, R14
+	KMOVW       R14, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R12), K1, Z1
+	VMOVUPS.Z   (R13), K1, Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS     Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddSVV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddSVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (R12), Z1
+	VMOVUPS      (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VMOVUPS.Z    (R13), K1, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddVSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddVSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS      (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS.Z    (R13), K1, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddSSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddSSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS      (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS.Z    (R13), K1, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddVVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddVVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Z0
+	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddSVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddSVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddVSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddVSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32MulAddSSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32MulAddSSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float32SelectVVV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPS   (R11), Z0
+	VMOVUPS   (R12), Z1
+	VMOVUPS   (R13), Z2
+	VXORPD    Z3, Z3, Z3
+	VCMPPS    $0x04, Z3, Z0, K1
+	VBLENDMPS Z1, Z2, K1, Z4
+	VMOVUPS   Z4, (R10)
+	ADDQ      32(AX), R10
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
+	SUBQ      $0x03, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ      184(AX), $0x00
+	JE        past7
+	MOVQ      $-1, R14
+	MOVQ      184(AX), R15
+	BZHIQ     R15, R14, R14
+	KMOVW     R14, K1
+	VMOVUPS.Z (R11), K1, Z0
+	VMOVUPS.Z (R12), K1, Z1
+	VMOVUPS.Z (R13), K1, Z2
 	VXORPD    Z3, Z3, Z3
 	VCMPPS    $0x04, Z3, Z0, K2
 	VBLENDMPS Z1, Z2, K2, Z5
-	VMOVUPS   Z5, K1, (R9)
+	VMOVUPS   Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectSVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectSVV(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectSVV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Z0
-	VMOVUPS      (R11), Z1
-	VMOVUPS      (R12), Z2
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (R12), Z1
+	VMOVUPS      (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VMOVUPS.Z    (R11), K1, Z1
-	VMOVUPS.Z    (R12), K1, Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VMOVUPS.Z    (R13), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectVSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectVSV(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectVSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS      (R12), Z2
+	VMOVUPS      (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS      (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS.Z    (R12), K1, Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS.Z    (R13), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectSSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectSSV(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectSSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS      (R12), Z2
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS      (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VMOVUPS.Z    (R12), K1, Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VMOVUPS.Z    (R13), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectVVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectVVS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectVVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Z0
-	VMOVUPS      (R11), Z1
-	VBROADCASTSS (R12), Z2
+	VMOVUPS      (R11), Z0
+	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VMOVUPS.Z    (R11), K1, Z1
-	VBROADCASTSS (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectSVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectSVS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectSVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Z0
-	VMOVUPS      (R11), Z1
-	VBROADCASTSS (R12), Z2
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VMOVUPS.Z    (R11), K1, Z1
-	VBROADCASTSS (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VMOVUPS.Z    (R12), K1, Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectVSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectVSS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectVSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPS      (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
+	VMOVUPS      (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPS.Z    (R10), K1, Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPS.Z    (R11), K1, Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32SelectSSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float32SelectSSS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32SelectSSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
-	VMOVUPS      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPS      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R11), Z1
-	VBROADCASTSS (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R12), Z1
+	VBROADCASTSS (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K2
 	VBLENDMPS    Z1, Z2, K2, Z5
-	VMOVUPS      Z5, K1, (R9)
+	VMOVUPS      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float32ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26130,38 +29898,30 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VADDPS     Z0, Z2, Z0
-	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VADDPS     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Z2
+	VADDPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Z2
+	VADDPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -26175,16 +29935,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26214,40 +29992,32 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VADDPS     Z0, Z2, Z0
-	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VADDPS     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Z2
+	VADDPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Z2
+	VADDPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ      184(AX), $0x00
-	JE        past7
+	JE        past8
 	MOVQ      $-1, R9
 	MOVQ      184(AX), R10
 	BZHIQ     R10, R9, R9
@@ -26259,7 +30029,7 @@ past6:
 	VMOVUPS   Z1, Z1
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VADDPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -26281,16 +30051,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26337,31 +30125,23 @@ loop4:
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x05, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -26378,16 +30158,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float32ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26434,33 +30232,25 @@ loop4:
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x05, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
 	VFMADD231PS Z2, Z3, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	CMPQ        184(AX), $0x00
-	JE          past7
+	JE          past8
 	MOVQ        $-1, R11
 	MOVQ        184(AX), R12
 	BZHIQ       R12, R11, R11
@@ -26475,7 +30265,7 @@ past6:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -26500,16 +30290,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float32ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26556,31 +30364,23 @@ loop4:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -26597,16 +30397,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float32ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26653,33 +30471,25 @@ loop4:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -26694,7 +30504,7 @@ past6:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -26719,16 +30529,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float32ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26782,24 +30610,16 @@ loop4:
 	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z3, Z3
 	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	SUBQ       $0x05, DX
+	JS         prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
-	JZ         past6
+	JZ         past7
 	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
@@ -26812,7 +30632,7 @@ past3:
 	VMOVUPS    Z2, Z2
 	ADDQ       72(AX), R8
 
-past6:
+past7:
 	VMULPS       Z1, Z0, Z1
 	VGETMANTPS   $0x04, Z1, Z0
 	VGETEXPPS    Z1, Z1
@@ -26859,16 +30679,34 @@ past6:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26922,24 +30760,16 @@ loop4:
 	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z3, Z3
 	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	SUBQ       $0x05, DX
+	JS         prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
-	JZ         past6
+	JZ         past7
 	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
@@ -26952,9 +30782,9 @@ past3:
 	VMOVUPS    Z2, Z2
 	ADDQ       72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -26973,7 +30803,7 @@ past6:
 	VMOVUPS      Z3, Z3
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPS       Z1, Z0, Z1
 	VGETMANTPS   $0x04, Z1, Z0
 	VGETEXPPS    Z1, Z1
@@ -27028,16 +30858,34 @@ past7:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27067,38 +30915,30 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VMULPS     Z0, Z2, Z0
-	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VMULPS     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Z2
+	VMULPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Z2
+	VMULPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VMULPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -27112,16 +30952,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27151,40 +31009,32 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VMULPS     Z0, Z2, Z0
-	VMOVUPS    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VMULPS     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS (R8), Z2
+	VMULPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPS (R8), Z2
+	VMULPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -27196,7 +31046,7 @@ past6:
 	VMOVUPS      Z1, Z1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -27218,16 +31068,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27257,36 +31125,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VMAXPS     Z0, Z2, Z0
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z0, K1, Z3
-	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VMAXPS     Z1, Z2, Z1
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z1, K1, Z4
-	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Z2
+	VMAXPS    Z0, Z2, Z0
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z0, K1, Z3
+	VMOVUPS   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Z2
+	VMAXPS    Z1, Z2, Z1
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -27294,7 +31154,7 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMAXPS    Z0, Z1, Z0
 	VCMPPS    $0x03, Z1, Z1, K1
 	VBLENDMPS Z1, Z0, K1, Z6
@@ -27310,9 +31170,27 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 DATA numbers22<>+0(SB)/4, $0xff800000
 GLOBL numbers22<>(SB), RODATA|NOPTR, $4
@@ -27322,7 +31200,7 @@ GLOBL numbers22<>(SB), RODATA|NOPTR, $4
 TEXT ·avx512Float32ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27352,36 +31230,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VMAXPS     Z0, Z2, Z0
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z0, K1, Z3
-	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VMAXPS     Z1, Z2, Z1
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z1, K1, Z4
-	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Z2
+	VMAXPS    Z0, Z2, Z0
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z0, K1, Z3
+	VMOVUPS   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Z2
+	VMAXPS    Z1, Z2, Z1
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -27389,9 +31259,9 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -27405,7 +31275,7 @@ past6:
 	VMOVUPS      Z7, Z1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMAXPS     Z0, Z1, Z0
 	VCMPPS     $0x03, Z1, Z1, K1
 	VBLENDMPS  Z1, Z0, K1, Z8
@@ -27437,16 +31307,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27476,36 +31364,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VMINPS     Z0, Z2, Z0
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z0, K1, Z3
-	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VMINPS     Z1, Z2, Z1
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z1, K1, Z4
-	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Z2
+	VMINPS    Z0, Z2, Z0
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z0, K1, Z3
+	VMOVUPS   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Z2
+	VMINPS    Z1, Z2, Z1
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -27513,7 +31393,7 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMINPS    Z0, Z1, Z0
 	VCMPPS    $0x03, Z1, Z1, K1
 	VBLENDMPS Z1, Z0, K1, Z6
@@ -27529,16 +31409,34 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27568,36 +31466,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPS    (R8), Z2
-	VMINPS     Z0, Z2, Z0
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z0, K1, Z3
-	VMOVUPS    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPS    (R8), Z2
-	VMINPS     Z1, Z2, Z1
-	VCMPPS     $0x03, Z2, Z2, K1
-	VBLENDMPS  Z2, Z1, K1, Z4
-	VMOVUPS    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPS   (R8), Z2
+	VMINPS    Z0, Z2, Z0
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z0, K1, Z3
+	VMOVUPS   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPS   (R8), Z2
+	VMINPS    Z1, Z2, Z1
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -27605,9 +31495,9 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -27621,7 +31511,7 @@ past6:
 	VMOVUPS      Z7, Z1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMINPS     Z0, Z1, Z0
 	VCMPPS     $0x03, Z1, Z1, K1
 	VBLENDMPS  Z1, Z0, K1, Z8
@@ -27653,9 +31543,27 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float32Transpose(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -27857,19 +31765,19 @@ TEXT ·avx512Float32LoadPart(SB), NOSPLIT, $128-16
 	MOVQ  184(AX), BX
 	BZHIQ BX, DX, DX
 	KMOVW DX, K1
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28011,12 +31919,28 @@ loop3:
 	VMOVUPS    Z26, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z30, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x30, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
@@ -28025,31 +31949,19 @@ loop3:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x20, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x44, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float32Load1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Load1(SB), NOSPLIT, $128-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	MOVQ    48(CX), DX
+	MOVQ    64(CX), DX
 	MOVQ    (CX), BX
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    72(CX), SI
+	MOVQ    80(CX), SI
 	IMULQ   56(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
@@ -28058,7 +31970,7 @@ TEXT ·avx512Float32Load1(SB), NOSPLIT, $128-16
 	ADDQ    DI, SI
 	CMPQ    56(AX), $0x04
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
@@ -28074,7 +31986,7 @@ loop3:
 	JMP     done1
 
 scattered2:
-	LEAQ 80(CX), DI
+	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
 loop4:
@@ -28156,12 +32068,30 @@ loop5:
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z0, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x30, DX
+	JS         prefetch6
+
+resume7:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop5
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop4
+
+done1:
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
@@ -28170,40 +32100,26 @@ loop5:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past6:
-	IMUL3Q $0x20, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x44, R9
-	DECQ   R10
-	JNZ    loop5
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop4
-
-done1:
-	MOVQ DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume7
 
 // func avx512Float32Load2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Load2(SB), NOSPLIT, $128-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28294,12 +32210,28 @@ loop3:
 	VMOVUPS    Z0, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z2, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x30, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
@@ -28308,38 +32240,26 @@ loop3:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x20, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x44, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float32Load4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Load4(SB), NOSPLIT, $128-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28456,12 +32376,28 @@ loop3:
 	VMOVUPS    Z16, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z18, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x30, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
@@ -28470,38 +32406,26 @@ loop3:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x20, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x44, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float32Load8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Load8(SB), NOSPLIT, $128-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28638,12 +32562,28 @@ loop3:
 	VMOVUPS    Z19, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z22, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x30, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
@@ -28652,38 +32592,26 @@ loop3:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x20, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x44, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float32Load16(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32Load16(SB), NOSPLIT, $128-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28828,12 +32756,28 @@ loop3:
 	VMOVUPS    Z26, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z30, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x30, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
@@ -28842,19 +32786,7 @@ loop3:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x20, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x44, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float32StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -28865,21 +32797,21 @@ TEXT ·avx512Float32StorePart(SB), NOSPLIT, $128-16
 	MOVQ   184(AX), BX
 	BZHIQ  BX, DX, DX
 	KMOVW  DX, K1
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -29041,60 +32973,64 @@ loop3:
 	VMOVUPS     Z3, K1, (R12)(R13*1)
 	MOVQ        120(SP), R13
 	VMOVUPS     Z1, K1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        24(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x30, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x20, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x44, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPS $0x03, Z0, Z0, K2
 	KMOVW  K2, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float32Store1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Store1(SB), NOSPLIT, $128-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	LEAQ    2132(CX), DX
+	LEAQ    2140(CX), DX
 	VXORPD  Z0, Z0, Z0
-	MOVQ    48(CX), BX
+	MOVQ    64(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    72(CX), DI
+	MOVQ    80(CX), DI
 	IMULQ   56(AX), DI
 	MOVQ    (CX), R8
 	MOVQ    40(AX), R9
@@ -29103,7 +33039,7 @@ TEXT ·avx512Float32Store1(SB), NOSPLIT, $128-16
 	ADDQ    R8, DI
 	CMPQ    56(AX), $0x04
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
@@ -29125,7 +33061,7 @@ loop3:
 	TESTL       R10, R10
 	JZ          past5
 	ORL         R10, (DX)
-	ORL         R10, 2196(CX)
+	ORL         R10, 2204(CX)
 
 past5:
 past4:
@@ -29137,7 +33073,7 @@ past4:
 	JMP    done1
 
 scattered2:
-	LEAQ 80(CX), R8
+	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
 loop6:
@@ -29223,38 +33159,24 @@ loop7:
 	VMOVSS      X8, (R12)(R13*1)
 	MOVQ        120(SP), R13
 	VMOVSS      X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past8
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        24(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x30, BX
+	JS          prefetch8
 
-past8:
-	IMUL3Q $0x20, 64(CX), R12
-	ADDQ   R12, BX
+resume9:
 	ADDQ   $0x44, R10
 	DECQ   R11
 	JNZ    loop7
 	CMPB   208(AX), $0x00
-	JE     past9
+	JE     past10
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past10
+	JZ     past11
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past11:
 past10:
-past9:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
@@ -29262,30 +33184,48 @@ past9:
 	JNZ    loop6
 
 done1:
-	MOVQ BX, 48(CX)
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
 
 // func avx512Float32Store2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Store2(SB), NOSPLIT, $128-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -29374,67 +33314,71 @@ loop3:
 	VMOVSD      X2, (R12)(R13*1)
 	MOVQ        120(SP), R13
 	VMOVSD      X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        24(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x30, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x20, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x44, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float32Store4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Store4(SB), NOSPLIT, $128-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -29531,67 +33475,71 @@ loop3:
 	VMOVUPD     X3, (R12)(R13*1)
 	MOVQ        120(SP), R13
 	VMOVUPD     X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        24(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x30, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x20, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x44, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float32Store8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Store8(SB), NOSPLIT, $128-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -29708,67 +33656,71 @@ loop3:
 	VMOVUPD     Y3, (R12)(R13*1)
 	MOVQ        120(SP), R13
 	VMOVUPD     Y1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        24(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x30, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x20, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x44, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float32Store16(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32Store16(SB), NOSPLIT, $128-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -29933,46 +33885,50 @@ loop3:
 	VMOVUPD     Z3, (R12)(R13*1)
 	MOVQ        120(SP), R13
 	VMOVUPD     Z1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        24(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x30, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x20, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x44, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float32Check(args *byte, frame *byte)
 // Requires: AVX, AVX512F
@@ -29986,7 +33942,7 @@ TEXT ·avx512Float32Check(SB), NOSPLIT, $0-16
 	VMOVSD       200(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
-	LEAQ         2132(CX), BX
+	LEAQ         2140(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -29996,7 +33952,7 @@ loop1:
 	TESTL   DI, DI
 	JZ      past2
 	ORL     DI, (BX)
-	ORL     DI, 2196(CX)
+	ORL     DI, 2204(CX)
 
 past2:
 	ADDQ 16(AX), DX

@@ -9,7 +9,7 @@
 TEXT ·avx512Float64ProductV1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -42,66 +42,86 @@ loop3:
 	VFMADD231PD Z1, Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -126,63 +146,39 @@ TEXT ·avx512Float64SolveV1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z1
 	VMOVUPD      (SI), Z2
 	VFNMADD231PD Z1, Z2, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Z1
-	VMULPD     Z1, Z0, Z0
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Z1
+	VMULPD  Z1, Z0, Z0
+	SUBQ    $0x03, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	MOVQ    16(AX), BX
@@ -195,16 +191,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -246,68 +296,88 @@ loop3:
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -350,68 +420,88 @@ loop3:
 	VFMADD231PD Z1, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -448,24 +538,16 @@ loop3:
 	VFMADD231PD Z2, Z3, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
@@ -475,45 +557,73 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -538,30 +648,22 @@ TEXT ·avx512Float64SolveV1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z2
 	VMOVUPD      (SI), Z3
 	VFNMADD231PD Z2, Z3, Z0
@@ -569,22 +671,14 @@ loop4:
 	VFNMADD231PD Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z2
 	VMULPD       Z2, Z0, Z0
@@ -594,18 +688,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z2
 	VMULPD       Z2, Z1, Z1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -620,16 +706,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -676,24 +816,16 @@ loop3:
 	VFMADD231PD Z3, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
@@ -703,47 +835,75 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -792,24 +952,16 @@ loop3:
 	VFMADD231PD Z2, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
@@ -819,47 +971,75 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -899,24 +1079,16 @@ loop3:
 	VFMADD231PD Z3, Z4, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z4
@@ -930,9 +1102,9 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -940,37 +1112,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -995,32 +1195,24 @@ TEXT ·avx512Float64SolveV1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z3
 	VMOVUPD      (SI), Z4
 	VFNMADD231PD Z3, Z4, Z0
@@ -1030,22 +1222,14 @@ loop4:
 	VFNMADD231PD Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z3
 	VMULPD       Z3, Z0, Z0
@@ -1063,20 +1247,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z3
 	VMULPD       Z3, Z2, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1093,16 +1267,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1153,24 +1381,16 @@ loop3:
 	VFMADD231PD Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z4
@@ -1184,9 +1404,9 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1194,39 +1414,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z2, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1272,26 +1520,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z5
@@ -1309,9 +1547,9 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1321,37 +1559,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z3, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1376,38 +1642,28 @@ TEXT ·avx512Float64SolveV1x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	SUBQ    $0x0a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z4
 	VMOVUPD      (SI), Z5
 	VFNMADD231PD Z4, Z5, Z0
@@ -1420,24 +1676,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z0, Z0
@@ -1468,20 +1714,10 @@ past3:
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1500,16 +1736,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1567,26 +1857,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z5
@@ -1604,9 +1884,9 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -1616,39 +1896,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z3, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1685,24 +1993,16 @@ loop3:
 	VFMADD231PD Z3, Z4, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -1712,45 +2012,73 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1775,30 +2103,22 @@ TEXT ·avx512Float64SolveV2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z2
 	VMOVUPD      (BX)(SI*1), Z3
 	VMOVUPD      (DI), Z4
@@ -1806,38 +2126,22 @@ loop4:
 	VFNMADD231PD Z3, Z4, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Z2
-	VMULPD     Z2, Z0, Z0
-	VMULPD     Z2, Z1, Z1
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Z2
+	VMULPD  Z2, Z0, Z0
+	VMULPD  Z2, Z1, Z1
+	SUBQ    $0x06, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -1852,16 +2156,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -1907,24 +2265,16 @@ loop3:
 	VFMADD231PD Z4, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -1934,47 +2284,75 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2023,24 +2401,16 @@ loop3:
 	VFMADD231PD Z2, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x06, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2050,47 +2420,75 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2133,24 +2531,16 @@ loop3:
 	VFMADD231PD Z5, Z6, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2167,9 +2557,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -2178,37 +2568,65 @@ past6:
 	VMOVUPD Z2, (BX)
 	VMOVUPD Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2233,34 +2651,26 @@ TEXT ·avx512Float64SolveV2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z4
 	VMOVUPD      (BX)(SI*1), Z5
 	VMOVUPD      (DI), Z6
@@ -2271,22 +2681,14 @@ loop4:
 	VFNMADD231PD Z5, Z6, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z0, Z0
@@ -2299,20 +2701,10 @@ past3:
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -2330,16 +2722,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2392,24 +2838,16 @@ loop3:
 	VFMADD231PD Z6, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2426,9 +2864,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -2437,39 +2875,67 @@ past6:
 	VMOVUPD Z2, (BX)
 	VMOVUPD Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2528,24 +2994,16 @@ loop3:
 	VFMADD231PD Z4, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2562,9 +3020,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -2573,39 +3031,67 @@ past6:
 	VMOVUPD Z2, (BX)
 	VMOVUPD Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2653,26 +3139,16 @@ loop3:
 	VFMADD231PD Z7, Z8, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2696,9 +3172,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -2710,39 +3186,65 @@ past6:
 	VMOVUPD Z4, (BX)
 	VMOVUPD Z5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2767,39 +3269,29 @@ TEXT ·avx512Float64SolveV2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(SI*1), Z7
 	VMOVUPD      (DI), Z8
@@ -2813,24 +3305,14 @@ loop4:
 	VFNMADD231PD Z7, Z8, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z0, Z0
@@ -2854,22 +3336,10 @@ past3:
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -2890,16 +3360,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -2958,26 +3482,16 @@ loop3:
 	VFMADD231PD Z8, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3001,9 +3515,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -3015,41 +3529,67 @@ past6:
 	VMOVUPD Z4, (BX)
 	VMOVUPD Z5, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3105,26 +3645,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3155,9 +3685,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -3172,39 +3702,65 @@ past6:
 	VMOVUPD Z6, (BX)
 	VMOVUPD Z7, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3229,46 +3785,34 @@ TEXT ·avx512Float64SolveV2x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	SUBQ    $0x14, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(SI*1), Z9
 	VMOVUPD      (DI), Z10
@@ -3286,24 +3830,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z0, Z0
@@ -3344,22 +3878,10 @@ past3:
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -3383,16 +3905,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3460,26 +4036,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3510,9 +4076,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -3527,41 +4093,67 @@ past6:
 	VMOVUPD Z6, (BX)
 	VMOVUPD Z7, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3601,24 +4193,16 @@ loop3:
 	VFMADD231PD Z5, Z6, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3631,46 +4215,74 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 	VMOVUPD Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3695,31 +4307,23 @@ TEXT ·avx512Float64SolveV3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z3
 	VMOVUPD      (BX)(SI*1), Z4
 	VMOVUPD      (BX)(SI*2), Z5
@@ -3729,41 +4333,23 @@ loop4:
 	VFNMADD231PD Z5, Z6, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Z3
-	VMULPD     Z3, Z0, Z0
-	VMULPD     Z3, Z1, Z1
-	VMULPD     Z3, Z2, Z2
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Z3
+	VMULPD  Z3, Z0, Z0
+	VMULPD  Z3, Z1, Z1
+	VMULPD  Z3, Z2, Z2
+	SUBQ    $0x09, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -3779,16 +4365,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3837,24 +4477,16 @@ loop3:
 	VFMADD231PD Z6, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3867,48 +4499,76 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 	VMOVUPD Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -3962,24 +4622,16 @@ loop3:
 	VFMADD231PD Z3, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3992,48 +4644,76 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 	VMOVUPD Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4081,26 +4761,16 @@ loop3:
 	VFMADD231PD Z8, Z9, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4123,9 +4793,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -4136,39 +4806,65 @@ past6:
 	VMOVUPD Z4, (BX)(SI*1)
 	VMOVUPD Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4193,38 +4889,28 @@ TEXT ·avx512Float64SolveV3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(SI*1), Z7
 	VMOVUPD      (BX)(SI*2), Z8
@@ -4238,24 +4924,14 @@ loop4:
 	VFNMADD231PD Z8, Z9, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z0, Z0
@@ -4271,22 +4947,10 @@ past3:
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -4306,16 +4970,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4373,26 +5091,16 @@ loop3:
 	VFMADD231PD Z9, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4415,9 +5123,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -4428,41 +5136,67 @@ past6:
 	VMOVUPD Z4, (BX)(SI*1)
 	VMOVUPD Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4530,26 +5264,16 @@ loop3:
 	VFMADD231PD Z6, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4572,9 +5296,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -4585,41 +5309,67 @@ past6:
 	VMOVUPD Z4, (BX)(SI*1)
 	VMOVUPD Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4674,26 +5424,16 @@ loop3:
 	VFMADD231PD Z11, Z12, Z8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4726,9 +5466,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z9, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -4743,41 +5483,65 @@ past6:
 	VMOVUPD Z7, (BX)(SI*1)
 	VMOVUPD Z8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -4802,44 +5566,32 @@ TEXT ·avx512Float64SolveV3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	VMOVUPD    (BX)(SI*2), Z8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	VMOVUPD (BX)(SI*2), Z8
+	SUBQ    $0x12, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z9
 	VMOVUPD      (BX)(SI*1), Z10
 	VMOVUPD      (BX)(SI*2), Z11
@@ -4857,24 +5609,14 @@ loop4:
 	VFNMADD231PD Z11, Z12, Z8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z9
 	VMULPD       Z9, Z0, Z0
@@ -4904,24 +5646,10 @@ past3:
 	VMULPD       Z9, Z6, Z6
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x1b, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x1b, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -4945,16 +5673,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5020,26 +5802,16 @@ loop3:
 	VFMADD231PD Z12, Z9, Z8
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5072,9 +5844,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z9, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -5089,43 +5861,67 @@ past6:
 	VMOVUPD Z7, (BX)(SI*1)
 	VMOVUPD Z8, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64ProductV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5190,26 +5986,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5252,9 +6038,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -5273,41 +6059,65 @@ past6:
 	VMOVUPD Z10, (BX)(SI*1)
 	VMOVUPD Z11, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64SolveV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5332,52 +6142,38 @@ TEXT ·avx512Float64SolveV3x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	VMOVUPD    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z9
-	VMOVUPD    (BX)(SI*1), Z10
-	VMOVUPD    (BX)(SI*2), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	VMOVUPD (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z9
+	VMOVUPD (BX)(SI*1), Z10
+	VMOVUPD (BX)(SI*2), Z11
+	SUBQ    $0x1e, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(SI*1), Z13
 	VMOVUPD      (BX)(SI*2), Z14
@@ -5400,24 +6196,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z0, Z0
@@ -5468,24 +6254,10 @@ past3:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -5513,16 +6285,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5599,26 +6425,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	ADDQ        112(AX), R9
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5661,9 +6477,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -5682,43 +6498,67 @@ past6:
 	VMOVUPD Z10, (BX)(SI*1)
 	VMOVUPD Z11, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64ProductV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5764,26 +6604,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5801,9 +6631,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -5813,37 +6643,65 @@ past6:
 	VMOVUPD Z2, (BX)(SI*2)
 	VMOVUPD Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -5868,36 +6726,28 @@ TEXT ·avx512Float64SolveV4x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	SUBQ    $0x04, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z4
 	VMOVUPD      (BX)(SI*1), Z5
 	VMOVUPD      (BX)(SI*2), Z6
@@ -5910,44 +6760,24 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
-	MOVQ       24(SP), BX
-	VMOVUPD    (BX), Z4
-	VMULPD     Z4, Z0, Z0
-	VMULPD     Z4, Z1, Z1
-	VMULPD     Z4, Z2, Z2
-	VMULPD     Z4, Z3, Z3
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+past4:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Z4
+	VMULPD  Z4, Z0, Z0
+	VMULPD  Z4, Z1, Z1
+	VMULPD  Z4, Z2, Z2
+	VMULPD  Z4, Z3, Z3
+	SUBQ    $0x0c, DX
+	JS      prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -5966,16 +6796,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6030,26 +6914,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6067,9 +6941,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6079,39 +6953,67 @@ past6:
 	VMOVUPD Z2, (BX)(SI*2)
 	VMOVUPD Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6173,26 +7075,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0a, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6210,9 +7102,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6222,39 +7114,67 @@ past6:
 	VMOVUPD Z2, (BX)(SI*2)
 	VMOVUPD Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6310,26 +7230,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6361,9 +7271,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6379,39 +7289,65 @@ past6:
 	VMOVUPD Z6, (BX)(SI*2)
 	VMOVUPD Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64SolveV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6436,45 +7372,35 @@ TEXT ·avx512Float64SolveV4x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(SI*1), Z9
 	VMOVUPD      (BX)(SI*2), Z10
@@ -6492,24 +7418,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z0, Z0
@@ -6528,22 +7444,10 @@ past3:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6568,16 +7472,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6643,26 +7601,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6694,9 +7642,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6712,41 +7660,67 @@ past6:
 	VMOVUPD Z6, (BX)(SI*2)
 	VMOVUPD Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceV4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6826,26 +7800,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6877,9 +7841,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6895,41 +7859,67 @@ past6:
 	VMOVUPD Z6, (BX)(SI*2)
 	VMOVUPD Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -6994,26 +7984,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7059,9 +8039,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7083,41 +8063,65 @@ past6:
 	VMOVUPD Z10, (BX)(SI*2)
 	VMOVUPD Z11, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64SolveV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7142,53 +8146,41 @@ TEXT ·avx512Float64SolveV4x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	VMOVUPD    (BX)(SI*2), Z10
-	VMOVUPD    (DI), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	VMOVUPD (BX)(SI*2), Z10
+	VMOVUPD (DI), Z11
+	SUBQ    $0x18, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(SI*1), Z13
 	VMOVUPD      (BX)(SI*2), Z14
@@ -7211,24 +8203,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z0, Z0
@@ -7264,24 +8246,10 @@ past3:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7312,16 +8280,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7397,26 +8419,16 @@ loop3:
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x0e, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0e, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7462,9 +8474,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7486,43 +8498,67 @@ past6:
 	VMOVUPD Z10, (BX)(SI*2)
 	VMOVUPD Z11, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64ProductV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductV4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7599,26 +8635,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z16
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7678,9 +8704,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z16, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7708,13 +8734,49 @@ past6:
 	VMOVUPD Z14, (BX)(SI*2)
 	VMOVUPD Z15, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -7723,28 +8785,14 @@ done5:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64SolveV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveV4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -7769,63 +8817,49 @@ TEXT ·avx512Float64SolveV4x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	VMOVUPD    (BX)(SI*2), Z10
-	VMOVUPD    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z12
-	VMOVUPD    (BX)(SI*1), Z13
-	VMOVUPD    (BX)(SI*2), Z14
-	VMOVUPD    (DI), Z15
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	VMOVUPD (BX)(SI*2), Z10
+	VMOVUPD (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z12
+	VMOVUPD (BX)(SI*1), Z13
+	VMOVUPD (BX)(SI*2), Z14
+	VMOVUPD (DI), Z15
+	SUBQ    $0x28, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z16
 	VMOVUPD      (BX)(SI*1), Z17
 	VMOVUPD      (BX)(SI*2), Z18
@@ -7854,24 +8888,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z0, Z0
@@ -7932,24 +8956,10 @@ past3:
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x30, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7986,16 +8996,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64WeightedV4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64WeightedV4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8084,26 +9148,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R13
-	MOVQ        24(CX), R14
-	SHRQ        $0x10, R13
-	LEAQ        (R14)(R13*8), R13
-	MOVQ        (R13), R14
-	PREFETCHT1  (R14)
-	MOVQ        8(R13), R13
-	PREFETCHT1  (R13)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R13
-	ADDQ   R13, DX
-	DECQ   R12
-	JNZ    loop3
+resume5:
+	DECQ R12
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z16
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -8163,9 +9217,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z16, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8193,13 +9247,51 @@ past6:
 	VMOVUPD Z14, (BX)(SI*2)
 	VMOVUPD Z15, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -8208,30 +9300,14 @@ done5:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8270,66 +9346,86 @@ loop4:
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x04, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume6:
+	DECQ DI
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x02, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8354,63 +9450,39 @@ TEXT ·avx512Float64SolveS1x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	SUBQ    $0x01, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x01, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   168(AX), DI
-	TESTQ  DI, DI
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z1
 	VBROADCASTSD (SI), Z2
 	VFNMADD231PD Z1, Z2, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x04, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop4
+resume7:
+	DECQ DI
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z1
 	VMULPD       Z1, Z0, Z0
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x03, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	MOVQ    16(AX), BX
@@ -8423,16 +9495,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8475,68 +9601,88 @@ loop3:
 	VFMADD231PD  Z1, Z1, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x04, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8581,24 +9727,16 @@ loop4:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
@@ -8608,45 +9746,73 @@ past3:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Z1, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8671,30 +9837,22 @@ TEXT ·avx512Float64SolveS1x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z2
 	VBROADCASTSD (SI), Z3
 	VFNMADD231PD Z2, Z3, Z0
@@ -8702,22 +9860,14 @@ loop4:
 	VFNMADD231PD Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z2
 	VMULPD       Z2, Z0, Z0
@@ -8727,18 +9877,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z2
 	VMULPD       Z2, Z1, Z1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -8753,16 +9895,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8811,24 +10007,16 @@ loop3:
 	VFMADD231PD  Z2, Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z3
@@ -8838,47 +10026,75 @@ past2:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
 	VMOVUPD Z1, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -8928,24 +10144,16 @@ loop4:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z4
@@ -8959,9 +10167,9 @@ past3:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -8969,37 +10177,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Z2, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9024,32 +10260,24 @@ TEXT ·avx512Float64SolveS1x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z3
 	VBROADCASTSD (SI), Z4
 	VFNMADD231PD Z3, Z4, Z0
@@ -9059,22 +10287,14 @@ loop4:
 	VFNMADD231PD Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z3
 	VMULPD       Z3, Z0, Z0
@@ -9092,20 +10312,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z3
 	VMULPD       Z3, Z2, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9122,16 +10332,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9189,26 +10453,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z5
@@ -9226,9 +10480,9 @@ past3:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9238,37 +10492,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Z3, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9293,38 +10575,28 @@ TEXT ·avx512Float64SolveS1x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	SUBQ    $0x0a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z4
 	VBROADCASTSD (SI), Z5
 	VFNMADD231PD Z4, Z5, Z0
@@ -9337,24 +10609,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z0, Z0
@@ -9385,20 +10647,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9417,16 +10669,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9489,26 +10795,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z5
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z6
@@ -9530,9 +10826,9 @@ past3:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z4, Z5, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9544,39 +10840,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Z4, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0a, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0a, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS1x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS1x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9601,40 +10923,30 @@ TEXT ·avx512Float64SolveS1x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	SUBQ    $0x0f, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0f, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z5
 	VBROADCASTSD (SI), Z6
 	VFNMADD231PD Z5, Z6, Z0
@@ -9649,24 +10961,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z0, Z0
@@ -9710,20 +11012,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z4, Z4
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0f, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0f, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9744,16 +11036,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9821,26 +11167,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z7
@@ -9866,9 +11202,9 @@ past3:
 	VMOVUPD      (BX), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -9882,39 +11218,65 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Z5, (BX)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS1x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS1x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -9939,44 +11301,32 @@ TEXT ·avx512Float64SolveS1x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	VMOVUPD    (BX), Z0
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z5
+	SUBQ    $0x15, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x15, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  104(AX), DI
+	LEAQ  (SI)(DI*2), R8
+	ADDQ  DI, R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z6
 	VBROADCASTSD (SI), Z7
 	VFNMADD231PD Z6, Z7, Z0
@@ -9993,24 +11343,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z0, Z0
@@ -10069,22 +11409,10 @@ past3:
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	ADDQ    32(AX), BX
@@ -10107,16 +11435,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10161,24 +11543,16 @@ loop4:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10188,45 +11562,73 @@ past3:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x04, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10251,30 +11653,22 @@ TEXT ·avx512Float64SolveS2x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	SUBQ    $0x02, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z2
 	VMOVUPD      (BX)(SI*1), Z3
 	VBROADCASTSD (DI), Z4
@@ -10282,38 +11676,22 @@ loop4:
 	VFNMADD231PD Z3, Z4, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x06, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x06, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x06, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x06, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -10328,16 +11706,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10386,24 +11818,16 @@ loop3:
 	VFMADD231PD  Z2, Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z2
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10413,47 +11837,75 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z1, Z2, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10507,24 +11959,16 @@ loop4:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10541,9 +11985,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -10552,37 +11996,65 @@ past7:
 	VMOVUPD Z2, (BX)
 	VMOVUPD Z3, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10607,34 +12079,26 @@ TEXT ·avx512Float64SolveS2x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	SUBQ    $0x06, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z4
 	VMOVUPD      (BX)(SI*1), Z5
 	VBROADCASTSD (DI), Z6
@@ -10645,22 +12109,14 @@ loop4:
 	VFNMADD231PD Z5, Z6, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z0, Z0
@@ -10673,20 +12129,10 @@ past3:
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -10704,16 +12150,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10772,24 +12272,16 @@ loop3:
 	VFMADD231PD  Z4, Z4, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x08, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10806,9 +12298,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -10817,39 +12309,67 @@ past6:
 	VMOVUPD Z2, (BX)
 	VMOVUPD Z3, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -10911,26 +12431,16 @@ loop4:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10954,9 +12464,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -10968,39 +12478,65 @@ past7:
 	VMOVUPD Z4, (BX)
 	VMOVUPD Z5, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11025,39 +12561,29 @@ TEXT ·avx512Float64SolveS2x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(SI*1), Z7
 	VBROADCASTSD (DI), Z8
@@ -11071,24 +12597,14 @@ loop4:
 	VFNMADD231PD Z7, Z8, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z0, Z0
@@ -11112,22 +12628,10 @@ past3:
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -11148,16 +12652,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11230,26 +12788,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -11280,9 +12828,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -11297,39 +12845,65 @@ past7:
 	VMOVUPD Z6, (BX)
 	VMOVUPD Z7, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x10, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11354,46 +12928,34 @@ TEXT ·avx512Float64SolveS2x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	SUBQ    $0x14, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(SI*1), Z9
 	VBROADCASTSD (DI), Z10
@@ -11411,24 +12973,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z0, Z0
@@ -11469,22 +13021,10 @@ past3:
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -11508,16 +13048,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11598,26 +13192,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -11655,9 +13239,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z9, Z10, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -11675,41 +13259,65 @@ past7:
 	VMOVUPD Z8, (BX)
 	VMOVUPD Z9, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x14, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS2x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS2x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -11734,51 +13342,37 @@ TEXT ·avx512Float64SolveS2x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	SUBQ    $0x1e, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z10
 	VMOVUPD      (BX)(SI*1), Z11
 	VBROADCASTSD (DI), Z12
@@ -11799,24 +13393,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z0, Z0
@@ -11875,24 +13459,10 @@ past3:
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x1e, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x1e, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -11919,16 +13489,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12017,26 +13641,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -12081,9 +13695,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -12104,41 +13718,65 @@ past7:
 	VMOVUPD Z10, (BX)
 	VMOVUPD Z11, (BX)(SI*1)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x18, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS2x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS2x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12163,54 +13801,40 @@ TEXT ·avx512Float64SolveS2x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z2
-	VMOVUPD    (BX)(SI*1), Z3
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z10
-	VMOVUPD    (BX)(SI*1), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD (BX)(SI*1), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z10
+	VMOVUPD (BX)(SI*1), Z11
+	SUBQ    $0x2a, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(SI*1), Z13
 	VBROADCASTSD (DI), Z14
@@ -12234,24 +13858,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z0, Z0
@@ -12331,24 +13945,10 @@ past3:
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -12378,16 +13978,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12436,24 +14090,16 @@ loop4:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume6:
+	DECQ R8
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -12466,46 +14112,74 @@ past3:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 	VMOVUPD Z2, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x06, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12530,31 +14204,23 @@ TEXT ·avx512Float64SolveS3x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	SUBQ    $0x03, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x03, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z3
 	VMOVUPD      (BX)(SI*1), Z4
 	VMOVUPD      (BX)(SI*2), Z5
@@ -12564,41 +14230,23 @@ loop4:
 	VFNMADD231PD Z5, Z6, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x08, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x08, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop4
+resume7:
+	DECQ R8
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x09, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -12614,16 +14262,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12677,24 +14379,16 @@ loop3:
 	VFMADD231PD  Z3, Z3, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x08, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -12707,48 +14401,76 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, (BX)(SI*1)
 	VMOVUPD Z2, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12809,26 +14531,16 @@ loop4:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -12851,9 +14563,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -12864,39 +14576,65 @@ past7:
 	VMOVUPD Z4, (BX)(SI*1)
 	VMOVUPD Z5, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x0c, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -12921,38 +14659,28 @@ TEXT ·avx512Float64SolveS3x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	SUBQ    $0x09, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x09, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(SI*1), Z7
 	VMOVUPD      (BX)(SI*2), Z8
@@ -12966,24 +14694,14 @@ loop4:
 	VFNMADD231PD Z8, Z9, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z0, Z0
@@ -12999,22 +14717,10 @@ past3:
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x12, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -13034,16 +14740,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13111,26 +14871,16 @@ loop3:
 	VFMADD231PD  Z6, Z6, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -13153,9 +14903,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -13166,41 +14916,67 @@ past6:
 	VMOVUPD Z4, (BX)(SI*1)
 	VMOVUPD Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13272,26 +15048,16 @@ loop4:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -13324,9 +15090,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z8, Z9, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -13341,41 +15107,65 @@ past7:
 	VMOVUPD Z7, (BX)(SI*1)
 	VMOVUPD Z8, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x12, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13400,44 +15190,32 @@ TEXT ·avx512Float64SolveS3x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	VMOVUPD    (BX)(SI*2), Z8
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	VMOVUPD (BX)(SI*2), Z8
+	SUBQ    $0x12, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x12, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z9
 	VMOVUPD      (BX)(SI*1), Z10
 	VMOVUPD      (BX)(SI*2), Z11
@@ -13455,24 +15233,14 @@ loop4:
 	VFNMADD231PD Z11, Z12, Z8
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z9
 	VMULPD       Z9, Z0, Z0
@@ -13502,24 +15270,10 @@ past3:
 	VMULPD       Z9, Z6, Z6
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x1b, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x1b, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -13543,16 +15297,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13638,26 +15446,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -13700,9 +15498,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -13721,41 +15519,65 @@ past7:
 	VMOVUPD Z10, (BX)(SI*1)
 	VMOVUPD Z11, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x18, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -13780,52 +15602,38 @@ TEXT ·avx512Float64SolveS3x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	VMOVUPD    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z9
-	VMOVUPD    (BX)(SI*1), Z10
-	VMOVUPD    (BX)(SI*2), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	VMOVUPD (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z9
+	VMOVUPD (BX)(SI*1), Z10
+	VMOVUPD (BX)(SI*2), Z11
+	SUBQ    $0x1e, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(SI*1), Z13
 	VMOVUPD      (BX)(SI*2), Z14
@@ -13848,24 +15656,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z0, Z0
@@ -13916,24 +15714,10 @@ past3:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -13961,16 +15745,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14067,26 +15905,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z15
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -14139,9 +15967,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z14, Z15, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -14164,13 +15992,49 @@ past7:
 	VMOVUPD Z13, (BX)(SI*1)
 	VMOVUPD Z14, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x1e, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -14179,28 +16043,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x1e, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS3x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS3x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14225,56 +16075,42 @@ TEXT ·avx512Float64SolveS3x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	VMOVUPD    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z9
-	VMOVUPD    (BX)(SI*1), Z10
-	VMOVUPD    (BX)(SI*2), Z11
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z12
-	VMOVUPD    (BX)(SI*1), Z13
-	VMOVUPD    (BX)(SI*2), Z14
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	VMOVUPD (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z9
+	VMOVUPD (BX)(SI*1), Z10
+	VMOVUPD (BX)(SI*2), Z11
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z12
+	VMOVUPD (BX)(SI*1), Z13
+	VMOVUPD (BX)(SI*2), Z14
+	SUBQ    $0x2d, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z15
 	VMOVUPD      (BX)(SI*1), Z16
 	VMOVUPD      (BX)(SI*2), Z17
@@ -14301,24 +16137,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z0, Z0
@@ -14392,24 +16218,10 @@ past3:
 	VMULPD       Z15, Z12, Z12
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x2d, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -14441,16 +16253,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14558,28 +16424,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         16(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x12, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x12, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z18
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -14642,9 +16496,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z17, Z18, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -14671,13 +16525,49 @@ past7:
 	VMOVUPD Z16, (BX)(SI*1)
 	VMOVUPD Z17, (BX)(SI*2)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x24, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -14686,28 +16576,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS3x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS3x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -14732,60 +16608,46 @@ TEXT ·avx512Float64SolveS3x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z3
-	VMOVUPD    (BX)(SI*1), Z4
-	VMOVUPD    (BX)(SI*2), Z5
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z6
-	VMOVUPD    (BX)(SI*1), Z7
-	VMOVUPD    (BX)(SI*2), Z8
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z9
-	VMOVUPD    (BX)(SI*1), Z10
-	VMOVUPD    (BX)(SI*2), Z11
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z12
-	VMOVUPD    (BX)(SI*1), Z13
-	VMOVUPD    (BX)(SI*2), Z14
-	ADDQ       32(AX), BX
-	VMOVUPD    (BX), Z15
-	VMOVUPD    (BX)(SI*1), Z16
-	VMOVUPD    (BX)(SI*2), Z17
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD (BX)(SI*2), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD (BX)(SI*1), Z7
+	VMOVUPD (BX)(SI*2), Z8
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z9
+	VMOVUPD (BX)(SI*1), Z10
+	VMOVUPD (BX)(SI*2), Z11
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z12
+	VMOVUPD (BX)(SI*1), Z13
+	VMOVUPD (BX)(SI*2), Z14
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z15
+	VMOVUPD (BX)(SI*1), Z16
+	VMOVUPD (BX)(SI*2), Z17
+	SUBQ    $0x3f, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	MOVQ  16(SP), DI
+	MOVQ  104(AX), R8
+	LEAQ  (DI)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z18
 	VMOVUPD      (BX)(SI*1), Z19
 	VMOVUPD      (BX)(SI*2), Z20
@@ -14816,26 +16678,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), DI
 	ADDQ         112(AX), R9
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         16(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x12, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x12, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z0, Z0
@@ -14936,24 +16786,10 @@ past3:
 	VMULPD       Z18, Z15, Z15
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x36, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -14989,16 +16825,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15056,26 +16946,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -15093,9 +16973,9 @@ past3:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15105,37 +16985,65 @@ past7:
 	VMOVUPD Z2, (BX)(SI*2)
 	VMOVUPD Z3, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x08, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15160,36 +17068,28 @@ TEXT ·avx512Float64SolveS4x1(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	SUBQ    $0x04, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x04, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  168(AX), R9
+	TESTQ R9, R9
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z4
 	VMOVUPD      (BX)(SI*1), Z5
 	VMOVUPD      (BX)(SI*2), Z6
@@ -15202,44 +17102,24 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R10
-	MOVQ         24(CX), R11
-	SHRQ         $0x10, R10
-	LEAQ         (R11)(R10*8), R10
-	MOVQ         (R10), R11
-	PREFETCHT1   (R11)
-	MOVQ         8(R10), R10
-	PREFETCHT1   (R10)
+	SUBQ         $0x0a, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0a, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume7:
+	DECQ R9
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x0c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x0c, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15258,16 +17138,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS4x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15329,26 +17263,16 @@ loop3:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0a, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -15366,9 +17290,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15378,39 +17302,67 @@ past6:
 	VMOVUPD Z2, (BX)(SI*2)
 	VMOVUPD Z3, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x08, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15484,26 +17436,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -15535,9 +17477,9 @@ past3:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15553,39 +17495,65 @@ past7:
 	VMOVUPD Z6, (BX)(SI*2)
 	VMOVUPD Z7, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done7:
+	SUBQ $0x10, DX
+	JS   prefetch9
 
-past8:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 // func avx512Float64SolveS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15610,45 +17578,35 @@ TEXT ·avx512Float64SolveS4x2(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	SUBQ    $0x0c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(SI*1), Z9
 	VMOVUPD      (BX)(SI*2), Z10
@@ -15666,24 +17624,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0c, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z0, Z0
@@ -15702,22 +17650,10 @@ past3:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x18, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x18, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15742,16 +17678,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64DistanceS4x2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS4x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -15831,26 +17821,16 @@ loop3:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -15882,9 +17862,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -15900,41 +17880,67 @@ past6:
 	VMOVUPD Z6, (BX)(SI*2)
 	VMOVUPD Z7, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x10, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16023,26 +18029,16 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -16088,9 +18084,9 @@ past3:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16112,41 +18108,65 @@ past7:
 	VMOVUPD Z10, (BX)(SI*2)
 	VMOVUPD Z11, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x18, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS4x3(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS4x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16171,53 +18191,41 @@ TEXT ·avx512Float64SolveS4x3(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	VMOVUPD    (BX)(SI*2), Z10
-	VMOVUPD    (DI), Z11
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	VMOVUPD (BX)(SI*2), Z10
+	VMOVUPD (DI), Z11
+	SUBQ    $0x18, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x18, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	MOVQ  168(AX), R10
+	TESTQ R10, R10
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(SI*1), Z13
 	VMOVUPD      (BX)(SI*2), Z14
@@ -16240,24 +18248,14 @@ loop4:
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R11
-	MOVQ         24(CX), R12
-	SHRQ         $0x10, R11
-	LEAQ         (R12)(R11*8), R11
-	MOVQ         (R11), R12
-	PREFETCHT1   (R12)
-	MOVQ         8(R11), R11
-	PREFETCHT1   (R11)
+	SUBQ         $0x0e, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x0e, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop4
+resume7:
+	DECQ R10
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z0, Z0
@@ -16293,24 +18291,10 @@ past3:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x24, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16341,16 +18325,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16457,26 +18495,16 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z16
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -16536,9 +18564,9 @@ past3:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z15, Z16, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16566,13 +18594,49 @@ past7:
 	VMOVUPD Z14, (BX)(SI*2)
 	VMOVUPD Z15, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x20, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -16581,28 +18645,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS4x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16627,63 +18677,49 @@ TEXT ·avx512Float64SolveS4x4(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	VMOVUPD    (BX)(SI*2), Z10
-	VMOVUPD    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z12
-	VMOVUPD    (BX)(SI*1), Z13
-	VMOVUPD    (BX)(SI*2), Z14
-	VMOVUPD    (DI), Z15
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	VMOVUPD (BX)(SI*2), Z10
+	VMOVUPD (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z12
+	VMOVUPD (BX)(SI*1), Z13
+	VMOVUPD (BX)(SI*2), Z14
+	VMOVUPD (DI), Z15
+	SUBQ    $0x28, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z16
 	VMOVUPD      (BX)(SI*1), Z17
 	VMOVUPD      (BX)(SI*2), Z18
@@ -16712,24 +18748,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x10, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z0, Z0
@@ -16790,24 +18816,10 @@ past3:
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x30, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -16844,16 +18856,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x5(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -16975,28 +19041,16 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x14, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x14, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z20
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -17070,9 +19124,9 @@ past3:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z19, Z20, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -17106,13 +19160,49 @@ past7:
 	VMOVUPD Z18, (BX)(SI*2)
 	VMOVUPD Z19, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x28, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -17121,28 +19211,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS4x5(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS4x5(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17167,69 +19243,55 @@ TEXT ·avx512Float64SolveS4x5(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	VMOVUPD    (BX)(SI*2), Z10
-	VMOVUPD    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z12
-	VMOVUPD    (BX)(SI*1), Z13
-	VMOVUPD    (BX)(SI*2), Z14
-	VMOVUPD    (DI), Z15
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z16
-	VMOVUPD    (BX)(SI*1), Z17
-	VMOVUPD    (BX)(SI*2), Z18
-	VMOVUPD    (DI), Z19
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	VMOVUPD (BX)(SI*2), Z10
+	VMOVUPD (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z12
+	VMOVUPD (BX)(SI*1), Z13
+	VMOVUPD (BX)(SI*2), Z14
+	VMOVUPD (DI), Z15
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z16
+	VMOVUPD (BX)(SI*1), Z17
+	VMOVUPD (BX)(SI*2), Z18
+	VMOVUPD (DI), Z19
+	SUBQ    $0x3c, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z20
 	VMOVUPD      (BX)(SI*1), Z21
 	VMOVUPD      (BX)(SI*2), Z22
@@ -17263,26 +19325,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x14, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x14, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z0, Z0
@@ -17371,24 +19421,10 @@ past3:
 	VMULPD       Z20, Z17, Z17
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x3c, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -17431,16 +19467,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64ProductS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x6(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17577,28 +19667,16 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x18, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past8
 	VBROADCASTSD 200(AX), Z24
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -17686,9 +19764,9 @@ past3:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z23, Z24, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done6
+	JMP          done7
 
-past7:
+past8:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -17728,13 +19806,49 @@ past7:
 	VMOVUPD Z22, (BX)(SI*2)
 	VMOVUPD Z23, (DI)
 
-done6:
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done7:
+	SUBQ $0x30, DX
+	JS   prefetch9
+
+resume10:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
@@ -17743,28 +19857,14 @@ done6:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past8:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume10
 
 // func avx512Float64SolveS4x6(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64SolveS4x6(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -17789,75 +19889,61 @@ TEXT ·avx512Float64SolveS4x6(SB), NOSPLIT, $40-16
 	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ       (SP), BX
-	MOVQ       24(AX), SI
-	LEAQ       (BX)(SI*2), DI
-	ADDQ       SI, DI
-	VMOVUPD    (BX), Z0
-	VMOVUPD    (BX)(SI*1), Z1
-	VMOVUPD    (BX)(SI*2), Z2
-	VMOVUPD    (DI), Z3
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z4
-	VMOVUPD    (BX)(SI*1), Z5
-	VMOVUPD    (BX)(SI*2), Z6
-	VMOVUPD    (DI), Z7
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z8
-	VMOVUPD    (BX)(SI*1), Z9
-	VMOVUPD    (BX)(SI*2), Z10
-	VMOVUPD    (DI), Z11
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z12
-	VMOVUPD    (BX)(SI*1), Z13
-	VMOVUPD    (BX)(SI*2), Z14
-	VMOVUPD    (DI), Z15
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z16
-	VMOVUPD    (BX)(SI*1), Z17
-	VMOVUPD    (BX)(SI*2), Z18
-	VMOVUPD    (DI), Z19
-	ADDQ       32(AX), BX
-	ADDQ       32(AX), DI
-	VMOVUPD    (BX), Z20
-	VMOVUPD    (BX)(SI*1), Z21
-	VMOVUPD    (BX)(SI*2), Z22
-	VMOVUPD    (DI), Z23
-	CMPQ       DX, 56(CX)
-	JAE        past2
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMOVUPD (BX)(SI*2), Z2
+	VMOVUPD (DI), Z3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z4
+	VMOVUPD (BX)(SI*1), Z5
+	VMOVUPD (BX)(SI*2), Z6
+	VMOVUPD (DI), Z7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z8
+	VMOVUPD (BX)(SI*1), Z9
+	VMOVUPD (BX)(SI*2), Z10
+	VMOVUPD (DI), Z11
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z12
+	VMOVUPD (BX)(SI*1), Z13
+	VMOVUPD (BX)(SI*2), Z14
+	VMOVUPD (DI), Z15
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z16
+	VMOVUPD (BX)(SI*1), Z17
+	VMOVUPD (BX)(SI*2), Z18
+	VMOVUPD (DI), Z19
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Z20
+	VMOVUPD (BX)(SI*1), Z21
+	VMOVUPD (BX)(SI*2), Z22
+	VMOVUPD (DI), Z23
+	SUBQ    $0x54, DX
+	JS      prefetch2
 
-past2:
-	IMUL3Q $0x20, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past3
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  64(AX), SI
+	LEAQ  (BX)(SI*2), DI
+	ADDQ  SI, DI
+	MOVQ  16(SP), R8
+	MOVQ  104(AX), R9
+	LEAQ  (R8)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  168(AX), R11
+	TESTQ R11, R11
+	JZ    past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Z24
 	VMOVUPD      (BX)(SI*1), Z25
 	VMOVUPD      (BX)(SI*2), Z26
@@ -17896,26 +19982,14 @@ loop4:
 	ADDQ         72(AX), DI
 	ADDQ         112(AX), R8
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         16(R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x18, DX
+	JS           prefetch6
 
-past5:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume7:
+	DECQ R11
+	JNZ  loop5
 
-past3:
+past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z0, Z0
@@ -18037,24 +20111,10 @@ past3:
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, BX
-	MOVQ         24(CX), SI
-	SHRQ         $0x10, BX
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         (BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         8(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         16(BX), SI
-	PREFETCHT1   (SI)
-	MOVQ         24(BX), BX
-	PREFETCHT1   (BX)
+	SUBQ         $0x48, DX
+	JS           prefetch8
 
-past6:
-	IMUL3Q  $0x20, 64(CX), BX
-	ADDQ    BX, DX
+resume9:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -18103,16 +20163,70 @@ past6:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerProduct1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18145,66 +20259,86 @@ loop3:
 	VFMADD231PD Z1, Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R8
-	MOVQ        24(CX), R9
-	SHRQ        $0x10, R8
-	LEAQ        (R9)(R8*8), R8
-	MOVQ        (R8), R8
-	PREFETCHT1  (R8)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64LowerWeighted1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerWeighted1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18246,68 +20380,88 @@ loop3:
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R9
-	MOVQ        24(CX), R10
-	SHRQ        $0x10, R9
-	LEAQ        (R10)(R9*8), R9
-	MOVQ        (R9), R9
-	PREFETCHT1  (R9)
+	SUBQ        $0x04, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x04, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z1
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Z2
 	VFMADD231PD  Z0, Z1, Z2
 	VMOVUPD      Z2, (BX)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x02, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64Factor1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Factor1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18343,20 +20497,12 @@ loop3:
 	VMOVUPD      (BX), Z1
 	VFNMADD231PD Z1, Z1, Z0
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, DI
-	MOVQ         24(CX), R8
-	SHRQ         $0x10, DI
-	LEAQ         (R8)(DI*8), DI
-	MOVQ         (DI), DI
-	PREFETCHT1   (DI)
+	SUBQ         $0x01, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x01, 64(CX), DI
-	ADDQ   DI, DX
-	DECQ   SI
-	JNZ    loop3
+resume5:
+	DECQ SI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -18365,11 +20511,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z1, Z1, Z1
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Z1
 	VMOVUPD Z1, Z1
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Z3
 	VDIVPD       Z0, Z3, Z3
 	VSQRTPD      Z0, Z0
@@ -18381,40 +20527,18 @@ past5:
 	VMAXPD       Z3, Z1, Z3
 	VCMPPD       $0x03, Z1, Z1, K1
 	VBLENDMPD    Z1, Z3, K1, Z2
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Z2, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+resume8:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (SI)
+	SUBQ    $0x03, DX
+	JS      prefetch9
 
-past7:
-	IMUL3Q  $0x03, 64(CX), BX
-	ADDQ    BX, DX
+resume10:
 	MOVQ    (SP), BX
 	VMOVUPD Z0, (BX)
 	MOVQ    16(AX), BX
@@ -18427,9 +20551,63 @@ past7:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), DI
+	ADDQ       $0x04, 48(CX)
+	CMPQ       DI, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, DI
+	ADDQ       24(CX), DI
+	MOVQ       (DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       8(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       16(DI), R8
+	PREFETCHT1 (R8)
+	MOVQ       24(DI), DI
+	PREFETCHT1 (DI)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume10
 
 DATA numbers0<>+0(SB)/8, $0x3ff0000000000000
 GLOBL numbers0<>(SB), RODATA|NOPTR, $8
@@ -18439,7 +20617,7 @@ GLOBL numbers0<>(SB), RODATA|NOPTR, $8
 TEXT ·avx512Float64LowerProduct2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18480,24 +20658,16 @@ loop3:
 	VFMADD231PD Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -18511,9 +20681,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -18521,37 +20691,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64LowerWeighted2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerWeighted2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18602,24 +20800,16 @@ loop3:
 	VFMADD231PD Z5, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x08, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x08, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -18633,9 +20823,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Z0
 	VFMADD231PD  Z2, Z3, Z0
 	VMOVUPD      Z0, (BX)(SI*1)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -18643,39 +20833,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z2, (BX)(SI*1)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x06, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64Factor2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Factor2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18719,20 +20937,12 @@ loop3:
 	VFNMADD231PD Z4, Z3, Z1
 	VFNMADD231PD Z4, Z4, Z2
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x03, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x03, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -18741,11 +20951,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z3, Z3, Z3
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Z3
 	VMOVUPD Z3, Z3
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Z4
 	VDIVPD       Z0, Z4, Z4
 	VMULPD       Z4, Z1, Z7
@@ -18760,24 +20970,10 @@ past5:
 	VMAXPD       Z4, Z3, Z4
 	VCMPPD       $0x03, Z3, Z3, K1
 	VBLENDMPD    Z3, Z4, K1, Z5
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -18792,42 +20988,18 @@ past6:
 	VMAXPD       Z3, Z5, Z3
 	VCMPPD       $0x03, Z5, Z5, K1
 	VBLENDMPD    Z5, Z3, K1, Z6
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Z6, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+resume10:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (SI)
+	SUBQ    $0x09, DX
+	JS      prefetch11
 
-past8:
-	IMUL3Q  $0x09, 64(CX), BX
-	ADDQ    BX, DX
+resume12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -18844,16 +21016,88 @@ past8:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume12
 
 // func avx512Float64LowerProduct3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerProduct3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -18902,26 +21146,16 @@ loop3:
 	VFMADD231PD Z8, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R10
-	MOVQ        24(CX), R11
-	SHRQ        $0x10, R10
-	LEAQ        (R11)(R10*8), R10
-	MOVQ        (R10), R11
-	PREFETCHT1  (R11)
-	MOVQ        8(R10), R10
-	PREFETCHT1  (R10)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop3
+resume5:
+	DECQ R9
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -18945,9 +21179,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -18959,39 +21193,65 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerWeighted3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19051,26 +21311,16 @@ loop3:
 	VFMADD231PD Z9, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R11
-	MOVQ        24(CX), R12
-	SHRQ        $0x10, R11
-	LEAQ        (R12)(R11*8), R11
-	MOVQ        (R11), R12
-	PREFETCHT1  (R12)
-	MOVQ        8(R11), R11
-	PREFETCHT1  (R11)
+	SUBQ        $0x0c, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x0c, 64(CX), R11
-	ADDQ   R11, DX
-	DECQ   R10
-	JNZ    loop3
+resume5:
+	DECQ R10
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -19094,9 +21344,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Z0
 	VFMADD231PD  Z5, Z6, Z0
 	VMOVUPD      Z0, (BX)(SI*2)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -19108,41 +21358,67 @@ past6:
 	ADDQ    32(AX), BX
 	VMOVUPD Z5, (BX)(SI*2)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), BX
-	PREFETCHT1 (BX)
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
 
-past7:
-	IMUL3Q $0x0c, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
 
 // func avx512Float64Factor3(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Factor3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19194,20 +21470,12 @@ loop3:
 	VFNMADD231PD Z8, Z7, Z4
 	VFNMADD231PD Z8, Z8, Z5
 	ADDQ         72(AX), BX
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x06, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x06, 64(CX), R8
-	ADDQ   R8, DX
-	DECQ   DI
-	JNZ    loop3
+resume5:
+	DECQ DI
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -19216,11 +21484,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z6, Z6, Z6
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Z6
 	VMOVUPD Z6, Z6
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Z7
 	VDIVPD       Z0, Z7, Z7
 	VMULPD       Z7, Z1, Z8
@@ -19239,24 +21507,10 @@ past5:
 	VMAXPD       Z7, Z6, Z7
 	VCMPPD       $0x03, Z6, Z6, K1
 	VBLENDMPD    Z6, Z7, K1, Z9
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19274,24 +21528,10 @@ past6:
 	VMAXPD       Z6, Z9, Z6
 	VCMPPD       $0x03, Z9, Z9, K1
 	VBLENDMPD    Z9, Z6, K1, Z10
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19306,44 +21546,18 @@ past7:
 	VMAXPD       Z6, Z10, Z6
 	VCMPPD       $0x03, Z10, Z10, K1
 	VBLENDMPD    Z10, Z6, K1, Z11
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch11
 
-past8:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Z11, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past9
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
-	PREFETCHT1 (BX)
+resume12:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Z11, (SI)
+	SUBQ    $0x12, DX
+	JS      prefetch13
 
-past9:
-	IMUL3Q  $0x12, 64(CX), BX
-	ADDQ    BX, DX
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Z0, (BX)
@@ -19364,16 +21578,106 @@ past9:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume14
 
 // func avx512Float64LowerProduct4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerProduct4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19438,26 +21742,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop3
+resume5:
+	DECQ R11
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -19499,9 +21793,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z9, Z10, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -19523,41 +21817,65 @@ past6:
 	ADDQ    32(AX), DI
 	VMOVUPD Z9, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x14, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	DECQ   24(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64LowerWeighted4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerWeighted4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19634,26 +21952,16 @@ loop3:
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past4
-	MOVQ        DX, R13
-	MOVQ        24(CX), R14
-	SHRQ        $0x10, R13
-	LEAQ        (R14)(R13*8), R13
-	MOVQ        (R13), R14
-	PREFETCHT1  (R14)
-	MOVQ        8(R13), R13
-	PREFETCHT1  (R13)
+	SUBQ        $0x10, DX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x10, 64(CX), R13
-	ADDQ   R13, DX
-	DECQ   R12
-	JNZ    loop3
+resume5:
+	DECQ R12
+	JNZ  loop3
 
 past2:
 	CMPB         208(AX), $0x00
-	JE           past6
+	JE           past7
 	VBROADCASTSD 200(AX), Z10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -19695,9 +22003,9 @@ past2:
 	VMOVUPD      (DI), Z0
 	VFMADD231PD  Z9, Z10, Z0
 	VMOVUPD      Z0, (DI)
-	JMP          done5
+	JMP          done6
 
-past6:
+past7:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -19719,43 +22027,67 @@ past6:
 	ADDQ    32(AX), DI
 	VMOVUPD Z9, (DI)
 
-done5:
-	CMPQ       DX, 56(CX)
-	JAE        past7
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
+done6:
+	SUBQ $0x14, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
 	PREFETCHT1 (SI)
 	MOVQ       8(BX), SI
 	PREFETCHT1 (SI)
-	MOVQ       16(BX), BX
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-
-past7:
-	IMUL3Q $0x14, 64(CX), BX
-	ADDQ   BX, DX
-	MOVQ   16(AX), BX
-	ADDQ   BX, (SP)
-	MOVQ   56(AX), BX
-	ADDQ   BX, 8(SP)
-	MOVQ   96(AX), BX
-	ADDQ   BX, 16(SP)
-	MOVQ   136(AX), BX
-	ADDQ   BX, 24(SP)
-	DECQ   32(SP)
-	JNZ    loop1
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume9
 
 // func avx512Float64Factor4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Factor4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -19825,22 +22157,12 @@ loop3:
 	VFNMADD231PD Z13, Z13, Z9
 	ADDQ         72(AX), BX
 	ADDQ         72(AX), DI
-	CMPQ         DX, 56(CX)
-	JAE          past4
-	MOVQ         DX, R9
-	MOVQ         24(CX), R10
-	SHRQ         $0x10, R9
-	LEAQ         (R10)(R9*8), R9
-	MOVQ         (R9), R10
-	PREFETCHT1   (R10)
-	MOVQ         8(R9), R9
-	PREFETCHT1   (R9)
+	SUBQ         $0x0a, DX
+	JS           prefetch4
 
-past4:
-	IMUL3Q $0x0a, 64(CX), R9
-	ADDQ   R9, DX
-	DECQ   R8
-	JNZ    loop3
+resume5:
+	DECQ R8
+	JNZ  loop3
 
 past2:
 	MOVQ    (SP), BX
@@ -19849,11 +22171,11 @@ past2:
 	MOVQ    24(SP), DI
 	VXORPD  Z10, Z10, Z10
 	CMPB    208(AX), $0x00
-	JE      past5
+	JE      past6
 	VMOVUPD (SI), Z10
 	VMOVUPD Z10, Z10
 
-past5:
+past6:
 	VBROADCASTSD numbers0<>+0(SB), Z11
 	VDIVPD       Z0, Z11, Z11
 	VMULPD       Z11, Z1, Z12
@@ -19877,24 +22199,10 @@ past5:
 	VMAXPD       Z11, Z10, Z11
 	VCMPPD       $0x03, Z10, Z10, K1
 	VBLENDMPD    Z10, Z11, K1, Z14
-	CMPQ         DX, 56(CX)
-	JAE          past6
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch7
 
-past6:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19916,24 +22224,10 @@ past6:
 	VMAXPD       Z10, Z14, Z10
 	VCMPPD       $0x03, Z14, Z14, K1
 	VBLENDMPD    Z14, Z10, K1, Z15
-	CMPQ         DX, 56(CX)
-	JAE          past7
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch9
 
-past7:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19951,24 +22245,10 @@ past7:
 	VMAXPD       Z10, Z15, Z10
 	VCMPPD       $0x03, Z15, Z15, K1
 	VBLENDMPD    Z15, Z10, K1, Z16
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch11
 
-past8:
-	IMUL3Q       $0x1e, 64(CX), R8
-	ADDQ         R8, DX
+resume12:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
@@ -19983,46 +22263,18 @@ past8:
 	VMAXPD       Z10, Z16, Z10
 	VCMPPD       $0x03, Z16, Z16, K1
 	VBLENDMPD    Z16, Z10, K1, Z17
-	CMPQ         DX, 56(CX)
-	JAE          past9
-	MOVQ         DX, R8
-	MOVQ         24(CX), R9
-	SHRQ         $0x10, R8
-	LEAQ         (R9)(R8*8), R8
-	MOVQ         (R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         8(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         16(R8), R9
-	PREFETCHT1   (R9)
-	MOVQ         24(R8), R8
-	PREFETCHT1   (R8)
+	SUBQ         $0x1e, DX
+	JS           prefetch13
 
-past9:
-	IMUL3Q     $0x1e, 64(CX), R8
-	ADDQ       R8, DX
-	ADDQ       152(AX), DI
-	ADDQ       24(AX), BX
-	ADDQ       32(AX), BX
-	VMOVUPD    Z17, (SI)
-	CMPQ       DX, 56(CX)
-	JAE        past10
-	MOVQ       DX, BX
-	MOVQ       24(CX), SI
-	SHRQ       $0x10, BX
-	LEAQ       (SI)(BX*8), BX
-	MOVQ       (BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       8(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       16(BX), SI
-	PREFETCHT1 (SI)
-	MOVQ       24(BX), BX
-	PREFETCHT1 (BX)
+resume14:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Z17, (SI)
+	SUBQ    $0x1e, DX
+	JS      prefetch15
 
-past10:
-	IMUL3Q  $0x1e, 64(CX), BX
-	ADDQ    BX, DX
+resume16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -20053,419 +22305,677 @@ past10:
 	ADDQ    BX, 24(SP)
 	DECQ    32(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume14
+
+prefetch15:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume16
+
 // func avx512Float64CopyV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64CopyV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64CopyV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD (R8), Z0
-	VMOVUPD Z0, (DI)
-	ADDQ    32(AX), DI
-	ADDQ    72(AX), R8
-	DECQ    R9
-	JNZ     loop4
+	VMOVUPD (R9), Z0
+	VMOVUPD Z0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R9
-	MOVQ      184(AX), R10
-	BZHIQ     R10, R9, R9
-	KMOVW     R9, K1
-	VMOVUPD.Z (R8), K1, Z0
-	VMOVUPD   Z0, K1, (DI)
+	JE        past7
+	MOVQ      $-1, R10
+	MOVQ      184(AX), R11
+	BZHIQ     R11, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (R9), K1, Z0
+	VMOVUPD   Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float64CopyS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64CopyS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64CopyS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VBROADCASTSD (R9), Z0
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSD (R8), Z0
-	VMOVUPD      Z0, K1, (DI)
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD (R9), Z0
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float64NegV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64NegV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64NegV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R8), Z0
+	VMOVUPD      (R9), Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VMOVUPD.Z    (R8), K1, Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (R9), K1, Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers1<>+0(SB)/8, $0x8000000000000000
 GLOBL numbers1<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64NegS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64NegS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64NegS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Z0
+	VBROADCASTSD (R9), Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSD (R8), Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD (R9), Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float64AbsV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64AbsV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64AbsV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R8), Z0
+	VMOVUPD      (R9), Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VMOVUPD.Z    (R8), K1, Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (R9), K1, Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float64AbsS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64AbsS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64AbsS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Z0
+	VBROADCASTSD (R9), Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSD (R8), Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD (R9), Z0
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float64SqrtV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64SqrtV(SB), NOSPLIT, $24-16
+TEXT ·avx512Float64SqrtV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20487,53 +22997,44 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VMOVUPD    (R10), Z0
-	VSQRTPD    Z0, Z0
-	VMOVUPD    Z0, (R9)
-	ADDQ       32(AX), R9
-	ADDQ       72(AX), R10
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, R12
-	MOVQ       24(CX), R13
-	SHRQ       $0x10, R12
-	LEAQ       (R13)(R12*8), R12
-	MOVQ       (R12), R13
-	PREFETCHT1 (R13)
-	MOVQ       8(R12), R12
-	PREFETCHT1 (R12)
+	VMOVUPD (R9), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (R8)
+	ADDQ    32(AX), R8
+	ADDQ    72(AX), R9
+	SUBQ    $0x0e, DX
+	JS      prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ      184(AX), $0x00
-	JE        past9
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (R10), K1, Z0
+	JE        past10
+	MOVQ      $-1, R10
+	MOVQ      184(AX), R11
+	BZHIQ     R11, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (R9), K1, Z0
 	VSQRTPD   Z0, Z0
-	VMOVUPD   Z0, K1, (R9)
+	VMOVUPD   Z0, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20547,16 +23048,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
 // func avx512Float64SqrtS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64SqrtS(SB), NOSPLIT, $24-16
+TEXT ·avx512Float64SqrtS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20578,53 +23097,44 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R9), Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      Z0, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R10), Z0
+	JE           past10
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD (R9), Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      Z0, K1, (R9)
+	VMOVUPD      Z0, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20638,16 +23148,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
 // func avx512Float64ExpVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ExpVV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ExpVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20675,18 +23203,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPD      (R11), Z0
-	VMOVUPD      (R12), Z1
+	VMOVUPD      (R10), Z0
+	VMOVUPD      (R11), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -20706,36 +23235,26 @@ loop7:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R11), K1, Z0
-	VMOVUPD.Z    (R12), K1, Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VMOVUPD.Z    (R11), K1, Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -20755,14 +23274,14 @@ past6:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20790,9 +23309,27 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 DATA numbers2<>+0(SB)/8, $0xc087700000000000
 GLOBL numbers2<>(SB), RODATA|NOPTR, $8
@@ -20850,10 +23387,10 @@ GLOBL numbers14<>(SB), RODATA|NOPTR, $128
 
 // func avx512Float64ExpSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ExpSV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ExpSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -20881,18 +23418,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSD (R11), Z0
-	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -20912,36 +23450,26 @@ loop7:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R11), Z0
-	VMOVUPD.Z    (R12), K1, Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -20961,14 +23489,14 @@ past6:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -20996,16 +23524,34 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float64ExpVS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ExpVS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ExpVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21033,18 +23579,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPD      (R11), Z0
-	VBROADCASTSD (R12), Z1
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -21064,36 +23611,26 @@ loop7:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R11), K1, Z0
-	VBROADCASTSD (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -21113,14 +23650,14 @@ past6:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21148,16 +23685,34 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float64ExpSS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64ExpSS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64ExpSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21185,18 +23740,19 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSD (R11), Z0
-	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -21216,36 +23772,26 @@ loop7:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R11), Z0
-	VBROADCASTSD (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -21265,14 +23811,14 @@ past6:
 	VMULPD       Z0, Z16, Z0
 	VFMADD231PD  Z0, Z15, Z16
 	VSCALEFPD    Z14, Z16, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21300,16 +23846,34 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
+
 // func avx512Float64LogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64LogV(SB), NOSPLIT, $24-16
+TEXT ·avx512Float64LogV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21331,16 +23895,17 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VMOVUPD     (R10), Z0
+	VMOVUPD     (R9), Z0
 	VXORPD      Z1, Z1, Z1
 	VCMPPD      $0x11, Z1, Z0, K1
 	VGETMANTPD  $0x04, Z0, Z1
@@ -21374,34 +23939,24 @@ loop7:
 	VMULPD      Z26, Z0, Z0
 	VFMADD231PD Z7, Z18, Z0
 	VBLENDMPD   Z2, Z0, K1, Z19
-	VMOVUPD     Z19, (R9)
-	ADDQ        32(AX), R9
-	ADDQ        72(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past8
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R12
-	PREFETCHT1  (R12)
+	VMOVUPD     Z19, (R8)
+	ADDQ        32(AX), R8
+	ADDQ        72(AX), R9
+	SUBQ        $0x0e, DX
+	JS          prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ        184(AX), $0x00
-	JE          past9
-	MOVQ        $-1, R11
-	MOVQ        184(AX), R12
-	BZHIQ       R12, R11, R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (R10), K1, Z0
+	JE          past10
+	MOVQ        $-1, R10
+	MOVQ        184(AX), R11
+	BZHIQ       R11, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (R9), K1, Z0
 	VXORPD      Z1, Z1, Z1
 	VCMPPD      $0x11, Z1, Z0, K2
 	VGETMANTPD  $0x04, Z0, Z1
@@ -21435,13 +23990,13 @@ past6:
 	VMULPD      Z26, Z0, Z0
 	VFMADD231PD Z21, Z18, Z0
 	VBLENDMPD   Z2, Z0, K2, Z22
-	VMOVUPD     Z22, K1, (R9)
+	VMOVUPD     Z22, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21470,9 +24025,27 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
 
 DATA numbers15<>+0(SB)/8, $0x7ff8000000000001
 GLOBL numbers15<>(SB), RODATA|NOPTR, $8
@@ -21512,10 +24085,10 @@ GLOBL numbers26<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64LogS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64LogS(SB), NOSPLIT, $24-16
+TEXT ·avx512Float64LogS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -21537,16 +24110,17 @@ loop4:
 	MOVQ 8(SP), SI
 	MOVQ 176(AX), DI
 	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop5:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past6
 
 loop7:
-	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R9), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K1
 	VGETMANTPD   $0x04, Z0, Z1
@@ -21580,34 +24154,24 @@ loop7:
 	VMULPD       Z26, Z0, Z0
 	VFMADD231PD  Z7, Z18, Z0
 	VBLENDMPD    Z2, Z0, K1, Z19
-	VMOVUPD      Z19, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R13
-	PREFETCHT1   (R13)
-	MOVQ         8(R12), R12
-	PREFETCHT1   (R12)
+	VMOVUPD      Z19, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop7
+resume9:
+	DECQ R10
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R10), Z0
+	JE           past10
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD (R9), Z0
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K2
 	VGETMANTPD   $0x04, Z0, Z1
@@ -21641,13 +24205,13 @@ past6:
 	VMULPD       Z26, Z0, Z0
 	VFMADD231PD  Z21, Z18, Z0
 	VBLENDMPD    Z2, Z0, K2, Z22
-	VMOVUPD      Z22, K1, (R9)
+	VMOVUPD      Z22, K1, (R8)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 192(AX), DI
-	DECQ R8
+	DECQ 24(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -21676,1103 +24240,1471 @@ constants1:
 	JMP          start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
 // func avx512Float64BinadeV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64BinadeV(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64BinadeV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R8), Z0
+	VMOVUPD      (R9), Z0
 	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VMOVUPD.Z    (R8), K1, Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (R9), K1, Z0
 	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 DATA numbers27<>+0(SB)/8, $0x7ff0000000000000
 GLOBL numbers27<>(SB), RODATA|NOPTR, $8
 
 // func avx512Float64BinadeS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64BinadeS(SB), NOSPLIT, $24-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64BinadeS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), CX
-	MOVQ 40(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 48(AX), CX
-	MOVQ CX, 8(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 176(AX), BX
-	MOVQ 168(AX), SI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
 
 loop2:
-	MOVQ  CX, DI
-	MOVQ  DX, R8
-	MOVQ  BX, R9
-	TESTQ R9, R9
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R8), Z0
+	VBROADCASTSD (R9), Z0
 	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (DI)
-	ADDQ         32(AX), DI
-	ADDQ         72(AX), R8
-	DECQ         R9
-	JNZ          loop4
+	VMOVUPD      Z0, (R8)
+	ADDQ         32(AX), R8
+	ADDQ         72(AX), R9
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R10
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R9
-	MOVQ         184(AX), R10
-	BZHIQ        R10, R9, R9
-	KMOVW        R9, K1
-	VBROADCASTSD (R8), Z0
+	JE           past7
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSD (R9), Z0
 	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (DI)
+	VMOVUPD      Z0, K1, (R8)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 192(AX), BX
-	DECQ SI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
 	DECQ 16(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume6
 
 // func avx512Float64AddVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64AddVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64AddVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD (R9), Z0
-	VMOVUPD (R10), Z1
+	VMOVUPD (R10), Z0
+	VMOVUPD (R11), Z1
 	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPD Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (R9), K1, Z0
-	VMOVUPD.Z (R10), K1, Z1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (R10), K1, Z0
+	VMOVUPD.Z (R11), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (R8)
+	VMOVUPD   Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64AddSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64AddSV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64AddSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64AddVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64AddVS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64AddVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64AddSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64AddSS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64AddSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64SubVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64SubVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SubVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD (R9), Z0
-	VMOVUPD (R10), Z1
+	VMOVUPD (R10), Z0
+	VMOVUPD (R11), Z1
 	VSUBPD  Z1, Z0, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPD Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (R9), K1, Z0
-	VMOVUPD.Z (R10), K1, Z1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (R10), K1, Z0
+	VMOVUPD.Z (R11), K1, Z1
 	VSUBPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (R8)
+	VMOVUPD   Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64SubSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64SubSV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SubSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
 	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
 	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64SubVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64SubVS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SubVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64SubSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64SubSS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SubSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
 // func avx512Float64MulVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD (R9), Z0
-	VMOVUPD (R10), Z1
+	VMOVUPD (R10), Z0
+	VMOVUPD (R11), Z1
 	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (R8)
-	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
-	ADDQ    112(AX), R10
-	DECQ    R11
-	JNZ     loop4
+	VMOVUPD Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x03, DX
+	JS      prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (R9), K1, Z0
-	VMOVUPD.Z (R10), K1, Z1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (R10), K1, Z0
+	VMOVUPD.Z (R11), K1, Z1
 	VMULPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (R8)
+	VMOVUPD   Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64MulSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulSV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64MulVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulVS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64MulSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulSS(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R8)
+	VMOVUPD      Z0, K1, (R9)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
 	DECQ 24(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
 
 // func avx512Float64DivVV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivVV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64DivVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -22800,58 +25732,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPD    (R11), Z0
-	VMOVUPD    (R12), Z1
-	VDIVPD     Z1, Z0, Z0
-	VMOVUPD    Z0, (R10)
-	ADDQ       32(AX), R10
-	ADDQ       72(AX), R11
-	ADDQ       112(AX), R12
-	CMPQ       DX, 56(CX)
-	JAE        past8
-	MOVQ       DX, R14
-	MOVQ       24(CX), R15
-	SHRQ       $0x10, R14
-	LEAQ       (R15)(R14*8), R14
-	MOVQ       (R14), R15
-	PREFETCHT1 (R15)
-	MOVQ       8(R14), R14
-	PREFETCHT1 (R14)
+	VMOVUPD (R10), Z0
+	VMOVUPD (R11), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (R9)
+	ADDQ    32(AX), R9
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
+	SUBQ    $0x0e, DX
+	JS      prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ      184(AX), $0x00
-	JE        past9
-	MOVQ      $-1, R13
-	MOVQ      184(AX), R14
-	BZHIQ     R14, R13, R13
-	KMOVW     R13, K1
-	VMOVUPD.Z (R11), K1, Z0
-	VMOVUPD.Z (R12), K1, Z1
+	JE        past10
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (R10), K1, Z0
+	VMOVUPD.Z (R11), K1, Z1
 	VDIVPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (R10)
+	VMOVUPD   Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -22867,16 +25790,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float64DivSV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivSV(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64DivSV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -22904,58 +25845,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSD (R11), Z0
-	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R11), Z0
-	VMOVUPD.Z    (R12), K1, Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -22971,16 +25903,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float64DivVS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivVS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64DivVS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -23008,58 +25958,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VMOVUPD      (R11), Z0
-	VBROADCASTSD (R12), Z1
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R11), K1, Z0
-	VBROADCASTSD (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -23075,16 +26016,34 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float64DivSS(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512Float64DivSS(SB), NOSPLIT, $32-16
+TEXT ·avx512Float64DivSS(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	JMP  constants1
 
 start2:
@@ -23112,58 +26071,49 @@ loop4:
 	MOVQ 16(SP), DI
 	MOVQ 176(AX), R8
 	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop5:
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	MOVQ  DI, R12
-	MOVQ  R8, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past6
 
 loop7:
-	VBROADCASTSD (R11), Z0
-	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (R10)
-	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	CMPQ         DX, 56(CX)
-	JAE          past8
-	MOVQ         DX, R14
-	MOVQ         24(CX), R15
-	SHRQ         $0x10, R14
-	LEAQ         (R15)(R14*8), R14
-	MOVQ         (R14), R15
-	PREFETCHT1   (R15)
-	MOVQ         8(R14), R14
-	PREFETCHT1   (R14)
+	VMOVUPD      Z0, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x0e, DX
+	JS           prefetch8
 
-past8:
-	IMUL3Q $0x10, 64(CX), R14
-	ADDQ   R14, DX
-	DECQ   R13
-	JNZ    loop7
+resume9:
+	DECQ R12
+	JNZ  loop7
 
 past6:
 	CMPQ         184(AX), $0x00
-	JE           past9
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R11), Z0
-	VBROADCASTSD (R12), Z1
+	JE           past10
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (R10)
+	VMOVUPD      Z0, K1, (R9)
 
-past9:
+past10:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
 	ADDQ 192(AX), R8
-	DECQ R9
+	DECQ 32(SP)
 	JNZ  loop5
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
@@ -23179,2864 +26129,3682 @@ constants1:
 	JMP start2
 
 end3:
-	MOVQ DX, 48(CX)
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
 
 // func avx512Float64MaxVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MaxVV(SB), NOSPLIT, $32-16
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MaxVV(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD   (R9), Z0
-	VMOVUPD   (R10), Z1
-	VMAXPD    Z1, Z0, Z1
-	VCMPPD    $0x03, Z0, Z0, K1
-	VBLENDMPD Z0, Z1, K1, Z2
-	VMOVUPD   Z2, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (R9), K1, Z0
-	VMOVUPD.Z (R10), K1, Z1
-	VMAXPD    Z1, Z0, Z1
-	VCMPPD    $0x03, Z0, Z0, K2
-	VBLENDMPD Z0, Z1, K2, Z3
-	VMOVUPD   Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MaxSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MaxSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MaxVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MaxVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MaxSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MaxSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MinVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MinVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD   (R9), Z0
-	VMOVUPD   (R10), Z1
-	VMINPD    Z1, Z0, Z1
-	VCMPPD    $0x03, Z0, Z0, K1
-	VBLENDMPD Z0, Z1, K1, Z2
-	VMOVUPD   Z2, (R8)
-	ADDQ      32(AX), R8
-	ADDQ      72(AX), R9
-	ADDQ      112(AX), R10
-	DECQ      R11
-	JNZ       loop4
-
-past3:
-	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R11
-	MOVQ      184(AX), R12
-	BZHIQ     R12, R11, R11
-	KMOVW     R11, K1
-	VMOVUPD.Z (R9), K1, Z0
-	VMOVUPD.Z (R10), K1, Z1
-	VMINPD    Z1, Z0, Z1
-	VCMPPD    $0x03, Z0, Z0, K2
-	VBLENDMPD Z0, Z1, K2, Z3
-	VMOVUPD   Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MinSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MinSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
-	VMINPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
-	VMINPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MinVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MinVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VMINPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
-	VMINPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MinSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MinSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VMINPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VMINPD       Z1, Z0, Z1
-	VCMPPD       $0x03, Z0, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64LessVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64LessVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Z0
-	VMOVUPD      (R10), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VMOVUPD.Z    (R10), K1, Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64LessSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64LessSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64LessVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64LessVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64LessSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64LessSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64EqualVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64EqualVV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Z0
-	VMOVUPD      (R10), Z1
-	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VMOVUPD.Z    (R10), K1, Z1
-	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64EqualSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64EqualSV(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VMOVUPD      (R10), Z1
-	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VMOVUPD.Z    (R10), K1, Z1
-	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64EqualVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64EqualVS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (R9), K1, Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64EqualSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64EqualSS(SB), NOSPLIT, $32-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), CX
-	MOVQ 80(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 88(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 24(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 176(AX), SI
-	MOVQ 168(AX), DI
-
-loop2:
-	MOVQ  CX, R8
-	MOVQ  DX, R9
-	MOVQ  BX, R10
-	MOVQ  SI, R11
-	TESTQ R11, R11
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K1, Z2
-	VMOVUPD      Z2, (R8)
-	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
-	ADDQ         112(AX), R10
-	DECQ         R11
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R11
-	MOVQ         184(AX), R12
-	BZHIQ        R12, R11, R11
-	KMOVW        R11, K1
-	VBROADCASTSD (R9), Z0
-	VBROADCASTSD (R10), Z1
-	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD numbers0<>+0(SB), Z0
-	VXORPD       Z1, Z1, Z1
-	VBLENDMPD    Z0, Z1, K2, Z3
-	VMOVUPD      Z3, K1, (R8)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 192(AX), SI
-	DECQ DI
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	DECQ 24(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddVVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD     (R10), Z0
-	VMOVUPD     (R11), Z1
-	VMOVUPD     (R12), Z2
-	VFMADD231PD Z0, Z1, Z2
-	VMOVUPD     Z2, (R9)
-	ADDQ        32(AX), R9
-	ADDQ        72(AX), R10
-	ADDQ        112(AX), R11
-	ADDQ        152(AX), R12
-	DECQ        R13
-	JNZ         loop4
-
-past3:
-	CMPQ        184(AX), $0x00
-	JE          past5
-	MOVQ        $-1, R13
-	MOVQ        184(AX), R14
-	BZHIQ       R14, R13, R13
-	KMOVW       R13, K1
-	VMOVUPD.Z   (R10), K1, Z0
-	VMOVUPD.Z   (R11), K1, Z1
-	VMOVUPD.Z   (R12), K1, Z2
-	VFMADD231PD Z0, Z1, Z2
-	VMOVUPD     Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddSVV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddSVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Z0
-	VMOVUPD      (R11), Z1
-	VMOVUPD      (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VMOVUPD.Z    (R11), K1, Z1
-	VMOVUPD.Z    (R12), K1, Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddVSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddVSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD      (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD.Z    (R12), K1, Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddSSV(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddSSV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD      (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD.Z    (R12), K1, Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddVVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddVVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R10), Z0
-	VMOVUPD      (R11), Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VMOVUPD.Z    (R11), K1, Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddSVS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddSVS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Z0
-	VMOVUPD      (R11), Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VMOVUPD.Z    (R11), K1, Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddVSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddVSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VMOVUPD      (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64MulAddSSS(args *byte, frame *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·avx512Float64MulAddSSS(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
-	JZ    past3
-
-loop4:
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
-
-past3:
-	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (R9)
-
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
-	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
-	DECQ 32(SP)
-	JNZ  loop1
-	VZEROUPPER
-	RET
-
-// func avx512Float64SelectVVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectVVV(SB), NOSPLIT, $40-16
-	MOVQ args+0(FP), AX
-	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
-
-loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
-
-loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
 	JZ    past3
 
 loop4:
 	VMOVUPD   (R10), Z0
 	VMOVUPD   (R11), Z1
-	VMOVUPD   (R12), Z2
-	VXORPD    Z3, Z3, Z3
-	VCMPPD    $0x04, Z3, Z0, K1
-	VBLENDMPD Z1, Z2, K1, Z4
-	VMOVUPD   Z4, (R9)
+	VMAXPD    Z1, Z0, Z1
+	VCMPPD    $0x03, Z0, Z0, K1
+	VBLENDMPD Z0, Z1, K1, Z2
+	VMOVUPD   Z2, (R9)
 	ADDQ      32(AX), R9
 	ADDQ      72(AX), R10
 	ADDQ      112(AX), R11
-	ADDQ      152(AX), R12
-	DECQ      R13
-	JNZ       loop4
+	SUBQ      $0x03, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
 
 past3:
 	CMPQ      184(AX), $0x00
-	JE        past5
-	MOVQ      $-1, R13
-	MOVQ      184(AX), R14
-	BZHIQ     R14, R13, R13
-	KMOVW     R13, K1
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
 	VMOVUPD.Z (R10), K1, Z0
 	VMOVUPD.Z (R11), K1, Z1
-	VMOVUPD.Z (R12), K1, Z2
+	VMAXPD    Z1, Z0, Z1
+	VCMPPD    $0x03, Z0, Z0, K2
+	VBLENDMPD Z0, Z1, K2, Z3
+	VMOVUPD   Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MaxSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MaxSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
+	VMAXPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MaxVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MaxVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MaxSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MaxSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VMAXPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MinVV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MinVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD   (R10), Z0
+	VMOVUPD   (R11), Z1
+	VMINPD    Z1, Z0, Z1
+	VCMPPD    $0x03, Z0, Z0, K1
+	VBLENDMPD Z0, Z1, K1, Z2
+	VMOVUPD   Z2, (R9)
+	ADDQ      32(AX), R9
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
+	SUBQ      $0x03, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ      184(AX), $0x00
+	JE        past7
+	MOVQ      $-1, R12
+	MOVQ      184(AX), R13
+	BZHIQ     R13, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (R10), K1, Z0
+	VMOVUPD.Z (R11), K1, Z1
+	VMINPD    Z1, Z0, Z1
+	VCMPPD    $0x03, Z0, Z0, K2
+	VBLENDMPD Z0, Z1, K2, Z3
+	VMOVUPD   Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MinSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MinSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
+	VMINPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
+	VMINPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MinVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MinVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VMINPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
+	VMINPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MinSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MinSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VMINPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VMINPD       Z1, Z0, Z1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64LessVV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64LessVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Z0
+	VMOVUPD      (R11), Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VMOVUPD.Z    (R11), K1, Z1
+	VCMPPD       $0x11, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64LessSV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64LessSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
+	VCMPPD       $0x11, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64LessVS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64LessVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x11, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64LessSS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64LessSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x11, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64EqualVV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64EqualVV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Z0
+	VMOVUPD      (R11), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VMOVUPD.Z    (R11), K1, Z1
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64EqualSV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64EqualSV(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VMOVUPD      (R11), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VMOVUPD.Z    (R11), K1, Z1
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64EqualVS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64EqualVS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (R10), K1, Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64EqualSS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64EqualSS(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 176(AX), R8
+	MOVQ 168(AX), R9
+	MOVQ R9, 32(SP)
+
+loop2:
+	MOVQ  BX, R9
+	MOVQ  SI, R10
+	MOVQ  DI, R11
+	MOVQ  R8, R12
+	TESTQ R12, R12
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         32(AX), R9
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R12
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R12
+	MOVQ         184(AX), R13
+	BZHIQ        R13, R12, R12
+	KMOVW        R12, K1
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R11), Z1
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBROADCASTSD numbers0<>+0(SB), Z0
+	VXORPD       Z1, Z1, Z1
+	VBLENDMPD    Z0, Z1, K2, Z3
+	VMOVUPD      Z3, K1, (R9)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 192(AX), R8
+	DECQ 32(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume6
+
+// func avx512Float64MulAddVVV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R12), Z1
+	VMOVUPD     (R13), Z2
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPD     Z2, (R10)
+	ADDQ        32(AX), R10
+	ADDQ        72(AX), R11
+	ADDQ        112(AX), R12
+	ADDQ        152(AX), R13
+	SUBQ        $0x03, DX
+	JS          prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ        184(AX), $0x00
+	JE          past7
+	MOVQ        $-1, R14
+	MOVQ        184(AX), R15
+	BZHIQ       R15, R14, R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R12), K1, Z1
+	VMOVUPD.Z   (R13), K1, Z2
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPD     Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddSVV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddSVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Z0
+	VMOVUPD      (R12), Z1
+	VMOVUPD      (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VMOVUPD.Z    (R12), K1, Z1
+	VMOVUPD.Z    (R13), K1, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddVSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddVSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD      (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD.Z    (R13), K1, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddSSV(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddSSV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD      (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD.Z    (R13), K1, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddVVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddVVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R11), Z0
+	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VMOVUPD.Z    (R12), K1, Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddSVS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddSVS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Z0
+	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VMOVUPD.Z    (R12), K1, Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddVSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddVSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64MulAddSSS(args *byte, frame *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64MulAddSSS(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (R10)
+
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
+
+// func avx512Float64SelectVVV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectVVV(SB), NOSPLIT, $48-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
+
+loop2:
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
+	JZ    past3
+
+loop4:
+	VMOVUPD   (R11), Z0
+	VMOVUPD   (R12), Z1
+	VMOVUPD   (R13), Z2
+	VXORPD    Z3, Z3, Z3
+	VCMPPD    $0x04, Z3, Z0, K1
+	VBLENDMPD Z1, Z2, K1, Z4
+	VMOVUPD   Z4, (R10)
+	ADDQ      32(AX), R10
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
+	SUBQ      $0x03, DX
+	JS        prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
+
+past3:
+	CMPQ      184(AX), $0x00
+	JE        past7
+	MOVQ      $-1, R14
+	MOVQ      184(AX), R15
+	BZHIQ     R15, R14, R14
+	KMOVW     R14, K1
+	VMOVUPD.Z (R11), K1, Z0
+	VMOVUPD.Z (R12), K1, Z1
+	VMOVUPD.Z (R13), K1, Z2
 	VXORPD    Z3, Z3, Z3
 	VCMPPD    $0x04, Z3, Z0, K2
 	VBLENDMPD Z1, Z2, K2, Z5
-	VMOVUPD   Z5, K1, (R9)
+	VMOVUPD   Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectSVV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectSVV(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectSVV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Z0
-	VMOVUPD      (R11), Z1
-	VMOVUPD      (R12), Z2
+	VBROADCASTSD (R11), Z0
+	VMOVUPD      (R12), Z1
+	VMOVUPD      (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VMOVUPD.Z    (R11), K1, Z1
-	VMOVUPD.Z    (R12), K1, Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VMOVUPD.Z    (R12), K1, Z1
+	VMOVUPD.Z    (R13), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectVSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectVSV(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectVSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD      (R12), Z2
+	VMOVUPD      (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD      (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD.Z    (R12), K1, Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD.Z    (R13), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectSSV(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectSSV(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectSSV(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD      (R12), Z2
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD      (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VMOVUPD.Z    (R12), K1, Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VMOVUPD.Z    (R13), K1, Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectVVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectVVS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectVVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Z0
-	VMOVUPD      (R11), Z1
-	VBROADCASTSD (R12), Z2
+	VMOVUPD      (R11), Z0
+	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VMOVUPD.Z    (R11), K1, Z1
-	VBROADCASTSD (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VMOVUPD.Z    (R12), K1, Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectSVS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectSVS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectSVS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Z0
-	VMOVUPD      (R11), Z1
-	VBROADCASTSD (R12), Z2
+	VBROADCASTSD (R11), Z0
+	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VMOVUPD.Z    (R11), K1, Z1
-	VBROADCASTSD (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VMOVUPD.Z    (R12), K1, Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectVSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectVSS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectVSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VMOVUPD      (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
+	VMOVUPD      (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VMOVUPD.Z    (R10), K1, Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VMOVUPD.Z    (R11), K1, Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64SelectSSS(args *byte, frame *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512Float64SelectSSS(SB), NOSPLIT, $40-16
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float64SelectSSS(SB), NOSPLIT, $48-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ (CX), DX
-	MOVQ (AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 8(AX), DX
-	MOVQ DX, (SP)
-	MOVQ (CX), DX
-	MOVQ 40(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 48(AX), DX
-	MOVQ DX, 8(SP)
-	MOVQ (CX), DX
-	MOVQ 80(AX), BX
-	MOVQ (DX)(BX*8), DX
-	ADDQ 88(AX), DX
-	MOVQ DX, 16(SP)
-	MOVQ (CX), CX
-	MOVQ 120(AX), DX
-	MOVQ (CX)(DX*8), CX
-	ADDQ 128(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ 160(AX), CX
-	MOVQ CX, 32(SP)
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
-	MOVQ (SP), CX
-	MOVQ 8(SP), DX
-	MOVQ 16(SP), BX
-	MOVQ 24(SP), SI
-	MOVQ 176(AX), DI
-	MOVQ 168(AX), R8
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 16(SP), DI
+	MOVQ 24(SP), R8
+	MOVQ 176(AX), R9
+	MOVQ 168(AX), R10
+	MOVQ R10, 40(SP)
 
 loop2:
-	MOVQ  CX, R9
-	MOVQ  DX, R10
-	MOVQ  BX, R11
-	MOVQ  SI, R12
-	MOVQ  DI, R13
-	TESTQ R13, R13
+	MOVQ  BX, R10
+	MOVQ  SI, R11
+	MOVQ  DI, R12
+	MOVQ  R8, R13
+	MOVQ  R9, R14
+	TESTQ R14, R14
 	JZ    past3
 
 loop4:
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
-	VMOVUPD      Z4, (R9)
-	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
-	ADDQ         152(AX), R12
-	DECQ         R13
-	JNZ          loop4
+	VMOVUPD      Z4, (R10)
+	ADDQ         32(AX), R10
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
+	SUBQ         $0x03, DX
+	JS           prefetch5
+
+resume6:
+	DECQ R14
+	JNZ  loop4
 
 past3:
 	CMPQ         184(AX), $0x00
-	JE           past5
-	MOVQ         $-1, R13
-	MOVQ         184(AX), R14
-	BZHIQ        R14, R13, R13
-	KMOVW        R13, K1
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R11), Z1
-	VBROADCASTSD (R12), Z2
+	JE           past7
+	MOVQ         $-1, R14
+	MOVQ         184(AX), R15
+	BZHIQ        R15, R14, R14
+	KMOVW        R14, K1
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R12), Z1
+	VBROADCASTSD (R13), Z2
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K2
 	VBLENDMPD    Z1, Z2, K2, Z5
-	VMOVUPD      Z5, K1, (R9)
+	VMOVUPD      Z5, K1, (R10)
 
-past5:
-	ADDQ 24(AX), CX
-	ADDQ 64(AX), DX
-	ADDQ 104(AX), BX
-	ADDQ 144(AX), SI
-	ADDQ 192(AX), DI
-	DECQ R8
+past7:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 104(AX), DI
+	ADDQ 144(AX), R8
+	ADDQ 192(AX), R9
+	DECQ 40(SP)
 	JNZ  loop2
-	MOVQ 16(AX), CX
-	ADDQ CX, (SP)
-	MOVQ 56(AX), CX
-	ADDQ CX, 8(SP)
-	MOVQ 96(AX), CX
-	ADDQ CX, 16(SP)
-	MOVQ 136(AX), CX
-	ADDQ CX, 24(SP)
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
 	DECQ 32(SP)
 	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R15
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R15, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R15
+	ADDQ       24(CX), R15
+	MOVQ       (R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       8(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       16(R15), BP
+	PREFETCHT1 (BP)
+	MOVQ       24(R15), R15
+	PREFETCHT1 (R15)
+	JMP        resume6
 
 // func avx512Float64ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26066,38 +29834,30 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VADDPD     Z0, Z2, Z0
-	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VADDPD     Z1, Z2, Z1
-	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Z2
+	VADDPD  Z0, Z2, Z0
+	VMOVUPD Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Z2
+	VADDPD  Z1, Z2, Z1
+	VMOVUPD Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -26111,16 +29871,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26150,40 +29928,32 @@ loop2:
 	JZ     past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VADDPD     Z0, Z2, Z0
-	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VADDPD     Z1, Z2, Z1
-	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Z2
+	VADDPD  Z0, Z2, Z0
+	VMOVUPD Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Z2
+	VADDPD  Z1, Z2, Z1
+	VMOVUPD Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ      184(AX), $0x00
-	JE        past7
+	JE        past8
 	MOVQ      $-1, R9
 	MOVQ      184(AX), R10
 	BZHIQ     R10, R9, R9
@@ -26195,7 +29965,7 @@ past6:
 	VMOVUPD   Z1, Z1
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VADDPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -26215,16 +29985,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26271,31 +30059,23 @@ loop4:
 	VFMADD231PD Z2, Z3, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x05, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -26312,16 +30092,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float64ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossDotV(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26368,33 +30166,25 @@ loop4:
 	VFMADD231PD Z2, Z3, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
-	CMPQ        DX, 56(CX)
-	JAE         past5
-	MOVQ        DX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x05, DX
+	JS          prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB       $0x01, 176(AX)
-	JZ          past6
+	JZ          past7
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
 	VFMADD231PD Z2, Z3, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past6:
+past7:
 	CMPQ        184(AX), $0x00
-	JE          past7
+	JE          past8
 	MOVQ        $-1, R11
 	MOVQ        184(AX), R12
 	BZHIQ       R12, R11, R11
@@ -26409,7 +30199,7 @@ past6:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -26432,16 +30222,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float64ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26488,31 +30296,23 @@ loop4:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -26529,16 +30329,34 @@ past6:
 	ADDQ    BX, 16(SP)
 	DECQ    24(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float64ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26585,33 +30403,25 @@ loop4:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
-	CMPQ         DX, 56(CX)
-	JAE          past5
-	MOVQ         DX, R12
-	MOVQ         24(CX), R13
-	SHRQ         $0x10, R12
-	LEAQ         (R13)(R12*8), R12
-	MOVQ         (R12), R12
-	PREFETCHT1   (R12)
+	SUBQ         $0x05, DX
+	JS           prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R12
-	ADDQ   R12, DX
-	DECQ   R11
-	JNZ    loop4
+resume6:
+	DECQ R11
+	JNZ  loop4
 
 past3:
 	TESTB        $0x01, 176(AX)
-	JZ           past6
+	JZ           past7
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -26626,7 +30436,7 @@ past6:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -26649,16 +30459,34 @@ past7:
 	ADDQ       BX, 16(SP)
 	DECQ       24(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume6
 
 // func avx512Float64ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26712,24 +30540,16 @@ loop4:
 	VADDPD     Z4, Z3, Z3
 	VMOVUPD    Z3, Z3
 	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	SUBQ       $0x05, DX
+	JS         prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
-	JZ         past6
+	JZ         past7
 	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
@@ -26742,7 +30562,7 @@ past3:
 	VMOVUPD    Z2, Z2
 	ADDQ       72(AX), R8
 
-past6:
+past7:
 	VMULPD       Z1, Z0, Z1
 	VGETMANTPD   $0x04, Z1, Z0
 	VGETEXPPD    Z1, Z1
@@ -26800,16 +30620,34 @@ past6:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -26863,24 +30701,16 @@ loop4:
 	VADDPD     Z4, Z3, Z3
 	VMOVUPD    Z3, Z3
 	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	SUBQ       $0x05, DX
+	JS         prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB      $0x01, 176(AX)
-	JZ         past6
+	JZ         past7
 	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
@@ -26893,9 +30723,9 @@ past3:
 	VMOVUPD    Z2, Z2
 	ADDQ       72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -26914,7 +30744,7 @@ past6:
 	VMOVUPD      Z3, Z3
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPD       Z1, Z0, Z1
 	VGETMANTPD   $0x04, Z1, Z0
 	VGETEXPPD    Z1, Z1
@@ -26978,16 +30808,34 @@ past7:
 	ADDQ         BX, 8(SP)
 	DECQ         16(SP)
 	JNZ          loop1
-	MOVQ         DX, 48(CX)
+	MOVQ         DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27017,38 +30865,30 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VMULPD     Z0, Z2, Z0
-	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VMULPD     Z1, Z2, Z1
-	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Z2
+	VMULPD  Z0, Z2, Z0
+	VMOVUPD Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Z2
+	VMULPD  Z1, Z2, Z1
+	VMOVUPD Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	VMULPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -27062,16 +30902,34 @@ past6:
 	ADDQ    BX, 8(SP)
 	DECQ    16(SP)
 	JNZ     loop1
-	MOVQ    DX, 48(CX)
+	MOVQ    DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27101,40 +30959,32 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VMULPD     Z0, Z2, Z0
-	VMOVUPD    Z0, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VMULPD     Z1, Z2, Z1
-	VMOVUPD    Z1, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD (R8), Z2
+	VMULPD  Z0, Z2, Z0
+	VMOVUPD Z0, Z0
+	ADDQ    72(AX), R8
+	VMOVUPD (R8), Z2
+	VMULPD  Z1, Z2, Z1
+	VMOVUPD Z1, Z1
+	ADDQ    72(AX), R8
+	SUBQ    $0x05, DX
+	JS      prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB   $0x01, 176(AX)
-	JZ      past6
+	JZ      past7
 	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -27146,7 +30996,7 @@ past6:
 	VMOVUPD      Z1, Z1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMULPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -27166,16 +31016,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27205,36 +31073,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VMAXPD     Z0, Z2, Z0
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z0, K1, Z3
-	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VMAXPD     Z1, Z2, Z1
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z1, K1, Z4
-	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Z2
+	VMAXPD    Z0, Z2, Z0
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z0, K1, Z3
+	VMOVUPD   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Z2
+	VMAXPD    Z1, Z2, Z1
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z1, K1, Z4
+	VMOVUPD   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -27242,7 +31102,7 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMAXPD    Z0, Z1, Z0
 	VCMPPD    $0x03, Z1, Z1, K1
 	VBLENDMPD Z1, Z0, K1, Z6
@@ -27258,9 +31118,27 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 DATA numbers28<>+0(SB)/8, $0xfff0000000000000
 GLOBL numbers28<>(SB), RODATA|NOPTR, $8
@@ -27270,7 +31148,7 @@ GLOBL numbers28<>(SB), RODATA|NOPTR, $8
 TEXT ·avx512Float64ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27300,36 +31178,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VMAXPD     Z0, Z2, Z0
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z0, K1, Z3
-	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VMAXPD     Z1, Z2, Z1
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z1, K1, Z4
-	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Z2
+	VMAXPD    Z0, Z2, Z0
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z0, K1, Z3
+	VMOVUPD   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Z2
+	VMAXPD    Z1, Z2, Z1
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z1, K1, Z4
+	VMOVUPD   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -27337,9 +31207,9 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -27353,7 +31223,7 @@ past6:
 	VMOVUPD      Z7, Z1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMAXPD     Z0, Z1, Z0
 	VCMPPD     $0x03, Z1, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z8
@@ -27381,16 +31251,34 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27420,36 +31308,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VMINPD     Z0, Z2, Z0
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z0, K1, Z3
-	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VMINPD     Z1, Z2, Z1
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z1, K1, Z4
-	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Z2
+	VMINPD    Z0, Z2, Z0
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z0, K1, Z3
+	VMOVUPD   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Z2
+	VMINPD    Z1, Z2, Z1
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z1, K1, Z4
+	VMOVUPD   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -27457,7 +31337,7 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	VMINPD    Z0, Z1, Z0
 	VCMPPD    $0x03, Z1, Z1, K1
 	VBLENDMPD Z1, Z0, K1, Z6
@@ -27473,16 +31353,34 @@ past6:
 	ADDQ      BX, 8(SP)
 	DECQ      16(SP)
 	JNZ       loop1
-	MOVQ      DX, 48(CX)
+	MOVQ      DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
-	MOVQ 48(CX), DX
+	MOVQ 64(CX), DX
 	MOVQ (CX), BX
 	MOVQ (AX), SI
 	MOVQ (BX)(SI*8), BX
@@ -27512,36 +31410,28 @@ loop2:
 	JZ           past3
 
 loop4:
-	VMOVUPD    (R8), Z2
-	VMINPD     Z0, Z2, Z0
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z0, K1, Z3
-	VMOVUPD    Z3, Z0
-	ADDQ       72(AX), R8
-	VMOVUPD    (R8), Z2
-	VMINPD     Z1, Z2, Z1
-	VCMPPD     $0x03, Z2, Z2, K1
-	VBLENDMPD  Z2, Z1, K1, Z4
-	VMOVUPD    Z4, Z1
-	ADDQ       72(AX), R8
-	CMPQ       DX, 56(CX)
-	JAE        past5
-	MOVQ       DX, R10
-	MOVQ       24(CX), R11
-	SHRQ       $0x10, R10
-	LEAQ       (R11)(R10*8), R10
-	MOVQ       (R10), R10
-	PREFETCHT1 (R10)
+	VMOVUPD   (R8), Z2
+	VMINPD    Z0, Z2, Z0
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z0, K1, Z3
+	VMOVUPD   Z3, Z0
+	ADDQ      72(AX), R8
+	VMOVUPD   (R8), Z2
+	VMINPD    Z1, Z2, Z1
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z1, K1, Z4
+	VMOVUPD   Z4, Z1
+	ADDQ      72(AX), R8
+	SUBQ      $0x05, DX
+	JS        prefetch5
 
-past5:
-	IMUL3Q $0x05, 64(CX), R10
-	ADDQ   R10, DX
-	DECQ   R9
-	JNZ    loop4
+resume6:
+	DECQ R9
+	JNZ  loop4
 
 past3:
 	TESTB     $0x01, 176(AX)
-	JZ        past6
+	JZ        past7
 	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -27549,9 +31439,9 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past6:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past8
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -27565,7 +31455,7 @@ past6:
 	VMOVUPD      Z7, Z1
 	ADDQ         72(AX), R8
 
-past7:
+past8:
 	VMINPD     Z0, Z1, Z0
 	VCMPPD     $0x03, Z1, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z8
@@ -27593,9 +31483,27 @@ past7:
 	ADDQ       BX, 8(SP)
 	DECQ       16(SP)
 	JNZ        loop1
-	MOVQ       DX, 48(CX)
+	MOVQ       DX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch5:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
 
 // func avx512Float64Transpose(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -27709,19 +31617,19 @@ TEXT ·avx512Float64LoadPart(SB), NOSPLIT, $64-16
 	MOVQ  184(AX), BX
 	BZHIQ BX, DX, DX
 	KMOVW DX, K1
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -27788,43 +31696,49 @@ loop3:
 	VMOVUPD    Z6, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z14, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x18, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
 	PREFETCHT1 (R12)
-	MOVQ       16(R11), R11
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x18, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float64Load1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Load1(SB), NOSPLIT, $64-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	MOVQ    48(CX), DX
+	MOVQ    64(CX), DX
 	MOVQ    (CX), BX
 	MOVQ    (AX), SI
 	MOVQ    (BX)(SI*8), BX
 	ADDQ    8(AX), BX
-	MOVQ    72(CX), SI
+	MOVQ    80(CX), SI
 	IMULQ   56(AX), SI
 	MOVQ    (CX), DI
 	MOVQ    40(AX), R8
@@ -27833,7 +31747,7 @@ TEXT ·avx512Float64Load1(SB), NOSPLIT, $64-16
 	ADDQ    DI, SI
 	CMPQ    56(AX), $0x08
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
@@ -27849,7 +31763,7 @@ loop3:
 	JMP     done1
 
 scattered2:
-	LEAQ 80(CX), DI
+	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
 loop4:
@@ -27896,52 +31810,58 @@ loop5:
 	VSHUFF64X2 $0x88, Z1, Z0, Z0
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z0, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past6
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x18, DX
+	JS         prefetch6
+
+resume7:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop5
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop4
+
+done1:
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
 	PREFETCHT1 (R12)
-	MOVQ       16(R11), R11
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past6:
-	IMUL3Q $0x18, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop5
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop4
-
-done1:
-	MOVQ DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume7
 
 // func avx512Float64Load2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Load2(SB), NOSPLIT, $64-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -27997,50 +31917,56 @@ loop3:
 	VMOVUPD    Z0, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z8, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x18, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
 	PREFETCHT1 (R12)
-	MOVQ       16(R11), R11
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x18, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float64Load4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Load4(SB), NOSPLIT, $64-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28106,50 +32032,56 @@ loop3:
 	VMOVUPD    Z2, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z10, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x18, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
 	PREFETCHT1 (R12)
-	MOVQ       16(R11), R11
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x18, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float64Load8(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64Load8(SB), NOSPLIT, $64-16
 	MOVQ  args+0(FP), AX
 	MOVQ  frame+8(FP), CX
-	MOVQ  48(CX), DX
+	MOVQ  64(CX), DX
 	MOVQ  (CX), BX
 	MOVQ  (AX), SI
 	MOVQ  (BX)(SI*8), BX
 	ADDQ  8(AX), BX
-	MOVQ  72(CX), SI
+	MOVQ  80(CX), SI
 	IMULQ 56(AX), SI
 	MOVQ  (CX), DI
 	MOVQ  40(AX), R8
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  80(CX), DI
+	LEAQ  88(CX), DI
 	MOVQ  160(AX), R8
 
 loop2:
@@ -28219,31 +32151,37 @@ loop3:
 	VMOVUPD    Z6, (BX)(R11*1)
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z14, (BX)(R11*1)
-	CMPQ       DX, 56(CX)
-	JAE        past4
-	MOVQ       DX, R11
-	MOVQ       24(CX), R12
-	SHRQ       $0x10, R11
-	LEAQ       (R12)(R11*8), R11
+	SUBQ       $0x18, DX
+	JS         prefetch4
+
+resume5:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop3
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop2
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
 	PREFETCHT1 (R12)
 	MOVQ       8(R11), R12
 	PREFETCHT1 (R12)
-	MOVQ       16(R11), R11
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-
-past4:
-	IMUL3Q $0x18, 64(CX), R11
-	ADDQ   R11, DX
-	ADDQ   $0x24, R9
-	DECQ   R10
-	JNZ    loop3
-	ADDQ   16(AX), BX
-	DECQ   R8
-	JNZ    loop2
-	MOVQ   DX, 48(CX)
-	VZEROUPPER
-	RET
+	JMP        resume5
 
 // func avx512Float64StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -28254,21 +32192,21 @@ TEXT ·avx512Float64StorePart(SB), NOSPLIT, $64-16
 	MOVQ   184(AX), BX
 	BZHIQ  BX, DX, DX
 	KMOVW  DX, K1
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -28347,58 +32285,64 @@ loop3:
 	VMOVUPD     Z6, K1, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     Z1, K1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x18, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x24, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPD $0x03, Z0, Z0, K2
 	KMOVW  K2, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float64Store1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Store1(SB), NOSPLIT, $64-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
-	LEAQ    2132(CX), DX
+	LEAQ    2140(CX), DX
 	VXORPD  Z0, Z0, Z0
-	MOVQ    48(CX), BX
+	MOVQ    64(CX), BX
 	MOVQ    (CX), SI
 	MOVQ    (AX), DI
 	MOVQ    (SI)(DI*8), SI
 	ADDQ    8(AX), SI
-	MOVQ    72(CX), DI
+	MOVQ    80(CX), DI
 	IMULQ   56(AX), DI
 	MOVQ    (CX), R8
 	MOVQ    40(AX), R9
@@ -28407,7 +32351,7 @@ TEXT ·avx512Float64Store1(SB), NOSPLIT, $64-16
 	ADDQ    R8, DI
 	CMPQ    56(AX), $0x08
 	JNE     scattered2
-	CMPB    2128(CX), $0x00
+	CMPB    2136(CX), $0x00
 	JE      scattered2
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
@@ -28429,7 +32373,7 @@ loop3:
 	TESTL       R10, R10
 	JZ          past5
 	ORL         R10, (DX)
-	ORL         R10, 2196(CX)
+	ORL         R10, 2204(CX)
 
 past5:
 past4:
@@ -28441,7 +32385,7 @@ past4:
 	JMP    done1
 
 scattered2:
-	LEAQ 80(CX), R8
+	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
 loop6:
@@ -28492,36 +32436,24 @@ loop7:
 	VMOVSD      X2, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVSD      X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past8
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x18, BX
+	JS          prefetch8
 
-past8:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, BX
+resume9:
 	ADDQ   $0x24, R10
 	DECQ   R11
 	JNZ    loop7
 	CMPB   208(AX), $0x00
-	JE     past9
+	JE     past10
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past10
+	JZ     past11
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past11:
 past10:
-past9:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
@@ -28529,30 +32461,48 @@ past9:
 	JNZ    loop6
 
 done1:
-	MOVQ BX, 48(CX)
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch8:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
 
 // func avx512Float64Store2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Store2(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -28606,65 +32556,71 @@ loop3:
 	VMOVUPD     X3, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     X1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x18, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x24, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float64Store4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Store4(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -28726,65 +32682,71 @@ loop3:
 	VMOVUPD     Y5, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     Y1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x18, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x24, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float64Store8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64Store8(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
-	LEAQ   2132(CX), DX
+	LEAQ   2140(CX), DX
 	VXORPD Z0, Z0, Z0
-	MOVQ   48(CX), BX
+	MOVQ   64(CX), BX
 	MOVQ   (CX), SI
 	MOVQ   (AX), DI
 	MOVQ   (SI)(DI*8), SI
 	ADDQ   8(AX), SI
-	MOVQ   72(CX), DI
+	MOVQ   80(CX), DI
 	IMULQ  56(AX), DI
 	MOVQ   (CX), R8
 	MOVQ   40(AX), R9
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   80(CX), R8
+	LEAQ   88(CX), R8
 	MOVQ   160(AX), R9
 
 loop2:
@@ -28866,44 +32828,50 @@ loop3:
 	VMOVUPD     Z6, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     Z1, (R12)(R13*1)
-	CMPQ        BX, 56(CX)
-	JAE         past4
-	MOVQ        BX, R12
-	MOVQ        24(CX), R13
-	SHRQ        $0x10, R12
-	LEAQ        (R13)(R12*8), R12
-	MOVQ        (R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        8(R12), R13
-	PREFETCHT1  (R13)
-	MOVQ        16(R12), R12
-	PREFETCHT1  (R12)
+	SUBQ        $0x18, BX
+	JS          prefetch4
 
-past4:
-	IMUL3Q $0x18, 64(CX), R12
-	ADDQ   R12, BX
+resume5:
 	ADDQ   $0x24, R10
 	DECQ   R11
 	JNZ    loop3
 	CMPB   208(AX), $0x00
-	JE     past5
+	JE     past6
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past6
+	JZ     past7
 	ORL    R10, (DX)
-	ORL    R10, 2196(CX)
+	ORL    R10, 2204(CX)
 
+past7:
 past6:
-past5:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
 	JNZ    loop2
-	MOVQ   BX, 48(CX)
+	MOVQ   BX, 64(CX)
 	VZEROUPPER
 	RET
+
+prefetch4:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 // func avx512Float64Check(args *byte, frame *byte)
 // Requires: AVX, AVX512F
@@ -28915,7 +32883,7 @@ TEXT ·avx512Float64Check(SB), NOSPLIT, $0-16
 	MOVQ         (DX)(BX*8), DX
 	ADDQ         8(AX), DX
 	VBROADCASTSD 200(AX), Z0
-	LEAQ         2132(CX), BX
+	LEAQ         2140(CX), BX
 	MOVQ         160(AX), SI
 
 loop1:
@@ -28925,7 +32893,7 @@ loop1:
 	TESTL   DI, DI
 	JZ      past2
 	ORL     DI, (BX)
-	ORL     DI, 2196(CX)
+	ORL     DI, 2204(CX)
 
 past2:
 	ADDQ 16(AX), DX

@@ -28,7 +28,8 @@ type generator struct {
 	args, frame reg.Register
 	labels      int
 	residents   []resident
-	cursor      reg.Register // of the prefetcher, if the kernel uses it
+	wait        reg.Register // the prefetcher's, if the kernel uses it
+	asides      []func()     // rare paths, which stand after the return
 }
 
 func (g *generator) avx512() bool { return g.width == 64 }
@@ -47,10 +48,13 @@ func (g *generator) function(name, place, parameters string, body func()) {
 	g.Function(name)
 	g.Attributes(attr.NOSPLIT)
 	g.SignatureExpr("func(" + withoutABI.Replace(parameters) + ")")
-	g.labels = 0
+	g.labels, g.asides = 0, nil
 	body()
 	g.VZEROUPPER()
 	g.RET()
+	for _, write := range g.asides {
+		write()
+	}
 }
 
 // withoutABI spares avo from loading the package, since one pointer is like another.
@@ -59,7 +63,7 @@ var withoutABI = strings.NewReplacer("abi.Args", "byte", "abi.Frame", "byte")
 // kernel writes an abi.Kernel.
 func (g *generator) kernel(name, place string, body func()) {
 	g.function(name, place, "args *abi.Args, frame *abi.Frame", func() {
-		g.args, g.frame, g.cursor = g.parameter("args"), g.parameter("frame"), nil
+		g.args, g.frame, g.wait = g.parameter("args"), g.parameter("frame"), nil
 		body()
 		g.stopPrefetching()
 	})

@@ -11,26 +11,32 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
+// A quick function is bound by its loads and stores. A slow one repays keeping constants in registers.
+const (
+	quickOps = 3
+	slowOps  = 14
+)
+
 // A function computes a vector from its operands, which it may overwrite.
 type function struct {
 	name     string
 	operands int
-	slow     bool // enough to repay prefetching, and keeping constants in registers
+	ops      int // that could run in the same time
 	apply    func(x []vec) vec
 }
 
 func (g *generator) functions() []function {
 	unary := func(name string, f func(vec) vec) function {
-		return function{name, 1, false, func(x []vec) vec { return f(x[0]) }}
+		return function{name, 1, quickOps, func(x []vec) vec { return f(x[0]) }}
 	}
 	binary := func(name string, f func(a, b vec) vec) function {
-		return function{name, 2, false, func(x []vec) vec { return f(x[0], x[1]) }}
+		return function{name, 2, quickOps, func(x []vec) vec { return f(x[0], x[1]) }}
 	}
 	truth := func(name string, p predicate) function {
 		return binary(name, func(a, b vec) vec { return g.choose(g.compare(p, a, b), g.constant(1), g.zero()) })
 	}
 	slow := func(f function) function {
-		f.slow = true
+		f.ops = slowOps
 		return f
 	}
 	return []function{
@@ -48,13 +54,13 @@ func (g *generator) functions() []function {
 		program.Min:    binary("Min", g.lesser),
 		program.Less:   truth("Less", less),
 		program.Equal:  truth("Equal", equal),
-		program.MulAdd: {"MulAdd", 3, false, func(x []vec) vec { return g.addProduct(x[2], x[0], x[1]) }},
-		program.Select: {"Select", 3, false, func(x []vec) vec { return g.choose(g.compare(notEqual, x[0], g.zero()), x[1], x[2]) }},
+		program.MulAdd: {"MulAdd", 3, quickOps, func(x []vec) vec { return g.addProduct(x[2], x[0], x[1]) }},
+		program.Select: {"Select", 3, quickOps, func(x []vec) vec { return g.choose(g.compare(notEqual, x[0], g.zero()), x[1], x[2]) }},
 	}
 }
 
 func (g *generator) mapKernels() {
-	g.mapVariants("Copy", function{"Copy", 1, false, func(x []vec) vec { return x[0] }})
+	g.mapVariants("Copy", function{"Copy", 1, quickOps, func(x []vec) vec { return x[0] }})
 	for id, f := range g.functions() {
 		if f.apply != nil {
 			g.mapVariants(fmt.Sprint("Map ", id), f)
@@ -70,8 +76,8 @@ func (g *generator) mapVariants(place string, f function) {
 			name += wayNames[splats>>i&1]
 		}
 		g.kernel(name, fmt.Sprint(place, " ", splats), func() {
-			if f.slow {
-				g.startPrefetching()
+			g.startPrefetching()
+			if f.ops == slowOps {
 				g.withResidents(func() { g.mapLoops(f, splats) })
 			} else {
 				g.mapLoops(f, splats)
@@ -96,14 +102,12 @@ func (g *generator) mapLoops(f function, splats int) {
 	}
 	g.outermost(1+f.operands, func(starts []operand.Mem) {
 		rows, length := cursorsFrom(g, starts), g.word(g.count(2))
-		g.repeat(g.word(g.count(1)), func() {
+		g.repeat(g.spilled(g.word(g.count(1))), func() {
 			c := cursorsFrom(g, rows)
 			g.times(length, func() {
 				g.store(at(c[0], 0), value(c, func(from operand.Mem) vec { return g.load(from) }))
 				g.advance(c, 0, 2)
-				if f.slow {
-					g.prefetchBeside(2 * abi.OpsPerLine)
-				}
+				g.prefetchBeside(f.ops)
 			})
 			g.ifTail(func(part mask) {
 				g.storePart(part, at(c[0], 0), value(c, func(from operand.Mem) vec { return g.loadPart(part, from) }))

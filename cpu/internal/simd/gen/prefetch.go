@@ -13,36 +13,39 @@ func (g *generator) ahead(field uintptr) operand.Mem {
 }
 
 // startPrefetching takes up the frame's abi.Prefetcher, for the rest of the kernel.
-func (g *generator) startPrefetching() {
-	g.cursor = g.word(g.ahead(unsafe.Offsetof(frame.Ahead.Cursor)))
-}
+func (g *generator) startPrefetching() { g.wait = g.word(g.ahead(unsafe.Offsetof(frame.Ahead.Wait))) }
 
 func (g *generator) stopPrefetching() {
-	if g.cursor != nil {
-		g.MOVQ(g.cursor, g.ahead(unsafe.Offsetof(frame.Ahead.Cursor)))
+	if g.wait != nil {
+		g.MOVQ(g.wait, g.ahead(unsafe.Offsetof(frame.Ahead.Wait)))
 	}
 }
 
-// prefetchBeside asks for the lines that are due during the given number of operations.
-// At a slow pace it asks for some twice, which costs less than finding out. The lines
-// stop in the L2 cache: the L1 has too few miss buffers to keep memory busy.
+// prefetchBeside counts off the given number of operations, and asks for any lines that are due.
 func (g *generator) prefetchBeside(ops int) {
 	if !g.avx512() { // twice as many run at once
 		ops = (ops + 1) / 2
 	}
-	ops = min(ops, 4*abi.OpsPerLine)
-	g.CMPQ(g.cursor, g.ahead(unsafe.Offsetof(frame.Ahead.End)))
-	g.skipping(g.JAE, func() {
-		entry, list := g.word(g.cursor), g.word(g.ahead(unsafe.Offsetof(frame.Ahead.List)))
-		g.SHRQ(operand.U8(abi.FractionBits), entry)
-		g.LEAQ(indexed(list, entry, 8), entry)
-		for i := range (ops + abi.OpsPerLine - 1) / abi.OpsPerLine {
+	due, resume := g.label("prefetch"), g.label("resume")
+	g.SUBQ(operand.U8(ops), g.wait)
+	g.JS(due)
+	g.Label(string(resume))
+	g.asides = append(g.asides, func() {
+		g.Label(string(due))
+		g.ADDQ(g.ahead(unsafe.Offsetof(frame.Ahead.Interval)), g.wait)
+		next := g.ahead(unsafe.Offsetof(frame.Ahead.Next))
+		entry := g.word(next)
+		g.ADDQ(operand.U8(abi.Burst), next)
+		g.CMPQ(entry, g.ahead(unsafe.Offsetof(frame.Ahead.End)))
+		g.JAE(resume)
+		g.SHLQ(operand.U8(3), entry)
+		g.ADDQ(g.ahead(unsafe.Offsetof(frame.Ahead.List)), entry)
+		for i := range abi.Burst {
+			// Only to the L2 cache: the L1 has too few miss buffers to keep memory busy.
 			g.PREFETCHT1(at(g.word(at(entry, 8*i)), 0))
 		}
+		g.JMP(resume)
 	})
-	step := g.GP64()
-	g.IMUL3Q(operand.U8(ops), g.ahead(unsafe.Offsetof(frame.Ahead.Pace)), step)
-	g.ADDQ(step, g.cursor)
 }
 
 func (g *generator) foreseeKernel() {
