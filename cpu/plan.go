@@ -50,7 +50,8 @@ func compile[T program.Float](b *backend, pool *pool[T], source *program.Program
 	}
 	p.flops, p.steps = program.Flops(source.Member), stepsRun(source.Member)
 	p.streams, p.streamsAll = abi.Streams(source, 1)
-	if p.set != nil && b.family != blockedFamily {
+	// A careful program mostly runs on a few members, which would leave the lanes idle.
+	if p.set != nil && (b.family == lanesFamily || b.family == fasterFamily && !source.Careful) {
 		p.lanes = lanes.Prepare(p.set, p.code)
 	}
 	return p, nil

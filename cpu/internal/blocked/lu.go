@@ -1,7 +1,6 @@
 package blocked
 
 import (
-	"math"
 	"slices"
 
 	"github.com/schur/schur/cpu/internal/plain"
@@ -23,7 +22,7 @@ func (k *Kernels[T]) LU(a, order matrix[T]) T {
 func (k *Kernels[T]) eliminate(a matrix[T], swaps []int) {
 	rows, cols := a.Rows, a.Cols
 	if cols <= k.lanes {
-		eliminateNarrow(&a, swaps)
+		plain.Eliminate(&a, swaps)
 		return
 	}
 	n1 := k.half(cols)
@@ -46,36 +45,6 @@ func exchangeRows[T program.Float](a matrix[T], swaps []int) {
 		column := from(&a, 0, j)
 		for i, other := range swaps {
 			column[i], column[other] = column[other], column[i]
-		}
-	}
-}
-
-func eliminateNarrow[T program.Float](a *matrix[T], swaps []int) {
-	for j := range a.Cols {
-		column, best, largest := from(a, 0, j)[:a.Rows], j, 0.0
-		for i, x := range column[j:] {
-			if size := math.Abs(float64(x)); size > largest {
-				best, largest = j+i, size
-			}
-		}
-		swaps[j] = best
-		for col := range a.Cols {
-			c := from(a, 0, col)
-			c[j], c[best] = c[best], c[j]
-		}
-		pivot, multipliers := column[j], column[j+1:]
-		if pivot == 0 {
-			continue
-		}
-		for i := range multipliers {
-			multipliers[i] /= pivot
-		}
-		for later := j + 1; later < a.Cols; later++ {
-			c := from(a, j, later)
-			top, below := c[0], c[1:1+len(multipliers)]
-			for i, multiplier := range multipliers {
-				below[i] -= multiplier * top
-			}
 		}
 	}
 }

@@ -17,6 +17,10 @@ const (
 	smallTile = 48 << 10
 	// largeTile is where one group leaves the L2 cache, and lanes stop paying.
 	largeTile = 1100 << 10
+	// streamingTile is the limit if there are under streamingFlops operations to an entry, as
+	// with tall, narrow matrices. The L3 cache keeps up with those, and they fill vectors badly.
+	streamingTile  = 8 << 20
+	streamingFlops = 24
 	// sharedTile is the limit if most of the work is products and solves with a shared
 	// matrix. Those take the members as columns, and pay even beyond the cache.
 	sharedTile = 32 << 20
@@ -38,41 +42,55 @@ type Program[T program.Float] struct {
 	code [abi.MaxGroups + 1]func() *Code[T] // by groups, compiled on first use
 }
 
-// Prepare returns nil if the program pivots, or if its members are too large.
-// The interpreter runs its shared steps.
+// Prepare returns nil if the members are too large for lanes. The interpreter runs the shared steps.
 func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] {
 	p := &Program[T]{set: set, shared: shared, staged: shared.Staged(wholeInput)}
 	_, p.workspace = p.staged.Arrange(func(buffer int) int {
 		return p.staged.Buffers[buffer].Rows * pitch(p.staged.Buffers[buffer].Cols)
 	})
-	pivots, blocks, untouched := false, 0, 0
-	program.Walk(p.staged.Member, func(s *program.Step) {
-		pivots = pivots || s.Op == program.LU || s.Op == program.Gather || s.Op == program.Scatter || s.Op == program.Smallest
-		if s.Op == program.Cholesky {
-			untouched = max(untouched, s.Out[0].Rows*(s.Out[0].Rows-1)/2)
-		}
-		if len(s.Out) > 0 {
-			blocks += s.Out[0].Size() / 16
-		}
-	})
-	group := max(1, p.workspace.Size-untouched) * set.Lanes * shared.Element.Bytes()
-	limit := largeTile
+	entries, flops := p.touched(), program.Flops(p.staged.Member)
+	group, limit := entries*set.Lanes*shared.Element.Bytes(), largeTile
 	p.groups = min(abi.MaxGroups, max(1, smallTile/group))
-	if 2*p.flopsWithShared(p.staged.Member) > program.Flops(p.staged.Member) {
+	switch {
+	case 2*p.flopsWithShared(p.staged.Member) > flops:
 		p.groups = max(p.groups, set.Rows[abi.Splat])
 		limit = sharedTile / p.groups
+	case flops < streamingFlops*float64(entries):
+		limit = streamingTile
 	}
-	// Kernels find a number within a member by 32 bits.
-	huge := slices.ContainsFunc(shared.Buffers, func(b program.Buffer) bool {
-		return !b.Shared && b.Size() > math.MaxInt32/shared.Element.Bytes()
-	})
-	if pivots || huge || group > limit || blocks > mostCalls {
+	if group > limit || !p.compilable() {
 		return nil
 	}
 	for groups := 1; groups <= p.groups; groups++ {
 		p.code[groups] = sync.OnceValue(func() *Code[T] { return compile(p, groups) })
 	}
 	return p
+}
+
+// touched estimates the entries of workspace in use: all but the largest factor's upper triangle.
+func (p *Program[T]) touched() int {
+	untouched := 0
+	program.Walk(p.staged.Member, func(s *program.Step) {
+		if s.Op == program.Cholesky {
+			untouched = max(untouched, s.Out[0].Rows*(s.Out[0].Rows-1)/2)
+		}
+	})
+	return max(1, p.workspace.Size-untouched)
+}
+
+func (p *Program[T]) compilable() bool {
+	fits, blocks := true, 0
+	program.Walk(p.staged.Member, func(s *program.Step) {
+		if len(s.Out) > 0 {
+			blocks += s.Out[0].Size() / 16
+			fits = fits && (!pivots(s) || s.Out[0].Rows <= mostPivoted)
+		}
+	})
+	// Kernels find a number within a member by 32 bits.
+	huge := slices.ContainsFunc(p.shared.Buffers, func(b program.Buffer) bool {
+		return !b.Shared && b.Size() > math.MaxInt32/p.staged.Element.Bytes()
+	})
+	return fits && !huge && blocks <= mostCalls
 }
 
 // flopsWithShared counts the operations in products and solves of a shared matrix and a

@@ -106,21 +106,3 @@ func (k *Kernels[T]) LU(a, order Matrix[T]) T {
 	narrow(a, lu)
 	return Permutation(order, k.swaps)
 }
-
-// Permutation writes the order of rows that results from exchanging each row i with
-// swaps[i] in turn, and returns its sign.
-func Permutation[T program.Float](order Matrix[T], swaps []int) T {
-	for i := range swaps {
-		order.Set(i, 0, T(i))
-	}
-	sign := T(1)
-	for i, other := range swaps {
-		if other != i {
-			row := order.At(i, 0)
-			order.Set(i, 0, order.At(other, 0))
-			order.Set(other, 0, row)
-			sign = -sign
-		}
-	}
-	return sign
-}
