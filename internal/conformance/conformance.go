@@ -100,6 +100,7 @@ func (s *suite[T]) run(t *testing.T) {
 	t.Run("guards", s.guards)
 	t.Run("factors", s.factors)
 	t.Run("properties", s.properties)
+	t.Run("posteriors", s.posteriors)
 }
 
 // sizesFor returns the sizes that the numbered case takes.

@@ -8,6 +8,8 @@
 package lanes
 
 import (
+	"slices"
+
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/interp"
 	"github.com/schur/schur/internal/program"
@@ -36,6 +38,7 @@ type call struct {
 type loop struct {
 	count, depth int
 	body         []call
+	slots        []int // that the body uses; moving any other could take it out of its buffer
 }
 
 // Members returns the size of a tile.
@@ -51,6 +54,7 @@ type compiler[T program.Float] struct {
 	vector, entry int   // sizes in bytes
 	offsets       []int // of the temporaries, in entries
 	top           int   // the first free entry
+	moving        []int // the slot of each moving view so far
 
 	// reciprocals holds what Cholesky steps left for Solve, by the diagonal that it inverts.
 	reciprocals map[program.View]grid
@@ -83,10 +87,10 @@ func (c *compiler[T]) steps(steps []program.Step, depth int) {
 			c.step(s)
 			continue
 		}
-		outer := c.calls
+		outer, first := c.calls, len(c.moving)
 		c.calls = nil
 		c.steps(s.Body, depth+1)
-		c.calls = append(outer, call{loop: &loop{s.Count, depth, c.calls}})
+		c.calls = append(outer, call{loop: &loop{s.Count, depth, c.calls, slices.Compact(slices.Sorted(slices.Values(c.moving[first:])))}})
 		program.Walk(s.Body, c.forgetReciprocals)
 	}
 }

@@ -91,6 +91,9 @@ func (c *compiler[T]) grid(v program.View) grid {
 	if g.slot = slices.Index(c.slots, base); g.slot < 0 {
 		g.slot, c.slots = len(c.slots), append(c.slots, base)
 	}
+	if v.Moving() {
+		c.moving = append(c.moving, g.slot)
+	}
 	return g
 }
 

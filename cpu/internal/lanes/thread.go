@@ -89,15 +89,15 @@ func (t *Thread[T]) loop(l *loop) {
 		if (turn+1)%turnsPerLook == 0 && t.machine.Team.Cancelled() {
 			break
 		}
-		t.move(l.depth, 1)
+		t.move(l, 1)
 		turn++
 	}
-	t.move(l.depth, -turn)
+	t.move(l, -turn)
 }
 
-func (t *Thread[T]) move(depth, turns int) {
-	for i := range t.code.slots {
-		if by := t.code.slots[i].moves[depth]; by != 0 {
+func (t *Thread[T]) move(l *loop, turns int) {
+	for _, i := range l.slots {
+		if by := t.code.slots[i].moves[l.depth]; by != 0 {
 			t.frame.Bases[i] = unsafe.Add(t.frame.Bases[i], turns*by)
 		}
 	}
