@@ -82,9 +82,9 @@ func (f *fitting) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	files, err := f.plan(study)
+	files := plannedFiles{}
 	defer files.Close()
-	if err != nil {
+	if err := f.plan(files, study); err != nil {
 		return err
 	}
 	if study.Models, err = f.fit(cmd, study); err != nil {
@@ -94,7 +94,7 @@ func (f *fitting) run(cmd *cobra.Command) error {
 	if failed == len(study.Models) {
 		return inputError{failures}
 	}
-	if err := errors.Join(files.write(cmd.Context()), cmd.Context().Err()); err != nil {
+	if err := files.write(cmd.Context()); err != nil {
 		return err
 	}
 	if f.plot != "" && len(study.Series) > chart.MostGroups {

@@ -17,9 +17,8 @@ type writer = func(io.Writer) error
 // plannedFiles are outputs whose paths are known to be good, and whose content comes later.
 type plannedFiles map[*draft.File]writer
 
-// plan prepares the outputs, which the caller must Close even after an error.
-func (f *fitting) plan(study *panel.Study) (plannedFiles, error) {
-	files := plannedFiles{}
+// plan adds the outputs that the flags ask for.
+func (f *fitting) plan(files plannedFiles, study *panel.Study) error {
 	add := func(path, wanted string, writers map[string]writer) error {
 		write := writers[strings.ToLower(filepath.Ext(path))]
 		if write == nil {
@@ -37,14 +36,14 @@ func (f *fitting) plan(study *panel.Study) (plannedFiles, error) {
 	}
 	if f.output != "" {
 		if err := add(f.output, ".csv", map[string]writer{".csv": study.WriteCSV}); err != nil {
-			return files, err
+			return err
 		}
 	}
 	if f.plot == "" {
-		return files, nil
+		return nil
 	}
 	c := chart.Plan(study)
-	return files, add(f.plot, ".png or .svg", map[string]writer{".png": c.WritePNG, ".svg": c.WriteSVG})
+	return add(f.plot, ".png or .svg", map[string]writer{".png": c.WritePNG, ".svg": c.WriteSVG})
 }
 
 // write replaces no file until all are complete.
