@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/schur/schur/cuda/internal/codegen"
 	"github.com/schur/schur/cuda/internal/driver"
@@ -22,6 +23,8 @@ type backend struct {
 	route    Route
 	limits   limits
 	stepwise map[program.Element]*binary
+
+	ranFused, ranVendor atomic.Bool
 
 	turn     chan struct{} // holds a token during a call, and guards all that follows
 	lanes    [2]*lane

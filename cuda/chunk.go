@@ -62,8 +62,10 @@ func (c *chunk) start(ctx context.Context) error {
 		c.exchange(program.Input)
 	}
 	if f := c.phase.fused; f != nil {
+		c.backend.ranFused.Store(true)
 		c.launchFused(f)
 	} else {
+		c.backend.ranVendor.Store(true)
 		c.stepByStep(ctx, c.phase.steps, turns{}, 0)
 	}
 	if c.phase == &c.member {

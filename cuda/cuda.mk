@@ -62,6 +62,8 @@ test-cuda-backend: cuda-sim build/cuda.test
 test-cuda-cases: cuda-sim
 	CGO_ENABLED=0 go test -c -o build/command.test ./cmd/schur
 	cd cmd/schur && $(ON_SIM) ../../build/command.test -test.run OnCUDA
+	CGO_ENABLED=0 go test -c -o build/bench.test ./internal/bench
+	$(ON_SIM) build/bench.test -test.run OnCUDA
 
 test-cuda-toolkit: build/cuda.test
 	SCHUR_CUDA_PATH=$(CUDA_LIB) SCHUR_TEST_NEEDS=toolkit build/cuda.test -test.run Toolkit

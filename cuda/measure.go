@@ -11,6 +11,9 @@ import (
 	"github.com/schur/schur/internal/run"
 )
 
+// Taken reports the routes by which steps have run so far, since asking for Fused does not ensure it.
+func (b *backend) Taken() (fused, vendor bool) { return b.ranFused.Load(), b.ranVendor.Load() }
+
 // Time returns the time between an event before work and one after it. Every call waits for the card,
 // so that includes what the host does between launches.
 func (b *backend) Time(work func() error) (time.Duration, error) {

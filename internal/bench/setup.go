@@ -70,36 +70,54 @@ func (s Setup) batchScale() float64 {
 // ErrSimulated is the error for a measurement that would be nothing but the simulator's times.
 var ErrSimulated = errors.New("the CUDA device is the simulator, whose times mean nothing")
 
-func (s Setup) label() string {
-	switch {
-	case !s.OnGPU():
-		return s.Backend
-	case s.Resident:
-		return fmt.Sprintf("cuda %s resident", s.Route)
+// label names the setup. The fused route leaves what is too large to the vendor route, so only a run can name it.
+func (s Setup) label(ctx context.Context, backend engine.Backend, solver workload.Solver) (_ string, err error) {
+	if !s.OnGPU() {
+		return s.Backend, nil
 	}
-	return fmt.Sprintf("cuda %s transfers", s.Route)
+	route := string(s.Route)
+	if s.Route == cuda.Fused {
+		err = solver.Run(ctx)
+		switch fused, vendor := backend.(interface{ Taken() (fused, vendor bool) }).Taken(); {
+		case fused && vendor:
+			route = "part-fused"
+		case vendor:
+			route = "unfused"
+		}
+	}
+	if s.Resident {
+		return fmt.Sprintf("cuda %s resident", route), err
+	}
+	return fmt.Sprintf("cuda %s transfers", route), err
 }
 
 // Enter returns the entry that solves p on an engine of its own.
 func (s Setup) Enter(p *workload.Problem) Entry {
-	return func(context.Context) (Contender, error) {
+	return func(ctx context.Context) (Contender, error) {
 		backend, err := s.open()
 		if err != nil {
 			return Contender{}, err
 		}
-		c := Contender{Problem: p, Name: s.label(), Element: s.Element, Threads: s.Threads, Heap: !s.OnGPU()}
+		solver, err := p.Bind(backend, s.Element, s.Resident)
+		if err != nil {
+			return Contender{}, err
+		}
+		name, err := s.label(ctx, backend, solver)
+		if err != nil {
+			return Contender{}, errors.Join(fmt.Errorf("%v, %s, %v: %w", p.Task, name, s.Element, err), solver.Close())
+		}
+		c := Contender{Problem: p, Name: name, Element: s.Element, Threads: s.Threads, Heap: !s.OnGPU()}
 		c.Transfers = s.OnGPU() && !s.Resident
 		if s.Simulated {
 			c.Untimed, c.Note = true, "simulator: checked, not timed"
 		}
-		solver, err := p.Bind(backend, s.Element, s.Resident)
 		stopwatch, _ := backend.(run.Stopwatch)
 		local := Local{Solver: solver, Stopwatch: stopwatch}
 		if s.Backend == "gonum" {
 			local.Threads = s.Threads
 		}
 		c.Runner = local
-		return c, err
+		return c, nil
 	}
 }
 
