@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/cpu"
+	"github.com/schur/schur/cuda/internal/driver"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -252,6 +253,19 @@ func TestOptions(t *testing.T) {
 	t.Setenv(routeVariable, "fast")
 	_, err = New()
 	assert.ErrorContains(t, err, `SCHUR_CUDA_ROUTE) is "fast"`)
+}
+
+// Were this left to the first compilation, auto would take a card on which every call fails.
+func TestACardThatIsNewerThanTheCompiler(t *testing.T) {
+	onSimulator(t)
+	d, err := driver.Open()
+	require.NoError(t, err)
+	sameGeneration, err := openToolkit(d, driver.Properties{Arch: 93})
+	require.NoError(t, err)
+	assert.Equal(t, 90, sameGeneration.target)
+
+	_, err = openToolkit(d, driver.Properties{Arch: 100})
+	assert.ErrorContains(t, err, "cannot compile for compute capability 10.0; install a newer CUDA")
 }
 
 func TestUsableVersions(t *testing.T) {

@@ -20,7 +20,7 @@ type binary struct {
 }
 
 func (b *backend) binary(source string, sharedBytes int) *binary {
-	return &binary{compiler: b.compiler, arch: b.card.Arch, source: source, sharedBytes: sharedBytes}
+	return &binary{compiler: b.compiler, arch: b.target, source: source, sharedBytes: sharedBytes}
 }
 
 func (b *binary) compiled() (cubin []byte, err error) {

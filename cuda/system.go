@@ -66,6 +66,7 @@ func visibleCards(d *driver.Driver) ([]driver.Properties, error) {
 type toolkit struct {
 	libraries *linalg.Libraries
 	compiler  *nvrtc.Compiler
+	target    int // the architecture that kernels are compiled for
 }
 
 // usableVersions lists the major versions of CUDA that a driver and a card can run, newest first.
@@ -91,7 +92,11 @@ func openToolkit(d *driver.Driver, card driver.Properties) (toolkit, error) {
 	if err != nil {
 		return toolkit{}, err
 	}
-	return bind(found)
+	t, err := bind(found)
+	if err == nil {
+		t.target, err = t.compiler.Target(card.Arch)
+	}
+	return t, err
 }
 
 func bind(found native.Toolkit) (toolkit, error) {
@@ -104,5 +109,5 @@ func bind(found native.Toolkit) (toolkit, error) {
 		return toolkit{}, err
 	}
 	compiler, err := nvrtc.New(found.NVRTC, headers)
-	return toolkit{libraries, compiler}, err
+	return toolkit{libraries: libraries, compiler: compiler}, err
 }

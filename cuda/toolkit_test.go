@@ -15,6 +15,7 @@ import (
 	"github.com/schur/schur/cuda/internal/native"
 	"github.com/schur/schur/cuda/internal/nvrtc"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/bench/workload"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -68,6 +69,21 @@ func fastPrograms[T engine.Float](t *testing.T, n int) []*program.Program {
 	return r.programs
 }
 
+// gaussianPrograms returns the programs of some Gaussian operations, which are longer and have shared steps.
+func gaussianPrograms(t *testing.T) []*program.Program {
+	tasks, err := workload.Tasks("emax", "filter:4x2", "gp:16x1")
+	require.NoError(t, err)
+	r := new(recorder)
+	for _, task := range tasks {
+		p, err := task.Generate(t.Context(), 2)
+		require.NoError(t, err)
+		solver, err := p.Bind(r, program.Float64, false)
+		require.NoError(t, err)
+		require.NoError(t, errors.Join(solver.Run(t.Context()), solver.Close()))
+	}
+	return r.programs
+}
+
 // everyStep is a program with each primitive, in a loop or not, and shared steps too.
 func everyStep(element program.Element, n int) *program.Program {
 	signature := program.Signature{Element: element, Outputs: []string{"out"}, Inputs: []program.Operand{
@@ -102,11 +118,13 @@ func TestToolkitCompilesWithoutSpills(t *testing.T) {
 	for _, n := range []int{4, 13, 32, 96} {
 		programs = append(programs, fastPrograms[float64](t, n)...)
 	}
-	programs = slices.Concat(programs, fastPrograms[float32](t, 24), []*program.Program{everyStep(program.Float64, 6), everyStep(program.Float32, 40)})
+	programs = slices.Concat(programs, fastPrograms[float32](t, 24), gaussianPrograms(t),
+		[]*program.Program{everyStep(program.Float64, 6), everyStep(program.Float32, 40)})
 
 	for arch, sharedBytes := range sharedBytesOf {
-		if arch == 120 && slices.Contains([]string{"12.0", "12.1", "12.2", "12.3", "12.4", "12.5", "12.6"}, compiler.Version) {
-			t.Logf("NVRTC %s predates sm_%d", compiler.Version, arch)
+		if _, err := compiler.Target(arch); err != nil {
+			require.Less(t, compiler.Version, "12.8", err)
+			t.Log(err)
 			continue
 		}
 		sources := map[string]string{"stepwise-float64": codegen.Stepwise(program.Float64), "stepwise-float32": codegen.Stepwise(program.Float32)}

@@ -16,6 +16,8 @@ import (
 
 type symbols struct {
 	Version           native.Func `sym:"nvrtcVersion"`
+	CountArchs        native.Func `sym:"nvrtcGetNumSupportedArchs"`
+	ListArchs         native.Func `sym:"nvrtcGetSupportedArchs"`
 	CreateProgram     native.Func `sym:"nvrtcCreateProgram"`
 	CompileProgram    native.Func `sym:"nvrtcCompileProgram"`
 	GetProgramLogSize native.Func `sym:"nvrtcGetProgramLogSize"`
@@ -51,6 +53,26 @@ func New(library native.Library, headers map[string]string) (*Compiler, error) {
 	}
 	c.identity = fmt.Sprint(c.Version, c.File, file.Size(), file.ModTime().UnixNano())
 	return c, nil
+}
+
+// Target returns the architecture to compile for, given a card's. Machine code also runs on the later
+// cards of its major version, so the compiler may be older than the card, but not by a generation.
+func (c *Compiler) Target(arch int) (int, error) {
+	var count int32
+	if err := check(c.nvrtc.CountArchs, uintptr(unsafe.Pointer(&count))); err != nil {
+		return 0, err
+	}
+	known := make([]int32, count)
+	if err := check(c.nvrtc.ListArchs, uintptr(unsafe.Pointer(unsafe.SliceData(known)))); err != nil {
+		return 0, err
+	}
+	for target := arch; target/10 == arch/10; target-- {
+		if slices.Contains(known, int32(target)) {
+			return target, nil
+		}
+	}
+	return 0, fmt.Errorf("NVRTC %s (%s) cannot compile for compute capability %d.%d; install a newer CUDA, and name its library folder in %s",
+		c.Version, c.File, arch/10, arch%10, native.PathVariable)
 }
 
 // Options are the compiler's options for compute capability arch/10. Division and square root stay exact, and

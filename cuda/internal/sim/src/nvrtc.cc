@@ -93,6 +93,14 @@ nvrtcResult nvrtcVersion(int* major, int* minor) {
   return call(__func__, [&] { *major = CUDA_VERSION / 1000, *minor = CUDA_VERSION % 1000 / 10; });
 }
 
+nvrtcResult nvrtcGetNumSupportedArchs(int* count) {
+  return call(__func__, [&] { *count = 1; });
+}
+
+nvrtcResult nvrtcGetSupportedArchs(int* archs) {
+  return call(__func__, [&] { archs[0] = kArch; });
+}
+
 nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char*, int count, const char* const* headers,
                                const char* const* names) {
   return call(__func__, [&] {
