@@ -73,7 +73,7 @@ type Set struct {
 	Product Blocks
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
 	LowerProduct [4]Kernel
-	// Weighted and LowerWeighted multiply each term by Dₖ, and read only vectors.
+	// Weighted and LowerWeighted multiply each term by Dₖ.
 	Weighted      Blocks
 	LowerWeighted [4]Kernel
 	// Distance is Product with ((Aᵢₖ − Bⱼₖ)·Dₖ)² for a term, and at most DistanceCols columns.

@@ -69,13 +69,13 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 
 func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 	height, depth := k.height(), p.a.Cols
-	if !p.distances && p.weights.Rows > 0 && p.c.Rows < k.lanes/2 { // the cheaper side takes the weights
-		weighted, weights := k.temporary(forWeighted, p.a.Rows, depth), p.weights.T()
-		weights.Rows, weights.RowStride = p.a.Rows, 0
-		k.apply(program.Mul, weighted, p.a, weights)
-		p.a, p.weights.Rows = weighted, 0
+	// Weighing B as it is packed costs about what the kernels would spend on this many rows.
+	const fewRows = 40
+	weigh := p.weights.Rows > 0 && !p.distances && p.c.Rows > fewRows
+	b := k.pack(p, first, end, weigh, bottom-top > 2*height)
+	if weigh {
+		p.weights.Rows = 0
 	}
-	b := k.pack(p, first, end, bottom-top > 2*height)
 	packA := k.far(p.a.ColStride) && p.a.RowStride == 1 && end-first > k.strip()
 	for chunk := top; chunk < bottom; chunk += packedBlocks * height {
 		a := p.a.Block(chunk, 0, min(packedBlocks*height, bottom-chunk), depth)
@@ -88,9 +88,9 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 	}
 }
 
-// pack returns the columns of B from first up to end, weighted, in place if that will do.
-func (k *Kernels[T]) pack(p *product[T], first, end int, reused bool) panel[T] {
-	strip, depth, weighted := k.strip(), p.b.Rows, p.weights.Rows > 0 && !p.distances
+// pack returns the columns of B from first up to end, perhaps weighted, and in place if that will do.
+func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) panel[T] {
+	strip, depth := k.strip(), p.b.Rows
 	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
 		return panel[T]{b.Data, first, end, b.RowStride, strip}
 	}
@@ -116,9 +116,12 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, reused bool) panel[T] {
 // To the kernel, C is transposed: its vectors come from B and its splats from A.
 func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top int) {
 	kernels, most, height := &k.set.Product[abi.Splat], k.set.Rows[abi.Splat], k.height()
+	if p.weights.Rows > 0 {
+		kernels = &k.set.Weighted[abi.Splat]
+		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
+	}
 	if p.distances {
 		kernels, height = &k.set.Distance[abi.Splat], abi.DistanceCols
-		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
 	}
 	k.args.Scalar, k.args.Keep = p.sign, p.keep
 	for done, rows := range abi.Pieces(a.Rows, height) {

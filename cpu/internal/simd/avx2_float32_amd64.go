@@ -106,6 +106,26 @@ var avx2Float32 = abi.Set{
 				2: avx2Float32WeightedV3x3,
 			},
 		},
+		1: {
+			0: {
+				0: avx2Float32WeightedS1x1,
+				1: avx2Float32WeightedS1x2,
+				2: avx2Float32WeightedS1x3,
+				3: avx2Float32WeightedS1x4,
+			},
+			1: {
+				0: avx2Float32WeightedS2x1,
+				1: avx2Float32WeightedS2x2,
+				2: avx2Float32WeightedS2x3,
+				3: avx2Float32WeightedS2x4,
+			},
+			2: {
+				0: avx2Float32WeightedS3x1,
+				1: avx2Float32WeightedS3x2,
+				2: avx2Float32WeightedS3x3,
+				3: avx2Float32WeightedS3x4,
+			},
+		},
 	},
 	Distance: abi.Blocks{
 		0: {
@@ -426,6 +446,9 @@ func avx2Float32ProductS1x1(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32DistanceS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -433,6 +456,9 @@ func avx2Float32ProductS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveS1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32DistanceS1x2(args *abi.Args, frame *abi.Frame)
@@ -444,16 +470,25 @@ func avx2Float32ProductS1x3(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveS1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS1x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveS2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32DistanceS2x1(args *abi.Args, frame *abi.Frame)
@@ -465,6 +500,9 @@ func avx2Float32ProductS2x2(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32DistanceS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -474,16 +512,25 @@ func avx2Float32ProductS2x3(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveS2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveS3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32DistanceS3x1(args *abi.Args, frame *abi.Frame)
@@ -495,6 +542,9 @@ func avx2Float32ProductS3x2(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32DistanceS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -504,10 +554,16 @@ func avx2Float32ProductS3x3(args *abi.Args, frame *abi.Frame)
 func avx2Float32SolveS3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32WeightedS3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveS3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LowerProduct1(args *abi.Args, frame *abi.Frame)

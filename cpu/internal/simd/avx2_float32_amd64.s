@@ -293,8 +293,8 @@ loop3:
 	VMOVUPS     (DI), Y1
 	ADDQ        152(AX), DI
 	VMOVUPS     (BX), Y2
-	VMOVUPS     (SI), Y3
-	VMULPS      Y1, Y3, Y1
+	VMULPS      Y1, Y2, Y2
+	VMOVUPS     (SI), Y1
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -816,11 +816,10 @@ loop3:
 	VMOVUPS     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (SI), Y4
-	VMULPS      Y2, Y4, Y4
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     (SI)(DI*1), Y4
-	VMULPS      Y2, Y4, Y2
+	VMULPS      Y2, Y3, Y3
+	VMOVUPS     (SI), Y2
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     (SI)(DI*1), Y2
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1384,14 +1383,12 @@ loop3:
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
-	VMOVUPS     (SI), Y5
-	VMULPS      Y3, Y5, Y5
-	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     (SI)(DI*1), Y5
-	VMULPS      Y3, Y5, Y5
-	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     (SI)(DI*2), Y5
-	VMULPS      Y3, Y5, Y3
+	VMULPS      Y3, Y4, Y4
+	VMOVUPS     (SI), Y3
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     (SI)(DI*1), Y3
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     (SI)(DI*2), Y3
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1796,9 +1793,9 @@ loop3:
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (BX)(SI*1), Y4
 	VMOVUPS     (DI), Y5
-	VMULPS      Y2, Y5, Y2
-	VFMADD231PS Y3, Y2, Y0
-	VFMADD231PS Y4, Y2, Y1
+	VMULPS      Y2, Y5, Y5
+	VFMADD231PS Y3, Y5, Y0
+	VFMADD231PS Y4, Y5, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x03, DX
@@ -2370,12 +2367,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Y5
 	VMOVUPS     (BX)(SI*1), Y6
-	VMOVUPS     (DI), Y7
-	VMULPS      Y4, Y7, Y7
-	VFMADD231PS Y5, Y7, Y0
-	VFMADD231PS Y6, Y7, Y1
-	VMOVUPS     (DI)(R8*1), Y7
-	VMULPS      Y4, Y7, Y4
+	VMULPS      Y4, Y5, Y5
+	VMULPS      Y4, Y6, Y6
+	VMOVUPS     (DI), Y4
+	VFMADD231PS Y5, Y4, Y0
+	VFMADD231PS Y6, Y4, Y1
+	VMOVUPS     (DI)(R8*1), Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        72(AX), BX
@@ -3016,16 +3013,15 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Y7
 	VMOVUPS     (BX)(SI*1), Y8
-	VMOVUPS     (DI), Y9
-	VMULPS      Y6, Y9, Y9
-	VFMADD231PS Y7, Y9, Y0
-	VFMADD231PS Y8, Y9, Y1
-	VMOVUPS     (DI)(R8*1), Y9
-	VMULPS      Y6, Y9, Y9
-	VFMADD231PS Y7, Y9, Y2
-	VFMADD231PS Y8, Y9, Y3
-	VMOVUPS     (DI)(R8*2), Y9
-	VMULPS      Y6, Y9, Y6
+	VMULPS      Y6, Y7, Y7
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     (DI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VMOVUPS     (DI)(R8*1), Y6
+	VFMADD231PS Y7, Y6, Y2
+	VFMADD231PS Y8, Y6, Y3
+	VMOVUPS     (DI)(R8*2), Y6
 	VFMADD231PS Y7, Y6, Y4
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        72(AX), BX
@@ -3459,10 +3455,10 @@ loop3:
 	VMOVUPS     (BX)(SI*1), Y5
 	VMOVUPS     (BX)(SI*2), Y6
 	VMOVUPS     (DI), Y7
-	VMULPS      Y3, Y7, Y3
-	VFMADD231PS Y4, Y3, Y0
-	VFMADD231PS Y5, Y3, Y1
-	VFMADD231PS Y6, Y3, Y2
+	VMULPS      Y3, Y7, Y7
+	VFMADD231PS Y4, Y7, Y0
+	VFMADD231PS Y5, Y7, Y1
+	VFMADD231PS Y6, Y7, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x04, DX
@@ -4079,10 +4075,10 @@ loop3:
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y2
 	VMOVUPS     (DI)(R8*1), Y10
-	VMULPS      Y6, Y10, Y6
-	VFMADD231PS Y7, Y6, Y3
-	VFMADD231PS Y8, Y6, Y4
-	VFMADD231PS Y9, Y6, Y5
+	VMULPS      Y6, Y10, Y10
+	VFMADD231PS Y7, Y10, Y3
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x05, DX
@@ -4785,18 +4781,18 @@ loop3:
 	VMOVUPS     (BX), Y10
 	VMOVUPS     (BX)(SI*1), Y11
 	VMOVUPS     (BX)(SI*2), Y12
-	VMOVUPS     (DI), Y13
-	VMULPS      Y9, Y13, Y13
-	VFMADD231PS Y10, Y13, Y0
-	VFMADD231PS Y11, Y13, Y1
-	VFMADD231PS Y12, Y13, Y2
-	VMOVUPS     (DI)(R8*1), Y13
-	VMULPS      Y9, Y13, Y13
-	VFMADD231PS Y10, Y13, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y12, Y13, Y5
-	VMOVUPS     (DI)(R8*2), Y13
-	VMULPS      Y9, Y13, Y9
+	VMULPS      Y9, Y10, Y10
+	VMULPS      Y9, Y11, Y11
+	VMULPS      Y9, Y12, Y12
+	VMOVUPS     (DI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VMOVUPS     (DI)(R8*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VMOVUPS     (DI)(R8*2), Y9
 	VFMADD231PS Y10, Y9, Y6
 	VFMADD231PS Y11, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
@@ -5152,6 +5148,131 @@ prefetch6:
 	MOVQ       24(R8), R8
 	PREFETCHT1 (R8)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32WeightedS1x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (DI), Y1
+	ADDQ         152(AX), DI
+	VMOVUPS      (BX), Y2
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS (SI), Y1
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x02, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R8
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMOVUPS      Y2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -5556,6 +5677,141 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32WeightedS1x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y3
+	VMULPS       Y2, Y3, Y3
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (SI)(DI*1), Y2
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x03, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -6016,6 +6272,150 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32WeightedS1x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMULPS       Y3, Y4, Y4
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS (SI)(DI*1), Y3
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS (SI)(DI*2), Y3
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVUPS      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y1, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $32-16
@@ -6355,6 +6755,162 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32WeightedS1x4(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS1x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Y4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (SI)(DI*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (SI)(DI*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $32-16
@@ -6609,6 +7165,141 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32WeightedS2x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(SI*1), Y4
+	VBROADCASTSS (DI), Y5
+	VMULPS       Y2, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y0
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x03, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -7057,6 +7748,158 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32WeightedS2x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Y4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y5
+	VMOVUPS      (BX)(SI*1), Y6
+	VMULPS       Y4, Y5, Y5
+	VMULPS       Y4, Y6, Y6
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VBROADCASTSS (DI)(R8*1), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VFMADD231PS  Y6, Y4, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -7582,6 +8425,173 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32WeightedS2x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Y6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (BX)(SI*1), Y8
+	VMULPS       Y6, Y7, Y7
+	VMULPS       Y6, Y8, Y8
+	VBROADCASTSS (DI), Y6
+	VFMADD231PS  Y7, Y6, Y0
+	VFMADD231PS  Y8, Y6, Y1
+	VBROADCASTSS (DI)(R8*1), Y6
+	VFMADD231PS  Y7, Y6, Y2
+	VFMADD231PS  Y8, Y6, Y3
+	VBROADCASTSS (DI)(R8*2), Y6
+	VFMADD231PS  Y7, Y6, Y4
+	VFMADD231PS  Y8, Y6, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $32-16
@@ -7980,6 +8990,191 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32WeightedS2x4(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Y8
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(SI*1), Y10
+	VMULPS       Y8, Y9, Y9
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS (DI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (DI)(R8*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (DI)(R8*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (R9), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y2, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y3, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y7, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $32-16
@@ -8247,6 +9442,148 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32WeightedS3x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(SI*1), Y5
+	VMOVUPS      (BX)(SI*2), Y6
+	VBROADCASTSS (DI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y3, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -8729,6 +10066,171 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32WeightedS3x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Y6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (BX)(SI*1), Y8
+	VMOVUPS      (BX)(SI*2), Y9
+	VBROADCASTSS (DI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (DI)(R8*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -9309,6 +10811,193 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32WeightedS3x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Y9
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Y10
+	VMOVUPS      (BX)(SI*1), Y11
+	VMOVUPS      (BX)(SI*2), Y12
+	VMULPS       Y9, Y10, Y10
+	VMULPS       Y9, Y11, Y11
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS (DI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS (DI)(R8*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS (DI)(R8*2), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y10
+	VFMADD231PS  Y0, Y9, Y10
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y3, Y9, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y9, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y7, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
+
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $32-16
@@ -9759,6 +11448,217 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32WeightedS3x4(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedS3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Y12
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Y13
+	VMOVUPS      (BX)(SI*1), Y14
+	VMOVUPS      (BX)(SI*2), Y15
+	VMULPS       Y12, Y13, Y13
+	VMULPS       Y12, Y14, Y14
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS (DI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS (DI)(R8*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS (DI)(R8*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS (R9), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Y12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y3, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y7, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y8, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y9, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y10, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y11, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (BX)(SI*1)
+	VMOVUPS Y8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, (BX)(SI*1)
+	VMOVUPS Y11, (BX)(SI*2)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerProduct1(SB), NOSPLIT, $32-16
@@ -9915,8 +11815,8 @@ loop3:
 	VMOVUPS     (DI), Y1
 	ADDQ        152(AX), DI
 	VMOVUPS     (BX), Y2
-	VMOVUPS     (SI), Y3
-	VMULPS      Y1, Y3, Y1
+	VMULPS      Y1, Y2, Y2
+	VMOVUPS     (SI), Y1
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -10335,12 +12235,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Y4
 	VMOVUPS     (BX)(SI*1), Y5
-	VMOVUPS     (DI), Y6
-	VMULPS      Y3, Y6, Y6
-	VFMADD231PS Y4, Y6, Y0
-	VFMADD231PS Y5, Y6, Y1
-	VMOVUPS     (DI)(R8*1), Y4
-	VMULPS      Y3, Y4, Y3
+	VMULPS      Y3, Y4, Y4
+	VMULPS      Y3, Y5, Y5
+	VMOVUPS     (DI), Y3
+	VFMADD231PS Y4, Y3, Y0
+	VFMADD231PS Y5, Y3, Y1
+	VMOVUPS     (DI)(R8*1), Y3
 	VFMADD231PS Y5, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -10845,17 +12745,17 @@ loop3:
 	VMOVUPS     (BX), Y7
 	VMOVUPS     (BX)(SI*1), Y8
 	VMOVUPS     (BX)(SI*2), Y9
-	VMOVUPS     (DI), Y10
-	VMULPS      Y6, Y10, Y10
-	VFMADD231PS Y7, Y10, Y0
-	VFMADD231PS Y8, Y10, Y1
-	VFMADD231PS Y9, Y10, Y2
-	VMOVUPS     (DI)(R8*1), Y7
 	VMULPS      Y6, Y7, Y7
-	VFMADD231PS Y8, Y7, Y3
-	VFMADD231PS Y9, Y7, Y4
-	VMOVUPS     (DI)(R8*2), Y7
-	VMULPS      Y6, Y7, Y6
+	VMULPS      Y6, Y8, Y8
+	VMULPS      Y6, Y9, Y9
+	VMOVUPS     (DI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	VMOVUPS     (DI)(R8*1), Y6
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VMOVUPS     (DI)(R8*2), Y6
 	VFMADD231PS Y9, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -12032,28 +13932,30 @@ loop4:
 	VFNMADD231PS Y1, Y2, Y0
 	VBROADCASTSS numbers8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y2, Y0
-	VBROADCASTSS numbers9<>+0(SB), Y2
-	VBROADCASTSS numbers10<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers11<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers12<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers9<>+0(SB), Y5
+	VBROADCASTSS numbers10<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VBROADCASTSS numbers12<>+0(SB), Y7
+	VFMADD231PS  Y7, Y0, Y6
+	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS numbers14<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y3
+	VFMADD231PS  Y3, Y4, Y5
+	VFMADD231PS  Y0, Y5, Y2
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers13<>+0(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS numbers5<>+0(SB), Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS numbers15<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS numbers10<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y0, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
 	VSUBPS       Y0, Y1, Y0
 	VBROADCASTSS numbers15<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y0
@@ -12093,28 +13995,30 @@ past3:
 	VFNMADD231PS Y2, Y3, Y1
 	VBROADCASTSS numbers8<>+0(SB), Y3
 	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS numbers9<>+0(SB), Y3
-	VBROADCASTSS numbers10<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers12<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y4, Y4, Y5
+	VBROADCASTSS numbers9<>+0(SB), Y6
+	VBROADCASTSS numbers10<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS numbers13<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS numbers14<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VFMADD231PS  Y1, Y6, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS numbers5<>+0(SB), Y3
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS numbers15<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS numbers10<>+0(SB), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
 	VSUBPS       Y1, Y2, Y1
 	VBROADCASTSS numbers15<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
@@ -12177,22 +14081,22 @@ GLOBL numbers7<>(SB), RODATA|NOPTR, $4
 DATA numbers8<>+0(SB)/4, $0x3805fdf4
 GLOBL numbers8<>(SB), RODATA|NOPTR, $4
 
-DATA numbers9<>+0(SB)/4, $0x3ab60b61
+DATA numbers9<>+0(SB)/4, $0x3f800000
 GLOBL numbers9<>(SB), RODATA|NOPTR, $4
 
-DATA numbers10<>+0(SB)/4, $0x3c093776
+DATA numbers10<>+0(SB)/4, $0x3f000000
 GLOBL numbers10<>(SB), RODATA|NOPTR, $4
 
-DATA numbers11<>+0(SB)/4, $0x3d2aaaab
+DATA numbers11<>+0(SB)/4, $0x3e2aaa03
 GLOBL numbers11<>(SB), RODATA|NOPTR, $4
 
-DATA numbers12<>+0(SB)/4, $0x3e2aaa03
+DATA numbers12<>+0(SB)/4, $0x3d2aaaab
 GLOBL numbers12<>(SB), RODATA|NOPTR, $4
 
-DATA numbers13<>+0(SB)/4, $0x3f000000
+DATA numbers13<>+0(SB)/4, $0x3c093776
 GLOBL numbers13<>(SB), RODATA|NOPTR, $4
 
-DATA numbers14<>+0(SB)/4, $0x3f800000
+DATA numbers14<>+0(SB)/4, $0x3ab60b61
 GLOBL numbers14<>(SB), RODATA|NOPTR, $4
 
 DATA numbers15<>+0(SB)/4, $0x4b00007f
@@ -12255,28 +14159,30 @@ loop4:
 	VFNMADD231PS Y1, Y2, Y0
 	VBROADCASTSS numbers8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y2, Y0
-	VBROADCASTSS numbers9<>+0(SB), Y2
-	VBROADCASTSS numbers10<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers11<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers12<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers9<>+0(SB), Y5
+	VBROADCASTSS numbers10<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VBROADCASTSS numbers12<>+0(SB), Y7
+	VFMADD231PS  Y7, Y0, Y6
+	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS numbers14<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y3
+	VFMADD231PS  Y3, Y4, Y5
+	VFMADD231PS  Y0, Y5, Y2
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers13<>+0(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS numbers5<>+0(SB), Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS numbers15<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS numbers10<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y0, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
 	VSUBPS       Y0, Y1, Y0
 	VBROADCASTSS numbers15<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y0
@@ -12316,28 +14222,30 @@ past3:
 	VFNMADD231PS Y2, Y3, Y1
 	VBROADCASTSS numbers8<>+0(SB), Y3
 	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS numbers9<>+0(SB), Y3
-	VBROADCASTSS numbers10<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers12<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y4, Y4, Y5
+	VBROADCASTSS numbers9<>+0(SB), Y6
+	VBROADCASTSS numbers10<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS numbers13<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS numbers14<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VFMADD231PS  Y1, Y6, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS numbers5<>+0(SB), Y3
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS numbers15<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS numbers10<>+0(SB), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
 	VSUBPS       Y1, Y2, Y1
 	VBROADCASTSS numbers15<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
@@ -12439,28 +14347,30 @@ loop4:
 	VFNMADD231PS Y1, Y2, Y0
 	VBROADCASTSS numbers8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y2, Y0
-	VBROADCASTSS numbers9<>+0(SB), Y2
-	VBROADCASTSS numbers10<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers11<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers12<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers9<>+0(SB), Y5
+	VBROADCASTSS numbers10<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VBROADCASTSS numbers12<>+0(SB), Y7
+	VFMADD231PS  Y7, Y0, Y6
+	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS numbers14<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y3
+	VFMADD231PS  Y3, Y4, Y5
+	VFMADD231PS  Y0, Y5, Y2
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers13<>+0(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS numbers5<>+0(SB), Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS numbers15<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS numbers10<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y0, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
 	VSUBPS       Y0, Y1, Y0
 	VBROADCASTSS numbers15<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y0
@@ -12500,28 +14410,30 @@ past3:
 	VFNMADD231PS Y2, Y3, Y1
 	VBROADCASTSS numbers8<>+0(SB), Y3
 	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS numbers9<>+0(SB), Y3
-	VBROADCASTSS numbers10<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers12<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y4, Y4, Y5
+	VBROADCASTSS numbers9<>+0(SB), Y6
+	VBROADCASTSS numbers10<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS numbers13<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS numbers14<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VFMADD231PS  Y1, Y6, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS numbers5<>+0(SB), Y3
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS numbers15<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS numbers10<>+0(SB), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
 	VSUBPS       Y1, Y2, Y1
 	VBROADCASTSS numbers15<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
@@ -12623,28 +14535,30 @@ loop4:
 	VFNMADD231PS Y1, Y2, Y0
 	VBROADCASTSS numbers8<>+0(SB), Y2
 	VFNMADD231PS Y1, Y2, Y0
-	VBROADCASTSS numbers9<>+0(SB), Y2
-	VBROADCASTSS numbers10<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers11<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers12<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers9<>+0(SB), Y5
+	VBROADCASTSS numbers10<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VBROADCASTSS numbers12<>+0(SB), Y7
+	VFMADD231PS  Y7, Y0, Y6
+	VFMADD231PS  Y6, Y3, Y5
 	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers14<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS numbers0<>+0(SB), Y3
-	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS numbers14<>+0(SB), Y6
+	VFMADD231PS  Y6, Y0, Y3
+	VFMADD231PS  Y3, Y4, Y5
+	VFMADD231PS  Y0, Y5, Y2
 	VBROADCASTSS numbers5<>+0(SB), Y0
-	VBROADCASTSS numbers13<>+0(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS numbers5<>+0(SB), Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS numbers15<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y2
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS numbers10<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS numbers15<>+0(SB), Y3
+	VADDPS       Y3, Y0, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y2, Y2
 	VSUBPS       Y0, Y1, Y0
 	VBROADCASTSS numbers15<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y0
@@ -12684,28 +14598,30 @@ past3:
 	VFNMADD231PS Y2, Y3, Y1
 	VBROADCASTSS numbers8<>+0(SB), Y3
 	VFNMADD231PS Y2, Y3, Y1
-	VBROADCASTSS numbers9<>+0(SB), Y3
-	VBROADCASTSS numbers10<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers12<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y4, Y4, Y5
+	VBROADCASTSS numbers9<>+0(SB), Y6
+	VBROADCASTSS numbers10<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VFMADD231PS  Y7, Y4, Y6
 	VBROADCASTSS numbers13<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers14<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS numbers14<>+0(SB), Y7
+	VFMADD231PS  Y7, Y1, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VFMADD231PS  Y1, Y6, Y3
 	VBROADCASTSS numbers5<>+0(SB), Y1
-	VBROADCASTSS numbers13<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS numbers5<>+0(SB), Y3
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS numbers15<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS numbers10<>+0(SB), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS numbers15<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y3, Y3
 	VSUBPS       Y1, Y2, Y1
 	VBROADCASTSS numbers15<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
@@ -12817,7 +14733,7 @@ loop4:
 	VBLENDVPS    Y5, Y0, Y3, Y0
 	VBROADCASTSS numbers22<>+0(SB), Y3
 	VCMPPS       $0x11, Y3, Y4, Y3
-	VBROADCASTSS numbers13<>+0(SB), Y5
+	VBROADCASTSS numbers10<>+0(SB), Y5
 	VMULPS       Y5, Y4, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y5
@@ -12894,7 +14810,7 @@ past3:
 	VBLENDVPS    Y6, Y1, Y4, Y1
 	VBROADCASTSS numbers22<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS numbers13<>+0(SB), Y6
+	VBROADCASTSS numbers10<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
@@ -13063,7 +14979,7 @@ loop4:
 	VBLENDVPS    Y5, Y0, Y3, Y0
 	VBROADCASTSS numbers22<>+0(SB), Y3
 	VCMPPS       $0x11, Y3, Y4, Y3
-	VBROADCASTSS numbers13<>+0(SB), Y5
+	VBROADCASTSS numbers10<>+0(SB), Y5
 	VMULPS       Y5, Y4, Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VBROADCASTSS numbers0<>+0(SB), Y5
@@ -13140,7 +15056,7 @@ past3:
 	VBLENDVPS    Y6, Y1, Y4, Y1
 	VBROADCASTSS numbers22<>+0(SB), Y4
 	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS numbers13<>+0(SB), Y6
+	VBROADCASTSS numbers10<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y5
 	VBROADCASTSS numbers0<>+0(SB), Y6
@@ -19577,7 +21493,7 @@ past7:
 	VMOVUPS      Y1, Y2
 	VBROADCASTSS numbers22<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS numbers13<>+0(SB), Y3
+	VBROADCASTSS numbers10<>+0(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y1, Y0, Y3, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y3
@@ -19883,7 +21799,7 @@ past8:
 	VMOVUPS      Y1, Y2
 	VBROADCASTSS numbers22<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS numbers13<>+0(SB), Y3
+	VBROADCASTSS numbers10<>+0(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	VBLENDVPS    Y1, Y0, Y3, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y3

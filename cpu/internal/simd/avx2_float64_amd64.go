@@ -106,6 +106,26 @@ var avx2Float64 = abi.Set{
 				2: avx2Float64WeightedV3x3,
 			},
 		},
+		1: {
+			0: {
+				0: avx2Float64WeightedS1x1,
+				1: avx2Float64WeightedS1x2,
+				2: avx2Float64WeightedS1x3,
+				3: avx2Float64WeightedS1x4,
+			},
+			1: {
+				0: avx2Float64WeightedS2x1,
+				1: avx2Float64WeightedS2x2,
+				2: avx2Float64WeightedS2x3,
+				3: avx2Float64WeightedS2x4,
+			},
+			2: {
+				0: avx2Float64WeightedS3x1,
+				1: avx2Float64WeightedS3x2,
+				2: avx2Float64WeightedS3x3,
+				3: avx2Float64WeightedS3x4,
+			},
+		},
 	},
 	Distance: abi.Blocks{
 		0: {
@@ -418,6 +438,9 @@ func avx2Float64ProductS1x1(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64DistanceS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -425,6 +448,9 @@ func avx2Float64ProductS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveS1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64DistanceS1x2(args *abi.Args, frame *abi.Frame)
@@ -436,16 +462,25 @@ func avx2Float64ProductS1x3(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveS1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS1x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveS2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64DistanceS2x1(args *abi.Args, frame *abi.Frame)
@@ -457,6 +492,9 @@ func avx2Float64ProductS2x2(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64DistanceS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -466,16 +504,25 @@ func avx2Float64ProductS2x3(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveS2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveS3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64DistanceS3x1(args *abi.Args, frame *abi.Frame)
@@ -487,6 +534,9 @@ func avx2Float64ProductS3x2(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64DistanceS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -496,10 +546,16 @@ func avx2Float64ProductS3x3(args *abi.Args, frame *abi.Frame)
 func avx2Float64SolveS3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64WeightedS3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveS3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64LowerProduct1(args *abi.Args, frame *abi.Frame)

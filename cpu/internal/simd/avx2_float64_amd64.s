@@ -291,8 +291,8 @@ loop3:
 	VMOVUPD     (DI), Y1
 	ADDQ        152(AX), DI
 	VMOVUPD     (BX), Y2
-	VMOVUPD     (SI), Y3
-	VMULPD      Y1, Y3, Y1
+	VMULPD      Y1, Y2, Y2
+	VMOVUPD     (SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -808,11 +808,10 @@ loop3:
 	VMOVUPD     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (SI), Y4
-	VMULPD      Y2, Y4, Y4
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     (SI)(DI*1), Y4
-	VMULPD      Y2, Y4, Y2
+	VMULPD      Y2, Y3, Y3
+	VMOVUPD     (SI), Y2
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     (SI)(DI*1), Y2
 	VFMADD231PD Y3, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1370,14 +1369,12 @@ loop3:
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
-	VMOVUPD     (SI), Y5
-	VMULPD      Y3, Y5, Y5
-	VFMADD231PD Y4, Y5, Y0
-	VMOVUPD     (SI)(DI*1), Y5
-	VMULPD      Y3, Y5, Y5
-	VFMADD231PD Y4, Y5, Y1
-	VMOVUPD     (SI)(DI*2), Y5
-	VMULPD      Y3, Y5, Y3
+	VMULPD      Y3, Y4, Y4
+	VMOVUPD     (SI), Y3
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     (SI)(DI*1), Y3
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     (SI)(DI*2), Y3
 	VFMADD231PD Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1778,9 +1775,9 @@ loop3:
 	VMOVUPD     (BX), Y3
 	VMOVUPD     (BX)(SI*1), Y4
 	VMOVUPD     (DI), Y5
-	VMULPD      Y2, Y5, Y2
-	VFMADD231PD Y3, Y2, Y0
-	VFMADD231PD Y4, Y2, Y1
+	VMULPD      Y2, Y5, Y5
+	VFMADD231PD Y3, Y5, Y0
+	VFMADD231PD Y4, Y5, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x03, DX
@@ -2346,12 +2343,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Y5
 	VMOVUPD     (BX)(SI*1), Y6
-	VMOVUPD     (DI), Y7
-	VMULPD      Y4, Y7, Y7
-	VFMADD231PD Y5, Y7, Y0
-	VFMADD231PD Y6, Y7, Y1
-	VMOVUPD     (DI)(R8*1), Y7
-	VMULPD      Y4, Y7, Y4
+	VMULPD      Y4, Y5, Y5
+	VMULPD      Y4, Y6, Y6
+	VMOVUPD     (DI), Y4
+	VFMADD231PD Y5, Y4, Y0
+	VFMADD231PD Y6, Y4, Y1
+	VMOVUPD     (DI)(R8*1), Y4
 	VFMADD231PD Y5, Y4, Y2
 	VFMADD231PD Y6, Y4, Y3
 	ADDQ        72(AX), BX
@@ -2986,16 +2983,15 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Y7
 	VMOVUPD     (BX)(SI*1), Y8
-	VMOVUPD     (DI), Y9
-	VMULPD      Y6, Y9, Y9
-	VFMADD231PD Y7, Y9, Y0
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPD     (DI)(R8*1), Y9
-	VMULPD      Y6, Y9, Y9
-	VFMADD231PD Y7, Y9, Y2
-	VFMADD231PD Y8, Y9, Y3
-	VMOVUPD     (DI)(R8*2), Y9
-	VMULPD      Y6, Y9, Y6
+	VMULPD      Y6, Y7, Y7
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     (DI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VMOVUPD     (DI)(R8*1), Y6
+	VFMADD231PD Y7, Y6, Y2
+	VFMADD231PD Y8, Y6, Y3
+	VMOVUPD     (DI)(R8*2), Y6
 	VFMADD231PD Y7, Y6, Y4
 	VFMADD231PD Y8, Y6, Y5
 	ADDQ        72(AX), BX
@@ -3425,10 +3421,10 @@ loop3:
 	VMOVUPD     (BX)(SI*1), Y5
 	VMOVUPD     (BX)(SI*2), Y6
 	VMOVUPD     (DI), Y7
-	VMULPD      Y3, Y7, Y3
-	VFMADD231PD Y4, Y3, Y0
-	VFMADD231PD Y5, Y3, Y1
-	VFMADD231PD Y6, Y3, Y2
+	VMULPD      Y3, Y7, Y7
+	VFMADD231PD Y4, Y7, Y0
+	VFMADD231PD Y5, Y7, Y1
+	VFMADD231PD Y6, Y7, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x04, DX
@@ -4039,10 +4035,10 @@ loop3:
 	VFMADD231PD Y8, Y10, Y1
 	VFMADD231PD Y9, Y10, Y2
 	VMOVUPD     (DI)(R8*1), Y10
-	VMULPD      Y6, Y10, Y6
-	VFMADD231PD Y7, Y6, Y3
-	VFMADD231PD Y8, Y6, Y4
-	VFMADD231PD Y9, Y6, Y5
+	VMULPD      Y6, Y10, Y10
+	VFMADD231PD Y7, Y10, Y3
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x05, DX
@@ -4739,18 +4735,18 @@ loop3:
 	VMOVUPD     (BX), Y10
 	VMOVUPD     (BX)(SI*1), Y11
 	VMOVUPD     (BX)(SI*2), Y12
-	VMOVUPD     (DI), Y13
-	VMULPD      Y9, Y13, Y13
-	VFMADD231PD Y10, Y13, Y0
-	VFMADD231PD Y11, Y13, Y1
-	VFMADD231PD Y12, Y13, Y2
-	VMOVUPD     (DI)(R8*1), Y13
-	VMULPD      Y9, Y13, Y13
-	VFMADD231PD Y10, Y13, Y3
-	VFMADD231PD Y11, Y13, Y4
-	VFMADD231PD Y12, Y13, Y5
-	VMOVUPD     (DI)(R8*2), Y13
-	VMULPD      Y9, Y13, Y9
+	VMULPD      Y9, Y10, Y10
+	VMULPD      Y9, Y11, Y11
+	VMULPD      Y9, Y12, Y12
+	VMOVUPD     (DI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VMOVUPD     (DI)(R8*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VMOVUPD     (DI)(R8*2), Y9
 	VFMADD231PD Y10, Y9, Y6
 	VFMADD231PD Y11, Y9, Y7
 	VFMADD231PD Y12, Y9, Y8
@@ -5102,6 +5098,129 @@ prefetch6:
 	MOVQ       24(R8), R8
 	PREFETCHT1 (R8)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64WeightedS1x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (DI), Y1
+	ADDQ         152(AX), DI
+	VMOVUPD      (BX), Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD (SI), Y1
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x02, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R8
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y1
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VMOVUPD      Y2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -5502,6 +5621,139 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64WeightedS1x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y3
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD (SI), Y2
+	VFMADD231PD  Y3, Y2, Y0
+	VBROADCASTSD (SI)(DI*1), Y2
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x03, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y2
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -5958,6 +6210,148 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64WeightedS1x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD (SI), Y3
+	VFMADD231PD  Y4, Y3, Y0
+	VBROADCASTSD (SI)(DI*1), Y3
+	VFMADD231PD  Y4, Y3, Y1
+	VBROADCASTSD (SI)(DI*2), Y3
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y3
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $32-16
@@ -6295,6 +6689,160 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64WeightedS1x4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS1x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Y4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD (SI)(DI*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (SI)(DI*2), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $32-16
@@ -6547,6 +7095,139 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64WeightedS2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Y2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VBROADCASTSD (DI), Y5
+	VMULPD       Y2, Y5, Y5
+	VFMADD231PD  Y3, Y5, Y0
+	VFMADD231PD  Y4, Y5, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x03, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y2
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y2, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -6991,6 +7672,156 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64WeightedS2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Y4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y5
+	VMOVUPD      (BX)(SI*1), Y6
+	VMULPD       Y4, Y5, Y5
+	VMULPD       Y4, Y6, Y6
+	VBROADCASTSD (DI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VFMADD231PD  Y6, Y4, Y1
+	VBROADCASTSD (DI)(R8*1), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VFMADD231PD  Y6, Y4, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -7512,6 +8343,171 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64WeightedS2x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Y6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y7
+	VMOVUPD      (BX)(SI*1), Y8
+	VMULPD       Y6, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y7, Y6, Y0
+	VFMADD231PD  Y8, Y6, Y1
+	VBROADCASTSD (DI)(R8*1), Y6
+	VFMADD231PD  Y7, Y6, Y2
+	VFMADD231PD  Y8, Y6, Y3
+	VBROADCASTSD (DI)(R8*2), Y6
+	VFMADD231PD  Y7, Y6, Y4
+	VFMADD231PD  Y8, Y6, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $32-16
@@ -7908,6 +8904,189 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64WeightedS2x4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Y8
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(SI*1), Y10
+	VMULPD       Y8, Y9, Y9
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (DI)(R8*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (DI)(R8*2), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (R9), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y2, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y3, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y7, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $32-16
@@ -8173,6 +9352,146 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64WeightedS3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      (BX)(SI*2), Y6
+	VBROADCASTSD (DI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y3
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -8651,6 +9970,169 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64WeightedS3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Y6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y7
+	VMOVUPD      (BX)(SI*1), Y8
+	VMOVUPD      (BX)(SI*2), Y9
+	VBROADCASTSD (DI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD (DI)(R8*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -9227,6 +10709,191 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64WeightedS3x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Y9
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Y10
+	VMOVUPD      (BX)(SI*1), Y11
+	VMOVUPD      (BX)(SI*2), Y12
+	VMULPD       Y9, Y10, Y10
+	VMULPD       Y9, Y11, Y11
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD (DI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD (DI)(R8*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD (DI)(R8*2), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y10
+	VFMADD231PD  Y0, Y9, Y10
+	VMOVUPD      Y10, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y9, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y9, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y7, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
+
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $32-16
@@ -9675,6 +11342,215 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64WeightedS3x4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedS3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Y12
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Y13
+	VMOVUPD      (BX)(SI*1), Y14
+	VMOVUPD      (BX)(SI*2), Y15
+	VMULPD       Y12, Y13, Y13
+	VMULPD       Y12, Y14, Y14
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD (DI)(R8*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD (DI)(R8*2), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD (R9), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x07, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPD      Y13, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y3, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y7, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y8, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y9, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y10, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y11, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, (BX)(SI*1)
+	VMOVUPD Y8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Y9, (BX)
+	VMOVUPD Y10, (BX)(SI*1)
+	VMOVUPD Y11, (BX)(SI*2)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerProduct1(SB), NOSPLIT, $32-16
@@ -9829,8 +11705,8 @@ loop3:
 	VMOVUPD     (DI), Y1
 	ADDQ        152(AX), DI
 	VMOVUPD     (BX), Y2
-	VMOVUPD     (SI), Y3
-	VMULPD      Y1, Y3, Y1
+	VMULPD      Y1, Y2, Y2
+	VMOVUPD     (SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -10245,12 +12121,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Y4
 	VMOVUPD     (BX)(SI*1), Y5
-	VMOVUPD     (DI), Y6
-	VMULPD      Y3, Y6, Y6
-	VFMADD231PD Y4, Y6, Y0
-	VFMADD231PD Y5, Y6, Y1
-	VMOVUPD     (DI)(R8*1), Y4
-	VMULPD      Y3, Y4, Y3
+	VMULPD      Y3, Y4, Y4
+	VMULPD      Y3, Y5, Y5
+	VMOVUPD     (DI), Y3
+	VFMADD231PD Y4, Y3, Y0
+	VFMADD231PD Y5, Y3, Y1
+	VMOVUPD     (DI)(R8*1), Y3
 	VFMADD231PD Y5, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -10751,17 +12627,17 @@ loop3:
 	VMOVUPD     (BX), Y7
 	VMOVUPD     (BX)(SI*1), Y8
 	VMOVUPD     (BX)(SI*2), Y9
-	VMOVUPD     (DI), Y10
-	VMULPD      Y6, Y10, Y10
-	VFMADD231PD Y7, Y10, Y0
-	VFMADD231PD Y8, Y10, Y1
-	VFMADD231PD Y9, Y10, Y2
-	VMOVUPD     (DI)(R8*1), Y7
 	VMULPD      Y6, Y7, Y7
-	VFMADD231PD Y8, Y7, Y3
-	VFMADD231PD Y9, Y7, Y4
-	VMOVUPD     (DI)(R8*2), Y7
-	VMULPD      Y6, Y7, Y6
+	VMULPD      Y6, Y8, Y8
+	VMULPD      Y6, Y9, Y9
+	VMOVUPD     (DI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y9, Y6, Y2
+	VMOVUPD     (DI)(R8*1), Y6
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y9, Y6, Y4
+	VMOVUPD     (DI)(R8*2), Y6
 	VFMADD231PD Y9, Y6, Y5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -11928,40 +13804,43 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VBROADCASTSD numbers9<>+0(SB), Y2
-	VBROADCASTSD numbers10<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers11<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers12<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers13<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers14<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers15<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers16<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers17<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers18<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y0, Y2, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers10<>+0(SB), Y7
+	VBROADCASTSD numbers11<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VBROADCASTSD numbers13<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VBROADCASTSD numbers14<>+0(SB), Y8
+	VBROADCASTSD numbers15<>+0(SB), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VBROADCASTSD numbers16<>+0(SB), Y4
+	VBROADCASTSD numbers17<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y4
+	VBROADCASTSD numbers18<>+0(SB), Y7
+	VBROADCASTSD numbers19<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y4
+	VFMADD231PD  Y4, Y5, Y6
+	VFMADD231PD  Y0, Y6, Y2
 	VBROADCASTSD numbers5<>+0(SB), Y0
-	VBROADCASTSD numbers19<>+0(SB), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD numbers20<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers20<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
@@ -12001,40 +13880,43 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VBROADCASTSD numbers10<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers12<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers13<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers14<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers15<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers16<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers18<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD231PD  Y1, Y3, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD numbers0<>+0(SB), Y7
+	VBROADCASTSD numbers9<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers10<>+0(SB), Y8
+	VBROADCASTSD numbers11<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers13<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VBROADCASTSD numbers14<>+0(SB), Y9
+	VBROADCASTSD numbers15<>+0(SB), Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD numbers16<>+0(SB), Y5
+	VBROADCASTSD numbers17<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y5
+	VBROADCASTSD numbers18<>+0(SB), Y8
+	VBROADCASTSD numbers19<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y5
+	VFMADD231PD  Y5, Y6, Y7
+	VFMADD231PD  Y1, Y7, Y3
 	VBROADCASTSD numbers5<>+0(SB), Y1
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD numbers9<>+0(SB), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD numbers20<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers20<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
@@ -12097,37 +13979,37 @@ GLOBL numbers7<>(SB), RODATA|NOPTR, $8
 DATA numbers8<>+0(SB)/8, $0x3c7abc9e3b39803f
 GLOBL numbers8<>(SB), RODATA|NOPTR, $8
 
-DATA numbers9<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA numbers9<>+0(SB)/8, $0x3fe0000000000000
 GLOBL numbers9<>(SB), RODATA|NOPTR, $8
 
-DATA numbers10<>+0(SB)/8, $0x3e5af780c76ef867
+DATA numbers10<>+0(SB)/8, $0x3fc5555555555562
 GLOBL numbers10<>(SB), RODATA|NOPTR, $8
 
-DATA numbers11<>+0(SB)/8, $0x3e927e4fb7789f5d
+DATA numbers11<>+0(SB)/8, $0x3fa5555555555555
 GLOBL numbers11<>(SB), RODATA|NOPTR, $8
 
-DATA numbers12<>+0(SB)/8, $0x3ec71dde78ad96e2
+DATA numbers12<>+0(SB)/8, $0x3f8111111110db8e
 GLOBL numbers12<>(SB), RODATA|NOPTR, $8
 
-DATA numbers13<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA numbers13<>+0(SB)/8, $0x3f56c16c16c16c17
 GLOBL numbers13<>(SB), RODATA|NOPTR, $8
 
 DATA numbers14<>+0(SB)/8, $0x3f2a01a01b7f7ce0
 GLOBL numbers14<>(SB), RODATA|NOPTR, $8
 
-DATA numbers15<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA numbers15<>+0(SB)/8, $0x3efa01a01a01a01a
 GLOBL numbers15<>(SB), RODATA|NOPTR, $8
 
-DATA numbers16<>+0(SB)/8, $0x3f8111111110db8e
+DATA numbers16<>+0(SB)/8, $0x3ec71dde78ad96e2
 GLOBL numbers16<>(SB), RODATA|NOPTR, $8
 
-DATA numbers17<>+0(SB)/8, $0x3fa5555555555555
+DATA numbers17<>+0(SB)/8, $0x3e927e4fb7789f5d
 GLOBL numbers17<>(SB), RODATA|NOPTR, $8
 
-DATA numbers18<>+0(SB)/8, $0x3fc5555555555562
+DATA numbers18<>+0(SB)/8, $0x3e5af780c76ef867
 GLOBL numbers18<>(SB), RODATA|NOPTR, $8
 
-DATA numbers19<>+0(SB)/8, $0x3fe0000000000000
+DATA numbers19<>+0(SB)/8, $0x3e21eed8eff8d898
 GLOBL numbers19<>(SB), RODATA|NOPTR, $8
 
 DATA numbers20<>+0(SB)/8, $0x43300000000003ff
@@ -12190,40 +14072,43 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VBROADCASTSD numbers9<>+0(SB), Y2
-	VBROADCASTSD numbers10<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers11<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers12<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers13<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers14<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers15<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers16<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers17<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers18<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y0, Y2, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers10<>+0(SB), Y7
+	VBROADCASTSD numbers11<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VBROADCASTSD numbers13<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VBROADCASTSD numbers14<>+0(SB), Y8
+	VBROADCASTSD numbers15<>+0(SB), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VBROADCASTSD numbers16<>+0(SB), Y4
+	VBROADCASTSD numbers17<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y4
+	VBROADCASTSD numbers18<>+0(SB), Y7
+	VBROADCASTSD numbers19<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y4
+	VFMADD231PD  Y4, Y5, Y6
+	VFMADD231PD  Y0, Y6, Y2
 	VBROADCASTSD numbers5<>+0(SB), Y0
-	VBROADCASTSD numbers19<>+0(SB), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD numbers20<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers20<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
@@ -12263,40 +14148,43 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VBROADCASTSD numbers10<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers12<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers13<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers14<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers15<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers16<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers18<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD231PD  Y1, Y3, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD numbers0<>+0(SB), Y7
+	VBROADCASTSD numbers9<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers10<>+0(SB), Y8
+	VBROADCASTSD numbers11<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers13<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VBROADCASTSD numbers14<>+0(SB), Y9
+	VBROADCASTSD numbers15<>+0(SB), Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD numbers16<>+0(SB), Y5
+	VBROADCASTSD numbers17<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y5
+	VBROADCASTSD numbers18<>+0(SB), Y8
+	VBROADCASTSD numbers19<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y5
+	VFMADD231PD  Y5, Y6, Y7
+	VFMADD231PD  Y1, Y7, Y3
 	VBROADCASTSD numbers5<>+0(SB), Y1
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD numbers9<>+0(SB), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD numbers20<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers20<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
@@ -12398,40 +14286,43 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VBROADCASTSD numbers9<>+0(SB), Y2
-	VBROADCASTSD numbers10<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers11<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers12<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers13<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers14<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers15<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers16<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers17<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers18<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y0, Y2, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers10<>+0(SB), Y7
+	VBROADCASTSD numbers11<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VBROADCASTSD numbers13<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VBROADCASTSD numbers14<>+0(SB), Y8
+	VBROADCASTSD numbers15<>+0(SB), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VBROADCASTSD numbers16<>+0(SB), Y4
+	VBROADCASTSD numbers17<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y4
+	VBROADCASTSD numbers18<>+0(SB), Y7
+	VBROADCASTSD numbers19<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y4
+	VFMADD231PD  Y4, Y5, Y6
+	VFMADD231PD  Y0, Y6, Y2
 	VBROADCASTSD numbers5<>+0(SB), Y0
-	VBROADCASTSD numbers19<>+0(SB), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD numbers20<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers20<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
@@ -12471,40 +14362,43 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VBROADCASTSD numbers10<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers12<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers13<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers14<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers15<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers16<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers18<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD231PD  Y1, Y3, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD numbers0<>+0(SB), Y7
+	VBROADCASTSD numbers9<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers10<>+0(SB), Y8
+	VBROADCASTSD numbers11<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers13<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VBROADCASTSD numbers14<>+0(SB), Y9
+	VBROADCASTSD numbers15<>+0(SB), Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD numbers16<>+0(SB), Y5
+	VBROADCASTSD numbers17<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y5
+	VBROADCASTSD numbers18<>+0(SB), Y8
+	VBROADCASTSD numbers19<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y5
+	VFMADD231PD  Y5, Y6, Y7
+	VFMADD231PD  Y1, Y7, Y3
 	VBROADCASTSD numbers5<>+0(SB), Y1
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD numbers9<>+0(SB), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD numbers20<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers20<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
@@ -12606,40 +14500,43 @@ loop4:
 	VFNMADD231PD Y1, Y2, Y0
 	VBROADCASTSD numbers8<>+0(SB), Y2
 	VFNMADD231PD Y1, Y2, Y0
-	VBROADCASTSD numbers9<>+0(SB), Y2
-	VBROADCASTSD numbers10<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers11<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers12<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers13<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers14<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers15<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers16<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers17<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers18<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD numbers0<>+0(SB), Y3
-	VFMADD231PD  Y0, Y2, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y6
+	VBROADCASTSD numbers10<>+0(SB), Y7
+	VBROADCASTSD numbers11<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VBROADCASTSD numbers13<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VBROADCASTSD numbers14<>+0(SB), Y8
+	VBROADCASTSD numbers15<>+0(SB), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y7, Y4, Y6
+	VBROADCASTSD numbers16<>+0(SB), Y4
+	VBROADCASTSD numbers17<>+0(SB), Y7
+	VFMADD231PD  Y7, Y0, Y4
+	VBROADCASTSD numbers18<>+0(SB), Y7
+	VBROADCASTSD numbers19<>+0(SB), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VFMADD231PD  Y7, Y3, Y4
+	VFMADD231PD  Y4, Y5, Y6
+	VFMADD231PD  Y0, Y6, Y2
 	VBROADCASTSD numbers5<>+0(SB), Y0
-	VBROADCASTSD numbers19<>+0(SB), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	VBROADCASTSD numbers5<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD numbers20<>+0(SB), Y2
-	VADDPD       Y2, Y0, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD numbers9<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD numbers20<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
 	VSUBPD       Y0, Y1, Y0
 	VBROADCASTSD numbers20<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y0
@@ -12679,40 +14576,43 @@ past3:
 	VFNMADD231PD Y2, Y3, Y1
 	VBROADCASTSD numbers8<>+0(SB), Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VBROADCASTSD numbers9<>+0(SB), Y3
-	VBROADCASTSD numbers10<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers12<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers13<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers14<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers15<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers16<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers18<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VFMADD231PD  Y1, Y3, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD numbers0<>+0(SB), Y7
+	VBROADCASTSD numbers9<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD numbers10<>+0(SB), Y8
+	VBROADCASTSD numbers11<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y7
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers13<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VBROADCASTSD numbers14<>+0(SB), Y9
+	VBROADCASTSD numbers15<>+0(SB), Y10
+	VFMADD231PD  Y10, Y1, Y9
+	VFMADD231PD  Y9, Y4, Y8
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD numbers16<>+0(SB), Y5
+	VBROADCASTSD numbers17<>+0(SB), Y8
+	VFMADD231PD  Y8, Y1, Y5
+	VBROADCASTSD numbers18<>+0(SB), Y8
+	VBROADCASTSD numbers19<>+0(SB), Y9
+	VFMADD231PD  Y9, Y1, Y8
+	VFMADD231PD  Y8, Y4, Y5
+	VFMADD231PD  Y5, Y6, Y7
+	VFMADD231PD  Y1, Y7, Y3
 	VBROADCASTSD numbers5<>+0(SB), Y1
-	VBROADCASTSD numbers19<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD numbers5<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD numbers20<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD numbers9<>+0(SB), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD numbers20<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y2, Y1
 	VBROADCASTSD numbers20<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y1
@@ -12824,7 +14724,7 @@ loop4:
 	VBLENDVPD    Y5, Y0, Y3, Y0
 	VBROADCASTSD numbers27<>+0(SB), Y3
 	VCMPPD       $0x11, Y3, Y4, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y5
+	VBROADCASTSD numbers9<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VBROADCASTSD numbers0<>+0(SB), Y5
@@ -12912,7 +14812,7 @@ past3:
 	VBLENDVPD    Y6, Y1, Y4, Y1
 	VBROADCASTSD numbers27<>+0(SB), Y4
 	VCMPPD       $0x11, Y4, Y5, Y4
-	VBROADCASTSD numbers19<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
@@ -13104,7 +15004,7 @@ loop4:
 	VBLENDVPD    Y5, Y0, Y3, Y0
 	VBROADCASTSD numbers27<>+0(SB), Y3
 	VCMPPD       $0x11, Y3, Y4, Y3
-	VBROADCASTSD numbers19<>+0(SB), Y5
+	VBROADCASTSD numbers9<>+0(SB), Y5
 	VMULPD       Y5, Y4, Y5
 	VBLENDVPD    Y3, Y4, Y5, Y4
 	VBROADCASTSD numbers0<>+0(SB), Y5
@@ -13192,7 +15092,7 @@ past3:
 	VBLENDVPD    Y6, Y1, Y4, Y1
 	VBROADCASTSD numbers27<>+0(SB), Y4
 	VCMPPD       $0x11, Y4, Y5, Y4
-	VBROADCASTSD numbers19<>+0(SB), Y6
+	VBROADCASTSD numbers9<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y4, Y5, Y6, Y5
 	VBROADCASTSD numbers0<>+0(SB), Y6
@@ -19634,7 +21534,7 @@ past7:
 	VMOVUPD      Y1, Y2
 	VBROADCASTSD numbers27<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD numbers19<>+0(SB), Y3
+	VBROADCASTSD numbers9<>+0(SB), Y3
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y0, Y3, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y3
@@ -19951,7 +21851,7 @@ past8:
 	VMOVUPD      Y1, Y2
 	VBROADCASTSD numbers27<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD numbers19<>+0(SB), Y3
+	VBROADCASTSD numbers9<>+0(SB), Y3
 	VMULPD       Y3, Y0, Y3
 	VBLENDVPD    Y1, Y0, Y3, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y3

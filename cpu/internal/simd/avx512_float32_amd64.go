@@ -161,6 +161,40 @@ var avx512Float32 = abi.Set{
 				3: avx512Float32WeightedV4x4,
 			},
 		},
+		1: {
+			0: {
+				0: avx512Float32WeightedS1x1,
+				1: avx512Float32WeightedS1x2,
+				2: avx512Float32WeightedS1x3,
+				3: avx512Float32WeightedS1x4,
+				4: avx512Float32WeightedS1x5,
+				5: avx512Float32WeightedS1x6,
+			},
+			1: {
+				0: avx512Float32WeightedS2x1,
+				1: avx512Float32WeightedS2x2,
+				2: avx512Float32WeightedS2x3,
+				3: avx512Float32WeightedS2x4,
+				4: avx512Float32WeightedS2x5,
+				5: avx512Float32WeightedS2x6,
+			},
+			2: {
+				0: avx512Float32WeightedS3x1,
+				1: avx512Float32WeightedS3x2,
+				2: avx512Float32WeightedS3x3,
+				3: avx512Float32WeightedS3x4,
+				4: avx512Float32WeightedS3x5,
+				5: avx512Float32WeightedS3x6,
+			},
+			3: {
+				0: avx512Float32WeightedS4x1,
+				1: avx512Float32WeightedS4x2,
+				2: avx512Float32WeightedS4x3,
+				3: avx512Float32WeightedS4x4,
+				4: avx512Float32WeightedS4x5,
+				5: avx512Float32WeightedS4x6,
+			},
+		},
 	},
 	Distance: abi.Blocks{
 		0: {
@@ -577,6 +611,9 @@ func avx512Float32ProductS1x1(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -584,6 +621,9 @@ func avx512Float32ProductS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceS1x2(args *abi.Args, frame *abi.Frame)
@@ -595,10 +635,16 @@ func avx512Float32ProductS1x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS1x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32ProductS1x5(args *abi.Args, frame *abi.Frame)
@@ -607,16 +653,25 @@ func avx512Float32ProductS1x5(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS1x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS1x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS1x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS1x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS1x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceS2x1(args *abi.Args, frame *abi.Frame)
@@ -628,6 +683,9 @@ func avx512Float32ProductS2x2(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -637,10 +695,16 @@ func avx512Float32ProductS2x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32ProductS2x5(args *abi.Args, frame *abi.Frame)
@@ -649,16 +713,25 @@ func avx512Float32ProductS2x5(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS2x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS2x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS2x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS2x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS2x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceS3x1(args *abi.Args, frame *abi.Frame)
@@ -670,6 +743,9 @@ func avx512Float32ProductS3x2(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -679,10 +755,16 @@ func avx512Float32ProductS3x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32ProductS3x5(args *abi.Args, frame *abi.Frame)
@@ -691,16 +773,25 @@ func avx512Float32ProductS3x5(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS3x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS3x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS3x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS3x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS3x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32DistanceS4x1(args *abi.Args, frame *abi.Frame)
@@ -712,6 +803,9 @@ func avx512Float32ProductS4x2(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32DistanceS4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -721,10 +815,16 @@ func avx512Float32ProductS4x3(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32ProductS4x5(args *abi.Args, frame *abi.Frame)
@@ -733,10 +833,16 @@ func avx512Float32ProductS4x5(args *abi.Args, frame *abi.Frame)
 func avx512Float32SolveS4x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float32WeightedS4x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float32ProductS4x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveS4x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedS4x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LowerProduct1(args *abi.Args, frame *abi.Frame)

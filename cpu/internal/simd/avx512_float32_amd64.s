@@ -293,8 +293,8 @@ loop3:
 	VMOVUPS     (DI), Z1
 	ADDQ        152(AX), DI
 	VMOVUPS     (BX), Z2
-	VMOVUPS     (SI), Z3
-	VMULPS      Z1, Z3, Z1
+	VMULPS      Z1, Z2, Z2
+	VMOVUPS     (SI), Z1
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -816,11 +816,10 @@ loop3:
 	VMOVUPS     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (SI), Z4
-	VMULPS      Z2, Z4, Z4
-	VFMADD231PS Z3, Z4, Z0
-	VMOVUPS     (SI)(DI*1), Z4
-	VMULPS      Z2, Z4, Z2
+	VMULPS      Z2, Z3, Z3
+	VMOVUPS     (SI), Z2
+	VFMADD231PS Z3, Z2, Z0
+	VMOVUPS     (SI)(DI*1), Z2
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1384,14 +1383,12 @@ loop3:
 	VMOVUPS     (R8), Z3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (SI), Z5
-	VMULPS      Z3, Z5, Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     (SI)(DI*1), Z5
-	VMULPS      Z3, Z5, Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (SI)(DI*2), Z5
-	VMULPS      Z3, Z5, Z3
+	VMULPS      Z3, Z4, Z4
+	VMOVUPS     (SI), Z3
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     (SI)(DI*1), Z3
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS     (SI)(DI*2), Z3
 	VFMADD231PS Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1860,17 +1857,14 @@ loop3:
 	VMOVUPS     (R9), Z4
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Z5
-	VMOVUPS     (SI), Z6
-	VMULPS      Z4, Z6, Z6
-	VFMADD231PS Z5, Z6, Z0
-	VMOVUPS     (SI)(DI*1), Z6
-	VMULPS      Z4, Z6, Z6
-	VFMADD231PS Z5, Z6, Z1
-	VMOVUPS     (SI)(DI*2), Z6
-	VMULPS      Z4, Z6, Z6
-	VFMADD231PS Z5, Z6, Z2
-	VMOVUPS     (R8), Z6
-	VMULPS      Z4, Z6, Z4
+	VMULPS      Z4, Z5, Z5
+	VMOVUPS     (SI), Z4
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (SI)(DI*1), Z4
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (SI)(DI*2), Z4
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (R8), Z4
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -2282,9 +2276,9 @@ loop3:
 	VMOVUPS     (BX), Z3
 	VMOVUPS     (BX)(SI*1), Z4
 	VMOVUPS     (DI), Z5
-	VMULPS      Z2, Z5, Z2
-	VFMADD231PS Z3, Z2, Z0
-	VFMADD231PS Z4, Z2, Z1
+	VMULPS      Z2, Z5, Z5
+	VFMADD231PS Z3, Z5, Z0
+	VFMADD231PS Z4, Z5, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x06, DX
@@ -2856,12 +2850,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (BX)(SI*1), Z6
-	VMOVUPS     (DI), Z7
-	VMULPS      Z4, Z7, Z7
-	VFMADD231PS Z5, Z7, Z0
-	VFMADD231PS Z6, Z7, Z1
-	VMOVUPS     (DI)(R8*1), Z7
-	VMULPS      Z4, Z7, Z4
+	VMULPS      Z4, Z5, Z5
+	VMULPS      Z4, Z6, Z6
+	VMOVUPS     (DI), Z4
+	VFMADD231PS Z5, Z4, Z0
+	VFMADD231PS Z6, Z4, Z1
+	VMOVUPS     (DI)(R8*1), Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        72(AX), BX
@@ -3502,16 +3496,15 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Z7
 	VMOVUPS     (BX)(SI*1), Z8
-	VMOVUPS     (DI), Z9
-	VMULPS      Z6, Z9, Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z8, Z9, Z1
-	VMOVUPS     (DI)(R8*1), Z9
-	VMULPS      Z6, Z9, Z9
-	VFMADD231PS Z7, Z9, Z2
-	VFMADD231PS Z8, Z9, Z3
-	VMOVUPS     (DI)(R8*2), Z9
-	VMULPS      Z6, Z9, Z6
+	VMULPS      Z6, Z7, Z7
+	VMULPS      Z6, Z8, Z8
+	VMOVUPS     (DI), Z6
+	VFMADD231PS Z7, Z6, Z0
+	VFMADD231PS Z8, Z6, Z1
+	VMOVUPS     (DI)(R8*1), Z6
+	VFMADD231PS Z7, Z6, Z2
+	VFMADD231PS Z8, Z6, Z3
+	VMOVUPS     (DI)(R8*2), Z6
 	VFMADD231PS Z7, Z6, Z4
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        72(AX), BX
@@ -4055,20 +4048,18 @@ loop3:
 	ADDQ        152(AX), R10
 	VMOVUPS     (BX), Z9
 	VMOVUPS     (BX)(SI*1), Z10
-	VMOVUPS     (DI), Z11
-	VMULPS      Z8, Z11, Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z10, Z11, Z1
-	VMOVUPS     (DI)(R8*1), Z11
-	VMULPS      Z8, Z11, Z11
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z10, Z11, Z3
-	VMOVUPS     (DI)(R8*2), Z11
-	VMULPS      Z8, Z11, Z11
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z10, Z11, Z5
-	VMOVUPS     (R9), Z11
-	VMULPS      Z8, Z11, Z8
+	VMULPS      Z8, Z9, Z9
+	VMULPS      Z8, Z10, Z10
+	VMOVUPS     (DI), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VFMADD231PS Z10, Z8, Z1
+	VMOVUPS     (DI)(R8*1), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VFMADD231PS Z10, Z8, Z3
+	VMOVUPS     (DI)(R8*2), Z8
+	VFMADD231PS Z9, Z8, Z4
+	VFMADD231PS Z10, Z8, Z5
+	VMOVUPS     (R9), Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        72(AX), BX
@@ -4513,10 +4504,10 @@ loop3:
 	VMOVUPS     (BX)(SI*1), Z5
 	VMOVUPS     (BX)(SI*2), Z6
 	VMOVUPS     (DI), Z7
-	VMULPS      Z3, Z7, Z3
-	VFMADD231PS Z4, Z3, Z0
-	VFMADD231PS Z5, Z3, Z1
-	VFMADD231PS Z6, Z3, Z2
+	VMULPS      Z3, Z7, Z7
+	VFMADD231PS Z4, Z7, Z0
+	VFMADD231PS Z5, Z7, Z1
+	VFMADD231PS Z6, Z7, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x08, DX
@@ -5133,10 +5124,10 @@ loop3:
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z2
 	VMOVUPS     (DI)(R8*1), Z10
-	VMULPS      Z6, Z10, Z6
-	VFMADD231PS Z7, Z6, Z3
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z9, Z6, Z5
+	VMULPS      Z6, Z10, Z10
+	VFMADD231PS Z7, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x0a, DX
@@ -5839,18 +5830,18 @@ loop3:
 	VMOVUPS     (BX), Z10
 	VMOVUPS     (BX)(SI*1), Z11
 	VMOVUPS     (BX)(SI*2), Z12
-	VMOVUPS     (DI), Z13
-	VMULPS      Z9, Z13, Z13
-	VFMADD231PS Z10, Z13, Z0
-	VFMADD231PS Z11, Z13, Z1
-	VFMADD231PS Z12, Z13, Z2
-	VMOVUPS     (DI)(R8*1), Z13
-	VMULPS      Z9, Z13, Z13
-	VFMADD231PS Z10, Z13, Z3
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z12, Z13, Z5
-	VMOVUPS     (DI)(R8*2), Z13
-	VMULPS      Z9, Z13, Z9
+	VMULPS      Z9, Z10, Z10
+	VMULPS      Z9, Z11, Z11
+	VMULPS      Z9, Z12, Z12
+	VMOVUPS     (DI), Z9
+	VFMADD231PS Z10, Z9, Z0
+	VFMADD231PS Z11, Z9, Z1
+	VFMADD231PS Z12, Z9, Z2
+	VMOVUPS     (DI)(R8*1), Z9
+	VFMADD231PS Z10, Z9, Z3
+	VFMADD231PS Z11, Z9, Z4
+	VFMADD231PS Z12, Z9, Z5
+	VMOVUPS     (DI)(R8*2), Z9
 	VFMADD231PS Z10, Z9, Z6
 	VFMADD231PS Z11, Z9, Z7
 	VFMADD231PS Z12, Z9, Z8
@@ -6460,23 +6451,22 @@ loop3:
 	VMOVUPS     (BX), Z13
 	VMOVUPS     (BX)(SI*1), Z14
 	VMOVUPS     (BX)(SI*2), Z15
-	VMOVUPS     (DI), Z16
-	VMULPS      Z12, Z16, Z16
-	VFMADD231PS Z13, Z16, Z0
-	VFMADD231PS Z14, Z16, Z1
-	VFMADD231PS Z15, Z16, Z2
-	VMOVUPS     (DI)(R8*1), Z16
-	VMULPS      Z12, Z16, Z16
-	VFMADD231PS Z13, Z16, Z3
-	VFMADD231PS Z14, Z16, Z4
-	VFMADD231PS Z15, Z16, Z5
-	VMOVUPS     (DI)(R8*2), Z16
-	VMULPS      Z12, Z16, Z16
-	VFMADD231PS Z13, Z16, Z6
-	VFMADD231PS Z14, Z16, Z7
-	VFMADD231PS Z15, Z16, Z8
-	VMOVUPS     (R9), Z16
-	VMULPS      Z12, Z16, Z12
+	VMULPS      Z12, Z13, Z13
+	VMULPS      Z12, Z14, Z14
+	VMULPS      Z12, Z15, Z15
+	VMOVUPS     (DI), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z1
+	VFMADD231PS Z15, Z12, Z2
+	VMOVUPS     (DI)(R8*1), Z12
+	VFMADD231PS Z13, Z12, Z3
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z15, Z12, Z5
+	VMOVUPS     (DI)(R8*2), Z12
+	VFMADD231PS Z13, Z12, Z6
+	VFMADD231PS Z14, Z12, Z7
+	VFMADD231PS Z15, Z12, Z8
+	VMOVUPS     (R9), Z12
 	VFMADD231PS Z13, Z12, Z9
 	VFMADD231PS Z14, Z12, Z10
 	VFMADD231PS Z15, Z12, Z11
@@ -6968,11 +6958,11 @@ loop3:
 	VMOVUPS     (BX)(SI*2), Z7
 	VMOVUPS     (DI), Z8
 	VMOVUPS     (R8), Z9
-	VMULPS      Z4, Z9, Z4
-	VFMADD231PS Z5, Z4, Z0
-	VFMADD231PS Z6, Z4, Z1
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z8, Z4, Z3
+	VMULPS      Z4, Z9, Z9
+	VFMADD231PS Z5, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z8, Z9, Z3
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
@@ -7661,11 +7651,11 @@ loop3:
 	VFMADD231PS Z11, Z13, Z2
 	VFMADD231PS Z12, Z13, Z3
 	VMOVUPS     (R8)(R9*1), Z13
-	VMULPS      Z8, Z13, Z8
-	VFMADD231PS Z9, Z8, Z4
-	VFMADD231PS Z10, Z8, Z5
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z12, Z8, Z7
+	VMULPS      Z8, Z13, Z13
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z12, Z13, Z7
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
@@ -8485,11 +8475,11 @@ loop3:
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z7
 	VMOVUPS     (R8)(R9*2), Z17
-	VMULPS      Z12, Z17, Z12
-	VFMADD231PS Z13, Z12, Z8
-	VFMADD231PS Z14, Z12, Z9
-	VFMADD231PS Z15, Z12, Z10
-	VFMADD231PS Z16, Z12, Z11
+	VMULPS      Z12, Z17, Z17
+	VFMADD231PS Z13, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z16, Z17, Z11
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
@@ -9198,26 +9188,26 @@ loop3:
 	VMOVUPS     (BX)(SI*1), Z18
 	VMOVUPS     (BX)(SI*2), Z19
 	VMOVUPS     (DI), Z20
-	VMOVUPS     (R8), Z21
-	VMULPS      Z16, Z21, Z21
-	VFMADD231PS Z17, Z21, Z0
-	VFMADD231PS Z18, Z21, Z1
-	VFMADD231PS Z19, Z21, Z2
-	VFMADD231PS Z20, Z21, Z3
-	VMOVUPS     (R8)(R9*1), Z21
-	VMULPS      Z16, Z21, Z21
-	VFMADD231PS Z17, Z21, Z4
-	VFMADD231PS Z18, Z21, Z5
-	VFMADD231PS Z19, Z21, Z6
-	VFMADD231PS Z20, Z21, Z7
-	VMOVUPS     (R8)(R9*2), Z21
-	VMULPS      Z16, Z21, Z21
-	VFMADD231PS Z17, Z21, Z8
-	VFMADD231PS Z18, Z21, Z9
-	VFMADD231PS Z19, Z21, Z10
-	VFMADD231PS Z20, Z21, Z11
-	VMOVUPS     (R10), Z21
-	VMULPS      Z16, Z21, Z16
+	VMULPS      Z16, Z17, Z17
+	VMULPS      Z16, Z18, Z18
+	VMULPS      Z16, Z19, Z19
+	VMULPS      Z16, Z20, Z20
+	VMOVUPS     (R8), Z16
+	VFMADD231PS Z17, Z16, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z19, Z16, Z2
+	VFMADD231PS Z20, Z16, Z3
+	VMOVUPS     (R8)(R9*1), Z16
+	VFMADD231PS Z17, Z16, Z4
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z19, Z16, Z6
+	VFMADD231PS Z20, Z16, Z7
+	VMOVUPS     (R8)(R9*2), Z16
+	VFMADD231PS Z17, Z16, Z8
+	VFMADD231PS Z18, Z16, Z9
+	VFMADD231PS Z19, Z16, Z10
+	VFMADD231PS Z20, Z16, Z11
+	VMOVUPS     (R10), Z16
 	VFMADD231PS Z17, Z16, Z12
 	VFMADD231PS Z18, Z16, Z13
 	VFMADD231PS Z19, Z16, Z14
@@ -9635,6 +9625,131 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (DI), Z1
+	ADDQ         152(AX), DI
+	VMOVUPS      (BX), Z2
+	VMULPS       Z1, Z2, Z2
+	VBROADCASTSS (SI), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R8
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z0, Z1, Z2
+	VMOVUPS      Z2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32DistanceS1x1(SB), NOSPLIT, $40-16
@@ -10020,6 +10135,141 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z3
+	VMULPS       Z2, Z3, Z3
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (SI)(DI*1), Z2
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -10480,6 +10730,150 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS1x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Z3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z4
+	VMULPS       Z3, Z4, Z4
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS (SI)(DI*1), Z3
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS (SI)(DI*2), Z3
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS1x4(SB), NOSPLIT, $32-16
@@ -10800,6 +11194,162 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS1x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS1x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z5
+	VMULPS       Z4, Z5, Z5
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (SI)(DI*1), Z4
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (SI)(DI*2), Z4
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -11169,6 +11719,171 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS1x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS1x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z5
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z6
+	VMULPS       Z5, Z6, Z6
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS (SI)(DI*1), Z5
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (SI)(DI*2), Z5
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (R8)(DI*1), Z5
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Z5
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z6
+	VFMADD231PS  Z0, Z5, Z6
+	VMOVUPS      Z6, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z5, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z5, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z5, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z5, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+
+done6:
+	SUBQ $0x0a, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -11589,6 +12304,180 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS1x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS1x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (SI)(DI*1), Z6
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (SI)(DI*2), Z6
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (R8), Z6
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (R8)(DI*1), Z6
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS (R8)(DI*2), Z6
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z0, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z5, (BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x1(SB), NOSPLIT, $32-16
@@ -11843,6 +12732,141 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z3
+	VMOVUPS      (BX)(SI*1), Z4
+	VBROADCASTSS (DI), Z5
+	VMULPS       Z2, Z5, Z5
+	VFMADD231PS  Z3, Z5, Z0
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -12291,6 +13315,158 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z5
+	VMOVUPS      (BX)(SI*1), Z6
+	VMULPS       Z4, Z5, Z5
+	VMULPS       Z4, Z6, Z6
+	VBROADCASTSS (DI), Z4
+	VFMADD231PS  Z5, Z4, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VBROADCASTSS (DI)(R8*1), Z4
+	VFMADD231PS  Z5, Z4, Z2
+	VFMADD231PS  Z6, Z4, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -12816,6 +13992,173 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z7
+	VMOVUPS      (BX)(SI*1), Z8
+	VMULPS       Z6, Z7, Z7
+	VMULPS       Z6, Z8, Z8
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z7, Z6, Z0
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS (DI)(R8*1), Z6
+	VFMADD231PS  Z7, Z6, Z2
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS (DI)(R8*2), Z6
+	VFMADD231PS  Z7, Z6, Z4
+	VFMADD231PS  Z8, Z6, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z0, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS2x4(SB), NOSPLIT, $32-16
@@ -13195,6 +14538,191 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z8
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z9
+	VMOVUPS      (BX)(SI*1), Z10
+	VMULPS       Z8, Z9, Z9
+	VMULPS       Z8, Z10, Z10
+	VBROADCASTSS (DI), Z8
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z10, Z8, Z1
+	VBROADCASTSS (DI)(R8*1), Z8
+	VFMADD231PS  Z9, Z8, Z2
+	VFMADD231PS  Z10, Z8, Z3
+	VBROADCASTSS (DI)(R8*2), Z8
+	VFMADD231PS  Z9, Z8, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z9, Z8, Z6
+	VFMADD231PS  Z10, Z8, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -13638,6 +15166,206 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS2x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS2x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z10
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z11
+	VMOVUPS      (BX)(SI*1), Z12
+	VMULPS       Z10, Z11, Z11
+	VMULPS       Z10, Z12, Z12
+	VBROADCASTSS (DI), Z10
+	VFMADD231PS  Z11, Z10, Z0
+	VFMADD231PS  Z12, Z10, Z1
+	VBROADCASTSS (DI)(R8*1), Z10
+	VFMADD231PS  Z11, Z10, Z2
+	VFMADD231PS  Z12, Z10, Z3
+	VBROADCASTSS (DI)(R8*2), Z10
+	VFMADD231PS  Z11, Z10, Z4
+	VFMADD231PS  Z12, Z10, Z5
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z11, Z10, Z6
+	VFMADD231PS  Z12, Z10, Z7
+	VBROADCASTSS (R9)(R8*1), Z10
+	VFMADD231PS  Z11, Z10, Z8
+	VFMADD231PS  Z12, Z10, Z9
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Z10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z11
+	VFMADD231PS  Z0, Z10, Z11
+	VMOVUPS      Z11, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z10, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z10, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z10, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z10, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z10, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+
+done6:
+	SUBQ $0x14, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -14148,6 +15876,221 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS2x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS2x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z12
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z13
+	VMOVUPS      (BX)(SI*1), Z14
+	VMULPS       Z12, Z13, Z13
+	VMULPS       Z12, Z14, Z14
+	VBROADCASTSS (DI), Z12
+	VFMADD231PS  Z13, Z12, Z0
+	VFMADD231PS  Z14, Z12, Z1
+	VBROADCASTSS (DI)(R8*1), Z12
+	VFMADD231PS  Z13, Z12, Z2
+	VFMADD231PS  Z14, Z12, Z3
+	VBROADCASTSS (DI)(R8*2), Z12
+	VFMADD231PS  Z13, Z12, Z4
+	VFMADD231PS  Z14, Z12, Z5
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z13, Z12, Z6
+	VFMADD231PS  Z14, Z12, Z7
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFMADD231PS  Z13, Z12, Z8
+	VFMADD231PS  Z14, Z12, Z9
+	VBROADCASTSS (R9)(R8*2), Z12
+	VFMADD231PS  Z13, Z12, Z10
+	VFMADD231PS  Z14, Z12, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z0, Z12, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z2, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z3, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z10, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, (BX)(SI*1)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x1(SB), NOSPLIT, $32-16
@@ -14415,6 +16358,148 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R8), Z3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(SI*1), Z5
+	VMOVUPS      (BX)(SI*2), Z6
+	VBROADCASTSS (DI), Z7
+	VMULPS       Z3, Z7, Z7
+	VFMADD231PS  Z4, Z7, Z0
+	VFMADD231PS  Z5, Z7, Z1
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -14897,6 +16982,171 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z7
+	VMOVUPS      (BX)(SI*1), Z8
+	VMOVUPS      (BX)(SI*2), Z9
+	VBROADCASTSS (DI), Z10
+	VMULPS       Z6, Z10, Z10
+	VFMADD231PS  Z7, Z10, Z0
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (DI)(R8*1), Z10
+	VMULPS       Z6, Z10, Z10
+	VFMADD231PS  Z7, Z10, Z3
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z0, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z6, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -15477,6 +17727,193 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z9
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z10
+	VMOVUPS      (BX)(SI*1), Z11
+	VMOVUPS      (BX)(SI*2), Z12
+	VMULPS       Z9, Z10, Z10
+	VMULPS       Z9, Z11, Z11
+	VMULPS       Z9, Z12, Z12
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z10, Z9, Z0
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z12, Z9, Z2
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z10, Z9, Z3
+	VFMADD231PS  Z11, Z9, Z4
+	VFMADD231PS  Z12, Z9, Z5
+	VBROADCASTSS (DI)(R8*2), Z9
+	VFMADD231PS  Z10, Z9, Z6
+	VFMADD231PS  Z11, Z9, Z7
+	VFMADD231PS  Z12, Z9, Z8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z10
+	VFMADD231PS  Z0, Z9, Z10
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z9, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z9, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z8, Z9, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS3x4(SB), NOSPLIT, $32-16
@@ -15908,6 +18345,217 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z12
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z13
+	VMOVUPS      (BX)(SI*1), Z14
+	VMOVUPS      (BX)(SI*2), Z15
+	VMULPS       Z12, Z13, Z13
+	VMULPS       Z12, Z14, Z14
+	VMULPS       Z12, Z15, Z15
+	VBROADCASTSS (DI), Z12
+	VFMADD231PS  Z13, Z12, Z0
+	VFMADD231PS  Z14, Z12, Z1
+	VFMADD231PS  Z15, Z12, Z2
+	VBROADCASTSS (DI)(R8*1), Z12
+	VFMADD231PS  Z13, Z12, Z3
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z15, Z12, Z5
+	VBROADCASTSS (DI)(R8*2), Z12
+	VFMADD231PS  Z13, Z12, Z6
+	VFMADD231PS  Z14, Z12, Z7
+	VFMADD231PS  Z15, Z12, Z8
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z13, Z12, Z9
+	VFMADD231PS  Z14, Z12, Z10
+	VFMADD231PS  Z15, Z12, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z0, Z12, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z8, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z9, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z10, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -16418,6 +19066,238 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS3x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS3x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z15
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z16
+	VMOVUPS      (BX)(SI*1), Z17
+	VMOVUPS      (BX)(SI*2), Z18
+	VMULPS       Z15, Z16, Z16
+	VMULPS       Z15, Z17, Z17
+	VMULPS       Z15, Z18, Z18
+	VBROADCASTSS (DI), Z15
+	VFMADD231PS  Z16, Z15, Z0
+	VFMADD231PS  Z17, Z15, Z1
+	VFMADD231PS  Z18, Z15, Z2
+	VBROADCASTSS (DI)(R8*1), Z15
+	VFMADD231PS  Z16, Z15, Z3
+	VFMADD231PS  Z17, Z15, Z4
+	VFMADD231PS  Z18, Z15, Z5
+	VBROADCASTSS (DI)(R8*2), Z15
+	VFMADD231PS  Z16, Z15, Z6
+	VFMADD231PS  Z17, Z15, Z7
+	VFMADD231PS  Z18, Z15, Z8
+	VBROADCASTSS (R9), Z15
+	VFMADD231PS  Z16, Z15, Z9
+	VFMADD231PS  Z17, Z15, Z10
+	VFMADD231PS  Z18, Z15, Z11
+	VBROADCASTSS (R9)(R8*1), Z15
+	VFMADD231PS  Z16, Z15, Z12
+	VFMADD231PS  Z17, Z15, Z13
+	VFMADD231PS  Z18, Z15, Z14
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X15
+	VCVTSD2SS    X15, X15, X15
+	VBROADCASTSS X15, Z15
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z16
+	VFMADD231PS  Z0, Z15, Z16
+	VMOVUPS      Z16, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z15, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z15, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z8, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z9, Z15, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z10, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z11, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z15, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z13, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z14, Z15, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+
+done6:
+	SUBQ $0x1e, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -17011,6 +19891,259 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS3x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS3x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z18
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z19
+	VMOVUPS      (BX)(SI*1), Z20
+	VMOVUPS      (BX)(SI*2), Z21
+	VMULPS       Z18, Z19, Z19
+	VMULPS       Z18, Z20, Z20
+	VMULPS       Z18, Z21, Z21
+	VBROADCASTSS (DI), Z18
+	VFMADD231PS  Z19, Z18, Z0
+	VFMADD231PS  Z20, Z18, Z1
+	VFMADD231PS  Z21, Z18, Z2
+	VBROADCASTSS (DI)(R8*1), Z18
+	VFMADD231PS  Z19, Z18, Z3
+	VFMADD231PS  Z20, Z18, Z4
+	VFMADD231PS  Z21, Z18, Z5
+	VBROADCASTSS (DI)(R8*2), Z18
+	VFMADD231PS  Z19, Z18, Z6
+	VFMADD231PS  Z20, Z18, Z7
+	VFMADD231PS  Z21, Z18, Z8
+	VBROADCASTSS (R9), Z18
+	VFMADD231PS  Z19, Z18, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z21, Z18, Z11
+	VBROADCASTSS (R9)(R8*1), Z18
+	VFMADD231PS  Z19, Z18, Z12
+	VFMADD231PS  Z20, Z18, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VBROADCASTSS (R9)(R8*2), Z18
+	VFMADD231PS  Z19, Z18, Z15
+	VFMADD231PS  Z20, Z18, Z16
+	VFMADD231PS  Z21, Z18, Z17
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x12, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X18
+	VCVTSD2SS    X18, X18, X18
+	VBROADCASTSS X18, Z18
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPS      (BX), Z19
+	VFMADD231PS  Z0, Z18, Z19
+	VMOVUPS      Z19, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z3, Z18, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z4, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z5, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z18, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z7, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z8, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z9, Z18, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z10, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z11, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z18, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z13, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z14, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z15, Z18, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z16, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z17, Z18, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, (BX)(SI*1)
+	VMOVUPS Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (BX)(SI*1)
+	VMOVUPS Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, (BX)(SI*1)
+	VMOVUPS Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, (BX)(SI*1)
+	VMOVUPS Z17, (BX)(SI*2)
+
+done6:
+	SUBQ $0x24, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x1(SB), NOSPLIT, $32-16
@@ -17307,6 +20440,162 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPS      (BX), Z5
+	VMOVUPS      (BX)(SI*1), Z6
+	VMOVUPS      (BX)(SI*2), Z7
+	VMOVUPS      (DI), Z8
+	VBROADCASTSS (R8), Z9
+	VMULPS       Z4, Z9, Z9
+	VFMADD231PS  Z5, Z9, Z0
+	VFMADD231PS  Z6, Z9, Z1
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z4, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z4, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -17851,6 +21140,193 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z8
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z9
+	VMOVUPS      (BX)(SI*1), Z10
+	VMOVUPS      (BX)(SI*2), Z11
+	VMOVUPS      (DI), Z12
+	VBROADCASTSS (R8), Z13
+	VMULPS       Z8, Z13, Z13
+	VFMADD231PS  Z9, Z13, Z0
+	VFMADD231PS  Z10, Z13, Z1
+	VFMADD231PS  Z11, Z13, Z2
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R8)(R9*1), Z13
+	VMULPS       Z8, Z13, Z13
+	VFMADD231PS  Z9, Z13, Z4
+	VFMADD231PS  Z10, Z13, Z5
+	VFMADD231PS  Z11, Z13, Z6
+	VFMADD231PS  Z12, Z13, Z7
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z0, Z8, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z8, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z8, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z8, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -18521,6 +21997,223 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R10), Z12
+	ADDQ         152(AX), R10
+	VMOVUPS      (BX), Z13
+	VMOVUPS      (BX)(SI*1), Z14
+	VMOVUPS      (BX)(SI*2), Z15
+	VMOVUPS      (DI), Z16
+	VBROADCASTSS (R8), Z17
+	VMULPS       Z12, Z17, Z17
+	VFMADD231PS  Z13, Z17, Z0
+	VFMADD231PS  Z14, Z17, Z1
+	VFMADD231PS  Z15, Z17, Z2
+	VFMADD231PS  Z16, Z17, Z3
+	VBROADCASTSS (R8)(R9*1), Z17
+	VMULPS       Z12, Z17, Z17
+	VFMADD231PS  Z13, Z17, Z4
+	VFMADD231PS  Z14, Z17, Z5
+	VFMADD231PS  Z15, Z17, Z6
+	VFMADD231PS  Z16, Z17, Z7
+	VBROADCASTSS (R8)(R9*2), Z17
+	VMULPS       Z12, Z17, Z17
+	VFMADD231PS  Z13, Z17, Z8
+	VFMADD231PS  Z14, Z17, Z9
+	VFMADD231PS  Z15, Z17, Z10
+	VFMADD231PS  Z16, Z17, Z11
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z0, Z12, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z12, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z12, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z10, Z12, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32ProductS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32ProductS4x4(SB), NOSPLIT, $32-16
@@ -19035,6 +22728,256 @@ prefetch6:
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS4x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R11), Z16
+	ADDQ         152(AX), R11
+	VMOVUPS      (BX), Z17
+	VMOVUPS      (BX)(SI*1), Z18
+	VMOVUPS      (BX)(SI*2), Z19
+	VMOVUPS      (DI), Z20
+	VMULPS       Z16, Z17, Z17
+	VMULPS       Z16, Z18, Z18
+	VMULPS       Z16, Z19, Z19
+	VMULPS       Z16, Z20, Z20
+	VBROADCASTSS (R8), Z16
+	VFMADD231PS  Z17, Z16, Z0
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z19, Z16, Z2
+	VFMADD231PS  Z20, Z16, Z3
+	VBROADCASTSS (R8)(R9*1), Z16
+	VFMADD231PS  Z17, Z16, Z4
+	VFMADD231PS  Z18, Z16, Z5
+	VFMADD231PS  Z19, Z16, Z6
+	VFMADD231PS  Z20, Z16, Z7
+	VBROADCASTSS (R8)(R9*2), Z16
+	VFMADD231PS  Z17, Z16, Z8
+	VFMADD231PS  Z18, Z16, Z9
+	VFMADD231PS  Z19, Z16, Z10
+	VFMADD231PS  Z20, Z16, Z11
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z17, Z16, Z12
+	VFMADD231PS  Z18, Z16, Z13
+	VFMADD231PS  Z19, Z16, Z14
+	VFMADD231PS  Z20, Z16, Z15
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R12
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X16
+	VCVTSD2SS    X16, X16, X16
+	VBROADCASTSS X16, Z16
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z17
+	VFMADD231PS  Z0, Z16, Z17
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z16, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z16, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z10, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z11, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z16, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z13, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z14, Z16, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z15, Z16, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -19648,6 +23591,285 @@ prefetch6:
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32WeightedS4x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS4x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R11), Z20
+	ADDQ         152(AX), R11
+	VMOVUPS      (BX), Z21
+	VMOVUPS      (BX)(SI*1), Z22
+	VMOVUPS      (BX)(SI*2), Z23
+	VMOVUPS      (DI), Z24
+	VMULPS       Z20, Z21, Z21
+	VMULPS       Z20, Z22, Z22
+	VMULPS       Z20, Z23, Z23
+	VMULPS       Z20, Z24, Z24
+	VBROADCASTSS (R8), Z20
+	VFMADD231PS  Z21, Z20, Z0
+	VFMADD231PS  Z22, Z20, Z1
+	VFMADD231PS  Z23, Z20, Z2
+	VFMADD231PS  Z24, Z20, Z3
+	VBROADCASTSS (R8)(R9*1), Z20
+	VFMADD231PS  Z21, Z20, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VFMADD231PS  Z23, Z20, Z6
+	VFMADD231PS  Z24, Z20, Z7
+	VBROADCASTSS (R8)(R9*2), Z20
+	VFMADD231PS  Z21, Z20, Z8
+	VFMADD231PS  Z22, Z20, Z9
+	VFMADD231PS  Z23, Z20, Z10
+	VFMADD231PS  Z24, Z20, Z11
+	VBROADCASTSS (R10), Z20
+	VFMADD231PS  Z21, Z20, Z12
+	VFMADD231PS  Z22, Z20, Z13
+	VFMADD231PS  Z23, Z20, Z14
+	VFMADD231PS  Z24, Z20, Z15
+	VBROADCASTSS (R10)(R9*1), Z20
+	VFMADD231PS  Z21, Z20, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	VFMADD231PS  Z23, Z20, Z18
+	VFMADD231PS  Z24, Z20, Z19
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	SUBQ         $0x14, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R12
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X20
+	VCVTSD2SS    X20, X20, X20
+	VBROADCASTSS X20, Z20
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z21
+	VFMADD231PS  Z0, Z20, Z21
+	VMOVUPS      Z21, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z20, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z20, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z20, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z20, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z10, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z11, Z20, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z20, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z13, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z14, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z15, Z20, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z16, Z20, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z17, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z18, Z20, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z19, Z20, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (BX)(SI*1)
+	VMOVUPS Z18, (BX)(SI*2)
+	VMOVUPS Z19, (DI)
+
+done6:
+	SUBQ $0x28, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -20365,6 +24587,314 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32WeightedS4x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32WeightedS4x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (R11), Z24
+	ADDQ         152(AX), R11
+	VMOVUPS      (BX), Z25
+	VMOVUPS      (BX)(SI*1), Z26
+	VMOVUPS      (BX)(SI*2), Z27
+	VMOVUPS      (DI), Z28
+	VMULPS       Z24, Z25, Z25
+	VMULPS       Z24, Z26, Z26
+	VMULPS       Z24, Z27, Z27
+	VMULPS       Z24, Z28, Z28
+	VBROADCASTSS (R8), Z24
+	VFMADD231PS  Z25, Z24, Z0
+	VFMADD231PS  Z26, Z24, Z1
+	VFMADD231PS  Z27, Z24, Z2
+	VFMADD231PS  Z28, Z24, Z3
+	VBROADCASTSS (R8)(R9*1), Z24
+	VFMADD231PS  Z25, Z24, Z4
+	VFMADD231PS  Z26, Z24, Z5
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z28, Z24, Z7
+	VBROADCASTSS (R8)(R9*2), Z24
+	VFMADD231PS  Z25, Z24, Z8
+	VFMADD231PS  Z26, Z24, Z9
+	VFMADD231PS  Z27, Z24, Z10
+	VFMADD231PS  Z28, Z24, Z11
+	VBROADCASTSS (R10), Z24
+	VFMADD231PS  Z25, Z24, Z12
+	VFMADD231PS  Z26, Z24, Z13
+	VFMADD231PS  Z27, Z24, Z14
+	VFMADD231PS  Z28, Z24, Z15
+	VBROADCASTSS (R10)(R9*1), Z24
+	VFMADD231PS  Z25, Z24, Z16
+	VFMADD231PS  Z26, Z24, Z17
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z28, Z24, Z19
+	VBROADCASTSS (R10)(R9*2), Z24
+	VFMADD231PS  Z25, Z24, Z20
+	VFMADD231PS  Z26, Z24, Z21
+	VFMADD231PS  Z27, Z24, Z22
+	VFMADD231PS  Z28, Z24, Z23
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	SUBQ         $0x18, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R12
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X24
+	VCVTSD2SS    X24, X24, X24
+	VBROADCASTSS X24, Z24
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Z25
+	VFMADD231PS  Z0, Z24, Z25
+	VMOVUPS      Z25, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z1, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z2, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z3, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z5, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z6, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z7, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z9, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z10, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z11, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z13, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z14, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z15, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z16, Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z17, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z18, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z19, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z20, Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      (BX)(SI*1), Z0
+	VFMADD231PS  Z21, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Z0
+	VFMADD231PS  Z22, Z24, Z0
+	VMOVUPS      Z0, (BX)(SI*2)
+	VMOVUPS      (DI), Z0
+	VFMADD231PS  Z23, Z24, Z0
+	VMOVUPS      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(SI*1)
+	VMOVUPS Z2, (BX)(SI*2)
+	VMOVUPS Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(SI*1)
+	VMOVUPS Z6, (BX)(SI*2)
+	VMOVUPS Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (BX)(SI*1)
+	VMOVUPS Z10, (BX)(SI*2)
+	VMOVUPS Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (BX)(SI*1)
+	VMOVUPS Z14, (BX)(SI*2)
+	VMOVUPS Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (BX)(SI*1)
+	VMOVUPS Z18, (BX)(SI*2)
+	VMOVUPS Z19, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, (BX)(SI*1)
+	VMOVUPS Z22, (BX)(SI*2)
+	VMOVUPS Z23, (DI)
+
+done6:
+	SUBQ $0x30, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerProduct1(SB), NOSPLIT, $32-16
@@ -20521,8 +25051,8 @@ loop3:
 	VMOVUPS     (DI), Z1
 	ADDQ        152(AX), DI
 	VMOVUPS     (BX), Z2
-	VMOVUPS     (SI), Z3
-	VMULPS      Z1, Z3, Z1
+	VMULPS      Z1, Z2, Z2
+	VMOVUPS     (SI), Z1
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -20941,12 +25471,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPS     (BX), Z4
 	VMOVUPS     (BX)(SI*1), Z5
-	VMOVUPS     (DI), Z6
-	VMULPS      Z3, Z6, Z6
-	VFMADD231PS Z4, Z6, Z0
-	VFMADD231PS Z5, Z6, Z1
-	VMOVUPS     (DI)(R8*1), Z4
-	VMULPS      Z3, Z4, Z3
+	VMULPS      Z3, Z4, Z4
+	VMULPS      Z3, Z5, Z5
+	VMOVUPS     (DI), Z3
+	VFMADD231PS Z4, Z3, Z0
+	VFMADD231PS Z5, Z3, Z1
+	VMOVUPS     (DI)(R8*1), Z3
 	VFMADD231PS Z5, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -21451,17 +25981,17 @@ loop3:
 	VMOVUPS     (BX), Z7
 	VMOVUPS     (BX)(SI*1), Z8
 	VMOVUPS     (BX)(SI*2), Z9
-	VMOVUPS     (DI), Z10
-	VMULPS      Z6, Z10, Z10
-	VFMADD231PS Z7, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z9, Z10, Z2
-	VMOVUPS     (DI)(R8*1), Z7
 	VMULPS      Z6, Z7, Z7
-	VFMADD231PS Z8, Z7, Z3
-	VFMADD231PS Z9, Z7, Z4
-	VMOVUPS     (DI)(R8*2), Z7
-	VMULPS      Z6, Z7, Z6
+	VMULPS      Z6, Z8, Z8
+	VMULPS      Z6, Z9, Z9
+	VMOVUPS     (DI), Z6
+	VFMADD231PS Z7, Z6, Z0
+	VFMADD231PS Z8, Z6, Z1
+	VFMADD231PS Z9, Z6, Z2
+	VMOVUPS     (DI)(R8*1), Z6
+	VFMADD231PS Z8, Z6, Z3
+	VFMADD231PS Z9, Z6, Z4
+	VMOVUPS     (DI)(R8*2), Z6
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -22088,23 +26618,23 @@ loop3:
 	VMOVUPS     (BX)(SI*1), Z12
 	VMOVUPS     (BX)(SI*2), Z13
 	VMOVUPS     (DI), Z14
-	VMOVUPS     (R8), Z15
-	VMULPS      Z10, Z15, Z15
-	VFMADD231PS Z11, Z15, Z0
-	VFMADD231PS Z12, Z15, Z1
-	VFMADD231PS Z13, Z15, Z2
-	VFMADD231PS Z14, Z15, Z3
-	VMOVUPS     (R8)(R9*1), Z11
 	VMULPS      Z10, Z11, Z11
-	VFMADD231PS Z12, Z11, Z4
-	VFMADD231PS Z13, Z11, Z5
-	VFMADD231PS Z14, Z11, Z6
-	VMOVUPS     (R8)(R9*2), Z11
-	VMULPS      Z10, Z11, Z11
-	VFMADD231PS Z13, Z11, Z7
-	VFMADD231PS Z14, Z11, Z8
-	VMOVUPS     (R10), Z11
-	VMULPS      Z10, Z11, Z10
+	VMULPS      Z10, Z12, Z12
+	VMULPS      Z10, Z13, Z13
+	VMULPS      Z10, Z14, Z14
+	VMOVUPS     (R8), Z10
+	VFMADD231PS Z11, Z10, Z0
+	VFMADD231PS Z12, Z10, Z1
+	VFMADD231PS Z13, Z10, Z2
+	VFMADD231PS Z14, Z10, Z3
+	VMOVUPS     (R8)(R9*1), Z10
+	VFMADD231PS Z12, Z10, Z4
+	VFMADD231PS Z13, Z10, Z5
+	VFMADD231PS Z14, Z10, Z6
+	VMOVUPS     (R8)(R9*2), Z10
+	VFMADD231PS Z13, Z10, Z7
+	VFMADD231PS Z14, Z10, Z8
+	VMOVUPS     (R10), Z10
 	VFMADD231PS Z14, Z10, Z9
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI

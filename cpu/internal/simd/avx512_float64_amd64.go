@@ -161,6 +161,40 @@ var avx512Float64 = abi.Set{
 				3: avx512Float64WeightedV4x4,
 			},
 		},
+		1: {
+			0: {
+				0: avx512Float64WeightedS1x1,
+				1: avx512Float64WeightedS1x2,
+				2: avx512Float64WeightedS1x3,
+				3: avx512Float64WeightedS1x4,
+				4: avx512Float64WeightedS1x5,
+				5: avx512Float64WeightedS1x6,
+			},
+			1: {
+				0: avx512Float64WeightedS2x1,
+				1: avx512Float64WeightedS2x2,
+				2: avx512Float64WeightedS2x3,
+				3: avx512Float64WeightedS2x4,
+				4: avx512Float64WeightedS2x5,
+				5: avx512Float64WeightedS2x6,
+			},
+			2: {
+				0: avx512Float64WeightedS3x1,
+				1: avx512Float64WeightedS3x2,
+				2: avx512Float64WeightedS3x3,
+				3: avx512Float64WeightedS3x4,
+				4: avx512Float64WeightedS3x5,
+				5: avx512Float64WeightedS3x6,
+			},
+			3: {
+				0: avx512Float64WeightedS4x1,
+				1: avx512Float64WeightedS4x2,
+				2: avx512Float64WeightedS4x3,
+				3: avx512Float64WeightedS4x4,
+				4: avx512Float64WeightedS4x5,
+				5: avx512Float64WeightedS4x6,
+			},
+		},
 	},
 	Distance: abi.Blocks{
 		0: {
@@ -561,6 +595,9 @@ func avx512Float64ProductS1x1(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS1x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -568,6 +605,9 @@ func avx512Float64ProductS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS1x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS1x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceS1x2(args *abi.Args, frame *abi.Frame)
@@ -579,10 +619,16 @@ func avx512Float64ProductS1x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS1x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS1x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS1x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS1x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64ProductS1x5(args *abi.Args, frame *abi.Frame)
@@ -591,16 +637,25 @@ func avx512Float64ProductS1x5(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS1x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS1x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS1x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS1x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS1x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS2x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceS2x1(args *abi.Args, frame *abi.Frame)
@@ -612,6 +667,9 @@ func avx512Float64ProductS2x2(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceS2x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -621,10 +679,16 @@ func avx512Float64ProductS2x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS2x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS2x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64ProductS2x5(args *abi.Args, frame *abi.Frame)
@@ -633,16 +697,25 @@ func avx512Float64ProductS2x5(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS2x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS2x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS2x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS2x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS2x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS3x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceS3x1(args *abi.Args, frame *abi.Frame)
@@ -654,6 +727,9 @@ func avx512Float64ProductS3x2(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceS3x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -663,10 +739,16 @@ func avx512Float64ProductS3x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64ProductS3x5(args *abi.Args, frame *abi.Frame)
@@ -675,16 +757,25 @@ func avx512Float64ProductS3x5(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS3x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS3x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS3x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS3x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS3x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS4x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64DistanceS4x1(args *abi.Args, frame *abi.Frame)
@@ -696,6 +787,9 @@ func avx512Float64ProductS4x2(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64DistanceS4x2(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -705,10 +799,16 @@ func avx512Float64ProductS4x3(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64ProductS4x5(args *abi.Args, frame *abi.Frame)
@@ -717,10 +817,16 @@ func avx512Float64ProductS4x5(args *abi.Args, frame *abi.Frame)
 func avx512Float64SolveS4x5(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx512Float64WeightedS4x5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx512Float64ProductS4x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveS4x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedS4x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LowerProduct1(args *abi.Args, frame *abi.Frame)

@@ -291,8 +291,8 @@ loop3:
 	VMOVUPD     (DI), Z1
 	ADDQ        152(AX), DI
 	VMOVUPD     (BX), Z2
-	VMOVUPD     (SI), Z3
-	VMULPD      Z1, Z3, Z1
+	VMULPD      Z1, Z2, Z2
+	VMOVUPD     (SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -808,11 +808,10 @@ loop3:
 	VMOVUPD     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (SI), Z4
-	VMULPD      Z2, Z4, Z4
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD     (SI)(DI*1), Z4
-	VMULPD      Z2, Z4, Z2
+	VMULPD      Z2, Z3, Z3
+	VMOVUPD     (SI), Z2
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPD     (SI)(DI*1), Z2
 	VFMADD231PD Z3, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1370,14 +1369,12 @@ loop3:
 	VMOVUPD     (R8), Z3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (SI), Z5
-	VMULPD      Z3, Z5, Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPD     (SI)(DI*1), Z5
-	VMULPD      Z3, Z5, Z5
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     (SI)(DI*2), Z5
-	VMULPD      Z3, Z5, Z3
+	VMULPD      Z3, Z4, Z4
+	VMOVUPD     (SI), Z3
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD     (SI)(DI*1), Z3
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD     (SI)(DI*2), Z3
 	VFMADD231PD Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1842,17 +1839,14 @@ loop3:
 	VMOVUPD     (R9), Z4
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Z5
-	VMOVUPD     (SI), Z6
-	VMULPD      Z4, Z6, Z6
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPD     (SI)(DI*1), Z6
-	VMULPD      Z4, Z6, Z6
-	VFMADD231PD Z5, Z6, Z1
-	VMOVUPD     (SI)(DI*2), Z6
-	VMULPD      Z4, Z6, Z6
-	VFMADD231PD Z5, Z6, Z2
-	VMOVUPD     (R8), Z6
-	VMULPD      Z4, Z6, Z4
+	VMULPD      Z4, Z5, Z5
+	VMOVUPD     (SI), Z4
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPD     (SI)(DI*1), Z4
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPD     (SI)(DI*2), Z4
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPD     (R8), Z4
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -2260,9 +2254,9 @@ loop3:
 	VMOVUPD     (BX), Z3
 	VMOVUPD     (BX)(SI*1), Z4
 	VMOVUPD     (DI), Z5
-	VMULPD      Z2, Z5, Z2
-	VFMADD231PD Z3, Z2, Z0
-	VFMADD231PD Z4, Z2, Z1
+	VMULPD      Z2, Z5, Z5
+	VFMADD231PD Z3, Z5, Z0
+	VFMADD231PD Z4, Z5, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x06, DX
@@ -2828,12 +2822,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (BX)(SI*1), Z6
-	VMOVUPD     (DI), Z7
-	VMULPD      Z4, Z7, Z7
-	VFMADD231PD Z5, Z7, Z0
-	VFMADD231PD Z6, Z7, Z1
-	VMOVUPD     (DI)(R8*1), Z7
-	VMULPD      Z4, Z7, Z4
+	VMULPD      Z4, Z5, Z5
+	VMULPD      Z4, Z6, Z6
+	VMOVUPD     (DI), Z4
+	VFMADD231PD Z5, Z4, Z0
+	VFMADD231PD Z6, Z4, Z1
+	VMOVUPD     (DI)(R8*1), Z4
 	VFMADD231PD Z5, Z4, Z2
 	VFMADD231PD Z6, Z4, Z3
 	ADDQ        72(AX), BX
@@ -3468,16 +3462,15 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Z7
 	VMOVUPD     (BX)(SI*1), Z8
-	VMOVUPD     (DI), Z9
-	VMULPD      Z6, Z9, Z9
-	VFMADD231PD Z7, Z9, Z0
-	VFMADD231PD Z8, Z9, Z1
-	VMOVUPD     (DI)(R8*1), Z9
-	VMULPD      Z6, Z9, Z9
-	VFMADD231PD Z7, Z9, Z2
-	VFMADD231PD Z8, Z9, Z3
-	VMOVUPD     (DI)(R8*2), Z9
-	VMULPD      Z6, Z9, Z6
+	VMULPD      Z6, Z7, Z7
+	VMULPD      Z6, Z8, Z8
+	VMOVUPD     (DI), Z6
+	VFMADD231PD Z7, Z6, Z0
+	VFMADD231PD Z8, Z6, Z1
+	VMOVUPD     (DI)(R8*1), Z6
+	VFMADD231PD Z7, Z6, Z2
+	VFMADD231PD Z8, Z6, Z3
+	VMOVUPD     (DI)(R8*2), Z6
 	VFMADD231PD Z7, Z6, Z4
 	VFMADD231PD Z8, Z6, Z5
 	ADDQ        72(AX), BX
@@ -4017,20 +4010,18 @@ loop3:
 	ADDQ        152(AX), R10
 	VMOVUPD     (BX), Z9
 	VMOVUPD     (BX)(SI*1), Z10
-	VMOVUPD     (DI), Z11
-	VMULPD      Z8, Z11, Z11
-	VFMADD231PD Z9, Z11, Z0
-	VFMADD231PD Z10, Z11, Z1
-	VMOVUPD     (DI)(R8*1), Z11
-	VMULPD      Z8, Z11, Z11
-	VFMADD231PD Z9, Z11, Z2
-	VFMADD231PD Z10, Z11, Z3
-	VMOVUPD     (DI)(R8*2), Z11
-	VMULPD      Z8, Z11, Z11
-	VFMADD231PD Z9, Z11, Z4
-	VFMADD231PD Z10, Z11, Z5
-	VMOVUPD     (R9), Z11
-	VMULPD      Z8, Z11, Z8
+	VMULPD      Z8, Z9, Z9
+	VMULPD      Z8, Z10, Z10
+	VMOVUPD     (DI), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VFMADD231PD Z10, Z8, Z1
+	VMOVUPD     (DI)(R8*1), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VFMADD231PD Z10, Z8, Z3
+	VMOVUPD     (DI)(R8*2), Z8
+	VFMADD231PD Z9, Z8, Z4
+	VFMADD231PD Z10, Z8, Z5
+	VMOVUPD     (R9), Z8
 	VFMADD231PD Z9, Z8, Z6
 	VFMADD231PD Z10, Z8, Z7
 	ADDQ        72(AX), BX
@@ -4471,10 +4462,10 @@ loop3:
 	VMOVUPD     (BX)(SI*1), Z5
 	VMOVUPD     (BX)(SI*2), Z6
 	VMOVUPD     (DI), Z7
-	VMULPD      Z3, Z7, Z3
-	VFMADD231PD Z4, Z3, Z0
-	VFMADD231PD Z5, Z3, Z1
-	VFMADD231PD Z6, Z3, Z2
+	VMULPD      Z3, Z7, Z7
+	VFMADD231PD Z4, Z7, Z0
+	VFMADD231PD Z5, Z7, Z1
+	VFMADD231PD Z6, Z7, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x08, DX
@@ -5085,10 +5076,10 @@ loop3:
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z2
 	VMOVUPD     (DI)(R8*1), Z10
-	VMULPD      Z6, Z10, Z6
-	VFMADD231PD Z7, Z6, Z3
-	VFMADD231PD Z8, Z6, Z4
-	VFMADD231PD Z9, Z6, Z5
+	VMULPD      Z6, Z10, Z10
+	VFMADD231PD Z7, Z10, Z3
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z10, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
 	SUBQ        $0x0a, DX
@@ -5785,18 +5776,18 @@ loop3:
 	VMOVUPD     (BX), Z10
 	VMOVUPD     (BX)(SI*1), Z11
 	VMOVUPD     (BX)(SI*2), Z12
-	VMOVUPD     (DI), Z13
-	VMULPD      Z9, Z13, Z13
-	VFMADD231PD Z10, Z13, Z0
-	VFMADD231PD Z11, Z13, Z1
-	VFMADD231PD Z12, Z13, Z2
-	VMOVUPD     (DI)(R8*1), Z13
-	VMULPD      Z9, Z13, Z13
-	VFMADD231PD Z10, Z13, Z3
-	VFMADD231PD Z11, Z13, Z4
-	VFMADD231PD Z12, Z13, Z5
-	VMOVUPD     (DI)(R8*2), Z13
-	VMULPD      Z9, Z13, Z9
+	VMULPD      Z9, Z10, Z10
+	VMULPD      Z9, Z11, Z11
+	VMULPD      Z9, Z12, Z12
+	VMOVUPD     (DI), Z9
+	VFMADD231PD Z10, Z9, Z0
+	VFMADD231PD Z11, Z9, Z1
+	VFMADD231PD Z12, Z9, Z2
+	VMOVUPD     (DI)(R8*1), Z9
+	VFMADD231PD Z10, Z9, Z3
+	VFMADD231PD Z11, Z9, Z4
+	VFMADD231PD Z12, Z9, Z5
+	VMOVUPD     (DI)(R8*2), Z9
 	VFMADD231PD Z10, Z9, Z6
 	VFMADD231PD Z11, Z9, Z7
 	VFMADD231PD Z12, Z9, Z8
@@ -6402,23 +6393,22 @@ loop3:
 	VMOVUPD     (BX), Z13
 	VMOVUPD     (BX)(SI*1), Z14
 	VMOVUPD     (BX)(SI*2), Z15
-	VMOVUPD     (DI), Z16
-	VMULPD      Z12, Z16, Z16
-	VFMADD231PD Z13, Z16, Z0
-	VFMADD231PD Z14, Z16, Z1
-	VFMADD231PD Z15, Z16, Z2
-	VMOVUPD     (DI)(R8*1), Z16
-	VMULPD      Z12, Z16, Z16
-	VFMADD231PD Z13, Z16, Z3
-	VFMADD231PD Z14, Z16, Z4
-	VFMADD231PD Z15, Z16, Z5
-	VMOVUPD     (DI)(R8*2), Z16
-	VMULPD      Z12, Z16, Z16
-	VFMADD231PD Z13, Z16, Z6
-	VFMADD231PD Z14, Z16, Z7
-	VFMADD231PD Z15, Z16, Z8
-	VMOVUPD     (R9), Z16
-	VMULPD      Z12, Z16, Z12
+	VMULPD      Z12, Z13, Z13
+	VMULPD      Z12, Z14, Z14
+	VMULPD      Z12, Z15, Z15
+	VMOVUPD     (DI), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z1
+	VFMADD231PD Z15, Z12, Z2
+	VMOVUPD     (DI)(R8*1), Z12
+	VFMADD231PD Z13, Z12, Z3
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z15, Z12, Z5
+	VMOVUPD     (DI)(R8*2), Z12
+	VFMADD231PD Z13, Z12, Z6
+	VFMADD231PD Z14, Z12, Z7
+	VFMADD231PD Z15, Z12, Z8
+	VMOVUPD     (R9), Z12
 	VFMADD231PD Z13, Z12, Z9
 	VFMADD231PD Z14, Z12, Z10
 	VFMADD231PD Z15, Z12, Z11
@@ -6906,11 +6896,11 @@ loop3:
 	VMOVUPD     (BX)(SI*2), Z7
 	VMOVUPD     (DI), Z8
 	VMOVUPD     (R8), Z9
-	VMULPD      Z4, Z9, Z4
-	VFMADD231PD Z5, Z4, Z0
-	VFMADD231PD Z6, Z4, Z1
-	VFMADD231PD Z7, Z4, Z2
-	VFMADD231PD Z8, Z4, Z3
+	VMULPD      Z4, Z9, Z9
+	VFMADD231PD Z5, Z9, Z0
+	VFMADD231PD Z6, Z9, Z1
+	VFMADD231PD Z7, Z9, Z2
+	VFMADD231PD Z8, Z9, Z3
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
@@ -7593,11 +7583,11 @@ loop3:
 	VFMADD231PD Z11, Z13, Z2
 	VFMADD231PD Z12, Z13, Z3
 	VMOVUPD     (R8)(R9*1), Z13
-	VMULPD      Z8, Z13, Z8
-	VFMADD231PD Z9, Z8, Z4
-	VFMADD231PD Z10, Z8, Z5
-	VFMADD231PD Z11, Z8, Z6
-	VFMADD231PD Z12, Z8, Z7
+	VMULPD      Z8, Z13, Z13
+	VFMADD231PD Z9, Z13, Z4
+	VFMADD231PD Z10, Z13, Z5
+	VFMADD231PD Z11, Z13, Z6
+	VFMADD231PD Z12, Z13, Z7
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
@@ -8411,11 +8401,11 @@ loop3:
 	VFMADD231PD Z15, Z17, Z6
 	VFMADD231PD Z16, Z17, Z7
 	VMOVUPD     (R8)(R9*2), Z17
-	VMULPD      Z12, Z17, Z12
-	VFMADD231PD Z13, Z12, Z8
-	VFMADD231PD Z14, Z12, Z9
-	VFMADD231PD Z15, Z12, Z10
-	VFMADD231PD Z16, Z12, Z11
+	VMULPD      Z12, Z17, Z17
+	VFMADD231PD Z13, Z17, Z8
+	VFMADD231PD Z14, Z17, Z9
+	VFMADD231PD Z15, Z17, Z10
+	VFMADD231PD Z16, Z17, Z11
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI
 	ADDQ        112(AX), R8
@@ -9120,26 +9110,26 @@ loop3:
 	VMOVUPD     (BX)(SI*1), Z18
 	VMOVUPD     (BX)(SI*2), Z19
 	VMOVUPD     (DI), Z20
-	VMOVUPD     (R8), Z21
-	VMULPD      Z16, Z21, Z21
-	VFMADD231PD Z17, Z21, Z0
-	VFMADD231PD Z18, Z21, Z1
-	VFMADD231PD Z19, Z21, Z2
-	VFMADD231PD Z20, Z21, Z3
-	VMOVUPD     (R8)(R9*1), Z21
-	VMULPD      Z16, Z21, Z21
-	VFMADD231PD Z17, Z21, Z4
-	VFMADD231PD Z18, Z21, Z5
-	VFMADD231PD Z19, Z21, Z6
-	VFMADD231PD Z20, Z21, Z7
-	VMOVUPD     (R8)(R9*2), Z21
-	VMULPD      Z16, Z21, Z21
-	VFMADD231PD Z17, Z21, Z8
-	VFMADD231PD Z18, Z21, Z9
-	VFMADD231PD Z19, Z21, Z10
-	VFMADD231PD Z20, Z21, Z11
-	VMOVUPD     (R10), Z21
-	VMULPD      Z16, Z21, Z16
+	VMULPD      Z16, Z17, Z17
+	VMULPD      Z16, Z18, Z18
+	VMULPD      Z16, Z19, Z19
+	VMULPD      Z16, Z20, Z20
+	VMOVUPD     (R8), Z16
+	VFMADD231PD Z17, Z16, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z19, Z16, Z2
+	VFMADD231PD Z20, Z16, Z3
+	VMOVUPD     (R8)(R9*1), Z16
+	VFMADD231PD Z17, Z16, Z4
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z19, Z16, Z6
+	VFMADD231PD Z20, Z16, Z7
+	VMOVUPD     (R8)(R9*2), Z16
+	VFMADD231PD Z17, Z16, Z8
+	VFMADD231PD Z18, Z16, Z9
+	VFMADD231PD Z19, Z16, Z10
+	VFMADD231PD Z20, Z16, Z11
+	VMOVUPD     (R10), Z16
 	VFMADD231PD Z17, Z16, Z12
 	VFMADD231PD Z18, Z16, Z13
 	VFMADD231PD Z19, Z16, Z14
@@ -9553,6 +9543,129 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS1x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS1x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   24(SP), DI
+	MOVQ   168(AX), R8
+	TESTQ  R8, R8
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (DI), Z1
+	ADDQ         152(AX), DI
+	VMOVUPD      (BX), Z2
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD (SI), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R8
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z1
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VMOVUPD      Z2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64DistanceS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64DistanceS1x1(SB), NOSPLIT, $40-16
@@ -9934,6 +10047,139 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS1x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS1x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z3
+	VMULPD       Z2, Z3, Z3
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD (SI)(DI*1), Z2
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z2
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -10390,6 +10636,148 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS1x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS1x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Z3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD (SI), Z3
+	VFMADD231PD  Z4, Z3, Z0
+	VBROADCASTSD (SI)(DI*1), Z3
+	VFMADD231PD  Z4, Z3, Z1
+	VBROADCASTSD (SI)(DI*2), Z3
+	VFMADD231PD  Z4, Z3, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z3
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS1x4(SB), NOSPLIT, $32-16
@@ -10708,6 +11096,160 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS1x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS1x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z5
+	VMULPD       Z4, Z5, Z5
+	VBROADCASTSD (SI), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD (SI)(DI*1), Z4
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD (SI)(DI*2), Z4
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -11075,6 +11617,169 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS1x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS1x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z5
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z6
+	VMULPD       Z5, Z6, Z6
+	VBROADCASTSD (SI), Z5
+	VFMADD231PD  Z6, Z5, Z0
+	VBROADCASTSD (SI)(DI*1), Z5
+	VFMADD231PD  Z6, Z5, Z1
+	VBROADCASTSD (SI)(DI*2), Z5
+	VFMADD231PD  Z6, Z5, Z2
+	VBROADCASTSD (R8), Z5
+	VFMADD231PD  Z6, Z5, Z3
+	VBROADCASTSD (R8)(DI*1), Z5
+	VFMADD231PD  Z6, Z5, Z4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z5
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z6
+	VFMADD231PD  Z0, Z5, Z6
+	VMOVUPD      Z6, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z5, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z5, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z5, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z5, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+
+done6:
+	SUBQ $0x0a, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -11493,6 +12198,178 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS1x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS1x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   104(AX), DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z7
+	VMULPD       Z6, Z7, Z7
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z7, Z6, Z0
+	VBROADCASTSD (SI)(DI*1), Z6
+	VFMADD231PD  Z7, Z6, Z1
+	VBROADCASTSD (SI)(DI*2), Z6
+	VFMADD231PD  Z7, Z6, Z2
+	VBROADCASTSD (R8), Z6
+	VFMADD231PD  Z7, Z6, Z3
+	VBROADCASTSD (R8)(DI*1), Z6
+	VFMADD231PD  Z7, Z6, Z4
+	VBROADCASTSD (R8)(DI*2), Z6
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z1, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z5, (BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x1(SB), NOSPLIT, $32-16
@@ -11745,6 +12622,139 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Z2
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VBROADCASTSD (DI), Z5
+	VMULPD       Z2, Z5, Z5
+	VFMADD231PD  Z3, Z5, Z0
+	VFMADD231PD  Z4, Z5, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z2
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z2, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -12189,6 +13199,156 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z5
+	VMOVUPD      (BX)(SI*1), Z6
+	VMULPD       Z4, Z5, Z5
+	VMULPD       Z4, Z6, Z6
+	VBROADCASTSD (DI), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	VFMADD231PD  Z6, Z4, Z1
+	VBROADCASTSD (DI)(R8*1), Z4
+	VFMADD231PD  Z5, Z4, Z2
+	VFMADD231PD  Z6, Z4, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -12710,6 +13870,171 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z7
+	VMOVUPD      (BX)(SI*1), Z8
+	VMULPD       Z6, Z7, Z7
+	VMULPD       Z6, Z8, Z8
+	VBROADCASTSD (DI), Z6
+	VFMADD231PD  Z7, Z6, Z0
+	VFMADD231PD  Z8, Z6, Z1
+	VBROADCASTSD (DI)(R8*1), Z6
+	VFMADD231PD  Z7, Z6, Z2
+	VFMADD231PD  Z8, Z6, Z3
+	VBROADCASTSD (DI)(R8*2), Z6
+	VFMADD231PD  Z7, Z6, Z4
+	VFMADD231PD  Z8, Z6, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS2x4(SB), NOSPLIT, $32-16
@@ -13087,6 +14412,189 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z8
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z9
+	VMOVUPD      (BX)(SI*1), Z10
+	VMULPD       Z8, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VBROADCASTSD (DI), Z8
+	VFMADD231PD  Z9, Z8, Z0
+	VFMADD231PD  Z10, Z8, Z1
+	VBROADCASTSD (DI)(R8*1), Z8
+	VFMADD231PD  Z9, Z8, Z2
+	VFMADD231PD  Z10, Z8, Z3
+	VBROADCASTSD (DI)(R8*2), Z8
+	VFMADD231PD  Z9, Z8, Z4
+	VFMADD231PD  Z10, Z8, Z5
+	VBROADCASTSD (R9), Z8
+	VFMADD231PD  Z9, Z8, Z6
+	VFMADD231PD  Z10, Z8, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -13528,6 +15036,204 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS2x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS2x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z10
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z11
+	VMOVUPD      (BX)(SI*1), Z12
+	VMULPD       Z10, Z11, Z11
+	VMULPD       Z10, Z12, Z12
+	VBROADCASTSD (DI), Z10
+	VFMADD231PD  Z11, Z10, Z0
+	VFMADD231PD  Z12, Z10, Z1
+	VBROADCASTSD (DI)(R8*1), Z10
+	VFMADD231PD  Z11, Z10, Z2
+	VFMADD231PD  Z12, Z10, Z3
+	VBROADCASTSD (DI)(R8*2), Z10
+	VFMADD231PD  Z11, Z10, Z4
+	VFMADD231PD  Z12, Z10, Z5
+	VBROADCASTSD (R9), Z10
+	VFMADD231PD  Z11, Z10, Z6
+	VFMADD231PD  Z12, Z10, Z7
+	VBROADCASTSD (R9)(R8*1), Z10
+	VFMADD231PD  Z11, Z10, Z8
+	VFMADD231PD  Z12, Z10, Z9
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z11
+	VFMADD231PD  Z0, Z10, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z10, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z10, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z10, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z10, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z10, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+
+done6:
+	SUBQ $0x14, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -14036,6 +15742,219 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS2x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS2x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z12
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z13
+	VMOVUPD      (BX)(SI*1), Z14
+	VMULPD       Z12, Z13, Z13
+	VMULPD       Z12, Z14, Z14
+	VBROADCASTSD (DI), Z12
+	VFMADD231PD  Z13, Z12, Z0
+	VFMADD231PD  Z14, Z12, Z1
+	VBROADCASTSD (DI)(R8*1), Z12
+	VFMADD231PD  Z13, Z12, Z2
+	VFMADD231PD  Z14, Z12, Z3
+	VBROADCASTSD (DI)(R8*2), Z12
+	VFMADD231PD  Z13, Z12, Z4
+	VFMADD231PD  Z14, Z12, Z5
+	VBROADCASTSD (R9), Z12
+	VFMADD231PD  Z13, Z12, Z6
+	VFMADD231PD  Z14, Z12, Z7
+	VBROADCASTSD (R9)(R8*1), Z12
+	VFMADD231PD  Z13, Z12, Z8
+	VFMADD231PD  Z14, Z12, Z9
+	VBROADCASTSD (R9)(R8*2), Z12
+	VFMADD231PD  Z13, Z12, Z10
+	VFMADD231PD  Z14, Z12, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z0, Z12, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z2, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z3, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z10, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	ADDQ    32(AX), BX
+	VMOVUPD Z10, (BX)
+	VMOVUPD Z11, (BX)(SI*1)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x1(SB), NOSPLIT, $32-16
@@ -14301,6 +16220,146 @@ prefetch6:
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   24(SP), R8
+	MOVQ   168(AX), R9
+	TESTQ  R9, R9
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R8), Z3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      (BX)(SI*2), Z6
+	VBROADCASTSD (DI), Z7
+	VMULPD       Z3, Z7, Z7
+	VFMADD231PD  Z4, Z7, Z0
+	VFMADD231PD  Z5, Z7, Z1
+	VFMADD231PD  Z6, Z7, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R9
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z3
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z0, Z3, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -14779,6 +16838,169 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z6
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z7
+	VMOVUPD      (BX)(SI*1), Z8
+	VMOVUPD      (BX)(SI*2), Z9
+	VBROADCASTSD (DI), Z10
+	VMULPD       Z6, Z10, Z10
+	VFMADD231PD  Z7, Z10, Z0
+	VFMADD231PD  Z8, Z10, Z1
+	VFMADD231PD  Z9, Z10, Z2
+	VBROADCASTSD (DI)(R8*1), Z10
+	VMULPD       Z6, Z10, Z10
+	VFMADD231PD  Z7, Z10, Z3
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z6
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z0, Z6, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z6, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -15355,6 +17577,191 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z9
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z10
+	VMOVUPD      (BX)(SI*1), Z11
+	VMOVUPD      (BX)(SI*2), Z12
+	VMULPD       Z9, Z10, Z10
+	VMULPD       Z9, Z11, Z11
+	VMULPD       Z9, Z12, Z12
+	VBROADCASTSD (DI), Z9
+	VFMADD231PD  Z10, Z9, Z0
+	VFMADD231PD  Z11, Z9, Z1
+	VFMADD231PD  Z12, Z9, Z2
+	VBROADCASTSD (DI)(R8*1), Z9
+	VFMADD231PD  Z10, Z9, Z3
+	VFMADD231PD  Z11, Z9, Z4
+	VFMADD231PD  Z12, Z9, Z5
+	VBROADCASTSD (DI)(R8*2), Z9
+	VFMADD231PD  Z10, Z9, Z6
+	VFMADD231PD  Z11, Z9, Z7
+	VFMADD231PD  Z12, Z9, Z8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z9
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z10
+	VFMADD231PD  Z0, Z9, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z9, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z9, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z8, Z9, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS3x4(SB), NOSPLIT, $32-16
@@ -15784,6 +18191,215 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z12
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z13
+	VMOVUPD      (BX)(SI*1), Z14
+	VMOVUPD      (BX)(SI*2), Z15
+	VMULPD       Z12, Z13, Z13
+	VMULPD       Z12, Z14, Z14
+	VMULPD       Z12, Z15, Z15
+	VBROADCASTSD (DI), Z12
+	VFMADD231PD  Z13, Z12, Z0
+	VFMADD231PD  Z14, Z12, Z1
+	VFMADD231PD  Z15, Z12, Z2
+	VBROADCASTSD (DI)(R8*1), Z12
+	VFMADD231PD  Z13, Z12, Z3
+	VFMADD231PD  Z14, Z12, Z4
+	VFMADD231PD  Z15, Z12, Z5
+	VBROADCASTSD (DI)(R8*2), Z12
+	VFMADD231PD  Z13, Z12, Z6
+	VFMADD231PD  Z14, Z12, Z7
+	VFMADD231PD  Z15, Z12, Z8
+	VBROADCASTSD (R9), Z12
+	VFMADD231PD  Z13, Z12, Z9
+	VFMADD231PD  Z14, Z12, Z10
+	VFMADD231PD  Z15, Z12, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z0, Z12, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z8, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z9, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z10, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -16292,6 +18908,236 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS3x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS3x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z15
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z16
+	VMOVUPD      (BX)(SI*1), Z17
+	VMOVUPD      (BX)(SI*2), Z18
+	VMULPD       Z15, Z16, Z16
+	VMULPD       Z15, Z17, Z17
+	VMULPD       Z15, Z18, Z18
+	VBROADCASTSD (DI), Z15
+	VFMADD231PD  Z16, Z15, Z0
+	VFMADD231PD  Z17, Z15, Z1
+	VFMADD231PD  Z18, Z15, Z2
+	VBROADCASTSD (DI)(R8*1), Z15
+	VFMADD231PD  Z16, Z15, Z3
+	VFMADD231PD  Z17, Z15, Z4
+	VFMADD231PD  Z18, Z15, Z5
+	VBROADCASTSD (DI)(R8*2), Z15
+	VFMADD231PD  Z16, Z15, Z6
+	VFMADD231PD  Z17, Z15, Z7
+	VFMADD231PD  Z18, Z15, Z8
+	VBROADCASTSD (R9), Z15
+	VFMADD231PD  Z16, Z15, Z9
+	VFMADD231PD  Z17, Z15, Z10
+	VFMADD231PD  Z18, Z15, Z11
+	VBROADCASTSD (R9)(R8*1), Z15
+	VFMADD231PD  Z16, Z15, Z12
+	VFMADD231PD  Z17, Z15, Z13
+	VFMADD231PD  Z18, Z15, Z14
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z15
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z16
+	VFMADD231PD  Z0, Z15, Z16
+	VMOVUPD      Z16, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z15, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z15, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z8, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z9, Z15, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z10, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z11, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z15, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z13, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z14, Z15, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+
+done6:
+	SUBQ $0x1e, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -16883,6 +19729,257 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS3x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS3x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	MOVQ   16(SP), DI
+	MOVQ   104(AX), R8
+	LEAQ   (DI)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z18
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z19
+	VMOVUPD      (BX)(SI*1), Z20
+	VMOVUPD      (BX)(SI*2), Z21
+	VMULPD       Z18, Z19, Z19
+	VMULPD       Z18, Z20, Z20
+	VMULPD       Z18, Z21, Z21
+	VBROADCASTSD (DI), Z18
+	VFMADD231PD  Z19, Z18, Z0
+	VFMADD231PD  Z20, Z18, Z1
+	VFMADD231PD  Z21, Z18, Z2
+	VBROADCASTSD (DI)(R8*1), Z18
+	VFMADD231PD  Z19, Z18, Z3
+	VFMADD231PD  Z20, Z18, Z4
+	VFMADD231PD  Z21, Z18, Z5
+	VBROADCASTSD (DI)(R8*2), Z18
+	VFMADD231PD  Z19, Z18, Z6
+	VFMADD231PD  Z20, Z18, Z7
+	VFMADD231PD  Z21, Z18, Z8
+	VBROADCASTSD (R9), Z18
+	VFMADD231PD  Z19, Z18, Z9
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z21, Z18, Z11
+	VBROADCASTSD (R9)(R8*1), Z18
+	VFMADD231PD  Z19, Z18, Z12
+	VFMADD231PD  Z20, Z18, Z13
+	VFMADD231PD  Z21, Z18, Z14
+	VBROADCASTSD (R9)(R8*2), Z18
+	VFMADD231PD  Z19, Z18, Z15
+	VFMADD231PD  Z20, Z18, Z16
+	VFMADD231PD  Z21, Z18, Z17
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), DI
+	ADDQ         112(AX), R9
+	SUBQ         $0x12, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z18
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	VMOVUPD      (BX), Z19
+	VFMADD231PD  Z0, Z18, Z19
+	VMOVUPD      Z19, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z3, Z18, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z4, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z5, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z18, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z7, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z8, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z9, Z18, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z10, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z11, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z18, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z13, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z14, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z15, Z18, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z16, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z17, Z18, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, (BX)(SI*1)
+	VMOVUPD Z5, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, (BX)(SI*1)
+	VMOVUPD Z8, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, (BX)(SI*1)
+	VMOVUPD Z11, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	ADDQ    32(AX), BX
+	VMOVUPD Z15, (BX)
+	VMOVUPD Z16, (BX)(SI*1)
+	VMOVUPD Z17, (BX)(SI*2)
+
+done6:
+	SUBQ $0x24, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS4x1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x1(SB), NOSPLIT, $32-16
@@ -17177,6 +20274,160 @@ prefetch6:
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   24(SP), R9
+	MOVQ   168(AX), R10
+	TESTQ  R10, R10
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R9), Z4
+	ADDQ         152(AX), R9
+	VMOVUPD      (BX), Z5
+	VMOVUPD      (BX)(SI*1), Z6
+	VMOVUPD      (BX)(SI*2), Z7
+	VMOVUPD      (DI), Z8
+	VBROADCASTSD (R8), Z9
+	VMULPD       Z4, Z9, Z9
+	VFMADD231PD  Z5, Z9, Z0
+	VFMADD231PD  Z6, Z9, Z1
+	VFMADD231PD  Z7, Z9, Z2
+	VFMADD231PD  Z8, Z9, Z3
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R10
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z0, Z4, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z4, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z4, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -17717,6 +20968,191 @@ prefetch6:
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z8
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z9
+	VMOVUPD      (BX)(SI*1), Z10
+	VMOVUPD      (BX)(SI*2), Z11
+	VMOVUPD      (DI), Z12
+	VBROADCASTSD (R8), Z13
+	VMULPD       Z8, Z13, Z13
+	VFMADD231PD  Z9, Z13, Z0
+	VFMADD231PD  Z10, Z13, Z1
+	VFMADD231PD  Z11, Z13, Z2
+	VFMADD231PD  Z12, Z13, Z3
+	VBROADCASTSD (R8)(R9*1), Z13
+	VMULPD       Z8, Z13, Z13
+	VFMADD231PD  Z9, Z13, Z4
+	VFMADD231PD  Z10, Z13, Z5
+	VFMADD231PD  Z11, Z13, Z6
+	VFMADD231PD  Z12, Z13, Z7
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z0, Z8, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z8, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z8, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z8, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -18383,6 +21819,221 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	MOVQ   24(SP), R10
+	MOVQ   168(AX), R11
+	TESTQ  R11, R11
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R10), Z12
+	ADDQ         152(AX), R10
+	VMOVUPD      (BX), Z13
+	VMOVUPD      (BX)(SI*1), Z14
+	VMOVUPD      (BX)(SI*2), Z15
+	VMOVUPD      (DI), Z16
+	VBROADCASTSD (R8), Z17
+	VMULPD       Z12, Z17, Z17
+	VFMADD231PD  Z13, Z17, Z0
+	VFMADD231PD  Z14, Z17, Z1
+	VFMADD231PD  Z15, Z17, Z2
+	VFMADD231PD  Z16, Z17, Z3
+	VBROADCASTSD (R8)(R9*1), Z17
+	VMULPD       Z12, Z17, Z17
+	VFMADD231PD  Z13, Z17, Z4
+	VFMADD231PD  Z14, Z17, Z5
+	VFMADD231PD  Z15, Z17, Z6
+	VFMADD231PD  Z16, Z17, Z7
+	VBROADCASTSD (R8)(R9*2), Z17
+	VMULPD       Z12, Z17, Z17
+	VFMADD231PD  Z13, Z17, Z8
+	VFMADD231PD  Z14, Z17, Z9
+	VFMADD231PD  Z15, Z17, Z10
+	VFMADD231PD  Z16, Z17, Z11
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R11
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z0, Z12, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z10, Z12, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64ProductS4x4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64ProductS4x4(SB), NOSPLIT, $32-16
@@ -18895,6 +22546,254 @@ prefetch6:
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS4x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R11), Z16
+	ADDQ         152(AX), R11
+	VMOVUPD      (BX), Z17
+	VMOVUPD      (BX)(SI*1), Z18
+	VMOVUPD      (BX)(SI*2), Z19
+	VMOVUPD      (DI), Z20
+	VMULPD       Z16, Z17, Z17
+	VMULPD       Z16, Z18, Z18
+	VMULPD       Z16, Z19, Z19
+	VMULPD       Z16, Z20, Z20
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z17, Z16, Z0
+	VFMADD231PD  Z18, Z16, Z1
+	VFMADD231PD  Z19, Z16, Z2
+	VFMADD231PD  Z20, Z16, Z3
+	VBROADCASTSD (R8)(R9*1), Z16
+	VFMADD231PD  Z17, Z16, Z4
+	VFMADD231PD  Z18, Z16, Z5
+	VFMADD231PD  Z19, Z16, Z6
+	VFMADD231PD  Z20, Z16, Z7
+	VBROADCASTSD (R8)(R9*2), Z16
+	VFMADD231PD  Z17, Z16, Z8
+	VFMADD231PD  Z18, Z16, Z9
+	VFMADD231PD  Z19, Z16, Z10
+	VFMADD231PD  Z20, Z16, Z11
+	VBROADCASTSD (R10), Z16
+	VFMADD231PD  Z17, Z16, Z12
+	VFMADD231PD  Z18, Z16, Z13
+	VFMADD231PD  Z19, Z16, Z14
+	VFMADD231PD  Z20, Z16, Z15
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R12
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z16
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z17
+	VFMADD231PD  Z0, Z16, Z17
+	VMOVUPD      Z17, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z16, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z16, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z10, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z11, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z16, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z13, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z14, Z16, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z15, Z16, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -19506,6 +23405,283 @@ prefetch6:
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
 	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64WeightedS4x5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS4x5(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R11), Z20
+	ADDQ         152(AX), R11
+	VMOVUPD      (BX), Z21
+	VMOVUPD      (BX)(SI*1), Z22
+	VMOVUPD      (BX)(SI*2), Z23
+	VMOVUPD      (DI), Z24
+	VMULPD       Z20, Z21, Z21
+	VMULPD       Z20, Z22, Z22
+	VMULPD       Z20, Z23, Z23
+	VMULPD       Z20, Z24, Z24
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD  Z21, Z20, Z0
+	VFMADD231PD  Z22, Z20, Z1
+	VFMADD231PD  Z23, Z20, Z2
+	VFMADD231PD  Z24, Z20, Z3
+	VBROADCASTSD (R8)(R9*1), Z20
+	VFMADD231PD  Z21, Z20, Z4
+	VFMADD231PD  Z22, Z20, Z5
+	VFMADD231PD  Z23, Z20, Z6
+	VFMADD231PD  Z24, Z20, Z7
+	VBROADCASTSD (R8)(R9*2), Z20
+	VFMADD231PD  Z21, Z20, Z8
+	VFMADD231PD  Z22, Z20, Z9
+	VFMADD231PD  Z23, Z20, Z10
+	VFMADD231PD  Z24, Z20, Z11
+	VBROADCASTSD (R10), Z20
+	VFMADD231PD  Z21, Z20, Z12
+	VFMADD231PD  Z22, Z20, Z13
+	VFMADD231PD  Z23, Z20, Z14
+	VFMADD231PD  Z24, Z20, Z15
+	VBROADCASTSD (R10)(R9*1), Z20
+	VFMADD231PD  Z21, Z20, Z16
+	VFMADD231PD  Z22, Z20, Z17
+	VFMADD231PD  Z23, Z20, Z18
+	VFMADD231PD  Z24, Z20, Z19
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	SUBQ         $0x14, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R12
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z20
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z21
+	VFMADD231PD  Z0, Z20, Z21
+	VMOVUPD      Z21, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z20, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z20, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z20, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z20, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z10, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z11, Z20, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z20, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z13, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z14, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z15, Z20, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z16, Z20, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z17, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z18, Z20, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z19, Z20, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z16, (BX)
+	VMOVUPD Z17, (BX)(SI*1)
+	VMOVUPD Z18, (BX)(SI*2)
+	VMOVUPD Z19, (DI)
+
+done6:
+	SUBQ $0x28, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
 
 prefetch8:
 	ADDQ       72(CX), DX
@@ -20221,6 +24397,312 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64WeightedS4x6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64WeightedS4x6(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	MOVQ   8(SP), BX
+	MOVQ   64(AX), SI
+	LEAQ   (BX)(SI*2), DI
+	ADDQ   SI, DI
+	MOVQ   16(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (R8)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   24(SP), R11
+	MOVQ   168(AX), R12
+	TESTQ  R12, R12
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (R11), Z24
+	ADDQ         152(AX), R11
+	VMOVUPD      (BX), Z25
+	VMOVUPD      (BX)(SI*1), Z26
+	VMOVUPD      (BX)(SI*2), Z27
+	VMOVUPD      (DI), Z28
+	VMULPD       Z24, Z25, Z25
+	VMULPD       Z24, Z26, Z26
+	VMULPD       Z24, Z27, Z27
+	VMULPD       Z24, Z28, Z28
+	VBROADCASTSD (R8), Z24
+	VFMADD231PD  Z25, Z24, Z0
+	VFMADD231PD  Z26, Z24, Z1
+	VFMADD231PD  Z27, Z24, Z2
+	VFMADD231PD  Z28, Z24, Z3
+	VBROADCASTSD (R8)(R9*1), Z24
+	VFMADD231PD  Z25, Z24, Z4
+	VFMADD231PD  Z26, Z24, Z5
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z28, Z24, Z7
+	VBROADCASTSD (R8)(R9*2), Z24
+	VFMADD231PD  Z25, Z24, Z8
+	VFMADD231PD  Z26, Z24, Z9
+	VFMADD231PD  Z27, Z24, Z10
+	VFMADD231PD  Z28, Z24, Z11
+	VBROADCASTSD (R10), Z24
+	VFMADD231PD  Z25, Z24, Z12
+	VFMADD231PD  Z26, Z24, Z13
+	VFMADD231PD  Z27, Z24, Z14
+	VFMADD231PD  Z28, Z24, Z15
+	VBROADCASTSD (R10)(R9*1), Z24
+	VFMADD231PD  Z25, Z24, Z16
+	VFMADD231PD  Z26, Z24, Z17
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z28, Z24, Z19
+	VBROADCASTSD (R10)(R9*2), Z24
+	VFMADD231PD  Z25, Z24, Z20
+	VFMADD231PD  Z26, Z24, Z21
+	VFMADD231PD  Z27, Z24, Z22
+	VFMADD231PD  Z28, Z24, Z23
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
+	SUBQ         $0x18, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R12
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z24
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Z25
+	VFMADD231PD  Z0, Z24, Z25
+	VMOVUPD      Z25, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z1, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z2, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z3, Z24, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z24, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z5, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z6, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z7, Z24, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z24, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z9, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z10, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z11, Z24, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z24, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z13, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z14, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z15, Z24, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z16, Z24, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z17, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z18, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z19, Z24, Z0
+	VMOVUPD      Z0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z20, Z24, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      (BX)(SI*1), Z0
+	VFMADD231PD  Z21, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Z0
+	VFMADD231PD  Z22, Z24, Z0
+	VMOVUPD      Z0, (BX)(SI*2)
+	VMOVUPD      (DI), Z0
+	VFMADD231PD  Z23, Z24, Z0
+	VMOVUPD      Z0, (DI)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, (BX)(SI*1)
+	VMOVUPD Z2, (BX)(SI*2)
+	VMOVUPD Z3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, (BX)(SI*1)
+	VMOVUPD Z6, (BX)(SI*2)
+	VMOVUPD Z7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, (BX)(SI*1)
+	VMOVUPD Z10, (BX)(SI*2)
+	VMOVUPD Z11, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, (BX)(SI*1)
+	VMOVUPD Z14, (BX)(SI*2)
+	VMOVUPD Z15, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z16, (BX)
+	VMOVUPD Z17, (BX)(SI*1)
+	VMOVUPD Z18, (BX)(SI*2)
+	VMOVUPD Z19, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Z20, (BX)
+	VMOVUPD Z21, (BX)(SI*1)
+	VMOVUPD Z22, (BX)(SI*2)
+	VMOVUPD Z23, (DI)
+
+done6:
+	SUBQ $0x30, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerProduct1(SB), NOSPLIT, $32-16
@@ -20375,8 +24857,8 @@ loop3:
 	VMOVUPD     (DI), Z1
 	ADDQ        152(AX), DI
 	VMOVUPD     (BX), Z2
-	VMOVUPD     (SI), Z3
-	VMULPD      Z1, Z3, Z1
+	VMULPD      Z1, Z2, Z2
+	VMOVUPD     (SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -20791,12 +25273,12 @@ loop3:
 	ADDQ        152(AX), R9
 	VMOVUPD     (BX), Z4
 	VMOVUPD     (BX)(SI*1), Z5
-	VMOVUPD     (DI), Z6
-	VMULPD      Z3, Z6, Z6
-	VFMADD231PD Z4, Z6, Z0
-	VFMADD231PD Z5, Z6, Z1
-	VMOVUPD     (DI)(R8*1), Z4
-	VMULPD      Z3, Z4, Z3
+	VMULPD      Z3, Z4, Z4
+	VMULPD      Z3, Z5, Z5
+	VMOVUPD     (DI), Z3
+	VFMADD231PD Z4, Z3, Z0
+	VFMADD231PD Z5, Z3, Z1
+	VMOVUPD     (DI)(R8*1), Z3
 	VFMADD231PD Z5, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -21297,17 +25779,17 @@ loop3:
 	VMOVUPD     (BX), Z7
 	VMOVUPD     (BX)(SI*1), Z8
 	VMOVUPD     (BX)(SI*2), Z9
-	VMOVUPD     (DI), Z10
-	VMULPD      Z6, Z10, Z10
-	VFMADD231PD Z7, Z10, Z0
-	VFMADD231PD Z8, Z10, Z1
-	VFMADD231PD Z9, Z10, Z2
-	VMOVUPD     (DI)(R8*1), Z7
 	VMULPD      Z6, Z7, Z7
-	VFMADD231PD Z8, Z7, Z3
-	VFMADD231PD Z9, Z7, Z4
-	VMOVUPD     (DI)(R8*2), Z7
-	VMULPD      Z6, Z7, Z6
+	VMULPD      Z6, Z8, Z8
+	VMULPD      Z6, Z9, Z9
+	VMOVUPD     (DI), Z6
+	VFMADD231PD Z7, Z6, Z0
+	VFMADD231PD Z8, Z6, Z1
+	VFMADD231PD Z9, Z6, Z2
+	VMOVUPD     (DI)(R8*1), Z6
+	VFMADD231PD Z8, Z6, Z3
+	VFMADD231PD Z9, Z6, Z4
+	VMOVUPD     (DI)(R8*2), Z6
 	VFMADD231PD Z9, Z6, Z5
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), DI
@@ -21930,23 +26412,23 @@ loop3:
 	VMOVUPD     (BX)(SI*1), Z12
 	VMOVUPD     (BX)(SI*2), Z13
 	VMOVUPD     (DI), Z14
-	VMOVUPD     (R8), Z15
-	VMULPD      Z10, Z15, Z15
-	VFMADD231PD Z11, Z15, Z0
-	VFMADD231PD Z12, Z15, Z1
-	VFMADD231PD Z13, Z15, Z2
-	VFMADD231PD Z14, Z15, Z3
-	VMOVUPD     (R8)(R9*1), Z11
 	VMULPD      Z10, Z11, Z11
-	VFMADD231PD Z12, Z11, Z4
-	VFMADD231PD Z13, Z11, Z5
-	VFMADD231PD Z14, Z11, Z6
-	VMOVUPD     (R8)(R9*2), Z11
-	VMULPD      Z10, Z11, Z11
-	VFMADD231PD Z13, Z11, Z7
-	VFMADD231PD Z14, Z11, Z8
-	VMOVUPD     (R10), Z11
-	VMULPD      Z10, Z11, Z10
+	VMULPD      Z10, Z12, Z12
+	VMULPD      Z10, Z13, Z13
+	VMULPD      Z10, Z14, Z14
+	VMOVUPD     (R8), Z10
+	VFMADD231PD Z11, Z10, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VFMADD231PD Z13, Z10, Z2
+	VFMADD231PD Z14, Z10, Z3
+	VMOVUPD     (R8)(R9*1), Z10
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z13, Z10, Z5
+	VFMADD231PD Z14, Z10, Z6
+	VMOVUPD     (R8)(R9*2), Z10
+	VFMADD231PD Z13, Z10, Z7
+	VFMADD231PD Z14, Z10, Z8
+	VMOVUPD     (R10), Z10
 	VFMADD231PD Z14, Z10, Z9
 	ADDQ        72(AX), BX
 	ADDQ        72(AX), DI

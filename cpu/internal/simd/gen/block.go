@@ -64,9 +64,7 @@ func (g *generator) blockKernels() {
 				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
 				write("Product", shape, place, b, 3, g.product)
 				write("Solve", shape, place, b, 4, g.solve)
-				if way == abi.Vector {
-					write("Weighted", shape, place, b, 4, g.weighted)
-				}
+				write("Weighted", shape, place, b, 4, g.weighted)
 				if cols <= abi.DistanceCols {
 					write("Distance", shape, place, b, 4, g.distance)
 				}
@@ -104,10 +102,10 @@ func (g *generator) storeC(b *block, starts []operand.Mem) {
 // A term adds to an entry what Aᵢₖ and Bⱼₖ give.
 type term struct {
 	scaled bool // by Dₖ
-	// column, if not nil, first changes Bⱼₖ for all the entries of its column.
-	column func(b, d vec) vec
-	add    func(entry, a, b, d vec)
-	ops    int // for each entry
+	// weighted has the shorter of A's column and B's row multiplied by Dₖ beforehand.
+	weighted bool
+	add      func(entry, a, b, d vec)
+	ops      int // for each entry
 }
 
 func plainTerm(add func(entry, a, b vec) vec) term {
@@ -128,11 +126,14 @@ func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 			d = g.read(b.way, at(scales, 0))
 			g.ADDQ(g.stride(operandD, 2), scales)
 		}
-		a := g.loadFan(left)
+		a, weighA := g.loadFan(left), t.weighted && b.rows <= b.cols
+		for i := 0; weighA && i < b.rows; i++ {
+			g.scale(a[i], d)
+		}
 		for j := range b.cols {
 			x := g.read(b.way, right.at(j))
-			if t.column != nil {
-				x = t.column(x, d)
+			if t.weighted && !weighA {
+				g.scale(x, d)
 			}
 			b.column(j, func(i int) { t.add(b.entries[i][j], a[i], x, d) })
 		}
@@ -162,7 +163,7 @@ func (g *generator) product(b *block, starts []operand.Mem) {
 
 func (g *generator) weighted(b *block, starts []operand.Mem) {
 	t := plainTerm(g.addProduct)
-	t.scaled, t.column = true, g.mul
+	t.scaled, t.weighted = true, true
 	g.sum(b, starts, t)
 }
 

@@ -48,18 +48,17 @@ func (g *generator) exp(x vec) vec {
 	r := g.subtractProduct(x, t, g.constant(typed(g, math.Ln2, ln2High)))
 	r = g.subtractProduct(r, t, g.constant(typed(g, math.Ln2-0x1.62e42fefa39efp-1, math.Ln2-ln2High)))
 	c := expCoefficients(degree, math.Ln2/2/steps)
-	series := g.constant(c[degree]) // (eʳ − 1)/r, by Horner's rule, which takes the fewest operations
-	for i := degree - 1; i >= 1; i-- {
-		series = g.writable(series)
-		typed(g, g.VFMADD213PD, g.VFMADD213PS)(g.constant(c[i]), r, series)
-	}
-
 	if g.avx512() {
+		series := g.constant(c[degree]) // (eʳ − 1)/r, by Horner's rule, which takes the fewest operations
+		for i := degree - 1; i >= 1; i-- {
+			series = g.writable(series)
+			typed(g, g.VFMADD213PD, g.VFMADD213PS)(g.constant(c[i]), r, series)
+		}
 		root := g.sixteenths(counted)
 		return g.result(g.VSCALEFPD, g.VSCALEFPS, t, g.addProduct(root, g.mul(root, r), series))
 	}
+	power := g.addProduct(g.constant(1), r, g.polynomial(r, degree-1, func(i int) float64 { return c[i+1] }))
 	// Two factors, so that each is a normal number even if the result is not.
-	power := g.addProduct(g.constant(1), r, series)
 	half := g.sub(g.addProduct(g.constant(rounder), t, g.constant(0.5)), g.constant(rounder))
 	return g.mul(g.mul(power, g.twoToThe(half)), g.twoToThe(g.sub(t, half)))
 }
