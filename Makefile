@@ -54,5 +54,5 @@ cross:
 	for target in linux/arm64 darwin/arm64 windows/amd64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
 
-include bench/bench.mk cuda/cuda.mk
--include dist.mk
+include bench/bench.mk cuda/cuda.mk dist.mk
+
