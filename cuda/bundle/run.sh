@@ -38,15 +38,19 @@ wait
 simulated() { grep -q 'not a GPU' "$logs/doctor"; }
 
 # Correctness, side by side: most of the time goes on compiling. A process each, since a fault spoils its context.
-limit=215
+limit=200
+first_half='steps|linalg'
 for precision in float64 float32; do
     check "vendor-$precision" $limit ./cuda.test -test.run "Conformance/vendor/$precision"
     for size in ${SIZES:-4 13 32 65}; do
         # Stopping at a failure reports it even where the rest would run out of time.
-        check "fused-$precision-n$size" $limit ./cuda.test -test.failfast -test.run "Conformance/fused/$precision" -size "$size"
+        fused=(./cuda.test -test.failfast -size "$size")
+        suite=Conformance/fused/$precision
+        check "fused-$precision-n$size-a" $limit "${fused[@]}" -test.run "$suite/($first_half)"
+        check "fused-$precision-n$size-b" $limit "${fused[@]}" -test.run "$suite" -test.skip "$suite/($first_half)"
     done
 done
-check backend $limit ./cuda.test -test.skip 'Conformance|Unconfirmed|Toolkit'
+check backend $limit ./cuda.test -test.skip 'Conformance|Unconfirmed|Toolkit|OffsetsBeyond'
 for question in CallsAbove65535 FailuresInPotrfBatched OddOrdersInFloat32; do
     check "$question" $limit ./cuda.test -test.v -test.run "Unconfirmed$question"
 done
@@ -56,8 +60,9 @@ for tool in memcheck racecheck synccheck; do
 done
 wait
 
-# Speed, with the card to itself.
+# With the card to itself: a test that takes 17 GiB of it, and then speed.
 alone() { check "$@" && wait; }
+alone offsets 15 ./cuda.test -test.v -test.run OffsetsBeyond
 alone potrf-triangles 20 ./cuda.test -test.run '^$' -test.bench . -test.benchtime 5x
 throughput=(./schur bench throughput --backend cuda --precision float64 --rounds 3)
 alone speed-solve 70 "${throughput[@]}" solve:{4,8,16,32,64,128,256}
