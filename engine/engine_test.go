@@ -134,3 +134,25 @@ func TestMembersAreViews(t *testing.T) {
 	assert.True(t, b.Dense(2).IsEmpty())
 	assert.Equal(t, []float32{1, 9, 2, 4}, engine.FromGonum[float32](mat.NewDense(2, 2, data).T()).Data())
 }
+
+// Each pivot of N loses only four digits here, but the losses multiply, and no right side shows it.
+func TestWoodburyDeterminantSurvivesGradedNoise(t *testing.T) {
+	const n = 5
+	z, u := make([]float64, n), make([]float64, n*n)
+	for i := range n {
+		z[i], u[i*n+i] = math.Pow(1.3e-4, float64(n-i)), 0.7
+		if i+1 < n {
+			u[i*n+i+1] = 0.9
+		}
+	}
+	e := open(t)
+	m, zeros := sum{ZDiag: engine.SharedVector(z), U: engine.SharedMatrix(u, n, n)}, engine.SharedVector(make([]float64, n))
+
+	var dense, lowRank solution
+	var factor engine.WoodburyFactor[float64]
+	require.NoError(t, e.Woodbury(t.Context(), &dense, m, zeros, engine.WithPath(engine.Dense)))
+	require.NoError(t, e.Woodbury(t.Context(), &lowRank, m, zeros, engine.WithPath(engine.LowRank)))
+	require.NoError(t, e.WoodburyFactor(t.Context(), &factor, m))
+	assert.InDelta(t, dense.LogDet.Data()[0], lowRank.LogDet.Data()[0], 1e-12)
+	assert.InDelta(t, dense.LogDet.Data()[0], factor.LogDet.Data()[0], 1e-12)
+}

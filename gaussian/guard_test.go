@@ -164,7 +164,7 @@ func outcomeOf[T engine.Float](x gaussian.Normal[T], logEvidence engine.Batch[T]
 
 func onUpdate[T engine.Float](path engine.Path) attack[T] {
 	return attack[T]{
-		notorious: []uint64{44, 656, 828, 999},
+		notorious: []uint64{44, 656, 828, 999, 2027},
 		pose: func(h hard) []*mat.Dense {
 			n, k := 1+h.IntN(5), 1+h.IntN(7)
 			return []*mat.Dense{h.normals(n, 1), h.prior(n), h.sensors(k, n), h.noise(k), h.normals(k, 1)}
@@ -216,6 +216,7 @@ func onFilter[T engine.Float]() attack[T] {
 
 func onProduct[T engine.Float]() attack[T] {
 	return attack[T]{
+		notorious: []uint64{2906},
 		pose: func(h hard) []*mat.Dense {
 			n := 1 + h.IntN(5)
 			return []*mat.Dense{h.normals(n, 1), h.covariance(n, -4, h.decades), h.normals(n, 1), h.prior(n)}
@@ -233,6 +234,7 @@ func onProduct[T engine.Float]() attack[T] {
 
 func onLogPDF[T engine.Float](path engine.Path) attack[T] {
 	return attack[T]{
+		notorious: []uint64{569},
 		pose: func(h hard) []*mat.Dense {
 			n, m := 1+h.IntN(9), 1+h.IntN(4)
 			noise, u := h.noise(n), h.sensors(n, m)

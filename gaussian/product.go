@@ -80,15 +80,26 @@ func product(first, second moments) (moments, program.Value) {
 	x.Sub(x.T()).Abs().MinusProduct(allowed, deviations.T()).RequireAtMost(0, engine.Inaccurate)
 
 	gap, logZ := posterior.Whitened(sum, second.mean.Sub(first.mean), first.all().Count())
-	mean := first.cov.Diagonal().Less(second.cov.Diagonal()).Select(first.mean.PlusProduct(w1.T(), gap), second.mean.MinusProduct(w2.T(), gap))
+	mean := first.isSurerThan(second).Select(first.mean.PlusProduct(w1.T(), gap), second.mean.MinusProduct(w2.T(), gap))
 	return moments{mean, x.AsSymmetric().Map(program.Add, x.T()).Map(program.Mul, b.Const(0.5))}, logZ
 }
 
-// productAsUpdate takes μ₂ as a reading of the first variable, with the noise Σ₂.
+// isSurerThan returns 1 for each entry in which m has less variance.
+func (m moments) isSurerThan(other moments) program.Value {
+	return m.cov.Diagonal().Less(other.cov.Diagonal())
+}
+
+// productAsUpdate updates each side with the other. A vague mean strays far between one reading
+// and the next and loses digits, so here too each comes from the side with less variance.
 func productAsUpdate(first, second moments) (moments, program.Value) {
-	identity := first.mean.Builder().Identity(first.mean.Height())
-	post := inFactoredForm(first, sensors{h: identity}.withNoise(second.cov).read(second.mean, first.all()))
-	return post.moments, post.logEvidence
+	post, mirrored := first.updatedWith(second), second.updatedWith(first)
+	return moments{first.isSurerThan(second).Select(post.mean, mirrored.mean), post.cov}, post.logEvidence
+}
+
+// updatedWith takes the other's mean as a reading of m, and its covariance as the noise.
+func (m moments) updatedWith(other moments) updated {
+	identity := m.mean.Builder().Identity(m.mean.Height())
+	return inFactoredForm(m, sensors{h: identity}.withNoise(other.cov).read(other.mean, m.all()))
 }
 
 // Quotient divides two densities, N₁/N₂ = Z·N, in O(n³) operations: precisions subtract. The

@@ -92,8 +92,19 @@ func (c Covariance) Sensitivity(t program.Value) program.Value {
 	return t.Mul(c.coreDiagonal).ColumnDots(t).Mul(c.Core.Loss)
 }
 
+// inflationLimit is the greatest Nⱼⱼ·[N⁻¹]ⱼⱼ that is accepted, as a multiple of T.
+const inflationLimit = 4
+
+// GuardCore flags the member unless det N and N⁻¹ are accurate, in m³/3 operations. They err by
+// about ε·maxⱼ Nⱼⱼ·[N⁻¹]ⱼⱼ, which exceeds εκ where losses multiply from one pivot to the next.
+func (c Covariance) GuardCore() {
+	root := c.Core.L.Inverse()
+	root.ColumnDots(root).T().Mul(c.coreDiagonal).RequireAtMost(inflationLimit*c.z.Builder().Tolerable(), program.Inaccurate)
+}
+
 // Solve returns M⁻¹y. The subtraction y − Ut cancels where a zᵢ is tiny, so it flags
-// the member unless √κ·τ ≤ T·√(min z)·‖x‖ for each column.
+// the member unless √κ·τ ≤ T·√(min z)·‖x‖ for each column. Through τ that guards det N too,
+// unless t is zero; then it takes Nⱼⱼ, which bounds what [Covariance.GuardCore] measures.
 func (c Covariance) Solve(y program.Value) program.Value {
 	b, t := y.Builder(), c.Weights(y)
 	x := c.Residual(y, t).Mul(c.precision)
@@ -101,7 +112,7 @@ func (c Covariance) Solve(y program.Value) program.Value {
 	size := x.ColumnDots(x).Mul(c.least)
 	size = size.MulAdd(b.Const(0), size) // NaN if it overflowed
 	anyWeight := t.Abs().PerColumn(program.Sum)
-	loss := anyWeight.Select(c.Sensitivity(t).Div(size), anyWeight)
+	loss := anyWeight.Select(c.Sensitivity(t).Div(size), c.coreDiagonal.Greatest().Scale(b.Tolerable()/inflationLimit))
 	loss.RequireAtMost(b.Tolerable()*b.Tolerable(), program.Inaccurate)
 	return x
 }
