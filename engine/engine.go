@@ -9,10 +9,12 @@
 // unless that would overwrite an input. If every operand is shared, so are the results.
 //
 // A member that cannot be solved gets a [Status] and NaN for results, and the call
-// returns a [*BatchError]; the other members are good. A member for which a shortcut would
-// lose accuracy is noticed and solved again by a careful method. Two losses remain,
-// with status [Solved]: an ill-conditioned problem loses digits in proportion to its
-// condition number, and so do large terms that cancel inside UWVᵀ.
+// returns a [*BatchError]; the other members are good. After any other error the results
+// mean nothing.
+//
+// A member for which a shortcut would lose accuracy is noticed and solved again by a careful
+// method. Two losses remain, with status [Solved]: an ill-conditioned problem loses digits in
+// proportion to its condition number, and so do large terms that cancel inside UWVᵀ.
 package engine
 
 import (

@@ -2,7 +2,8 @@ package engine
 
 import "github.com/schur/schur/internal/run"
 
-// An Option changes how one call works. Each operation says which it heeds.
+// An Option changes how one call works. Each operation says which it heeds, and
+// ignores the others.
 type Option func(*run.Settings)
 
 // Path is a way to treat a matrix with low-rank structure. It has a String method.

@@ -20,8 +20,9 @@ type StateSpace[T engine.Float] struct {
 
 // Filter runs the Kalman filter over a series of T×k readings, from the prior at its first
 // step, in O(n³ + k³) operations a step. The state stays in the backend's fastest memory.
-// A member's Mean is T×n, and its Cov is the T covariances one below another; with [LastOnly]
-// they are those of the final step. LogEvidence and Observed cover all steps.
+// A member's Mean is T×n, and its Cov is the T covariances one below another. With
+// [WithLastOnly] they are those of the final step; to go on from there, first [Predict] by F
+// and Q. LogEvidence and Observed cover all steps.
 //
 // A member for which any step would lose digits, as under a vague prior, is redone from the
 // start in factored form. It fails as in [Update]. [engine.WithJitter] adds to R a multiple

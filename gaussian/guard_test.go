@@ -208,7 +208,7 @@ func onFilter[T engine.Float]() attack[T] {
 		compute: func(ctx context.Context, e *engine.Engine[T], in []engine.Batch[T]) (outcome, error) {
 			var post gaussian.Posterior[T]
 			model := gaussian.StateSpace[T]{F: in[5], Q: in[6], Sensors: gaussian.Linear[T]{H: in[2], R: in[3]}}
-			err := gaussian.Filter(ctx, e, &post, gaussian.Normal[T]{Mean: in[0], Cov: in[1]}, model, in[4], gaussian.LastOnly())
+			err := gaussian.Filter(ctx, e, &post, gaussian.Normal[T]{Mean: in[0], Cov: in[1]}, model, in[4], gaussian.WithLastOnly())
 			return outcomeOf(post.Normal, post.LogEvidence), err
 		},
 	}

@@ -41,7 +41,7 @@ func readPair(b *program.Builder) extreme.Pair {
 // A Maximum holds the moments of the greatest of some normal numbers.
 type Maximum[T engine.Float] struct {
 	Mean, Variance engine.Batch[T]
-	PA             engine.Batch[T] // P(A > B), which is ½ at a certain tie; absent after [MaxOfAll]
+	ProbA          engine.Batch[T] // P(A > B), which is ½ at a certain tie; absent after [MaxOfAll]
 	Status         []engine.Status
 }
 
@@ -49,7 +49,7 @@ type Maximum[T engine.Float] struct {
 func (m *Maximum[T]) Close() error { return operand.Close(m.outputs()) }
 
 func (m *Maximum[T]) outputs() []run.Output[T] {
-	return []run.Output[T]{operand.Out("mean", &m.Mean), operand.Out("variance", &m.Variance), operand.Out("p_a", &m.PA)}
+	return []run.Output[T]{operand.Out("mean", &m.Mean), operand.Out("variance", &m.Variance), operand.Out("p_a", &m.ProbA)}
 }
 
 func (m *Maximum[T]) compute(ctx context.Context, e *engine.Engine[T], name string, inputs []run.Input[T], stage run.Stage) error {

@@ -21,7 +21,7 @@ func pair(meanA, meanB, varA, varB, cov float64) gaussian.Pair[float64] {
 func maximum(t *testing.T, p gaussian.Pair[float64]) (mean, variance, chanceA float64) {
 	var out gaussian.Maximum[float64]
 	require.NoError(t, gaussian.Max(t.Context(), open[float64](t), &out, p))
-	return out.Mean.Data()[0], out.Variance.Data()[0], out.PA.Data()[0]
+	return out.Mean.Data()[0], out.Variance.Data()[0], out.ProbA.Data()[0]
 }
 
 func TestWorkedMaxima(t *testing.T) {

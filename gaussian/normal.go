@@ -20,7 +20,8 @@ import (
 )
 
 // A Normal is a normal distribution in n dimensions for each member. Give Mean and one form
-// of its covariance. Every function takes Cov; those that take another form say so.
+// of its covariance. Every function takes Cov; those that take another form say so. Only the
+// lower triangle of Cov or Precision is read.
 type Normal[T engine.Float] struct {
 	Mean engine.Batch[T] // n
 	Cov  engine.Batch[T] // n×n

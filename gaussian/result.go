@@ -70,5 +70,5 @@ func WithCross() engine.Option { return func(s *run.Settings) { s.Cross = true }
 // WithGain makes [Update] return the gain too.
 func WithGain() engine.Option { return func(s *run.Settings) { s.Gain = true } }
 
-// LastOnly makes [Filter] return only its final step.
-func LastOnly() engine.Option { return func(s *run.Settings) { s.LastOnly = true } }
+// WithLastOnly makes [Filter] return only its final step.
+func WithLastOnly() engine.Option { return func(s *run.Settings) { s.LastOnly = true } }

@@ -177,6 +177,6 @@ func TestAFilterOverNoStepsReturnsThePrior(t *testing.T) {
 	prior, one := normal{Mean: number(3), Cov: number(2)}, number(1)
 	var post gaussian.Posterior[float64]
 	model := gaussian.StateSpace[float64]{F: one, Q: one, Sensors: linear{H: one, R: one}}
-	require.NoError(t, gaussian.Filter(t.Context(), open[float64](t), &post, prior, model, vector(), gaussian.LastOnly()))
+	require.NoError(t, gaussian.Filter(t.Context(), open[float64](t), &post, prior, model, vector(), gaussian.WithLastOnly()))
 	requireSameNormal(t, prior, post.Normal, 0)
 }

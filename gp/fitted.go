@@ -109,7 +109,8 @@ func Fit[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 
 // Add conditions on more data without factoring again: O(n²) operations for one point, or O(m²)
 // with inducing points. An exact fit's jitter is added to their noise too. The destination
-// may be the fit itself.
+// may be the fit itself, which is then lost if the call is cancelled, and lost for any member
+// that fails.
 func Add[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T], fit Fitted[T], data Data[T]) error {
 	call, err := fit.call("gp-add", data.inputs()...)
 	if err != nil {

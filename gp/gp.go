@@ -25,8 +25,8 @@ import (
 type Prior[T engine.Float] struct {
 	Kernel      Kernel
 	Lengthscale engine.Batch[T] // d, or a scalar for all dimensions
-	Variance    engine.Batch[T]
-	Mean        engine.Batch[T] // zero if absent
+	Variance    engine.Batch[T] // a scalar: that of the process at any point
+	Mean        engine.Batch[T] // a scalar; zero if absent
 
 	// Inducing holds m×d points through which the data are seen: Q = K_fu K_uu⁻¹ K_uf stands
 	// in for their covariance K, and no n×n matrix is formed. K_uu gets the jitter that it

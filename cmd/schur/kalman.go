@@ -91,7 +91,7 @@ of the first step. The covariances may be singular, and the prior vague.`,
 
 func filter[T engine.Float](c *call[T]) computation {
 	out := c.posterior()
-	c.optionIf("--last", gaussian.LastOnly())
+	c.optionIf("--last", gaussian.WithLastOnly())
 	return func(ctx context.Context) error {
 		model := gaussian.StateSpace[T]{F: c.in["f"], Q: c.in["q"], Sensors: c.linear()}
 		return gaussian.Filter(ctx, c.engine, out, c.normal(), model, c.in["series"], c.options...)

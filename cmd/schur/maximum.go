@@ -27,7 +27,7 @@ var emaxOp = &operation{
 
 func emax[T engine.Float](c *call[T]) computation {
 	out := new(gaussian.Maximum[T])
-	c.out, c.status = map[string]*engine.Batch[T]{"mean": &out.Mean, "variance": &out.Variance, "p_a": &out.PA}, &out.Status
+	c.out, c.status = map[string]*engine.Batch[T]{"mean": &out.Mean, "variance": &out.Variance, "p_a": &out.ProbA}, &out.Status
 	return func(ctx context.Context) error {
 		return gaussian.Max(ctx, c.engine, out, gaussian.Pair[T]{
 			MeanA: c.in["mean_a"], MeanB: c.in["mean_b"], VarA: c.in["var_a"], VarB: c.in["var_b"], CovAB: c.in["cov_ab"],

@@ -173,7 +173,7 @@ func poseMax[T engine.Float](t trial) problem[T] {
 			dense("var_b", 1, 1, positive), dense("cov_ab", 1, 1, uniform(-0.4, 0.4)).onlyIf(t.coin()),
 		},
 		destination: destined(func(m *gaussian.Maximum[T]) (*[]engine.Status, []field[T]) {
-			return &m.Status, []field[T]{{"mean", &m.Mean}, {"variance", &m.Variance}, {"p_a", &m.PA}}
+			return &m.Status, []field[T]{{"mean", &m.Mean}, {"variance", &m.Variance}, {"p_a", &m.ProbA}}
 		}, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Maximum[T], in []engine.Batch[T]) error {
 			return gaussian.Max(ctx, e, out, gaussian.Pair[T]{MeanA: in[0], MeanB: in[1], VarA: in[2], VarB: in[3], CovAB: in[4]})
 		}),

@@ -113,7 +113,7 @@ func poseFilter[T engine.Float](exact bool) func(trial) problem[T] {
 			destination: intoPosterior(false, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Posterior[T], in []engine.Batch[T]) error {
 				var options []engine.Option
 				if lastOnly {
-					options = append(options, gaussian.LastOnly())
+					options = append(options, gaussian.WithLastOnly())
 				}
 				x, sensors := asLinear(in)
 				return gaussian.Filter(ctx, e, out, x, gaussian.StateSpace[T]{F: in[6], Q: in[7], Sensors: sensors}, in[8], options...)

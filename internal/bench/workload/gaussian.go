@@ -182,7 +182,7 @@ func expectedMax[T engine.Float](c *call[T]) func(context.Context) error {
 	pair := gaussian.Pair[T]{MeanA: c.in["mean_a"], MeanB: c.in["mean_b"], VarA: c.in["var_a"], VarB: c.in["var_b"]}
 	c.gives("mean", &out.Mean)
 	c.gives("variance", &out.Variance)
-	c.gives("p_a", &out.PA)
+	c.gives("p_a", &out.ProbA)
 	return func(ctx context.Context) error { return gaussian.Max(ctx, c.Engine, out, pair) }
 }
 
