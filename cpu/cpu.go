@@ -14,6 +14,9 @@ import (
 	"github.com/schur/schur/internal/run"
 )
 
+// mostThreads is more than any machine has. Each takes memory, even if it gets no work.
+const mostThreads = 4096
+
 // An Option configures a backend.
 type Option func(*backend)
 
@@ -22,7 +25,7 @@ type Option func(*backend)
 func WithThreads(n int) Option {
 	return func(b *backend) {
 		if n >= 1 {
-			b.threads = n
+			b.threads = min(n, mostThreads)
 		}
 	}
 }
