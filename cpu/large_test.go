@@ -1,0 +1,91 @@
+package cpu_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/schur/schur/cpu"
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/program"
+)
+
+// The conformance suite's sizes stop short of where a member is cut into panels and shared
+// among threads. These lie beyond each such edge.
+func TestLargeMembersAgreeWithGonumOnAnyNumberOfThreads(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	t.Run("float64", largeMembers[float64])
+	t.Run("float32", largeMembers[float32])
+}
+
+func largeMembers[T engine.Float](t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	// A square one has its eigenvalues between about 1 and 3, as a symmetric matrix too.
+	matrix := func(rows, cols int) engine.Batch[T] {
+		data := make([]T, rows*cols)
+		for i := range data {
+			data[i] = T(random.NormFloat64() / math.Sqrt(4*float64(rows)))
+			if rows == cols && i%(cols+1) == 0 {
+				data[i] += 2
+			}
+		}
+		return engine.Matrices(data, 1, rows, cols)
+	}
+	ctx, cases := t.Context(), map[string]func(*engine.Engine[T], *engine.Solution[T]) error{}
+	for _, shape := range [][2]int{{320, 1}, {321, 2}, {384, 37}, {709, 333}} {
+		a, y := matrix(shape[0], shape[0]), matrix(shape[0], shape[1])
+		cases[fmt.Sprint("solve", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.Solve(ctx, out, a, y) }
+		cases[fmt.Sprint("general", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.SolveGeneral(ctx, out, a, y) }
+	}
+	for _, shape := range [][2]int{{2049, 40}, {5003, 41}, {70_001, 19}, {2500, 330}} {
+		z := make([]T, shape[0])
+		for i := range z {
+			z[i] = T(0.5 + random.Float64())
+		}
+		m, y := engine.LowRankSum[T]{ZDiag: engine.SharedVector(z), U: matrix(shape[0], shape[1])}, matrix(shape[0], 1)
+		cases[fmt.Sprint("woodbury", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.Woodbury(ctx, out, m, y) }
+	}
+
+	for name, call := range cases {
+		t.Run(name, func(t *testing.T) {
+			solve := func(backend engine.Backend) (out engine.Solution[T]) {
+				e := engine.New[T](backend)
+				require.NoError(t, call(e, &out))
+				require.NoError(t, e.Close())
+				return out
+			}
+			want := solve(cpu.Gonum())
+			rows, _ := want.X.Dims()
+			tolerance := 4 * math.Sqrt(float64(rows)) * program.ElementOf[T]().Epsilon()
+			for _, isa := range cpu.ISAs() {
+				t.Setenv("SCHUR_CPU", isa.Name)
+				alone, together := solve(cpu.New(cpu.WithThreads(1))), solve(cpu.New(cpu.WithThreads(3)))
+				require.Less(t, distance(alone.X.Data(), want.X.Data()), tolerance, isa.Name)
+				require.InDelta(t, want.LogDet.Data()[0], alone.LogDet.Data()[0], tolerance*float64(rows), isa.Name)
+				require.Zero(t, distance(together.X.Data(), alone.X.Data()), isa.Name)
+			}
+		})
+	}
+}
+
+// distance returns the largest difference, over the largest entry wanted.
+func distance[T engine.Float](got, want []T) float64 {
+	var difference, size float64
+	for i := range want {
+		difference, size = max(difference, math.Abs(float64(got[i]-want[i]))), max(size, math.Abs(float64(want[i])))
+	}
+	return difference / size
+}
+
+func TestAnInstructionSetThatIsMissingIsRefused(t *testing.T) {
+	t.Setenv("SCHUR_CPU", "mmx")
+	var out engine.Cholesky[float64]
+	err := engine.New[float64](cpu.New()).Cholesky(t.Context(), &out, engine.SharedScalar(4.0))
+	require.ErrorContains(t, err, `SCHUR_CPU is "mmx"`)
+	require.ErrorContains(t, err, "portable")
+}
