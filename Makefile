@@ -45,7 +45,7 @@ $(GOLANGCI):
 
 lint-python: $(PYTHON_TOOLS)/mypy
 	$(PYTHON_TOOLS)/ruff check --no-cache $(PYTHON_SOURCES)
-	$(PYTHON_TOOLS)/mypy --config-file bench/peers/pyproject.toml --cache-dir build/mypy $(filter bench/%,$(PYTHON_SOURCES))
+	$(PYTHON_TOOLS)/mypy --cache-dir build/mypy $(filter bench/%,$(PYTHON_SOURCES))
 
 $(PYTHON_TOOLS)/mypy:
 	micromamba create -y -q -p $(CACHE)/python-lint -c conda-forge python=3.12 numpy ruff mypy
