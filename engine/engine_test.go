@@ -44,6 +44,7 @@ func TestABadOperandIsNamed(t *testing.T) {
 		"a has 18 numbers, which is not 2×3×4":                       e.Solve(ctx, out, engine.Matrices(a.Data(), 2, 3, 4), y),
 		"a has 18 numbers, which is not 2×-3×-3":                     e.Solve(ctx, out, engine.Matrices(a.Data(), 2, -3, -3), y),
 		"a has 0 numbers, which is not 65536×16777216×16777216":      e.Solve(ctx, out, engine.Matrices[float64](nil, 1<<16, 1<<24, 1<<24), y),
+		"y has 0 numbers, which is not 1×0×9223372036854775807":      e.Solve(ctx, out, ones(1, 0, 0), engine.SharedMatrix[float64](nil, 0, math.MaxInt64)),
 		"a has a 2×2 matrix as member 1, but a 1×1 one as member 0":  e.Solve(ctx, out, ragged, y),
 		"a has nil as member 0":                                      e.Solve(ctx, out, engine.FromGonum[float64, *mat.Dense](nil), y),
 		"y has nil as member 0":                                      e.Solve(ctx, out, a, engine.SharedFromGonum[float64](nil)),

@@ -22,7 +22,7 @@ func (l Layout) entries() int {
 	total := uint(1)
 	for _, n := range [...]int{l.Rows, l.Cols, l.Count} {
 		high, low := bits.Mul(total, uint(n))
-		if n < 0 || high != 0 || low > most {
+		if n < 0 || n > most || high != 0 || low > most {
 			return -1
 		}
 		total = low
