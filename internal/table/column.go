@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -18,10 +19,15 @@ type Quantity struct {
 
 // Numbers reads a column of numbers.
 func (t *Table) Numbers(column int) (Quantity, error) {
+	decimal := t.decimal
+	if t.byColumn {
+		shown, _ := t.shownDecimal(column, column+1)
+		decimal = cmp.Or(shown, decimal)
+	}
 	values := make([]float64, len(t.Rows))
 	for i, row := range t.Rows {
 		var err error
-		if values[i], err = t.Number(row, column); err != nil {
+		if values[i], err = t.number(row, column, decimal); err != nil {
 			return Quantity{}, err
 		}
 		if math.IsInf(values[i], 0) {
@@ -34,6 +40,7 @@ func (t *Table) Numbers(column int) (Quantity, error) {
 var (
 	compactDay   = regexp.MustCompile(`^(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])$`)
 	compactMonth = regexp.MustCompile(`^(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])$`)
+	dottedMonth  = regexp.MustCompile(`^(?:(?:0?[1-9]|1[0-2])\.(?:1[89]|2[01])\d\d|(?:1[89]|2[01])\d\d\.(?:0[1-9]|1[0-2]))$`)
 )
 
 // NumbersOrDates reads a column of whichever its first cell is. Numbers that are all like
@@ -46,7 +53,7 @@ func (t *Table) NumbersOrDates(column int, dialect Dialect) (Quantity, error) {
 	all := func(pattern *regexp.Regexp) bool {
 		return !slices.ContainsFunc(t.Rows, func(row Row) bool { return !isMissing(row.Cells[column]) && !pattern.MatchString(row.Cells[column]) })
 	}
-	switch months := all(compactMonth); {
+	switch months := all(compactMonth) || all(dottedMonth); {
 	case months && dialect.Dates == "":
 		return Quantity{}, t.Fault(t.Rows[first], column, "may be a month or a number; give --dates ymd or --dates none")
 	case months, all(compactDay), !isNumber(t.Rows[first].Cells[column]):

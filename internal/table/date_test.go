@@ -60,6 +60,9 @@ func TestAnAmbiguousDateNamesTheFlagThatSettlesIt(t *testing.T) {
 		{"20-03-29", "--dates ymd", Dialect{Dates: YMD}, "2020-03-29"},
 		{"3/29/58|3/29/01", "may be in 1958 or 2058; give --first-year 1950", Dialect{FirstYear: 1950}, "1958-03-29|2001-03-29"},
 		{"202003|202004", "may be a month or a number; give --dates ymd or --dates none", Dialect{Dates: YMD}, "2020-03-01|2020-04-01"},
+		{"12.2020|01.2021", "may be a month or a number", Dialect{Dates: DMY}, "2020-12-01|2021-01-01"},
+		{"2020.12|2021.01", "may be a month or a number", Dialect{Dates: YMD}, "2020-12-01|2021-01-01"},
+		{"1.2020|1.1985", "--dates none", Dialect{Dates: None}, "1.202|1.1985"},
 		{"202003", "--dates none", Dialect{Dates: None}, "202003"},
 		{"Mar-20", "may be a day or a month; if it is a month, give --first-year", Dialect{FirstYear: 2000}, "2020-03-01"},
 	} {

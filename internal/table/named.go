@@ -18,7 +18,7 @@ const maxCells = maxText / 2
 
 // ReadNamed reads a table whose header is the first line that has all the names. Its other
 // columns may hold anything. Empty rows, comments and repeats of the header are dropped, and
-// short rows are filled with empty cells.
+// short rows are filled with empty cells, except between spaces, which do not show which cell is missing.
 func ReadNamed(r io.Reader, dialect Dialect, names []string) (*Table, error) {
 	text, err := readLines(r)
 	if err != nil {
@@ -33,14 +33,22 @@ func ReadNamed(r io.Reader, dialect Dialect, names []string) (*Table, error) {
 		return nil, err
 	}
 	header := rows[start]
+	if delimiter == ' ' && header.first() == "#" { // as numpy.savetxt writes it
+		header.Cells = header.Cells[1:]
+	}
 	t := &Table{Header: header.Cells, Rows: rows[:0], named: true}
 	width := len(t.Header)
 	if len(rows) > maxCells/width {
 		return nil, fmt.Errorf("has %d lines under a header of %d columns; the limit is %d cells", len(rows), width, maxCells)
 	}
+	labelsLead := slices.Contains(matches(t.Header, dialect.Labels), 0)
 	for _, row := range rows[start+1:] {
-		if row.isEmpty() || row.isComment() && len(row.Cells) != width || slices.Equal(row.Cells, t.Header) {
+		if row.isEmpty() || row.isComment() && !row.mayBeData(width, labelsLead) || slices.Equal(row.Cells, t.Header) {
 			continue
+		}
+		if delimiter == ' ' && len(row.Cells) > 1 && len(row.Cells) < width {
+			return nil, fmt.Errorf("line %d has %d cells, but the header on line %d has %d; between spaces, write NA for an empty cell, and quote a name of several words",
+				row.Line, len(row.Cells), header.Line, width)
 		}
 		if extra := (Row{Cells: row.Cells[min(width, len(row.Cells)):]}); !extra.isEmpty() {
 			return nil, fmt.Errorf("line %d has %d cells, but the header on line %d has %d; a cell that holds %q must be in quotes",
@@ -52,7 +60,13 @@ func ReadNamed(r io.Reader, dialect Dialect, names []string) (*Table, error) {
 	if len(t.Rows) == 0 {
 		return nil, errors.New("has no rows under its header")
 	}
-	return t, t.settleDecimal(dialect, delimiter)
+	t.suggestDecimal(dialect.Decimal, delimiter)
+	return t, nil
+}
+
+// mayBeData reports whether a row that starts with # is whole, and starts with a label or a code such as #12.
+func (r Row) mayBeData(width int, labelsLead bool) bool {
+	return len(r.Cells) == width && r.first() != "#" && (labelsLead || !strings.HasPrefix(r.first(), "# "))
 }
 
 // findHeader returns the delimiter and the index of the row that has the names. A title may

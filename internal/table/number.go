@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// Number returns the value of a cell, which is NaN if it is empty or marked as missing.
-func (t *Table) Number(row Row, column int) (float64, error) {
+// number returns the value of a cell, which is NaN if it is empty or marked as missing.
+func (t *Table) number(row Row, column int, decimal string) (float64, error) {
 	cell := row.Cells[column]
 	if isMissing(cell) {
 		return math.NaN(), nil
 	}
-	if t.decimal == Point {
+	if decimal == Point {
 		if plain := parsePlain(cell); plain.ok {
 			return plain.value, nil
 		}
@@ -23,16 +23,16 @@ func (t *Table) Number(row Row, column int) (float64, error) {
 	point, comma := readings(cell)
 	var problem string
 	switch {
-	case t.decimal == Point && point.ok, t.decimal == "" && point.ok && (!comma.ok || comma == point):
+	case decimal == Point && point.ok, decimal == "" && point.ok && (!comma.ok || comma == point):
 		return point.value, nil
-	case t.decimal == Comma && comma.ok:
+	case decimal == Comma && comma.ok:
 		return comma.value, nil
 	case !point.ok && !comma.ok:
 		problem = "is not a number"
-	case t.decimal == "":
+	case decimal == "":
 		problem = fmt.Sprintf("may be %v or %v; give --decimal point or --decimal comma", point.value, comma.value)
 	default:
-		problem = fmt.Sprintf("is not a number with a decimal %s, as the rest of the file is read (see --decimal)", t.decimal)
+		problem = fmt.Sprintf("is not a number with a decimal %s, as the others are read (see --decimal)", decimal)
 	}
 	return 0, t.Fault(row, column, problem)
 }
@@ -46,34 +46,55 @@ func (t *Table) Fault(row Row, column int, problem string) error {
 	return fmt.Errorf("line %d, column %s: %.40q %s", row.Line, name, row.Cells[column], problem)
 }
 
-// settleDecimal takes the decimal mark from the first cell that can be read in only one way.
+// settleDecimal takes the decimal mark of a table that is all numbers.
 func (t *Table) settleDecimal(dialect Dialect, delimiter rune) error {
 	if t.decimal = dialect.Decimal; t.decimal != "" {
 		return nil
 	}
-	if delimiter == ',' && !t.named && (dialect.OneColumn && len(t.Header) != 2 || len(t.Header) == 1) && t.mayBeOneColumn() {
+	if delimiter == ',' && (dialect.OneColumn && len(t.Header) != 2 || len(t.Header) == 1) && t.mayBeOneColumn() {
 		return fmt.Errorf("line %d: %.40q may be two numbers or one; give --decimal point or --decimal comma",
 			t.Rows[0].Line, strings.Join(t.Rows[0].Cells, ","))
 	}
-	hasComma := false
+	t.decimal = t.likelyDecimal(delimiter)
+	return nil
+}
+
+// suggestDecimal takes the decimal mark for the columns that do not show their own. Other columns
+// may hold codes or lists that only look like numbers, so they are not believed against the delimiter.
+func (t *Table) suggestDecimal(given string, delimiter rune) {
+	if t.decimal, t.byColumn = given, given == ""; t.byColumn {
+		t.decimal = t.likelyDecimal(delimiter)
+		if delimiter == ',' && t.decimal == Comma || delimiter == ';' && t.decimal == Point {
+			t.decimal = ""
+		}
+	}
+}
+
+// likelyDecimal returns the mark that the cells show, or else a point where nothing casts doubt on that.
+func (t *Table) likelyDecimal(delimiter rune) string {
+	mark, hasComma := t.shownDecimal(0, t.width())
+	if mark == "" && delimiter != ';' && !hasComma { // semicolons come from places where 1.234 is a thousand and more
+		return Point
+	}
+	return mark
+}
+
+// shownDecimal returns the mark of the first cell, in a range of columns, that can be read in only one
+// way. If there is none, it reports whether a number holds a comma.
+func (t *Table) shownDecimal(first, end int) (mark string, hasComma bool) {
 	for _, row := range t.Rows {
-		for _, cell := range row.Cells {
+		for _, cell := range row.Cells[first:end] {
 			switch point, comma := readings(cell); {
 			case point.ok && !comma.ok:
-				t.decimal = Point
-				return nil
+				return Point, false
 			case comma.ok && !point.ok:
-				t.decimal = Comma
-				return nil
+				return Comma, false
 			case comma.ok:
 				hasComma = hasComma || strings.Contains(cell, ",")
 			}
 		}
 	}
-	if delimiter != ';' && !hasComma { // semicolons come from places where 1.234 is a thousand and more
-		t.decimal = Point
-	}
-	return nil
+	return "", hasComma
 }
 
 // mayBeOneColumn reports whether every row is two cells that join into a number with a decimal comma.
@@ -97,6 +118,10 @@ var (
 
 // readings returns what a cell is worth with a decimal point, and with a decimal comma.
 func readings(cell string) (point, comma reading) {
+	if !strings.ContainsFunc(cell, func(r rune) bool { return r < '0' || r > '9' }) {
+		whole := parsePlain(cell)
+		return whole, whole
+	}
 	cell = typography.Replace(cell)
 	return parse(cell), parse(swapMarks.Replace(cell))
 }

@@ -50,7 +50,7 @@ func split(text, decimal string) (rows []Row, delimiter rune, err error) {
 	best := -1
 	for _, candidate := range delimiters {
 		sample, _ := records(text, candidate, sampleRows) // a wrong delimiter may fail, and scores low
-		if score := plausibility(slices.DeleteFunc(sample, Row.isComment), decimal); score > best {
+		if score := plausibility(slices.DeleteFunc(sample, Row.isComment), candidate, decimal); score > best {
 			best, delimiter = score, candidate
 		}
 	}
@@ -59,9 +59,12 @@ func split(text, decimal string) (rows []Row, delimiter rune, err error) {
 }
 
 // plausibility scores a way of splitting by its numbers, less the text beside them. Where commas are
-// known to be decimal marks, 1,5 outweighs 1 and 5.
-func plausibility(rows []Row, decimal string) (total int) {
+// known to be decimal marks, 1,5 outweighs 1 and 5. Spaces get nothing for cutting up a label, as in Mar 29 2020,5.
+func plausibility(rows []Row, delimiter rune, decimal string) (total int) {
 	for _, row := range rows {
+		if delimiter == ' ' && decimal != Comma && slices.ContainsFunc(row.Cells, isText) && strings.ContainsAny(strings.Join(row.Cells, ""), "\t;,|") {
+			continue
+		}
 		score := 0
 		for _, cell := range row.Cells {
 			switch {

@@ -19,6 +19,8 @@ type Dialect struct {
 
 	// OneColumn says that a single column would make sense, so that 1,5 may be one number.
 	OneColumn bool
+	// Labels names a column of free text, in which "# of visits" starts no comment.
+	Labels string
 }
 
 // The choices of a Dialect, spelt as its flags take them.
@@ -40,9 +42,10 @@ type Table struct {
 	Header []string // the line of text above the rows, if any
 	Rows   []Row
 
-	decimal string // empty if nothing settles it
-	margin  int    // empty columns dropped on the left
-	named   bool   // whether columns are known by their names
+	decimal  string // empty if nothing settles it
+	byColumn bool   // whether a column that shows its own mark overrules decimal
+	margin   int    // empty columns dropped on the left
+	named    bool   // whether columns are known by their names
 }
 
 // Read reads a table.
@@ -85,7 +88,7 @@ func (t *Table) Matrix() ([]float64, error) {
 	values := make([]float64, 0, len(t.Rows)*(width-first))
 	for _, row := range t.Rows {
 		for column := first; column < width; column++ {
-			value, err := t.Number(row, column)
+			value, err := t.number(row, column, t.decimal)
 			if err != nil {
 				return nil, err
 			}

@@ -37,33 +37,36 @@ func TestFilesAsSavedReadLikeTheCleanOne(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("a\tb\r\n1234.5\t-2\r\n0.25\t3\r\n")
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"units":               "a,b\n,kg\n1234.5,-2\n0.25,3\n",
-		"dates with spaces":   "29 Mar 1958,1234.5,-2\n5.4.1958,0.25,3\n",
-		"clean":               "1234.5,-2\n0.25,3\n",
-		"no final newline":    "1234.5,-2\n0.25,3",
-		"mark and CRLF":       "\ufeff1234.5,-2\r\n0.25,3\r\n",
-		"CR":                  "1234.5,-2\r0.25,3\r",
-		"UTF-16":              utf16,
-		"Latin-1 header":      "gr\xf6\xdfe,b\n1234.5,-2\n0.25,3\n",
-		"semicolons":          "1234,5;-2\n0,25;3\n",
-		"sep line":            "sep=;\na;b\n1234,5;-2\n0,25;3\n",
-		"tabs":                "1234.5\t-2\n0.25\t3\n",
-		"bars":                "1234.5|-2\n0.25|3\n",
-		"savetxt":             "# 2 2\n1.2345e+03 -2.0e+00\n2.5e-01 3.0e+00\n",
-		"aligned":             "  1234.5   -2  \n    0.25   3\n",
-		"padded":              " A , B \n 1234.5 , -2\n0.25 ,\"3\"\n",
-		"title":               "Sales; all shops, by week\n\na,b\n1234.5,-2\n0.25,3\n",
-		"padded title":        "Sales,\n,\n1234.5,-2\n0.25,3\n",
-		"title with a number": "Exported,2024,\nname,a,b\nx,1234.5,-2\ny,0.25,3\n",
-		"empty rows":          "\n1234.5,-2\n\n,\n0.25,3\n,\n\n",
-		"empty columns":       ",1234.5,-2,,\n,0.25,3,,\n",
-		"pandas":              ",0,1\n0,1234.5,-2.0\n1,0.25,3.0\n",
-		"R":                   "\"\",\"V1\",\"V2\"\n\"1\",1234.5,-2\n\"2\",0.25,3\n",
-		"labels":              "date,a,b\n2020-01-01,1234.5,-2\n2020-01-02,0.25,3\n",
-		"thousands":           "\"1,234.5\",-2\n0.25,3\n",
-		"German thousands":    "1.234,5;-2\n0,25;3\n",
-		"French thousands":    "1\u202f234,5;\u22122\n0,25;3\n",
-		"quoted commas":       "\"1234,5\",-2\n\"0,25\",3\n",
+		"units":                 "a,b\n,kg\n1234.5,-2\n0.25,3\n",
+		"dates with spaces":     "29 Mar 1958,1234.5,-2\n5.4.1958,0.25,3\n",
+		"months with spaces":    "Mar 29 1958,1234.5,-2\nApr 5 1958,0.25,3\n",
+		"labels between spaces": "a 1234.5 -2\nb 0.25 3\n",
+		"commas between spaces": "1234,5 -2\n0,25 3\n",
+		"clean":                 "1234.5,-2\n0.25,3\n",
+		"no final newline":      "1234.5,-2\n0.25,3",
+		"mark and CRLF":         "\ufeff1234.5,-2\r\n0.25,3\r\n",
+		"CR":                    "1234.5,-2\r0.25,3\r",
+		"UTF-16":                utf16,
+		"Latin-1 header":        "gr\xf6\xdfe,b\n1234.5,-2\n0.25,3\n",
+		"semicolons":            "1234,5;-2\n0,25;3\n",
+		"sep line":              "sep=;\na;b\n1234,5;-2\n0,25;3\n",
+		"tabs":                  "1234.5\t-2\n0.25\t3\n",
+		"bars":                  "1234.5|-2\n0.25|3\n",
+		"savetxt":               "# 2 2\n1.2345e+03 -2.0e+00\n2.5e-01 3.0e+00\n",
+		"aligned":               "  1234.5   -2  \n    0.25   3\n",
+		"padded":                " A , B \n 1234.5 , -2\n0.25 ,\"3\"\n",
+		"title":                 "Sales; all shops, by week\n\na,b\n1234.5,-2\n0.25,3\n",
+		"padded title":          "Sales,\n,\n1234.5,-2\n0.25,3\n",
+		"title with a number":   "Exported,2024,\nname,a,b\nx,1234.5,-2\ny,0.25,3\n",
+		"empty rows":            "\n1234.5,-2\n\n,\n0.25,3\n,\n\n",
+		"empty columns":         ",1234.5,-2,,\n,0.25,3,,\n",
+		"pandas":                ",0,1\n0,1234.5,-2.0\n1,0.25,3.0\n",
+		"R":                     "\"\",\"V1\",\"V2\"\n\"1\",1234.5,-2\n\"2\",0.25,3\n",
+		"labels":                "date,a,b\n2020-01-01,1234.5,-2\n2020-01-02,0.25,3\n",
+		"thousands":             "\"1,234.5\",-2\n0.25,3\n",
+		"German thousands":      "1.234,5;-2\n0,25;3\n",
+		"French thousands":      "1\u202f234,5;\u22122\n0,25;3\n",
+		"quoted commas":         "\"1234,5\",-2\n\"0,25\",3\n",
 	} {
 		got, err := matrix(text, Dialect{EmptyRows: Skip})
 		if assert.NoError(t, err, name) {
@@ -106,6 +109,14 @@ func TestAmbiguityNamesTheFlagThatSettlesIt(t *testing.T) {
 		got, err := matrix(c.text, c.settled)
 		require.NoError(t, err, c.text)
 		assert.Equal(t, c.want, got, c.text)
+	}
+}
+
+func TestALabelIsNotCutAtItsSpaces(t *testing.T) {
+	for _, text := range []string{"Mar 29 2020,5\nApr 5 2020,7\n", "day,y\n29 Mar 2020,5\n5 Apr 2020,7\n", "week 1 2020;5\nweek 2 2020;7\n"} {
+		got, err := matrix(text, Dialect{})
+		require.NoError(t, err, text)
+		assert.Equal(t, [][]float64{{5}, {7}}, got, text)
 	}
 }
 

@@ -34,6 +34,7 @@ func Read(r io.Reader, dialect table.Dialect, names Names) (*Panel, error) {
 	if names.Group != "" {
 		wanted = append(wanted, names.Group)
 	}
+	dialect.Labels = names.Group
 	t, err := table.ReadNamed(r, dialect, wanted)
 	if err != nil {
 		return nil, err
@@ -43,6 +44,7 @@ func Read(r io.Reader, dialect table.Dialect, names Names) (*Panel, error) {
 
 // ReadTargets reads the rows at which to predict from p. They need no column of groups.
 func (p *Panel) ReadTargets(r io.Reader, dialect table.Dialect) (*Panel, error) {
+	dialect.Labels = p.Group
 	t, err := table.ReadNamed(r, dialect, p.X)
 	if err != nil {
 		return nil, err

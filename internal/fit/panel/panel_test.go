@@ -24,29 +24,33 @@ func TestTablesAsSavedReadLikeTheCleanOne(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
 	require.NoError(t, err)
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	spaced := with("1936,", "1936 NA", ",", " ", "US Steel", `"US Steel"`, "gross invest", "gross_invest")
 	for name, text := range map[string]string{
-		"clean":           clean,
-		"mark and CRLF":   "\ufeff" + with("\n", "\r\n"),
-		"UTF-16":          utf16,
-		"semicolons":      with(",", ";", ".", ","),
-		"sep line":        "sep=;\n" + with(",", ";", "1469.9", "1.469,9", ".", ","),
-		"tabs":            with(",", "\t"),
-		"spaces":          with(",", " ", "US Steel", `"US Steel"`, "gross invest", "gross_invest"),
-		"padded":          with(",", " , "),
-		"header's case":   with("firm,year,gross invest", " FIRM ,Year,Gross\u00a0 Invest"),
-		"wrapped header":  with("gross invest", "\"gross\ninvest\""),
-		"NumPy's header":  "# " + clean,
-		"title":           "Gross invest by firm and year\nExported,2024\n\n" + clean,
-		"units":           with("invest\n", "invest\n,,$ million\n"),
-		"empty rows":      with("\n", "\n\n,,\n"),
-		"comments":        with("IBM", "# checked\nIBM"),
-		"repeated header": with("IBM", "firm,year,gross invest\nIBM"),
-		"NA":              with("1936,", "1936,NA"),
-		"short row":       with("1936,", "1936"),
-		"other columns":   "," + strings.TrimSuffix(with("\n", ",see 5\" disk\n7,"), "7,"),
-		"thousands":       with("1469.9", `"1,469.9"`),
-		"no-break space":  with("US Steel,1937", "US\u00a0Steel,1937"),
-		"footnote":        clean + "Source: Grunfeld\n",
+		"clean":              clean,
+		"mark and CRLF":      "\ufeff" + with("\n", "\r\n"),
+		"UTF-16":             utf16,
+		"semicolons":         with(",", ";", ".", ","),
+		"sep line":           "sep=;\n" + with(",", ";", "1469.9", "1.469,9", ".", ","),
+		"tabs":               with(",", "\t"),
+		"spaces":             spaced,
+		"numpy.savetxt":      "# " + spaced,
+		"codes like numbers": "code;" + strings.TrimSuffix(with(",", ";", ".", ",", "\n", "\n1.5;"), "1.5;"),
+		"lists like numbers": "tags," + strings.TrimSuffix(with("\n", "\n\"1,2\","), `"1,2",`),
+		"padded":             with(",", " , "),
+		"header's case":      with("firm,year,gross invest", " FIRM ,Year,Gross\u00a0 Invest"),
+		"wrapped header":     with("gross invest", "\"gross\ninvest\""),
+		"NumPy's header":     "# " + clean,
+		"title":              "Gross invest by firm and year\nExported,2024\n\n" + clean,
+		"units":              with("invest\n", "invest\n,,$ million\n"),
+		"empty rows":         with("\n", "\n\n,,\n"),
+		"comments":           with("IBM", "# checked\nIBM"),
+		"repeated header":    with("IBM", "firm,year,gross invest\nIBM"),
+		"NA":                 with("1936,", "1936,NA"),
+		"short row":          with("1936,", "1936"),
+		"other columns":      "," + strings.TrimSuffix(with("\n", ",see 5\" disk\n7,"), "7,"),
+		"thousands":          with("1469.9", `"1,469.9"`),
+		"no-break space":     with("US Steel,1937", "US\u00a0Steel,1937"),
+		"footnote":           clean + "Source: Grunfeld\n",
 	} {
 		p, err := read(text)
 		require.NoError(t, err, name)
@@ -59,20 +63,43 @@ func TestTablesAsSavedReadLikeTheCleanOne(t *testing.T) {
 func TestRefusalsNameTheCause(t *testing.T) {
 	const header = "firm,year,gross invest\n"
 	for text, message := range map[string]string{
-		"":                                     "has no header",
-		header:                                 "no rows under its header",
-		"Title\nfirm;year;net\na;1;2\n":        `has no column "gross invest"; line 2 has ["firm" "year" "net"]`,
-		"firm,year,year,gross invest\na,1,2,3": `columns 2 and 3 are both named "year"`,
-		header + "a,1935,209,9\n":              "line 2 has 4 cells, but the header on line 1 has 3",
-		header + "a,1935,#DIV/0!\na,1936,1\n":  `line 2, column "gross invest": "#DIV/0!" is not a number`,
-		header + "a,1935,high\na,1936,1\n":     `"high" is not a number`,
-		header + "a,1935,\"1,234\"\n":          "give --decimal point or --decimal comma",
-		header + "a,1935,1\n,1936,2\n":         `line 3, column "firm": "" names no group`,
-		header + "M\xfcller,1935,1\n":          "is not UTF-8",
-		header + "\"a,1935,1\nb,1936,2\n":      "line 2 has a quote that is not closed",
+		"":                                                "has no header",
+		header:                                            "no rows under its header",
+		"Title\nfirm;year;net\na;1;2\n":                   `has no column "gross invest"; line 2 has ["firm" "year" "net"]`,
+		"firm,year,year,gross invest\na,1,2,3":            `columns 2 and 3 are both named "year"`,
+		header + "a,1935,209,9\n":                         "line 2 has 4 cells, but the header on line 1 has 3",
+		header + "a,1935,#DIV/0!\na,1936,1\n":             `line 2, column "gross invest": "#DIV/0!" is not a number`,
+		header + "a,1935,high\na,1936,1\n":                `"high" is not a number`,
+		header + "a,1935,\"1,234\"\n":                     "give --decimal point or --decimal comma",
+		"firm year gross_invest value\na 1935    7\n":     "line 2 has 3 cells, but the header on line 1 has 4; between spaces, write NA",
+		"tags," + header + "\"1,2\",a,1935,1.234\n":       "may be 1.234 or 1234; give --decimal",
+		"code;firm;year;gross invest\n1.5;a;1935;1,234\n": "may be 1234 or 1.234; give --decimal",
+		header + "a,1935,1\n,1936,2\n":                    `line 3, column "firm": "" names no group`,
+		header + "M\xfcller,1935,1\n":                     "is not UTF-8",
+		header + "\"a,1935,1\nb,1936,2\n":                 "line 2 has a quote that is not closed",
 	} {
 		_, err := read(text)
 		assert.ErrorContains(t, err, message, text)
+	}
+}
+
+func TestAnotherColumnSettlesTheDecimalMarkThatSuitsTheDelimiter(t *testing.T) {
+	for _, text := range []string{"firm,year,gross invest,price\na,1935,\"1,234\",0.5\n", "firm;year;gross invest;price\na;1935;1.234;0,5\n"} {
+		p, err := read(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, []float64{1234}, p.Output.Values, text)
+	}
+}
+
+func TestAHashStartsACommentUnlessItStartsAName(t *testing.T) {
+	for text, want := range map[string][]float64{
+		"id,firm,year,gross invest\n#1,a,1935,1\n# 2,a,1936,999\n3,a,1937,3\n":      {1, 3},
+		"year,firm,gross invest\n1935,a,1\n# 1936,a,999\n# checked, by us, today\n": {1},
+		"firm,year,gross invest\n# of sales,1935,1\n#2,1936,2\n":                    {1, 2},
+	} {
+		p, err := read(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, p.Output.Values, text)
 	}
 }
 
