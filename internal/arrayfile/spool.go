@@ -2,6 +2,7 @@ package arrayfile
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -11,19 +12,20 @@ import (
 
 // Spool gathers an array that is too large for memory in a scratch file, a part at a time.
 type Spool struct {
-	dir   string
+	name  string // for errors
 	file  *os.File
 	array Array
 }
 
 // NewSpool starts an empty spool in dir. The caller must Close it.
 func NewSpool(dir string) (*Spool, error) {
+	name := fmt.Sprintf("a scratch file in the folder %q", dir)
 	file, err := os.CreateTemp(dir, ".schur-")
 	if err != nil {
-		return nil, draft.Named(dir, err)
+		return nil, draft.Named(name, err)
 	}
 	_ = os.Remove(file.Name()) // where an open file can be removed, not even a kill leaves it behind
-	s := &Spool{dir: dir, file: file}
+	s := &Spool{name: name, file: file}
 	s.array.payload = func() (io.Reader, error) {
 		return bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<20), nil
 	}
@@ -41,10 +43,7 @@ func (s *Spool) Append(part *Array) error {
 	if err == nil {
 		_, err = io.Copy(s.file, payload)
 	}
-	if err != nil {
-		return draft.Named(s.dir, err)
-	}
-	return nil
+	return draft.Named(s.name, err)
 }
 
 // Array returns all the parts as one array, which can be read until the spool is closed.

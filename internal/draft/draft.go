@@ -16,39 +16,62 @@ import (
 
 // A File is an output that is not yet in place.
 type File struct {
-	path   string // as given
-	target string // with links followed
-	draft  *os.File
+	path    string      // as given
+	target  string      // with links followed
+	earlier fs.FileInfo // nil if there is no file yet
+	draft   *os.File    // nil until Fill, so that a kill during the work leaves nothing behind
 }
 
-// Create prepares to write path, so that a bad one is found before any work is done.
+// Create checks that path can be written, so that a bad one is found before any work is done.
 // The caller must Close the result.
 func Create(path string) (*File, error) {
 	f := &File{path: path, target: path}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		f.target = target
 	}
-	mode := os.FileMode(0o666)
 	if earlier, err := os.Stat(f.target); err == nil {
-		if !earlier.Mode().IsRegular() {
-			return nil, Named(path, errors.New("cannot be replaced, as it is not a plain file"))
+		if err := replaceable(f.target, earlier); err != nil {
+			return nil, Named(path, err)
 		}
-		mode = earlier.Mode().Perm()
+		f.earlier = earlier
 	}
-	draft, err := os.OpenFile(filepath.Join(f.Dir(), ".schur-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	trial, err := f.open()
 	if err != nil {
 		return nil, Named(path, err)
 	}
-	f.draft = draft
+	Discard(trial)
 	return f, nil
+}
+
+// replaceable refuses a file that may not be written, which a rename would replace all the same.
+func replaceable(path string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return errors.New("cannot be replaced, as it is not a plain file")
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// open makes an empty draft, with the permissions of an earlier file.
+func (f *File) open() (*os.File, error) {
+	draft, err := os.OpenFile(filepath.Join(f.Dir(), ".schur-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil && f.earlier != nil {
+		_ = draft.Chmod(f.earlier.Mode().Perm()) // some file systems have no permissions
+	}
+	return draft, err
 }
 
 // Dir returns the folder that the file is written in.
 func (f *File) Dir() string { return filepath.Dir(f.target) }
 
 // Fill lets write produce the whole content. An earlier file is still as it was.
-func (f *File) Fill(ctx context.Context, write func(io.Writer) error) error {
-	err := write(interruptible{ctx, f.draft})
+func (f *File) Fill(ctx context.Context, write func(io.Writer) error) (err error) {
+	if f.draft, err = f.open(); err == nil {
+		err = write(interruptible{ctx, f.draft})
+	}
 	if err == nil {
 		err = errors.Join(f.draft.Close(), ctx.Err())
 	}
@@ -59,7 +82,11 @@ func (f *File) Fill(ctx context.Context, write func(io.Writer) error) error {
 func (f *File) Publish() error { return Named(f.path, os.Rename(f.draft.Name(), f.target)) }
 
 // Close removes whatever was not published.
-func (f *File) Close() { Discard(f.draft) }
+func (f *File) Close() {
+	if f.draft != nil {
+		Discard(f.draft)
+	}
+}
 
 // Discard closes and removes a scratch file, either of which may have happened already.
 func Discard(file *os.File) {
