@@ -2,7 +2,6 @@
 package chart
 
 import (
-	"cmp"
 	"image/color"
 	"io"
 	"math"
@@ -34,8 +33,8 @@ type Chart struct {
 }
 
 // Plan adds the points of the curves to the study's series, and so must come before the fit. A
-// curve spans the readings and the targets. With several columns of x it goes through those points
-// themselves, and is drawn against the first column.
+// curve spans the readings and the targets. With several columns of x there is no curve: those points
+// themselves get a bar each, against the first column.
 func Plan(study *panel.Study) *Chart {
 	c, dimensions := &Chart{study: study}, len(study.X)
 	for i := range min(len(study.Series), MostGroups) {
@@ -99,15 +98,16 @@ func (c *Chart) plot(i int) *plot.Plot {
 	}
 	series, model, dimensions := s.Series[i], &s.Models[i], len(s.X)
 	if model.Err == nil {
-		var rows []int
+		var reading, process intervals
 		for row := c.first[i]; row < len(model.Mean); row++ {
-			rows = append(rows, row)
+			reading.add(series.At[row*dimensions], model.Reading(row))
+			process.add(series.At[row*dimensions], model.Process(row))
 		}
-		x := func(row int) float64 { return series.At[row*dimensions] }
-		slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(x(a), x(b)) })
-		readingBand, _ := trace(rows, x, model.Reading)
-		processBand, mean := trace(rows, x, model.Process)
-		p.Add(band(readingBand, pale), band(processBand, middle), meanLine(mean))
+		if dimensions == 1 {
+			p.Add(band(reading.outline(), pale), band(process.outline(), middle), meanLine(process.means))
+		} else {
+			p.Add(reading.bars(pale), process.bars(middle), meanDashes(process.means))
+		}
 	} else {
 		p.Title.Text += " (not fitted)"
 	}
@@ -119,15 +119,35 @@ func (c *Chart) plot(i int) *plot.Plot {
 	return p
 }
 
-// trace returns the outline of the estimates' intervals, and their means.
-func trace(rows []int, x func(int) float64, at func(int) fit.Estimate) (outline, means plotter.XYs) {
-	outline = make(plotter.XYs, 2*len(rows))
-	for i, row := range rows {
-		e := at(row)
-		outline[i], outline[len(outline)-1-i] = plotter.XY{X: x(row), Y: e.Lower}, plotter.XY{X: x(row), Y: e.Upper}
-		means = append(means, plotter.XY{X: x(row), Y: e.Mean})
+// intervals are estimates along x.
+type intervals struct {
+	means plotter.XYs
+	reach plotter.YErrors // below and above each mean
+}
+
+func (in *intervals) add(x float64, e fit.Estimate) {
+	in.means = append(in.means, plotter.XY{X: x, Y: e.Mean})
+	in.reach = append(in.reach, struct{ Low, High float64 }{e.Mean - e.Lower, e.Upper - e.Mean})
+}
+
+func (in *intervals) outline() plotter.XYs {
+	outline := make(plotter.XYs, 2*len(in.means))
+	for i, mean := range in.means {
+		outline[i] = plotter.XY{X: mean.X, Y: mean.Y - in.reach[i].Low}
+		outline[len(outline)-1-i] = plotter.XY{X: mean.X, Y: mean.Y + in.reach[i].High}
 	}
-	return outline, means
+	return outline
+}
+
+const barWidth = 5
+
+func (in *intervals) bars(fill color.Color) *plotter.YErrorBars {
+	return &plotter.YErrorBars{XYs: in.means, YErrors: in.reach, LineStyle: draw.LineStyle{Color: fill, Width: barWidth}}
+}
+
+// meanDashes are the caps of bars that have no height.
+func meanDashes(points plotter.XYs) *plotter.YErrorBars {
+	return &plotter.YErrorBars{XYs: points, YErrors: make(plotter.YErrors, len(points)), LineStyle: meanLine(nil).LineStyle, CapWidth: 1.5 * barWidth}
 }
 
 var (
