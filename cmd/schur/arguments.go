@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"io"
 	"os"
 	"regexp"
@@ -24,13 +26,13 @@ type arguments struct {
 var assignment = regexp.MustCompile(`(?s)^([\w-]+)=(.*)$`)
 
 // open reads the shapes of the arrays. A name=VALUE takes the place of that array in FILE.
-func (a *arguments) open(args []string) error {
+func (a *arguments) open(ctx context.Context, args []string) error {
 	var paths []string
 	for _, arg := range args {
 		parts := assignment.FindStringSubmatch(arg)
 		if parts == nil || exists(arg) {
 			paths = append(paths, arg)
-		} else if err := a.assign(parts[1], parts[2]); err != nil {
+		} else if err := a.assign(ctx, parts[1], parts[2]); err != nil {
 			return err
 		}
 	}
@@ -38,7 +40,7 @@ func (a *arguments) open(args []string) error {
 	case 0:
 		return nil
 	case 1:
-		return a.addNamed(paths[0])
+		return a.addNamed(ctx, paths[0])
 	default:
 		return refuse("%s are given with no name; wanted one FILE, and the rest as name=VALUE", strings.Join(paths, " and "))
 	}
@@ -51,8 +53,8 @@ func (a *arguments) Close() {
 }
 
 // addNamed takes the arrays of FILE.
-func (a *arguments) addNamed(path string) error {
-	arrays, err := a.openFile(path, table.Dialect{EmptyRows: table.Skip})
+func (a *arguments) addNamed(ctx context.Context, path string) error {
+	arrays, err := a.openFile(ctx, path, table.Dialect{EmptyRows: table.Skip})
 	if err != nil {
 		return inputError{err}
 	}
@@ -69,7 +71,7 @@ func (a *arguments) addNamed(path string) error {
 	return nil
 }
 
-func (a *arguments) assign(name, value string) (err error) {
+func (a *arguments) assign(ctx context.Context, name, value string) (err error) {
 	o, known := a.op.operand(name)
 	if !known {
 		return refuse("%q is an unknown operand; wanted %s", name, a.op.signature())
@@ -77,13 +79,17 @@ func (a *arguments) assign(name, value string) (err error) {
 	if a.arrays[name] != nil {
 		return refuse("%s is given twice", name)
 	}
+	const wanted = "wanted a file, a number or a JSON list such as [1,2]"
 	switch _, notNumber := strconv.ParseFloat(value, 64); {
 	case value == "":
-		return refuse("%s has no value; wanted a file, a number or a JSON list", name)
+		return refuse("%s has no value; %s", name, wanted)
 	case notNumber == nil, value[0] == '[' && !exists(value):
 		a.arrays[name], err = arrayfile.Parse(name, value)
 	default:
-		a.arrays[name], err = a.fromFile(o, value)
+		a.arrays[name], err = a.fromFile(ctx, o, value)
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		return refuse("%s: %w; %s", name, err, wanted)
 	}
 	if err != nil {
 		return refuse("%s: %w", name, err)
@@ -92,13 +98,13 @@ func (a *arguments) assign(name, value string) (err error) {
 }
 
 // fromFile takes the file's only array, or the one that has the operand's name.
-func (a *arguments) fromFile(o operand, path string) (*arrayfile.Array, error) {
+func (a *arguments) fromFile(ctx context.Context, o operand, path string) (*arrayfile.Array, error) {
 	dialect := a.settings.dialect
 	dialect.OneColumn = o.axes.rank() < 2
 	if !o.is(gaps) {
 		dialect.EmptyRows = cmp.Or(dialect.EmptyRows, table.Skip)
 	}
-	arrays, err := a.openFile(path, dialect)
+	arrays, err := a.openFile(ctx, path, dialect)
 	if err != nil {
 		return nil, err
 	}
@@ -121,11 +127,11 @@ func squeeze(shape arrayfile.Shape, rank int) arrayfile.Shape {
 	return shape
 }
 
-func (a *arguments) openFile(path string, dialect table.Dialect) ([]*arrayfile.Array, error) {
+func (a *arguments) openFile(ctx context.Context, path string, dialect table.Dialect) ([]*arrayfile.Array, error) {
 	if sameFile(path, a.settings.output) {
 		return nil, refuse("%s is also the output, which would replace it; give -o another name", path)
 	}
-	file, err := arrayfile.Open(path, dialect)
+	file, err := unlessInterrupted(ctx, func() (*arrayfile.File, error) { return arrayfile.Open(path, dialect) })
 	if err != nil {
 		return nil, err
 	}

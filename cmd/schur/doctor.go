@@ -40,7 +40,9 @@ It exits 1 if a backend gives a wrong answer, or if there is an NVIDIA driver th
 				trouble = nil
 			}
 			verdicts, failure := selfTests(cmd.Context(), len(system.Cards))
-			fmt.Fprintln(cmd.OutOrStdout(), columns(verdicts))
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), columns(verdicts)); err != nil {
+				return err
+			}
 			if failure == nil && trouble != nil {
 				failure = errors.New("the GPU cannot be used")
 			}

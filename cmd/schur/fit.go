@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -31,8 +33,9 @@ type fitting struct {
 func newFit() *cobra.Command {
 	f := &fitting{backend: "auto"}
 	cmd := &cobra.Command{
-		Use:   "fit TABLE --x COL[,COL] --y COL [--group COL]",
-		Short: "Fit a Gaussian process to each series of a table",
+		Use:     "fit TABLE --x COL[,COL] --y COL [--group COL]",
+		GroupID: gaussians,
+		Short:   "Fit a Gaussian process to each series of a table",
 		Long: fmt.Sprintf(`Fits one exact Gaussian process to each group of a table that has a row for each reading.
 
 A group's prior mean is its sample mean; its lengthscales, variance and noise maximise the evidence.
@@ -64,7 +67,7 @@ schur fit examples/co2.csv --x date --y co2 -o filled.csv`),
 	defineBackend(cmd, &f.backend, &f.threads)
 	defineChoice(cmd, &f.dialect.Decimal, "decimal", "the decimal mark", table.Point, table.Comma)
 	defineChoice(cmd, &f.dialect.Dates, "dates", "the order of year, month and day", table.YMD, table.DMY, table.MDY, table.None)
-	flags.Var((*positive)(&f.dialect.FirstYear), "first-year", "the earliest year that two digits can stand for")
+	flags.Var((*positive)(&f.dialect.FirstYear), "first-year", "the earliest `YEAR` that two digits can stand for")
 	return cmd
 }
 
@@ -77,6 +80,8 @@ func (f *fitting) run(cmd *cobra.Command) error {
 		return refuse("--json prints no predictions; with --at, give -o FILE.csv for them")
 	case f.starts > mostStarts:
 		return refuse("--starts is %d; the limit is %d", f.starts, mostStarts)
+	case f.dialect.FirstYear != 0 && len(strconv.Itoa(f.dialect.FirstYear)) != 4:
+		return refuse("--first-year is %d; wanted a year of four digits, such as 1950", f.dialect.FirstYear)
 	}
 	study, err := f.read(cmd)
 	if err != nil {
@@ -107,7 +112,7 @@ func (f *fitting) run(cmd *cobra.Command) error {
 }
 
 func (f *fitting) read(cmd *cobra.Command) (*panel.Study, error) {
-	readings, err := readPanel(f.table, func(r io.Reader) (*panel.Panel, error) { return panel.Read(r, f.dialect, f.names) })
+	readings, err := readPanel(cmd.Context(), f.table, func(r io.Reader) (*panel.Panel, error) { return panel.Read(r, f.dialect, f.names) })
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +121,7 @@ func (f *fitting) read(cmd *cobra.Command) (*panel.Study, error) {
 	}
 	var targets *panel.Panel
 	if f.at != "" {
-		if targets, err = readPanel(f.at, func(r io.Reader) (*panel.Panel, error) { return readings.ReadTargets(r, f.dialect) }); err != nil {
+		if targets, err = readPanel(cmd.Context(), f.at, func(r io.Reader) (*panel.Panel, error) { return readings.ReadTargets(r, f.dialect) }); err != nil {
 			return nil, err
 		}
 	} else if f.output != "" {
@@ -129,12 +134,15 @@ func (f *fitting) read(cmd *cobra.Command) (*panel.Study, error) {
 	return study, nil
 }
 
-func readPanel(path string, read func(io.Reader) (*panel.Panel, error)) (p *panel.Panel, err error) {
-	file, err := os.Open(path)
-	if err == nil {
-		p, err = read(file)
-		err = errors.Join(err, file.Close())
-	}
+func readPanel(ctx context.Context, path string, read func(io.Reader) (*panel.Panel, error)) (*panel.Panel, error) {
+	p, err := unlessInterrupted(ctx, func() (*panel.Panel, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		p, err := read(file)
+		return p, errors.Join(err, file.Close())
+	})
 	if err != nil {
 		return nil, inputError{draft.Named(path, err)}
 	}

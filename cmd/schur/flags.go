@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/schur/schur/internal/table"
 )
@@ -37,6 +38,16 @@ func defineSettings(cmd *cobra.Command) *settings {
 func defineBackend(cmd *cobra.Command, backend *string, threads *int) {
 	defineChoice(cmd, backend, "backend", "where to compute; cuda:1 picks another card", "auto", "cpu", "gonum", "cuda")
 	cmd.Flags().Var((*positive)(threads), "threads", "use at most N CPU threads (default all)")
+}
+
+// checkNotEmpty refuses a flag with an empty value, as from a shell variable that is not set. It would pass for one not given.
+func checkNotEmpty(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(f *pflag.Flag) {
+		if f.Value.String() == "" {
+			err = fmt.Errorf("--%s is given an empty value", f.Name)
+		}
+	})
+	return err
 }
 
 // A flag defines one of an operation's own flags.

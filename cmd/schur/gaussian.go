@@ -10,15 +10,6 @@ import (
 	"github.com/schur/schur/gaussian"
 )
 
-func init() {
-	for _, op := range []*operation{
-		logpdfOp, sampleOp, marginalOp, conditionOp, predictOp, updateOp, filterOp, productOp, quotientOp, emaxOp, eiOp, gpOp,
-	} {
-		op.group = "Gaussians"
-		operations = append(operations, op)
-	}
-}
-
 var (
 	meanOperand      = operand{name: "mean", axes: "n", about: "mean"}
 	covOperand       = operand{name: "cov", axes: "n,n", about: "covariance", traits: symmetric}

@@ -15,7 +15,9 @@ func (op *operation) help() string {
 		operands = append(operands, []string{o.axes.of(o.name), o.describe()})
 	}
 	for _, r := range op.results {
-		if r.when != "" {
+		if flag, off := strings.CutSuffix(string(r.when), " false"); off {
+			r.about += fmt.Sprintf(" (without %s)", flag)
+		} else if r.when != "" {
 			r.about += fmt.Sprintf(" (with %s)", r.when)
 		}
 		results = append(results, []string{r.axes.of(r.name), r.about})

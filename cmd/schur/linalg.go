@@ -7,16 +7,6 @@ import (
 	"github.com/schur/schur/engine"
 )
 
-func init() {
-	for _, op := range []*operation{
-		choleskyOp, solveOp, choleskyUpdateOp, choleskyAppendOp,
-		complementOp, blockSolveOp, blockInverseOp, woodburyOp, pushThroughOp,
-	} {
-		op.group = "Linear algebra"
-		operations = append(operations, op)
-	}
-}
-
 var (
 	logdetResult = result{name: "logdet", about: "log|det| of the whole matrix"}
 	signResult   = result{name: "sign", about: "the sign of its determinant"}

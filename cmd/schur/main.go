@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,11 @@ func main() {
 // execute runs a command line and returns its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root, parsed := newRoot(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := checkNotEmpty(cmd.Flags())
+		parsed = err == nil
+		return err
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -54,8 +59,26 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case someFailed, partial:
 		status = exitSomeFailed
 	}
-	cmd.PrintErrf("%s: %v\n", cmd.CommandPath(), err)
+	cmd.PrintErrf("%s: %s\n", cmd.CommandPath(), strings.TrimPrefix(err.Error(), cmd.Name()+": ")) // the engine names its operation too
 	return status
+}
+
+// unlessInterrupted returns what read does, or abandons it to the end of the process once ctx is
+// done. It is for parsing text, which may take long or wait on a pipe, and leaves nothing to tidy.
+func unlessInterrupted[T any](ctx context.Context, read func() (*T, error)) (*T, error) {
+	var value *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // inputError is a fault in the command line or in a file that it names.

@@ -8,9 +8,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// operations is filled by the file of each family.
-var operations []*operation
-
 // An operation is a subcommand, described as data. Its help, the checks on its operands, its files
 // and its summary all follow from the description.
 type operation struct {

@@ -21,7 +21,7 @@ func withProbe(t *testing.T) {
 	before := operations
 	t.Cleanup(func() { operations = before })
 	operations = append(slices.Clip(operations), &operation{
-		name: "probe", group: "Tests",
+		name:     "probe",
 		operands: []operand{{name: "y", axes: "n", traits: gaps | wide}, {name: "origin", traits: wide}},
 		flags:    []flag{func(cmd *cobra.Command) { cmd.Flags().Int("copies", 1, "") }},
 		results:  []result{{name: "shifted", axes: "K,K,n"}, {name: "observed", integer: true}},

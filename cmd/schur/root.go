@@ -4,42 +4,50 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 )
 
-// tools returns the commands that are not operations.
-func tools() []*cobra.Command {
-	return []*cobra.Command{
-		newFit(),
-		newBench(),
-		newDoctor(),
-		newVersion(),
+// The headings of the help.
+const (
+	linearAlgebra = "Linear algebra:"
+	gaussians     = "Gaussians:"
+)
+
+var operations = slices.Concat(
+	under(linearAlgebra, choleskyOp, solveOp, choleskyUpdateOp, choleskyAppendOp, complementOp, blockSolveOp, blockInverseOp, woodburyOp, pushThroughOp),
+	under(gaussians, logpdfOp, sampleOp, marginalOp, conditionOp, predictOp, updateOp, filterOp, productOp, quotientOp, emaxOp, eiOp, gpOp),
+)
+
+func under(heading string, ops ...*operation) []*operation {
+	for _, op := range ops {
+		op.group = heading
 	}
+	return ops
 }
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "schur",
 		Short: "Batched Cholesky, Schur complement and Woodbury solves",
-		Long: `schur solves many linear algebra problems of one shape at once.
+		Long: `schur solves many problems of one shape at once: linear algebra, and Gaussian posteriors.
 
 Operands come from an .npz or .json file of named arrays, or one at a time as name=VALUE.
 An operand with one more leading axis than its shape is a batch; all members share the others.`,
 		Example: `  schur woodbury examples/co2-models.npz
-  schur solve a=covariances.npy y=readings.csv -o solved.npz`,
+  schur solve a='[[4,2],[2,5]]' y='[[2,9],[8,12]]' -o solved.npz
+  schur fit examples/grunfeld.csv --x year --y invest --group firm`,
 		Version:       describeBuild(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("schur {{.Version}}\n")
+	root.AddGroup(&cobra.Group{ID: linearAlgebra, Title: linearAlgebra}, &cobra.Group{ID: gaussians, Title: gaussians})
 	for _, op := range operations {
-		if !root.ContainsGroup(op.group) {
-			root.AddGroup(&cobra.Group{ID: op.group, Title: op.group + ":"})
-		}
 		root.AddCommand(op.command())
 	}
-	root.AddCommand(tools()...)
+	root.AddCommand(newFit(), newBench(), newDoctor(), newVersion())
 	return root
 }
 

@@ -34,7 +34,7 @@ func (o *outcome) Close() {
 func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 	given := arguments{op: op, settings: s, arrays: map[string]*arrayfile.Array{}}
 	defer given.Close()
-	if err := given.open(args); err != nil {
+	if err := given.open(cmd.Context(), args); err != nil {
 		return err
 	}
 	p := &problem{settings: s, op: op, flags: cmd.Flags()}
