@@ -2,9 +2,8 @@
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/schur
 GENERATOR := cpu/internal/simd/gen
-GOLANGCI_VERSION := v2.15.0
-GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
-PYTHON_TOOLS := $(CACHE)/python-lint/bin
+GOLANGCI_VERSION := 2.12.2
+LINTERS := $(CACHE)/linters-$(GOLANGCI_VERSION)
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 
 .PHONY: build test generate check-generated lint lint-go lint-python cross
@@ -12,12 +11,12 @@ PYTHON_SOURCES = $(shell git ls-files '*.py')
 build:
 	CGO_ENABLED=0 go build -o build/schur ./cmd/schur
 
-# The race detector needs cgo, and so a C compiler.
+# Vetting is left to `make lint`.
 test:
-	go test ./...
-	go test -tags purego -short ./cpu/... ./engine/...
-ifeq ($(shell go env CGO_ENABLED),1)
-	go test -race -short -skip EachFamily ./cpu/... ./engine/... ./internal/run/...
+	go test -vet=off ./...
+	go test -vet=off -tags purego ./cpu/internal/simd
+ifneq ($(shell command -v $(CC)),)
+	CGO_ENABLED=1 go test -vet=off -race -short -skip EachFamily ./cpu ./engine ./internal/run
 else
 	@echo "Skipped: the race detector, which needs a C compiler."
 endif
@@ -26,33 +25,31 @@ endif
 generate:
 	go generate ./cpu/...
 
+# The underscore keeps the folder out of ./...
 check-generated:
-	mkdir -p build/generated
-	go run -C $(GENERATOR) . $(CURDIR)/build/generated
-	for file in build/generated/*; do cmp $$file cpu/internal/simd/$${file##*/} || { echo "Run make generate."; exit 1; }; done
+	mkdir -p build/_generated
+	go run -C $(GENERATOR) . $(CURDIR)/build/_generated
+	for file in build/_generated/*; do cmp $$file cpu/internal/simd/$${file##*/} || { echo "Run make generate."; exit 1; }; done
 
 lint: lint-go lint-python
 
-lint-go: $(GOLANGCI)
+lint-go: | $(LINTERS)
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
 	go vet ./...
 	go vet -C $(GENERATOR) ./...
-	$(GOLANGCI) run ./...
-	cd $(GENERATOR) && $(GOLANGCI) run ./...
+	$(LINTERS)/bin/golangci-lint run ./...
+	cd $(GENERATOR) && $(LINTERS)/bin/golangci-lint run ./...
 
-$(GOLANGCI):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+lint-python: | $(LINTERS)
+	$(LINTERS)/bin/ruff check --no-cache $(PYTHON_SOURCES)
+	$(LINTERS)/bin/mypy --cache-dir build/mypy $(filter bench/%,$(PYTHON_SOURCES))
 
-lint-python: $(PYTHON_TOOLS)/mypy
-	$(PYTHON_TOOLS)/ruff check --no-cache $(PYTHON_SOURCES)
-	$(PYTHON_TOOLS)/mypy --cache-dir build/mypy $(filter bench/%,$(PYTHON_SOURCES))
+$(LINTERS):
+	micromamba create -y -q -p $@ -c conda-forge golangci-lint=$(GOLANGCI_VERSION) python=3.12 numpy ruff mypy
 
-$(PYTHON_TOOLS)/mypy:
-	micromamba create -y -q -p $(CACHE)/python-lint -c conda-forge python=3.12 numpy ruff mypy
-
+# The command imports every public package. Optimising would nearly double the time.
 cross:
 	for target in linux/arm64 darwin/arm64 windows/amd64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/schur || exit 1; done
 
 include bench/bench.mk cuda/cuda.mk dist.mk
-

@@ -17,7 +17,7 @@ AVX2_ROWS ?= $(or $(ROWS),$(SMALL_ROWS))
 PEERS ?= gonum,openblas,torch,jax,gpytorch
 HAS_AVX2 := $(shell grep -qsw avx2 /proc/cpuinfo && echo yes)
 
-PEERS_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/schur/peers
+PEERS_ENV := $(CACHE)/peers
 PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn
 # Its name changes with the list, so that a new package gets installed.
 PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES)" | cksum))

@@ -1,7 +1,7 @@
 # The CUDA targets. The root Makefile includes this file; paths are relative to the root.
 
 # The toolkit is CUDA_HOME or, without that, one installed from conda-forge into the user's cache.
-CUDA_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/schur/cuda
+CUDA_CACHE := $(CACHE)/cuda
 CUDA_ROOT := $(or $(CUDA_HOME),$(CUDA_CACHE))
 CUDA_TARGET = $(firstword $(wildcard $(CUDA_ROOT)/targets/*-linux) $(CUDA_ROOT))
 CUDA_LIB = $(firstword $(wildcard $(CUDA_TARGET)/lib64) $(CUDA_TARGET)/lib)
@@ -51,7 +51,7 @@ test-cuda: | $(CUDA_TOOLKIT)
 	$(MAKE) -f $(firstword $(MAKEFILE_LIST)) -j2 -O --no-print-directory $(CUDA_TESTS)
 
 build/cuda.test: FORCE
-	CGO_ENABLED=0 go test -c -o $@ ./cuda
+	CGO_ENABLED=0 go test -c -vet=off -o $@ ./cuda
 
 test-cuda-fused-float64 test-cuda-fused-float32: test-cuda-fused-%: cuda-sim build/cuda.test
 	$(ON_SIM) build/cuda.test -test.run Conformance/fused/$*
@@ -60,17 +60,17 @@ test-cuda-backend: cuda-sim build/cuda.test
 	$(ON_SIM) build/cuda.test -test.skip 'Conformance/fused|Toolkit'
 
 test-cuda-cases: cuda-sim
-	CGO_ENABLED=0 go test -c -o build/command.test ./cmd/schur
+	CGO_ENABLED=0 go test -c -vet=off -o build/command.test ./cmd/schur
 	cd cmd/schur && $(ON_SIM) ../../build/command.test -test.run OnCUDA
-	CGO_ENABLED=0 go test -c -o build/bench.test ./internal/bench
+	CGO_ENABLED=0 go test -c -vet=off -o build/bench.test ./internal/bench
 	$(ON_SIM) build/bench.test -test.run OnCUDA
 
 test-cuda-toolkit: build/cuda.test
 	SCHUR_CUDA_PATH=$(CUDA_LIB) SCHUR_TEST_NEEDS=toolkit build/cuda.test -test.run Toolkit
-	SCHUR_TEST_DRIVER_STUB=$(CUDA_STUBS)/libcuda.so go test -count=1 ./cuda/internal/driver
+	SCHUR_TEST_DRIVER_STUB=$(CUDA_STUBS)/libcuda.so go test -vet=off -count=1 ./cuda/internal/driver
 
 test-cuda-gorgonia: cuda-sim build-gorgonia
-	$(GORGONIA) go test -c -tags gorgonia -o build/cuda-gorgonia.test ./cuda
+	$(GORGONIA) go test -c -vet=off -tags gorgonia -o build/cuda-gorgonia.test ./cuda
 	$(ON_SIM) LD_LIBRARY_PATH=$(SIM) build/cuda-gorgonia.test -test.run 'Example|ThirtyTwo|OutOfMemory|Sticky'
 	$(ON_SIM) LD_LIBRARY_PATH=$(SIM) build/schur-gorgonia doctor
 
