@@ -211,6 +211,20 @@ func FuzzNPY(f *testing.F) {
 	})
 }
 
+func FuzzNPZ(f *testing.F) {
+	content := npy("'<f4'", "False", "(3,)", make([]byte, 12))
+	f.Add(deflated(f, content, len(content)))
+	f.Fuzz(func(t *testing.T, archive []byte) {
+		arrays, _ := openNPZ(bytes.NewReader(archive), int64(len(archive)))
+		for _, array := range arrays {
+			require.Less(t, array.Shape.Size(), maxInflation*len(archive))
+			if err := Read(t.Context(), array.Reader(), make([]float32, array.Shape.Size())); err != nil {
+				require.ErrorContains(t, err, "cut short or damaged")
+			}
+		}
+	})
+}
+
 func FuzzJSON(f *testing.F) {
 	f.Add(`{"a": [[1, null], ["inf", 2e3]], "b": [[], []]}`)
 	f.Add(`[[[1]], [[2]]]`)
