@@ -86,6 +86,20 @@ func (t *Table) settleNumberedHeader(header string) error {
 	return nil
 }
 
+// checkRowNumbers stops at what R's write.table gives: numbered rows, under a header that is one name short.
+func (t *Table) checkRowNumbers(header string, delimiter rune) error {
+	if header == No || delimiter != ' ' && delimiter != '\t' || len(t.Header) == 0 || len(t.Header) != t.width()-1 {
+		return nil
+	}
+	for i, row := range t.Rows {
+		if row.first() != strconv.Itoa(i+1) {
+			return nil
+		}
+	}
+	return fmt.Errorf("line %d: column 1 has no name, and may only number the rows; remove it (in R, row.names = FALSE), or give --header no if it is data",
+		t.Rows[0].Line)
+}
+
 // countsUp reports whether there are cells, and they are consecutive integers.
 func countsUp(cells []string) bool {
 	if len(cells) == 0 {
@@ -118,7 +132,7 @@ func (t *Table) settleEmptyRows(meaning string) error {
 	kept := t.Rows[:0]
 	for _, row := range t.Rows[:end] {
 		if row.isEmpty() {
-			if meaning == Skip || len(row.Cells) == 0 && width > 1 {
+			if meaning == Skip || len(row.Cells) <= 1 && width > 1 {
 				continue
 			}
 			if meaning != Missing {

@@ -68,6 +68,9 @@ func Read(r io.Reader, dialect Dialect) (*Table, error) {
 	if err := t.checkWidths(delimiter); err != nil {
 		return nil, err
 	}
+	if err := t.checkRowNumbers(dialect.Header, delimiter); err != nil {
+		return nil, err
+	}
 	if err := t.settleDecimal(dialect, delimiter); err != nil {
 		return nil, err
 	}

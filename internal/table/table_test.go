@@ -100,6 +100,7 @@ func TestAmbiguityNamesTheFlagThatSettlesIt(t *testing.T) {
 		{"0,1\n2.0,3.5\n", "give --header yes or", Dialect{Header: Yes}, [][]float64{{2, 3.5}}},
 		{"0\n0.5\n", "--header no", Dialect{Header: No}, [][]float64{{0}, {0.5}}},
 		{"firm,2019,2020\nx,2.5,3.5\n", "--header", Dialect{Header: Yes}, [][]float64{{2.5, 3.5}}},
+		{"\"V1\"\n\"1\" 0.5\n\"2\" 1.5\n", "line 2: column 1 has no name, and may only number the rows", Dialect{Header: No}, [][]float64{{1, 0.5}, {2, 1.5}}},
 		{"1\n\n3\n\n", "line 2 is empty", Dialect{EmptyRows: Missing}, [][]float64{{1}, {gap}, {3}}},
 		{"y\n\n2\n\"\"\n", "line 2 is empty", Dialect{EmptyRows: Missing}, [][]float64{{gap}, {2}, {gap}}},
 		{"1.5,2\n,\n3,4\n", "--empty-rows", Dialect{EmptyRows: Missing}, [][]float64{{1.5, 2}, {gap, gap}, {3, 4}}},
@@ -110,6 +111,12 @@ func TestAmbiguityNamesTheFlagThatSettlesIt(t *testing.T) {
 		require.NoError(t, err, c.text)
 		assert.Equal(t, c.want, got, c.text)
 	}
+}
+
+func TestALineOfSpacesIsBlank(t *testing.T) {
+	got, err := matrix("1.5,2\n  \n3,4\n", Dialect{})
+	require.NoError(t, err)
+	assert.Equal(t, [][]float64{{1.5, 2}, {3, 4}}, got)
 }
 
 func TestALabelIsNotCutAtItsSpaces(t *testing.T) {
