@@ -30,7 +30,7 @@ type call[T engine.Float] struct {
 	out     map[string]*engine.Batch[T] // by the name of the result
 	status  *[]engine.Status
 	path    *engine.Path // nil if there is no choice
-	prepare func()       // if not nil, runs once for each chunk: the place to narrow wide operands into in
+	prepare func() error // if not nil, runs once for each chunk: the place to narrow wide operands into in, and to refuse values
 }
 
 func newCall[T engine.Float](p *problem, e *engine.Engine[T]) *call[T] {

@@ -57,7 +57,9 @@ func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], ou
 
 func (c *call[T]) solveChunk(ctx context.Context, run computation, first, count int, out *outcome) error {
 	if c.prepare != nil {
-		c.prepare()
+		if err := c.prepare(); err != nil {
+			return err
+		}
 	}
 	elapsed, err := medianTime(ctx, run, max(c.repeat, 1))
 	if err != nil {

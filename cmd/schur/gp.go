@@ -68,18 +68,15 @@ func regress[T engine.Float](c *call[T]) computation {
 	c.optionIf("--full-cov", gp.WithFullCov())
 	c.optionIf("--loo", gp.WithLeaveOneOut())
 
-	var refusal error
-	c.prepare = func() {
+	c.prepare = func() error {
 		narrowPoints(c)
 		lengthscales := c.in["lengthscale"].Data()
 		if i := slices.IndexFunc(lengthscales, func(l T) bool { return l <= 0 }); i >= 0 {
-			refusal = refuse("lengthscale holds %v; wanted positive numbers", lengthscales[i])
+			return refuse("lengthscale holds %v; wanted positive numbers", lengthscales[i])
 		}
+		return nil
 	}
 	return func(ctx context.Context) error {
-		if refusal != nil {
-			return refusal
-		}
 		prior := gp.Prior[T]{
 			Kernel: kernels[c.flag("kernel")], Lengthscale: c.in["lengthscale"], Variance: c.in["variance"], Mean: c.in["prior_mean"],
 			Inducing: c.in["inducing"], Approximation: approximations[c.flag("approx")],

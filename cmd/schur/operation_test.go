@@ -40,7 +40,7 @@ func probe[T engine.Float](c *call[T]) computation {
 	var shifted, observed engine.Batch[T]
 	c.out = map[string]*engine.Batch[T]{"shifted": &shifted, "observed": &observed}
 	c.status = new(make([]engine.Status, c.count))
-	c.prepare = func() {
+	c.prepare = func() error {
 		var values, counts []T
 		for member := range c.count {
 			var row []T
@@ -53,6 +53,7 @@ func probe[T engine.Float](c *call[T]) computation {
 			values = append(values, slices.Repeat(row, c.shape("K,K").Size())...)
 		}
 		shifted, observed = engine.Vectors(values, c.count, len(values)/c.count), engine.Scalars(counts)
+		return nil
 	}
 	return func(context.Context) error { return nil }
 }
