@@ -136,24 +136,27 @@ func TestMembersAreViews(t *testing.T) {
 	assert.Equal(t, []float32{1, 9, 2, 4}, engine.FromGonum[float32](mat.NewDense(2, 2, data).T()).Data())
 }
 
-// Each pivot of N loses only four digits here, but the losses multiply, and no right side shows it.
+// Each pivot of N loses only four digits here, but the losses multiply. The last row of U is all
+// but zero, so that a right side there shows no more of them than a zero one does.
 func TestWoodburyDeterminantSurvivesGradedNoise(t *testing.T) {
-	const n = 5
+	const n = 6
 	z, u := make([]float64, n), make([]float64, n*n)
 	for i := range n {
-		z[i], u[i*n+i] = math.Pow(1.3e-4, float64(n-i)), 0.7
-		if i+1 < n {
+		z[i], u[i*n+i] = math.Pow(1.3e-4, float64(n-1-i)), 0.7
+		if i+2 < n {
 			u[i*n+i+1] = 0.9
 		}
 	}
+	u[n*n-1] = 1e-12
 	e := open(t)
-	m, zeros := sum{ZDiag: engine.SharedVector(z), U: engine.SharedMatrix(u, n, n)}, engine.SharedVector(make([]float64, n))
+	m, y := sum{ZDiag: engine.SharedVector(z), U: engine.SharedMatrix(u, n, n)}, engine.Vectors(make([]float64, 2*n), 2, n)
+	y.At(1)[n-1] = 1
 
 	var dense, lowRank solution
 	var factor engine.WoodburyFactor[float64]
-	require.NoError(t, e.Woodbury(t.Context(), &dense, m, zeros, engine.WithPath(engine.Dense)))
-	require.NoError(t, e.Woodbury(t.Context(), &lowRank, m, zeros, engine.WithPath(engine.LowRank)))
+	require.NoError(t, e.Woodbury(t.Context(), &dense, m, y, engine.WithPath(engine.Dense)))
+	require.NoError(t, e.Woodbury(t.Context(), &lowRank, m, y, engine.WithPath(engine.LowRank)))
 	require.NoError(t, e.WoodburyFactor(t.Context(), &factor, m))
-	assert.InDelta(t, dense.LogDet.Data()[0], lowRank.LogDet.Data()[0], 1e-12)
+	assert.InDeltaSlice(t, dense.LogDet.Data(), lowRank.LogDet.Data(), 1e-12)
 	assert.InDelta(t, dense.LogDet.Data()[0], factor.LogDet.Data()[0], 1e-12)
 }

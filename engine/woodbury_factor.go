@@ -53,7 +53,6 @@ func (e *Engine[T]) WoodburyFactor(ctx context.Context, out *WoodburyFactor[T], 
 func keepDefinite(b *program.Builder) {
 	u := loadings(b).Whole()
 	m := lowrank.Definite(b.Matrix("z_diag"), lowrank.Columns(u))
-	m.GuardCore()
 	outputDeterminant(b, m)
 	b.Output("core", m.Core.L)
 	if b.Has("w") {

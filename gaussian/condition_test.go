@@ -195,3 +195,16 @@ func TestBadOperandsAreNamed(t *testing.T) {
 		assert.ErrorContains(t, err, message)
 	}
 }
+
+// No pivot of Z + UUᵀ loses three digits here, but the losses multiply. Z is negligible and U
+// bidiagonal, so that the density at the mean depends only on U's diagonal.
+func TestDensitySurvivesLossesThatMultiply(t *testing.T) {
+	const n = 6
+	u := fill(n, n, func(i, j int) float64 { return map[int]float64{0: 0.7, 1: 13.1}[i-j] })
+	x := normal{Mean: repeated(0, n), ZDiag: number(1e-40), U: engine.SharedFromGonum[float64](u)}
+	for _, path := range []engine.Path{engine.Dense, engine.LowRank} {
+		var out gaussian.Density[float64]
+		require.NoError(t, gaussian.LogPDF(t.Context(), open[float64](t), &out, x, x.Mean, engine.WithPath(path)))
+		assert.InDelta(t, -n*math.Log(2*math.Pi*0.7*0.7)/2, out.LogPDF.Data()[0], 1e-9, path)
+	}
+}

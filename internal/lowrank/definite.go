@@ -38,10 +38,19 @@ func (c Covariance) withGram(gram program.Symmetric) Covariance {
 	core := gram.PlusDiagonal(c.z.Builder().Const(1))
 	c.coreDiagonal = core.Diagonal().Clone()
 	c.Core = core.TryCholesky()
+	GuardInflation(c.Core.L, c.coreDiagonal)
 	return c.guarded()
 }
 
-// Factored is Definite for a caller who kept N's factor.
+// GuardInflation flags the member unless the determinant and the inverse of A = LLᵀ survive the
+// rounding of A, in n³/3 operations. They err by about ε·maxⱼ Aⱼⱼ·[A⁻¹]ⱼⱼ, which exceeds εκ where
+// losses multiply from one pivot to the next.
+func GuardInflation(l program.Triangular, diagonal program.Value) {
+	root := l.Inverse()
+	root.ColumnDots(root).T().Mul(diagonal).RequireAtMost(4*root.Builder().Tolerable(), program.Inaccurate)
+}
+
+// Factored is Definite for a caller who kept the factor of N that it made.
 func Factored(z program.Value, u Loadings, core program.Triangular) Covariance {
 	c := Covariance{z: z, precision: z.Reciprocal(), u: u, coreDiagonal: core.Squares()}
 	c.Core = program.CholeskyFactor{L: core, Loss: core.PivotLoss(c.coreDiagonal).Max(z.Builder().Const(1))}
@@ -92,19 +101,8 @@ func (c Covariance) Sensitivity(t program.Value) program.Value {
 	return t.Mul(c.coreDiagonal).ColumnDots(t).Mul(c.Core.Loss)
 }
 
-// inflationLimit is the greatest Nⱼⱼ·[N⁻¹]ⱼⱼ that is accepted, as a multiple of T.
-const inflationLimit = 4
-
-// GuardCore flags the member unless det N and N⁻¹ are accurate, in m³/3 operations. They err by
-// about ε·maxⱼ Nⱼⱼ·[N⁻¹]ⱼⱼ, which exceeds εκ where losses multiply from one pivot to the next.
-func (c Covariance) GuardCore() {
-	root := c.Core.L.Inverse()
-	root.ColumnDots(root).T().Mul(c.coreDiagonal).RequireAtMost(inflationLimit*c.z.Builder().Tolerable(), program.Inaccurate)
-}
-
 // Solve returns M⁻¹y. The subtraction y − Ut cancels where a zᵢ is tiny, so it flags
-// the member unless √κ·τ ≤ T·√(min z)·‖x‖ for each column. Through τ that guards det N too,
-// unless t is zero; then it takes Nⱼⱼ, which bounds what [Covariance.GuardCore] measures.
+// the member unless √κ·τ ≤ T·√(min z)·‖x‖ for each column.
 func (c Covariance) Solve(y program.Value) program.Value {
 	b, t := y.Builder(), c.Weights(y)
 	x := c.Residual(y, t).Mul(c.precision)
@@ -112,7 +110,7 @@ func (c Covariance) Solve(y program.Value) program.Value {
 	size := x.ColumnDots(x).Mul(c.least)
 	size = size.MulAdd(b.Const(0), size) // NaN if it overflowed
 	anyWeight := t.Abs().PerColumn(program.Sum)
-	loss := anyWeight.Select(c.Sensitivity(t).Div(size), c.coreDiagonal.Greatest().Scale(b.Tolerable()/inflationLimit))
+	loss := anyWeight.Select(c.Sensitivity(t).Div(size), anyWeight)
 	loss.RequireAtMost(b.Tolerable()*b.Tolerable(), program.Inaccurate)
 	return x
 }

@@ -55,7 +55,6 @@ func Assess(m lowrank.Covariance, t, z, y, count program.Value, limit float64) R
 	quadratic := residual.Mul(z.Reciprocal()).ColumnDots(residual).Add(t.ColumnDots(t))
 	cancellation := m.Sensitivity(t).Scale(b.Epsilon()).Div(quadratic.Add(b.Const(1)))
 	cancellation.Max(m.Core.Loss).RequireAtMost(limit, program.Inaccurate)
-	m.GuardCore()
 
 	logDetZ := z.SumLog()
 	if z.Height() == 1 {
