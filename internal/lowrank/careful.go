@@ -35,7 +35,7 @@ func CarefulGeneral(z, u, p program.Value) Bordered {
 	columns := ColumnScales(u)
 	u, p = u.Div(columns), p.Mul(columns)
 	for range orthogonalisingPasses {
-		l := skew(u)
+		l := skew(program.SymmetricProduct(u.T(), u), u.Height())
 		u, p = l.LowerTriangle().Solve(u.T()).T(), p.Times(l)
 	}
 	n := u.Height()
@@ -51,17 +51,17 @@ const (
 	shiftPerColumn        = 16
 )
 
-// skew returns the lower triangular L with LLᵀ = UᵀU + shift·I. U = QLᵀ holds for any L, so the
-// shift costs no accuracy. A small one orthogonalises best, but the rounding errors of
-// long sums can outweigh it; a member for which they do takes one that bounds them.
-func skew(u program.Value) program.Value {
-	b, gram := u.Builder(), program.SymmetricProduct(u.T(), u)
+// skew takes UᵀU, summed over n rows, and returns the lower triangular L with LLᵀ = UᵀU + shift·I.
+// U = QLᵀ holds for any L, so the shift costs no accuracy. A small one orthogonalises best, but the
+// rounding errors of long sums can outweigh it; a member for which they do takes one that bounds them.
+func skew(gram program.Symmetric, n int) program.Value {
+	b := gram.Lower().Builder()
 	size := gram.Diagonal().Greatest().Max(b.Const(1))
-	roundings := float64(u.Height())
+	roundings := float64(n)
 	if b.Element == program.Float32 {
 		roundings = 512 + roundings/256 // a Product splits long sums
 	}
-	perRounding := float64(u.Width()) * b.Epsilon()
+	perRounding := float64(gram.Order()) * b.Epsilon()
 	small, safe := shiftPerColumn*perRounding, (shiftPerColumn+roundings)*perRounding
 
 	best, sure := gram.PlusDiagonal(size.Scale(small)).TryCholesky(), gram.PlusDiagonal(size.Scale(safe)).TryCholesky()

@@ -1,0 +1,3 @@
+package lowrank
+
+var Skew = skew
