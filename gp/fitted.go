@@ -16,6 +16,10 @@ import (
 // A Fitted is a process conditioned on data. It holds copies of all that it needs: n² numbers
 // for each member, or 2m² with inducing points. A member that failed keeps its status in
 // whatever is computed from it.
+//
+// Its memory is never written again, so that goroutines may share it, and a copy outlives the
+// next fit; but copies on a device are all released when one is closed or replaced. A call that
+// returns any error other than an [*engine.BatchError] leaves its destination as it was.
 type Fitted[T engine.Float] struct {
 	Summary[T]
 	Status []engine.Status
@@ -23,11 +27,10 @@ type Fitted[T engine.Float] struct {
 	family                           family
 	lengthscale, variance, priorMean engine.Batch[T]
 	points, seen, l, weights, c, d   engine.Batch[T] // as in a belief
-	basis                            basis[T]
 }
 
 // Close releases whatever lives on a device.
-func (f *Fitted[T]) Close() error { return operand.Close(append(f.outputs(), f.basis.outputs()...)) }
+func (f *Fitted[T]) Close() error { return operand.Close(f.outputs()) }
 
 func (f *Fitted[T]) outputs() []run.Output[T] {
 	return f.Summary.outputs(
@@ -84,16 +87,20 @@ func (f family) recall(b *program.Builder) belief {
 	return kept
 }
 
-// settled records the outcome of a call that wrote f.
-func (f *Fitted[T]) settled(family family, err error) error {
+// replace takes over next, if the call that wrote it and returned err was completed.
+func (f *Fitted[T]) replace(next *Fitted[T], err error) error {
 	if completed(err) {
-		f.family = family
-		return err
+		*f, *next = *next, *f
 	}
-	// Whatever was half written must not pass for a fit.
-	closing := f.l.Close()
-	f.l = engine.Batch[T]{}
-	return errors.Join(err, closing)
+	return closing(err, next.outputs())
+}
+
+// closing releases the outputs, and returns err itself unless that fails too.
+func closing[T engine.Float](err error, outputs []run.Output[T]) error {
+	if failure := operand.Close(outputs); failure != nil {
+		return errors.Join(err, failure)
+	}
+	return err
 }
 
 // Fit conditions the prior on the data, in n³/3 operations, or 3nm² with inducing points.
@@ -103,14 +110,15 @@ func Fit[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	if out == nil {
 		return operand.ErrNoResult
 	}
-	call := run.Call[T]{Name: "gp-fit", Outputs: out.outputs(), Status: &out.Status, Settings: run.Apply(options)}
-	return out.settled(family{prior.Kernel, prior.Approximation}, prior.learn(ctx, e, call, data, &out.basis, belief.keep))
+	next, workspace := &Fitted[T]{family: family{prior.Kernel, prior.Approximation}}, &basis[T]{}
+	call := run.Call[T]{Name: "gp-fit", Outputs: next.outputs(), Status: &next.Status, Settings: run.Apply(options)}
+	err := prior.learn(ctx, e, call, data, workspace, belief.keep)
+	return closing(out.replace(next, err), workspace.outputs())
 }
 
 // Add conditions on more data without factoring again: O(n²) operations for one point, or O(m²)
 // with inducing points. An exact fit's jitter is added to their noise too. The destination
-// may be the fit itself, which is then lost if the call is cancelled, and lost for any member
-// that fails.
+// may be the fit itself; a member that fails is then lost.
 func Add[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T], fit Fitted[T], data Data[T]) error {
 	call, err := fit.call("gp-add", data.inputs()...)
 	if err != nil {
@@ -119,11 +127,9 @@ func Add[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	if out == nil {
 		return operand.ErrNoResult
 	}
-	if _, err := run.Measure(call.Inputs); err != nil {
-		return err
-	}
-	call.Outputs, call.Status = out.outputs(), &out.Status
-	return out.settled(fit.family, gaps.Call[T]{Call: call, Routes: gaps.Methods(fit.family.add), Owned: perPoint}.Run(ctx, operand.Runner(e)))
+	next := &Fitted[T]{family: fit.family}
+	call.Outputs, call.Status = next.outputs(), &next.Status
+	return out.replace(next, gaps.Call[T]{Call: call, Routes: gaps.Methods(fit.family.add), Owned: perPoint}.Run(ctx, operand.Runner(e)))
 }
 
 func (f family) add(b *program.Builder, kind gaps.Kind, _ run.Rung) {

@@ -206,13 +206,12 @@ func TestEachBadMemberGetsItsReason(t *testing.T) {
 
 func TestBadOperandsAreNamed(t *testing.T) {
 	ctx, e, p, out := t.Context(), open(t), newProblem(1, 4), new(prediction)
-	var fit, spoilt gp.Fitted[float64]
+	var fit gp.Fitted[float64]
 	require.NoError(t, gp.Fit(ctx, e, &fit, p.prior, p.data))
-	require.NoError(t, gp.Fit(ctx, e, &spoilt, p.prior, p.data))
 	for message, err := range map[string]error{
 		"no kernel 9":             gp.Regress(ctx, e, out, gp.Prior[float64]{Kernel: 9}, p.data, p.test),
 		"no approximation 9":      gp.Regress(ctx, e, out, gp.Prior[float64]{Approximation: 9}, p.data, p.test),
-		"x is missing":            gp.Fit(ctx, e, &spoilt, p.prior, gp.Data[float64]{}),
+		"x is missing":            gp.Fit(ctx, e, &fit, p.prior, gp.Data[float64]{}),
 		"has not been fitted":     gp.Predict(ctx, e, out, gp.Fitted[float64]{}, p.test),
 		"x_test has 1 columns":    gp.Predict(ctx, e, out, fit, vector(1, 2)),
 		"destination is nil":      gp.Add(ctx, e, nil, fit, p.data),
@@ -221,5 +220,6 @@ func TestBadOperandsAreNamed(t *testing.T) {
 		assert.ErrorIs(t, err, engine.ErrOperand, message)
 		assert.ErrorContains(t, err, message)
 	}
-	assert.ErrorContains(t, gp.Predict(ctx, e, out, spoilt, p.test), "has not been fitted")
+	require.NoError(t, gp.Predict(ctx, e, out, fit, p.test), "a refused call leaves the fit as it was")
+	requireNear(t, p.regress(t, e).Mean, out.Mean, 1e-11)
 }
