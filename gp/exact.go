@@ -1,8 +1,6 @@
 package gp
 
 import (
-	"math"
-
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
@@ -64,25 +62,4 @@ func (f belief) extended(r readings) belief {
 func (f belief) counting(logDensity, count program.Value) belief {
 	f.logEvidence, f.count = f.logEvidence.Add(f.restoredDensity(logDensity, count)), f.count.Add(count)
 	return f
-}
-
-// leftOut holds, for each reading, its error when predicted from the others, and that error's variance.
-type leftOut struct{ errors, variances program.Value }
-
-// leaveOneOut takes K + noise = LLᵀ and w = L⁻¹y. With P = (LLᵀ)⁻¹, the variances are 1/Pᵢᵢ and
-// the errors [Py]ᵢ/Pᵢᵢ.
-func leaveOneOut(l program.Triangular, w program.Value) leftOut {
-	root := l.Inverse()
-	variances := root.ColumnDots(root).T().Reciprocal()
-	return leftOut{root.T().Times(w).Mul(variances), variances}
-}
-
-func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {
-	b := p.unit.Builder()
-	write := func(name string, v program.Value) {
-		mask.Keep(v).RequireFinite()
-		b.OutputUnchecked(name, mask.Choose(v, b.Const(math.NaN())))
-	}
-	write("loo_mean", b.Matrix("y").Sub(out.errors.Mul(p.deviation)))
-	write("loo_variance", out.variances.Mul(p.unit))
 }

@@ -1,6 +1,7 @@
 package gp_test
 
 import (
+	"context"
 	"math"
 	"runtime"
 	"slices"
@@ -62,6 +63,27 @@ func TestAFailedFitKeepsItsStatusAndAJitteredOneItsJitter(t *testing.T) {
 	require.Error(t, gp.Add(ctx, e, &fit, fit, gp.Data[float64]{X: number(0), Y: number(1), Noise: number(0)}))
 	assert.Equal(t, []engine.Status{engine.NotPositiveDefinite, engine.Solved}, fit.Status)
 	assert.InEpsilon(t, 4e-12, fit.Jitter.Data()[1], 1e-9)
+}
+
+func TestAFitIsAValue(t *testing.T) {
+	e := open(t)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	forAll(t, func(t *rapid.T, p problem) {
+		ctx, p := t.Context(), p.perhapsSparse()
+		var fit gp.Fitted[float64]
+		require.NoError(t, gp.Fit(ctx, e, &fit, p.prior, p.data))
+
+		spoiled, refitted, other := fit, fit, newProblem(p.Uint64(), len(p.data.Y.Data()))
+		require.Error(t, gp.Add(ctx, e, &spoiled, spoiled, gp.Data[float64]{X: p.test, Y: vector(1, 2, 3), Noise: number(-1)}))
+		require.Equal(t, []engine.Status{engine.Solved}, fit.Status)
+		require.NoError(t, gp.Fit(ctx, e, &refitted, other.prior, other.data))
+		require.ErrorIs(t, gp.Add(cancelled, e, &fit, fit, p.data), context.Canceled)
+
+		var got prediction
+		require.NoError(t, gp.Predict(ctx, e, &got, fit, p.test))
+		requireNear(t, p.regress(t, e).Mean, got.Mean, 1e-11)
+	})
 }
 
 func TestScoresFollowFromThePrediction(t *testing.T) {
@@ -141,6 +163,20 @@ func TestManyTestPointsNeedLittleMemory(t *testing.T) {
 	}
 }
 
+// An exact reading at an inducing point fixes the process there, so leaving out any other one
+// predicts that value. The n×n inverse would take 3 GB.
+func TestLeavingOutAmongExactReadingsNeedsLittleMemory(t *testing.T) {
+	const n = 20_000
+	e, y, noise := open(t), slices.Repeat([]float64{1}, n), slices.Repeat([]float64{n - 1}, n)
+	y[7], noise[7] = 5, 0
+	p := problem{prior: gp.Prior[float64]{Lengthscale: number(1), Variance: number(1), Inducing: number(0), Approximation: gp.DTC}, test: number(0)}
+	p.data = gp.Data[float64]{X: vector(make([]float64, n)...), Y: vector(y...), Noise: vector(noise...)}
+	var got prediction
+	assert.Less(t, allocated(func() { got = p.regress(t, e, gp.WithLeaveOneOut()) }), 1000*n)
+	assert.InDeltaSlice(t, []float64{5, 0.5, 5}, got.LOOMean.Data()[6:9], 1e-10)
+	assert.InDeltaSlice(t, []float64{n - 1, 0.5, n - 1}, got.LOOVariance.Data()[6:9], 1e-10)
+}
+
 // Repeating every reading 1,000 times equals dividing the noise by that.
 func TestManyReadingsNeedLittleMemory(t *testing.T) {
 	const n, m, copies = 100, 64, 1000
@@ -154,4 +190,9 @@ func TestManyReadingsNeedLittleMemory(t *testing.T) {
 	assert.Less(t, allocated(func() { got = p.regress(t, e) }), 8*n*copies*m*3/4)
 	requireNear(t, want.Mean, got.Mean, 1e-9)
 	requireNear(t, want.Variance, got.Variance, 1e-9)
+
+	// Members that share their points share one n×m matrix.
+	p.data.Y = engine.Vectors(slices.Repeat(p.data.Y.Data(), 2), 2, n*copies)
+	assert.Less(t, allocated(func() { got = p.regress(t, e) }), 8*n*copies*m*2)
+	assert.InDeltaSlice(t, want.Mean.Data(), got.Mean.At(1), 1e-9)
 }

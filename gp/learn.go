@@ -48,9 +48,15 @@ func (p Prior[T]) learn(ctx context.Context, e *engine.Engine[T], call run.Call[
 		}
 		call.Inputs = append(call.Inputs, operand.In("basis", "m,m", run.Triangle, basis.l), operand.In("basis_jitter", "", run.Required, basis.jitter))
 		call.Inherited, call.Settings.Jitter = basis.status, false
-		methods = family.sparsely(call.Settings.LeaveOneOut, finish)
+		methods = family.sparsely(call.Settings.LeaveOneOut, p.sharesFeatures(data), finish)
 	}
 	return gaps.Call[T]{Call: call, Routes: gaps.Methods(methods...), Owned: perPoint}.Run(ctx, operand.Runner(e))
+}
+
+// sharesFeatures reports whether members with readings of their own have U = K_fu L⁻ᵀ in common.
+func (p Prior[T]) sharesFeatures(data Data[T]) bool {
+	return data.X.IsShared() && p.Inducing.IsShared() && p.Lengthscale.IsShared() && p.Variance.IsShared() &&
+		(!data.Y.IsShared() || !data.Noise.IsShared())
 }
 
 // completed reports whether a call that returned err has written its results.
@@ -71,11 +77,14 @@ func (f family) exactly(leavingOut bool, finish func(belief)) gaps.Method {
 	}
 }
 
-func (f family) sparsely(leavingOut bool, finish func(belief)) []gaps.Method {
+func (f family) sparsely(leavingOut, sharedFeatures bool, finish func(belief)) []gaps.Method {
 	method := func(fit func(sparse) belief, leaveOut func(sparse, posterior.Factored) leftOut) gaps.Method {
 		return func(b *program.Builder, kind gaps.Kind, _ run.Rung) {
 			p := readProcess(b, f.kernel)
 			s := newSparse(p.inducedPrior(), p.read(b.Matrix("noise"), kind.Mask(b)), f.approximation)
+			if sharedFeatures && kind != gaps.Own {
+				s.u = s.u.Held(b) // or each pass over the data would keep a copy for the members
+			}
 			post := fit(s)
 			post.outputEvidence()
 			b.Output("jitter", b.Matrix("basis_jitter").Mul(b.Matrix("variance")))
@@ -85,11 +94,7 @@ func (f family) sparsely(leavingOut bool, finish func(belief)) []gaps.Method {
 			}
 		}
 	}
-	methods := []gaps.Method{method(sparse.byWoodbury, sparse.byLeverage), method(sparse.oneByOne, sparse.byLeverage)}
-	if leavingOut {
-		methods = append(methods, method(sparse.oneByOne, sparse.byDenseInverse))
-	}
-	return methods
+	return []gaps.Method{method(sparse.byWoodbury, sparse.byLeverage), method(sparse.oneByOne, sparse.bySettingAside)}
 }
 
 // A basis is the Cholesky factor of the inducing points' correlations. It is a call of its

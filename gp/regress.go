@@ -34,7 +34,7 @@ func testPoints[T engine.Float](x engine.Batch[T]) run.Input[T] {
 // Regress conditions the prior on the data, and predicts at the t×d points xTest. That takes
 // n³/3 + n²t operations, or 3nm² + 3m²t with inducing points. Members that share everything
 // but Y and have the same gaps share one factorization, and one n×t matrix (with inducing
-// points, two of n×m); [Fit] and [Predict] never hold an n×t one.
+// points, also one of n×m); [Fit] and [Predict] never hold an n×t one.
 //
 // It heeds [WithFullCov], [WithLeaveOneOut] and [engine.WithJitter].
 func Regress[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], prior Prior[T], data Data[T], xTest engine.Batch[T], options ...engine.Option) error {

@@ -1,7 +1,6 @@
 package gp
 
 import (
-	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/lowrank"
 	"github.com/schur/schur/internal/posterior"
@@ -33,11 +32,16 @@ func newSparse(prior belief, r readings, approximation Approximation) sparse {
 	b, n := r.y.Builder(), r.y.Height()
 	r.noise = r.noise.Repeated(n, 1)
 	u := lowrank.Computed(n, prior.points.Height(), func(rows program.Span) program.Value {
-		x := r.mask.Rows(rows).Keep(r.x.Rows(rows))
-		x.RequireFinite()
-		return r.mask.Rows(rows).Keep(prior.features(x).T())
+		return prior.loadings(r.x.Rows(rows), r.mask.Rows(rows))
 	})
 	return sparse{prior, r, approximation, u, b.Blank(n, 1), b.Blank(n, 1)}
+}
+
+// loadings returns the rows of U for the points x, with zeros at the gaps.
+func (f belief) loadings(x program.Value, mask gaps.Mask) program.Value {
+	x = mask.Keep(x)
+	x.RequireFinite()
+	return mask.Keep(f.features(x).T())
 }
 
 // sweep is the first pass over the data. It gives body each panel of U, with its noise.
@@ -88,34 +92,4 @@ func (s sparse) oneByOne() belief {
 		logDensity.Set(logDensity.Add(weights.Observe(r, s.mask.Rows(rows).Count(), nil)))
 	})
 	return s.believing(weights, logDensity)
-}
-
-// byLeverage leaves each reading out by dividing its residual and its noise by 1 − uᵀΣu/z.
-// It flags a member for which that difference cancels.
-func (s sparse) byLeverage(weights posterior.Factored) leftOut {
-	b := s.y.Builder()
-	out := leftOut{b.Blank(s.u.N, 1), b.Blank(s.u.N, 1)}
-	s.u.Panels(b, func(rows program.Span, u program.Value) {
-		z := s.z.Rows(rows)
-		rest := b.Const(1).Sub(u.Times(weights.C).Square().Times(weights.D).Div(z))
-		rest.Neg().RequireAtMost(-1/b.Tolerable(), engine.Inaccurate)
-		out.errors.Rows(rows).Set(s.y.Rows(rows).MinusProduct(u, weights.Mean).Div(rest))
-		out.variances.Rows(rows).Set(z.Div(rest))
-	})
-	return s.withLost(out)
-}
-
-// byDenseInverse is the last resort for leaving out: it does form Q + Z.
-func (s sparse) byDenseInverse(posterior.Factored) leftOut {
-	u := s.u.Whole()
-	l := program.SymmetricProduct(u, u.T()).PlusDiagonal(s.z).Cholesky().L
-	return s.withLost(leaveOneOut(l, l.Solve(s.y)))
-}
-
-// withLost gives a point that is left out the exact prior, as a test point has.
-func (s sparse) withLost(out leftOut) leftOut {
-	if s.approximation != FITC {
-		out.variances = out.variances.Add(s.lost)
-	}
-	return out
 }

@@ -31,6 +31,16 @@ func Computed(n, m int, rows func(program.Span) program.Value) Loadings {
 	return l
 }
 
+// Held returns the same loadings, made once and kept.
+func (l Loadings) Held(b *program.Builder) Loadings {
+	if l.N <= l.panelRows() {
+		return l
+	}
+	u := b.Blank(l.N, l.M)
+	l.Panels(b, func(rows program.Span, panel program.Value) { u.Rows(rows).Set(panel) })
+	return Columns(u)
+}
+
 // Whole returns all the rows.
 func (l Loadings) Whole() program.Value { return l.Rows(program.Range(0, l.N)) }
 

@@ -1,0 +1,75 @@
+package gp
+
+import (
+	"math"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/gaps"
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+)
+
+// leftOut holds, for each reading, its error when predicted from the others, and that error's variance.
+type leftOut struct{ errors, variances program.Value }
+
+// leaveOneOut takes K + noise = LLᵀ and w = L⁻¹y. With P = (LLᵀ)⁻¹, the variances are 1/Pᵢᵢ and
+// the errors [Py]ᵢ/Pᵢᵢ.
+func leaveOneOut(l program.Triangular, w program.Value) leftOut {
+	root := l.Inverse()
+	variances := root.ColumnDots(root).T().Reciprocal()
+	return leftOut{root.T().Times(w).Mul(variances), variances}
+}
+
+func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {
+	b := p.unit.Builder()
+	write := func(name string, v program.Value) {
+		mask.Keep(v).RequireFinite()
+		b.OutputUnchecked(name, mask.Choose(v, b.Const(math.NaN())))
+	}
+	write("loo_mean", b.Matrix("y").Sub(out.errors.Mul(p.deviation)))
+	write("loo_variance", out.variances.Mul(p.unit))
+}
+
+// dividedByRest leaves each reading out by dividing its residual and its noise by the rest that
+// its leverage leaves, 1 − uᵀΣu/z. It returns that too, which is 0 for a reading without noise.
+func (s sparse) dividedByRest(weights posterior.Factored) (leftOut, program.Value) {
+	b := s.y.Builder()
+	residuals, rest := b.Blank(s.u.N, 1), b.Blank(s.u.N, 1)
+	s.u.Panels(b, func(rows program.Span, u program.Value) {
+		z := s.z.Rows(rows)
+		rest.Rows(rows).Set(z.Select(b.Const(1).Sub(u.Times(weights.C).Square().Times(weights.D).Div(z)), z))
+		residuals.Rows(rows).Set(s.y.Rows(rows).MinusProduct(u, weights.Mean))
+	})
+	return leftOut{residuals.Div(rest), s.z.Div(rest)}, rest
+}
+
+// byLeverage flags a member for which a rest cancels.
+func (s sparse) byLeverage(weights posterior.Factored) leftOut {
+	out, rest := s.dividedByRest(weights)
+	rest.Neg().RequireAtMost(-1/rest.Builder().Tolerable(), engine.Inaccurate)
+	return s.withLost(out)
+}
+
+// bySettingAside accepts any noise. The leverages add up to at most m, so all but the m greatest
+// leave a rest of at least 1/(m + 1). Those m are set aside: given the other readings, they are
+// normal with the covariance UΣUᵀ + Z, and are left out of that as in exact regression.
+func (s sparse) bySettingAside(weights posterior.Factored) leftOut {
+	out, rest := s.dividedByRest(weights)
+	aside := rest.Smallest(min(s.u.N, s.u.M))
+	others := gaps.Where(s.mask.Seen().Scattered(aside, s.y.Builder().Const(0)))
+	given := newSparse(s.prior, readings{s.x, others.Keep(s.y), others.Noise(s.noise), others}, s.approximation).oneByOne().weights
+
+	u := s.prior.loadings(s.x.Gather(aside), gaps.Where(s.mask.Seen().Gather(aside)))
+	doubted := u.Times(given.C)
+	l := program.SymmetricProduct(doubted, doubted.T(), given.D).PlusDiagonal(s.z.Gather(aside)).Cholesky().L
+	few := leaveOneOut(l, l.Solve(s.y.Gather(aside).MinusProduct(u, given.Mean)))
+	return s.withLost(leftOut{out.errors.Scattered(aside, few.errors), out.variances.Scattered(aside, few.variances)})
+}
+
+// withLost gives a point that is left out the exact prior, as a test point has.
+func (s sparse) withLost(out leftOut) leftOut {
+	if s.approximation != FITC {
+		out.variances = out.variances.Add(s.lost)
+	}
+	return out
+}
