@@ -84,14 +84,12 @@ func factorLogPDF(logDensity func(factors) program.Value) gaps.Method {
 	}
 }
 
-// dense forms the sum, which rounds a tiny Z away; the guards show when.
+// dense forms the sum, which rounds a tiny Z away; the loss shows when.
 func (f factors) dense() program.Value {
 	z := f.mask.Noise(f.z)
 	posterior.RequireVariances(z)
-	sum := program.SymmetricProduct(f.u, f.u.T()).PlusDiagonal(z)
-	cov := sum.TryCholesky()
+	cov := lowrank.CholeskyOfSum(program.SymmetricProduct(f.u, f.u.T()).PlusDiagonal(z))
 	cov.Loss.RequireAtMost(updateLimit(z.Builder()), engine.Inaccurate)
-	lowrank.GuardInflation(cov.L, sum.Diagonal())
 	_, logDensity := posterior.Whitened(cov, f.residual, f.mask.Count())
 	return logDensity
 }

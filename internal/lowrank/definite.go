@@ -37,17 +37,18 @@ func Summed(z program.Value, u Loadings, gram program.Symmetric) Covariance {
 func (c Covariance) withGram(gram program.Symmetric) Covariance {
 	core := gram.PlusDiagonal(c.z.Builder().Const(1))
 	c.coreDiagonal = core.Diagonal().Clone()
-	c.Core = core.TryCholesky()
-	GuardInflation(c.Core.L, c.coreDiagonal)
+	c.Core = CholeskyOfSum(core)
 	return c.guarded()
 }
 
-// GuardInflation flags the member unless the determinant and the inverse of A = LLᵀ survive the
-// rounding of A, in n³/3 operations. They err by about ε·maxⱼ Aⱼⱼ·[A⁻¹]ⱼⱼ, which exceeds εκ where
-// losses multiply from one pivot to the next.
-func GuardInflation(l program.Triangular, diagonal program.Value) {
-	root := l.Inverse()
-	root.ColumnDots(root).T().Mul(diagonal).RequireAtMost(4*root.Builder().Tolerable(), program.Inaccurate)
+// CholeskyOfSum factors an A that was itself rounded, in 2n³/3 operations, and checks nothing. Its
+// determinant and inverse err by about ε·maxⱼ Aⱼⱼ·[A⁻¹]ⱼⱼ, which exceeds εκ where losses multiply
+// from one pivot to the next. So the loss is at least a quarter of that maximum.
+func CholeskyOfSum(a program.Symmetric) program.CholeskyFactor {
+	diagonal, f := a.Diagonal().Clone(), a.TryCholesky()
+	root := f.L.Inverse()
+	f.Loss = f.Loss.Max(root.ColumnDots(root).T().Mul(diagonal).Greatest().Scale(0.25))
+	return f
 }
 
 // Factored is Definite for a caller who kept the factor of N that it made.
