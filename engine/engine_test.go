@@ -160,3 +160,16 @@ func TestWoodburyDeterminantSurvivesGradedNoise(t *testing.T) {
 	assert.InDeltaSlice(t, dense.LogDet.Data(), lowRank.LogDet.Data(), 1e-12)
 	assert.InDelta(t, dense.LogDet.Data()[0], factor.LogDet.Data()[0], 1e-12)
 }
+
+// Z = 11ᵀ + δI + aaᵀ is all but singular in one direction. The columns of U, like a, add up to zero
+// as a graph's edges do, so that neither a constant right side nor a zero one excites it.
+func TestWoodburyDeterminantSurvivesABalancedSingularZ(t *testing.T) {
+	const delta = 1e-13
+	z := []float64{2 + delta, 0, 1, 0, 2 + delta, 1, 1, 1, 1 + delta}
+	m := sum{Z: engine.SharedMatrix(z, 3, 3), U: engine.SharedMatrix([]float64{0.75, 0, 0, 1.25, -0.75, -1.25}, 3, 2)}
+	e, y := open(t), engine.Vectors([]float64{0, 0, 0, 1, 1, 1}, 2, 3)
+	var dense, lowRank solution
+	require.NoError(t, e.Woodbury(t.Context(), &dense, m, y, engine.WithPath(engine.Dense)))
+	require.NoError(t, e.Woodbury(t.Context(), &lowRank, m, y, engine.WithPath(engine.LowRank)))
+	assert.InDeltaSlice(t, dense.LogDet.Data(), lowRank.LogDet.Data(), 1e-12)
+}

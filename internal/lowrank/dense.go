@@ -12,11 +12,16 @@ type Corrected struct {
 
 // OverDense factors M in O(n²m) operations beyond those for Z.
 func OverDense(z, u, p program.Value) Corrected {
-	f := Corrected{z: z, u: u, p: p, base: z.LU()}
+	b, f := z.Builder(), Corrected{z: z, u: u, p: p, base: z.LU()}
 	f.zInverseU = f.base.Solve(u)
-	f.core = z.Builder().Identity(u.Width()).LUPlusProduct(p.T(), f.zInverseU)
-	// The determinant needs a guard even when the caller's right side is zero.
-	f.Solve(z.Builder().Const(1).Repeated(z.Height(), 1))
+	identity := b.Identity(u.Width())
+	terms := identity.PlusProduct(p.Abs().T(), f.zInverseU.Abs())
+	f.core = identity.PlusProduct(p.T(), f.zInverseU).LUOfSum(terms)
+
+	// The determinant needs guards whatever the caller's right side is. Forming N costs it about
+	// ε·tr(terms·|N⁻¹|), and a probe shows what the solves with Z cost it.
+	terms.RowDots(f.core.Solve(identity).T().Abs()).RequireAtMost(b.Tolerable(), program.Inaccurate)
+	f.Solve(b.Const(1).Repeated(z.Height(), 1))
 	return f
 }
 
