@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"unsafe"
@@ -79,6 +80,8 @@ const (
 	opsPerLine = 8
 	// overrun is how many entries beyond the end of a list a kernel may touch.
 	overrun = 8
+	// idle is the wait of an empty list, which spares the kernels the branch.
+	idle = math.MaxInt
 )
 
 // Restart empties the list for a round like the last, whose length sets the pace.
@@ -87,7 +90,7 @@ func (p *Prefetcher) Restart() {
 		ops := p.Next/Burst*p.Interval - p.Wait
 		p.Interval = ops * Burst / p.End * 7 / 8 // a little early, for the last line to arrive
 	}
-	p.Next, p.End, p.Wait, p.Interval = 0, 0, 0, max(p.Interval, Burst*opsPerLine)
+	p.Next, p.End, p.Wait, p.Interval = 0, 0, idle, max(p.Interval, Burst*opsPerLine)
 }
 
 // Add lists lines at the given offsets from base, plus shift. They need not be valid addresses.
@@ -96,5 +99,5 @@ func (p *Prefetcher) Add(set *Set, base unsafe.Pointer, shift int, lines []int32
 		p.List = append(p.List, make([]uintptr, need-len(p.List))...)
 	}
 	set.Foresee(&p.List[p.End], uintptr(base)+uintptr(shift), &lines[0], len(lines))
-	p.End += len(lines)
+	p.End, p.Wait = p.End+len(lines), 0
 }

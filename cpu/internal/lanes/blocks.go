@@ -135,10 +135,9 @@ func (c *compiler[T]) distance(part program.Part, out, a, b, scale grid) {
 // cholesky factors row block by row block, from the top: each block is solved against the
 // factor above it, and the last is factored. It returns the reciprocals of the diagonal.
 func (c *compiler[T]) cholesky(l, loss grid) grid {
-	edge := c.set.Rows[abi.Vector]
 	p := contraction{c: l, a: l, b: l, d: c.scratch(1, l.rows)}
-	for i, rows := range abi.Pieces(l.rows, edge) {
-		for j, cols := range abi.Pieces(i, edge) {
+	for i, rows := range abi.Pieces(l.rows, c.set.Rows[abi.Vector]) {
+		for j, cols := range abi.Pieces(i, c.set.Cols[abi.Vector]) {
 			c.block(c.set.Solve[abi.Vector][rows-1][cols-1], &p, c.groups, i, j, j, j)
 		}
 		diagonal := contraction{c: l, a: l, b: loss.repeated(l), d: p.d, keep: i > 0}

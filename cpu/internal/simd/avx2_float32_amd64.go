@@ -8,7 +8,7 @@ import "github.com/schur/schur/cpu/internal/abi"
 
 var avx2Float32 = abi.Set{
 	Lanes: 8,
-	Rows:  [2]int{3, 3},
+	Rows:  [2]int{4, 3},
 	Cols:  [2]int{3, 4},
 	Product: abi.Blocks{
 		0: {
@@ -26,6 +26,11 @@ var avx2Float32 = abi.Set{
 				0: avx2Float32ProductV3x1,
 				1: avx2Float32ProductV3x2,
 				2: avx2Float32ProductV3x3,
+			},
+			3: {
+				0: avx2Float32ProductV4x1,
+				1: avx2Float32ProductV4x2,
+				2: avx2Float32ProductV4x3,
 			},
 		},
 		1: {
@@ -66,6 +71,11 @@ var avx2Float32 = abi.Set{
 				1: avx2Float32SolveV3x2,
 				2: avx2Float32SolveV3x3,
 			},
+			3: {
+				0: avx2Float32SolveV4x1,
+				1: avx2Float32SolveV4x2,
+				2: avx2Float32SolveV4x3,
+			},
 		},
 		1: {
 			0: {
@@ -105,6 +115,11 @@ var avx2Float32 = abi.Set{
 				1: avx2Float32WeightedV3x2,
 				2: avx2Float32WeightedV3x3,
 			},
+			3: {
+				0: avx2Float32WeightedV4x1,
+				1: avx2Float32WeightedV4x2,
+				2: avx2Float32WeightedV4x3,
+			},
 		},
 		1: {
 			0: {
@@ -141,6 +156,10 @@ var avx2Float32 = abi.Set{
 				0: avx2Float32DistanceV3x1,
 				1: avx2Float32DistanceV3x2,
 			},
+			3: {
+				0: avx2Float32DistanceV4x1,
+				1: avx2Float32DistanceV4x2,
+			},
 		},
 		1: {
 			0: {
@@ -161,16 +180,19 @@ var avx2Float32 = abi.Set{
 		0: avx2Float32LowerProduct1,
 		1: avx2Float32LowerProduct2,
 		2: avx2Float32LowerProduct3,
+		3: avx2Float32LowerProduct4,
 	},
 	LowerWeighted: [4]abi.Kernel{
 		0: avx2Float32LowerWeighted1,
 		1: avx2Float32LowerWeighted2,
 		2: avx2Float32LowerWeighted3,
+		3: avx2Float32LowerWeighted4,
 	},
 	Factor: [4]abi.Kernel{
 		0: avx2Float32Factor1,
 		1: avx2Float32Factor2,
 		2: avx2Float32Factor3,
+		3: avx2Float32Factor4,
 	},
 	Copy: [8]abi.Kernel{
 		0: avx2Float32CopyV,
@@ -440,6 +462,39 @@ func avx2Float32SolveV3x3(args *abi.Args, frame *abi.Frame)
 func avx2Float32WeightedV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float32ProductV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32DistanceV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32DistanceV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float32ProductS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -591,6 +646,15 @@ func avx2Float32LowerWeighted3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32Factor3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32LowerProduct4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32LowerWeighted4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Factor4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32CopyV(args *abi.Args, frame *abi.Frame)

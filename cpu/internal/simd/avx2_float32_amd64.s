@@ -284,14 +284,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (DI), Y1
-	ADDQ        152(AX), DI
+	VMOVUPS     (R8), Y1
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y2
 	VMULPS      Y1, Y2, Y2
 	VMOVUPS     (SI), Y1
@@ -302,7 +302,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -409,14 +409,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (DI), Y1
-	ADDQ        152(AX), DI
+	VMOVUPS     (R8), Y1
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y2
 	VMOVUPS     (SI), Y3
 	VSUBPS      Y3, Y2, Y2
@@ -428,7 +428,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -531,16 +531,16 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Y2
 	VMOVUPS     (SI), Y3
 	VFMADD231PS Y2, Y3, Y0
-	VMOVUPS     (SI)(DI*1), Y3
+	VMOVUPS     (SI)(R8*1), Y3
 	VFMADD231PS Y2, Y3, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -548,7 +548,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -666,16 +666,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (SI), Y3
 	VFNMADD231PS Y2, Y3, Y0
-	VMOVUPS      (SI)(DI*1), Y3
+	VMOVUPS      (SI)(R8*1), Y3
 	VFNMADD231PS Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -683,14 +683,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y2
 	VMULPS       Y2, Y0, Y0
-	VMOVUPS      (SI)(DI*1), Y2
+	VMOVUPS      (SI)(R8*1), Y2
 	VFNMADD231PS Y0, Y2, Y1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -806,10 +806,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -819,7 +819,7 @@ loop3:
 	VMULPS      Y2, Y3, Y3
 	VMOVUPS     (SI), Y2
 	VFMADD231PS Y3, Y2, Y0
-	VMOVUPS     (SI)(DI*1), Y2
+	VMOVUPS     (SI)(R9*1), Y2
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -827,7 +827,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -941,10 +941,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -955,7 +955,7 @@ loop3:
 	VSUBPS      Y4, Y3, Y4
 	VMULPS      Y2, Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
-	VMOVUPS     (SI)(DI*1), Y4
+	VMOVUPS     (SI)(R9*1), Y4
 	VSUBPS      Y4, Y3, Y3
 	VMULPS      Y2, Y3, Y2
 	VFMADD231PS Y2, Y2, Y1
@@ -965,7 +965,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1075,31 +1075,79 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   104(AX), R8
 
 loop3:
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     (SI)(DI*1), Y4
+	VMOVUPS     (SI)(R8*1), Y4
 	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     (SI)(DI*2), Y4
+	VMOVUPS     (SI)(R8*2), Y4
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     32(BX), Y3
+	VMOVUPS     32(SI), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     32(SI)(R8*1), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     32(SI)(R8*2), Y4
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     64(BX), Y3
+	VMOVUPS     64(SI), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     64(SI)(R8*1), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     64(SI)(R8*2), Y4
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     96(BX), Y3
+	VMOVUPS     96(SI), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     96(SI)(R8*1), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     96(SI)(R8*2), Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x10, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y3
+	VMOVUPS     (SI), Y4
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     (SI)(R8*1), Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMOVUPS     (SI)(R8*2), Y4
 	VFMADD231PS Y3, Y4, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R8
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1115,9 +1163,9 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1125,11 +1173,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done6:
+done10:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1162,10 +1210,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1176,7 +1242,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1218,52 +1284,100 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 104(AX), R8
 
 loop5:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (SI), Y4
 	VFNMADD231PS Y3, Y4, Y0
-	VMOVUPS      (SI)(DI*1), Y4
+	VMOVUPS      (SI)(R8*1), Y4
 	VFNMADD231PS Y3, Y4, Y1
-	VMOVUPS      (SI)(DI*2), Y4
+	VMOVUPS      (SI)(R8*2), Y4
+	VFNMADD231PS Y3, Y4, Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      32(SI), Y4
+	VFNMADD231PS Y3, Y4, Y0
+	VMOVUPS      32(SI)(R8*1), Y4
+	VFNMADD231PS Y3, Y4, Y1
+	VMOVUPS      32(SI)(R8*2), Y4
+	VFNMADD231PS Y3, Y4, Y2
+	VMOVUPS      64(BX), Y3
+	VMOVUPS      64(SI), Y4
+	VFNMADD231PS Y3, Y4, Y0
+	VMOVUPS      64(SI)(R8*1), Y4
+	VFNMADD231PS Y3, Y4, Y1
+	VMOVUPS      64(SI)(R8*2), Y4
+	VFNMADD231PS Y3, Y4, Y2
+	VMOVUPS      96(BX), Y3
+	VMOVUPS      96(SI), Y4
+	VFNMADD231PS Y3, Y4, Y0
+	VMOVUPS      96(SI)(R8*1), Y4
+	VFNMADD231PS Y3, Y4, Y1
+	VMOVUPS      96(SI)(R8*2), Y4
+	VFNMADD231PS Y3, Y4, Y2
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	SUBQ         $0x10, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (SI), Y4
+	VFNMADD231PS Y3, Y4, Y0
+	VMOVUPS      (SI)(R8*1), Y4
+	VFNMADD231PS Y3, Y4, Y1
+	VMOVUPS      (SI)(R8*2), Y4
 	VFNMADD231PS Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch6
+	JS           prefetch10
 
-resume7:
-	DECQ R8
-	JNZ  loop5
+resume11:
+	DECQ DI
+	JNZ  loop9
 
-past4:
+past8:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y0, Y0
-	VMOVUPS      (SI)(DI*1), Y3
+	VMOVUPS      (SI)(R8*1), Y3
 	VFNMADD231PS Y0, Y3, Y1
-	VMOVUPS      (SI)(DI*2), Y3
+	VMOVUPS      (SI)(R8*2), Y3
 	VFNMADD231PS Y0, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y1, Y1
-	VMOVUPS      (SI)(DI*2), Y3
+	VMOVUPS      (SI)(R8*2), Y3
 	VFNMADD231PS Y1, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch8
+	JS           prefetch12
 
-resume9:
+resume13:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1320,12 +1434,30 @@ prefetch6:
 	PREFETCHT1 (R9)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume11
+
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1336,7 +1468,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1373,11 +1505,15 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPS     (R8), Y3
@@ -1386,22 +1522,78 @@ loop3:
 	VMULPS      Y3, Y4, Y4
 	VMOVUPS     (SI), Y3
 	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     (SI)(DI*1), Y3
+	VMOVUPS     (SI)(R9*1), Y3
 	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     (SI)(DI*2), Y3
+	VMOVUPS     (SI)(R9*2), Y3
+	VFMADD231PS Y4, Y3, Y2
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y4
+	VMULPS      Y3, Y4, Y4
+	VMOVUPS     32(SI), Y3
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     32(SI)(R9*1), Y3
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     32(SI)(R9*2), Y3
+	VFMADD231PS Y4, Y3, Y2
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y4
+	VMULPS      Y3, Y4, Y4
+	VMOVUPS     64(SI), Y3
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     64(SI)(R9*1), Y3
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     64(SI)(R9*2), Y3
+	VFMADD231PS Y4, Y3, Y2
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y4
+	VMULPS      Y3, Y4, Y4
+	VMOVUPS     96(SI), Y3
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     96(SI)(R9*1), Y3
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     96(SI)(R9*2), Y3
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x10, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y4
+	VMULPS      Y3, Y4, Y4
+	VMOVUPS     (SI), Y3
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     (SI)(R9*1), Y3
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     (SI)(R9*2), Y3
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1417,9 +1609,9 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1427,11 +1619,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done6:
+done10:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1466,10 +1658,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1480,7 +1690,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1510,25 +1720,25 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Y2
-	VMOVUPS     (BX)(SI*1), Y3
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (BX)(R8*1), Y3
+	VMOVUPS     (SI), Y4
 	VFMADD231PS Y2, Y4, Y0
 	VFMADD231PS Y3, Y4, Y1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1645,25 +1855,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y2
-	VMOVUPS      (BX)(SI*1), Y3
-	VMOVUPS      (DI), Y4
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      (SI), Y4
 	VFNMADD231PS Y2, Y4, Y0
 	VFNMADD231PS Y3, Y4, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -1780,29 +1990,29 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (BX)(SI*1), Y4
-	VMOVUPS     (DI), Y5
+	VMOVUPS     (BX)(R9*1), Y4
+	VMOVUPS     (SI), Y5
 	VMULPS      Y2, Y5, Y5
 	VFMADD231PS Y3, Y5, Y0
 	VFMADD231PS Y4, Y5, Y1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1915,19 +2125,19 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (BX)(SI*1), Y4
-	VMOVUPS     (DI), Y5
+	VMOVUPS     (BX)(R9*1), Y4
+	VMOVUPS     (SI), Y5
 	VSUBPS      Y5, Y3, Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y0
@@ -1935,12 +2145,12 @@ loop3:
 	VMULPS      Y2, Y3, Y2
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2050,29 +2260,29 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Y4
-	VMOVUPS     (BX)(SI*1), Y5
-	VMOVUPS     (DI), Y6
+	VMOVUPS     (BX)(R8*1), Y5
+	VMOVUPS     (SI), Y6
 	VFMADD231PS Y4, Y6, Y0
 	VFMADD231PS Y5, Y6, Y1
-	VMOVUPS     (DI)(R8*1), Y6
+	VMOVUPS     (SI)(R9*1), Y6
 	VFMADD231PS Y4, Y6, Y2
 	VFMADD231PS Y5, Y6, Y3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2202,29 +2412,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y4
-	VMOVUPS      (BX)(SI*1), Y5
-	VMOVUPS      (DI), Y6
+	VMOVUPS      (BX)(R8*1), Y5
+	VMOVUPS      (SI), Y6
 	VFNMADD231PS Y4, Y6, Y0
 	VFNMADD231PS Y5, Y6, Y1
-	VMOVUPS      (DI)(R8*1), Y6
+	VMOVUPS      (SI)(R9*1), Y6
 	VFNMADD231PS Y4, Y6, Y2
 	VFNMADD231PS Y5, Y6, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -2232,10 +2442,10 @@ past4:
 	VMOVUPS      (BX), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
-	VMOVUPS      (DI)(R8*1), Y4
+	VMOVUPS      (SI)(R9*1), Y4
 	VFNMADD231PS Y0, Y4, Y2
 	VFNMADD231PS Y1, Y4, Y3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y4
 	VMULPS       Y4, Y2, Y2
@@ -2354,34 +2564,34 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Y4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y5
-	VMOVUPS     (BX)(SI*1), Y6
 	VMULPS      Y4, Y5, Y5
+	VMOVUPS     (BX)(R9*1), Y6
 	VMULPS      Y4, Y6, Y6
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (SI), Y4
 	VFMADD231PS Y5, Y4, Y0
 	VFMADD231PS Y6, Y4, Y1
-	VMOVUPS     (DI)(R8*1), Y4
+	VMOVUPS     (SI)(R10*1), Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2506,27 +2716,27 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Y4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y5
-	VMOVUPS     (BX)(SI*1), Y6
-	VMOVUPS     (DI), Y7
+	VMOVUPS     (BX)(R9*1), Y6
+	VMOVUPS     (SI), Y7
 	VSUBPS      Y7, Y5, Y8
 	VMULPS      Y4, Y8, Y8
 	VFMADD231PS Y8, Y8, Y0
 	VSUBPS      Y7, Y6, Y7
 	VMULPS      Y4, Y7, Y7
 	VFMADD231PS Y7, Y7, Y1
-	VMOVUPS     (DI)(R8*1), Y7
+	VMOVUPS     (SI)(R10*1), Y7
 	VSUBPS      Y7, Y5, Y5
 	VMULPS      Y4, Y5, Y5
 	VFMADD231PS Y5, Y5, Y2
@@ -2534,12 +2744,12 @@ loop3:
 	VMULPS      Y4, Y5, Y4
 	VFMADD231PS Y4, Y4, Y3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2661,37 +2871,102 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPS     (BX), Y6
-	VMOVUPS     (BX)(SI*1), Y7
-	VMOVUPS     (DI), Y8
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     (SI), Y8
 	VFMADD231PS Y6, Y8, Y0
 	VFMADD231PS Y7, Y8, Y1
-	VMOVUPS     (DI)(R8*1), Y8
+	VMOVUPS     (SI)(R9*1), Y8
 	VFMADD231PS Y6, Y8, Y2
 	VFMADD231PS Y7, Y8, Y3
-	VMOVUPS     (DI)(R8*2), Y8
+	VMOVUPS     (SI)(R9*2), Y8
 	VFMADD231PS Y6, Y8, Y4
 	VFMADD231PS Y7, Y8, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x05, DX
+	VMOVUPS     32(BX), Y6
+	VMOVUPS     32(BX)(R8*1), Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     32(SI)(R9*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     32(SI)(R9*2), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VMOVUPS     64(BX), Y6
+	VMOVUPS     64(BX)(R8*1), Y7
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     64(SI)(R9*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     64(SI)(R9*2), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VMOVUPS     96(BX), Y6
+	VMOVUPS     96(BX)(R8*1), Y7
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     96(SI)(R9*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     96(SI)(R9*2), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y6
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     (SI)(R9*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     (SI)(R9*2), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -2717,9 +2992,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2731,11 +3006,11 @@ past7:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -2768,10 +3043,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -2782,7 +3075,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -2828,63 +3121,128 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	MOVQ 104(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (BX)(SI*1), Y7
-	VMOVUPS      (DI), Y8
+	VMOVUPS      (BX)(R8*1), Y7
+	VMOVUPS      (SI), Y8
 	VFNMADD231PS Y6, Y8, Y0
 	VFNMADD231PS Y7, Y8, Y1
-	VMOVUPS      (DI)(R8*1), Y8
+	VMOVUPS      (SI)(R9*1), Y8
 	VFNMADD231PS Y6, Y8, Y2
 	VFNMADD231PS Y7, Y8, Y3
-	VMOVUPS      (DI)(R8*2), Y8
+	VMOVUPS      (SI)(R9*2), Y8
 	VFNMADD231PS Y6, Y8, Y4
 	VFNMADD231PS Y7, Y8, Y5
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	SUBQ         $0x05, DX
+	VMOVUPS      32(BX), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      32(SI), Y8
+	VFNMADD231PS Y6, Y8, Y0
+	VFNMADD231PS Y7, Y8, Y1
+	VMOVUPS      32(SI)(R9*1), Y8
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      32(SI)(R9*2), Y8
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVUPS      64(BX), Y6
+	VMOVUPS      64(BX)(R8*1), Y7
+	VMOVUPS      64(SI), Y8
+	VFNMADD231PS Y6, Y8, Y0
+	VFNMADD231PS Y7, Y8, Y1
+	VMOVUPS      64(SI)(R9*1), Y8
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      64(SI)(R9*2), Y8
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y7, Y8, Y5
+	VMOVUPS      96(BX), Y6
+	VMOVUPS      96(BX)(R8*1), Y7
+	VMOVUPS      96(SI), Y8
+	VFNMADD231PS Y6, Y8, Y0
+	VFNMADD231PS Y7, Y8, Y1
+	VMOVUPS      96(SI)(R9*1), Y8
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      96(SI)(R9*2), Y8
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y7, Y8, Y5
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	SUBQ         $0x14, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
 
 past4:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	VMOVUPS      (SI), Y8
+	VFNMADD231PS Y6, Y8, Y0
+	VFNMADD231PS Y7, Y8, Y1
+	VMOVUPS      (SI)(R9*1), Y8
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      (SI)(R9*2), Y8
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y7, Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
-	VMOVUPS      (DI)(R8*1), Y6
+	VMOVUPS      (SI)(R9*1), Y6
 	VFNMADD231PS Y0, Y6, Y2
 	VFNMADD231PS Y1, Y6, Y3
-	VMOVUPS      (DI)(R8*2), Y6
+	VMOVUPS      (SI)(R9*2), Y6
 	VFNMADD231PS Y0, Y6, Y4
 	VFNMADD231PS Y1, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
-	VMOVUPS      (DI)(R8*2), Y6
+	VMOVUPS      (SI)(R9*2), Y6
 	VFNMADD231PS Y2, Y6, Y4
 	VFNMADD231PS Y3, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch8
+	JS           prefetch12
 
-resume9:
+resume13:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -2945,12 +3303,30 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -2961,7 +3337,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -3000,42 +3376,123 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
 
 loop3:
-	VMOVUPS     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
-	VMOVUPS     (BX)(SI*1), Y8
 	VMULPS      Y6, Y7, Y7
+	VMOVUPS     (BX)(R9*1), Y8
 	VMULPS      Y6, Y8, Y8
-	VMOVUPS     (DI), Y6
+	VMOVUPS     (SI), Y6
 	VFMADD231PS Y7, Y6, Y0
 	VFMADD231PS Y8, Y6, Y1
-	VMOVUPS     (DI)(R8*1), Y6
+	VMOVUPS     (SI)(R10*1), Y6
 	VFMADD231PS Y7, Y6, Y2
 	VFMADD231PS Y8, Y6, Y3
-	VMOVUPS     (DI)(R8*2), Y6
+	VMOVUPS     (SI)(R10*2), Y6
 	VFMADD231PS Y7, Y6, Y4
 	VFMADD231PS Y8, Y6, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x05, DX
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     32(BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     32(SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VMOVUPS     32(SI)(R10*1), Y6
+	VFMADD231PS Y7, Y6, Y2
+	VFMADD231PS Y8, Y6, Y3
+	VMOVUPS     32(SI)(R10*2), Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     64(BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     64(SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VMOVUPS     64(SI)(R10*1), Y6
+	VFMADD231PS Y7, Y6, Y2
+	VFMADD231PS Y8, Y6, Y3
+	VMOVUPS     64(SI)(R10*2), Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     96(BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     96(SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VMOVUPS     96(SI)(R10*1), Y6
+	VFMADD231PS Y7, Y6, Y2
+	VFMADD231PS Y8, Y6, Y3
+	VMOVUPS     96(SI)(R10*2), Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     (BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     (SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VMOVUPS     (SI)(R10*1), Y6
+	VFMADD231PS Y7, Y6, Y2
+	VFMADD231PS Y8, Y6, Y3
+	VMOVUPS     (SI)(R10*2), Y6
+	VFMADD231PS Y7, Y6, Y4
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -3061,9 +3518,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3075,11 +3532,11 @@ past7:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -3114,10 +3571,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3128,7 +3603,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -3159,27 +3634,27 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (BX)(SI*1), Y4
-	VMOVUPS     (BX)(SI*2), Y5
-	VMOVUPS     (DI), Y6
+	VMOVUPS     (BX)(R8*1), Y4
+	VMOVUPS     (BX)(R8*2), Y5
+	VMOVUPS     (SI), Y6
 	VFMADD231PS Y3, Y6, Y0
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3301,27 +3776,27 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (BX)(SI*1), Y4
-	VMOVUPS      (BX)(SI*2), Y5
-	VMOVUPS      (DI), Y6
+	VMOVUPS      (BX)(R8*1), Y4
+	VMOVUPS      (BX)(R8*2), Y5
+	VMOVUPS      (SI), Y6
 	VFNMADD231PS Y3, Y6, Y0
 	VFNMADD231PS Y4, Y6, Y1
 	VFNMADD231PS Y5, Y6, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3441,31 +3916,31 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
-	VMOVUPS     (BX)(SI*1), Y5
-	VMOVUPS     (BX)(SI*2), Y6
-	VMOVUPS     (DI), Y7
+	VMOVUPS     (BX)(R9*1), Y5
+	VMOVUPS     (BX)(R9*2), Y6
+	VMOVUPS     (SI), Y7
 	VMULPS      Y3, Y7, Y7
 	VFMADD231PS Y4, Y7, Y0
 	VFMADD231PS Y5, Y7, Y1
 	VFMADD231PS Y6, Y7, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3583,20 +4058,20 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
-	VMOVUPS     (BX)(SI*1), Y5
-	VMOVUPS     (BX)(SI*2), Y6
-	VMOVUPS     (DI), Y7
+	VMOVUPS     (BX)(R9*1), Y5
+	VMOVUPS     (BX)(R9*2), Y6
+	VMOVUPS     (SI), Y7
 	VSUBPS      Y7, Y4, Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
@@ -3607,12 +4082,12 @@ loop3:
 	VMULPS      Y3, Y4, Y3
 	VFMADD231PS Y3, Y3, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3728,32 +4203,32 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Y6
-	VMOVUPS     (BX)(SI*1), Y7
-	VMOVUPS     (BX)(SI*2), Y8
-	VMOVUPS     (DI), Y9
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     (BX)(R8*2), Y8
+	VMOVUPS     (SI), Y9
 	VFMADD231PS Y6, Y9, Y0
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (DI)(R8*1), Y9
+	VMOVUPS     (SI)(R9*1), Y9
 	VFMADD231PS Y6, Y9, Y3
 	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y8, Y9, Y5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3893,32 +4368,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (BX)(SI*1), Y7
-	VMOVUPS      (BX)(SI*2), Y8
-	VMOVUPS      (DI), Y9
+	VMOVUPS      (BX)(R8*1), Y7
+	VMOVUPS      (BX)(R8*2), Y8
+	VMOVUPS      (SI), Y9
 	VFNMADD231PS Y6, Y9, Y0
 	VFNMADD231PS Y7, Y9, Y1
 	VFNMADD231PS Y8, Y9, Y2
-	VMOVUPS      (DI)(R8*1), Y9
+	VMOVUPS      (SI)(R9*1), Y9
 	VFNMADD231PS Y6, Y9, Y3
 	VFNMADD231PS Y7, Y9, Y4
 	VFNMADD231PS Y8, Y9, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3927,11 +4402,11 @@ past4:
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
-	VMOVUPS      (DI)(R8*1), Y6
+	VMOVUPS      (SI)(R9*1), Y6
 	VFNMADD231PS Y0, Y6, Y3
 	VFNMADD231PS Y1, Y6, Y4
 	VFNMADD231PS Y2, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y3, Y3
@@ -4055,37 +4530,37 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
-	VMOVUPS     (BX)(SI*1), Y8
-	VMOVUPS     (BX)(SI*2), Y9
-	VMOVUPS     (DI), Y10
+	VMOVUPS     (BX)(R9*1), Y8
+	VMOVUPS     (BX)(R9*2), Y9
+	VMOVUPS     (SI), Y10
 	VMULPS      Y6, Y10, Y10
 	VFMADD231PS Y7, Y10, Y0
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y2
-	VMOVUPS     (DI)(R8*1), Y10
+	VMOVUPS     (SI)(R10*1), Y10
 	VMULPS      Y6, Y10, Y10
 	VFMADD231PS Y7, Y10, Y3
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4220,21 +4695,21 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
-	VMOVUPS     (BX)(SI*1), Y8
-	VMOVUPS     (BX)(SI*2), Y9
-	VMOVUPS     (DI), Y10
+	VMOVUPS     (BX)(R9*1), Y8
+	VMOVUPS     (BX)(R9*2), Y9
+	VMOVUPS     (SI), Y10
 	VSUBPS      Y10, Y7, Y11
 	VMULPS      Y6, Y11, Y11
 	VFMADD231PS Y11, Y11, Y0
@@ -4244,7 +4719,7 @@ loop3:
 	VSUBPS      Y10, Y9, Y10
 	VMULPS      Y6, Y10, Y10
 	VFMADD231PS Y10, Y10, Y2
-	VMOVUPS     (DI)(R8*1), Y10
+	VMOVUPS     (SI)(R10*1), Y10
 	VSUBPS      Y10, Y7, Y7
 	VMULPS      Y6, Y7, Y7
 	VFMADD231PS Y7, Y7, Y3
@@ -4255,12 +4730,12 @@ loop3:
 	VMULPS      Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4393,41 +4868,122 @@ loop1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPS     (BX), Y9
-	VMOVUPS     (BX)(SI*1), Y10
-	VMOVUPS     (BX)(SI*2), Y11
-	VMOVUPS     (DI), Y12
+	VMOVUPS     (BX)(R8*1), Y10
+	VMOVUPS     (BX)(R8*2), Y11
+	VMOVUPS     (SI), Y12
 	VFMADD231PS Y9, Y12, Y0
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y11, Y12, Y2
-	VMOVUPS     (DI)(R8*1), Y12
+	VMOVUPS     (SI)(R9*1), Y12
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y5
-	VMOVUPS     (DI)(R8*2), Y12
+	VMOVUPS     (SI)(R9*2), Y12
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y11, Y12, Y8
+	VMOVUPS     32(BX), Y9
+	VMOVUPS     32(BX)(R8*1), Y10
+	VMOVUPS     32(BX)(R8*2), Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y11, Y12, Y2
+	VMOVUPS     32(SI)(R9*1), Y12
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     32(SI)(R9*2), Y12
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y11, Y12, Y8
+	VMOVUPS     64(BX), Y9
+	VMOVUPS     64(BX)(R8*1), Y10
+	VMOVUPS     64(BX)(R8*2), Y11
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y11, Y12, Y2
+	VMOVUPS     64(SI)(R9*1), Y12
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     64(SI)(R9*2), Y12
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y11, Y12, Y8
+	VMOVUPS     96(BX), Y9
+	VMOVUPS     96(BX)(R8*1), Y10
+	VMOVUPS     96(BX)(R8*2), Y11
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y11, Y12, Y2
+	VMOVUPS     96(SI)(R9*1), Y12
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     96(SI)(R9*2), Y12
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y11, Y12, Y8
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(R8*1), Y10
+	VMOVUPS     (BX)(R8*2), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y11, Y12, Y2
+	VMOVUPS     (SI)(R9*1), Y12
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     (SI)(R9*2), Y12
 	VFMADD231PS Y9, Y12, Y6
 	VFMADD231PS Y10, Y12, Y7
 	VFMADD231PS Y11, Y12, Y8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -4462,9 +5018,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -4479,11 +5035,11 @@ past7:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x09, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -4516,10 +5072,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -4530,7 +5104,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -4579,73 +5153,154 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	MOVQ 104(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y9
-	VMOVUPS      (BX)(SI*1), Y10
-	VMOVUPS      (BX)(SI*2), Y11
-	VMOVUPS      (DI), Y12
+	VMOVUPS      (BX)(R8*1), Y10
+	VMOVUPS      (BX)(R8*2), Y11
+	VMOVUPS      (SI), Y12
 	VFNMADD231PS Y9, Y12, Y0
 	VFNMADD231PS Y10, Y12, Y1
 	VFNMADD231PS Y11, Y12, Y2
-	VMOVUPS      (DI)(R8*1), Y12
+	VMOVUPS      (SI)(R9*1), Y12
 	VFNMADD231PS Y9, Y12, Y3
 	VFNMADD231PS Y10, Y12, Y4
 	VFNMADD231PS Y11, Y12, Y5
-	VMOVUPS      (DI)(R8*2), Y12
+	VMOVUPS      (SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      32(BX), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      32(BX)(R8*2), Y11
+	VMOVUPS      32(SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VMOVUPS      32(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VMOVUPS      32(SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      64(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*2), Y11
+	VMOVUPS      64(SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VMOVUPS      64(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VMOVUPS      64(SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      96(BX), Y9
+	VMOVUPS      96(BX)(R8*1), Y10
+	VMOVUPS      96(BX)(R8*2), Y11
+	VMOVUPS      96(SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VMOVUPS      96(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VMOVUPS      96(SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	SUBQ         $0x18, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(R8*1), Y10
+	VMOVUPS      (BX)(R8*2), Y11
+	VMOVUPS      (SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VMOVUPS      (SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VMOVUPS      (SI)(R9*2), Y12
 	VFNMADD231PS Y9, Y12, Y6
 	VFNMADD231PS Y10, Y12, Y7
 	VFNMADD231PS Y11, Y12, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch6
+	JS           prefetch10
 
-resume7:
-	DECQ R9
-	JNZ  loop5
+resume11:
+	DECQ DI
+	JNZ  loop9
 
-past4:
+past8:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
-	VMOVUPS      (DI)(R8*1), Y9
+	VMOVUPS      (SI)(R9*1), Y9
 	VFNMADD231PS Y0, Y9, Y3
 	VFNMADD231PS Y1, Y9, Y4
 	VFNMADD231PS Y2, Y9, Y5
-	VMOVUPS      (DI)(R8*2), Y9
+	VMOVUPS      (SI)(R9*2), Y9
 	VFNMADD231PS Y0, Y9, Y6
 	VFNMADD231PS Y1, Y9, Y7
 	VFNMADD231PS Y2, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y3, Y3
 	VMULPS       Y9, Y4, Y4
 	VMULPS       Y9, Y5, Y5
-	VMOVUPS      (DI)(R8*2), Y9
+	VMOVUPS      (SI)(R9*2), Y9
 	VFNMADD231PS Y3, Y9, Y6
 	VFNMADD231PS Y4, Y9, Y7
 	VFNMADD231PS Y5, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch8
+	JS           prefetch12
 
-resume9:
+resume13:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -4709,12 +5364,30 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -4725,7 +5398,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -4767,47 +5440,148 @@ loop1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
 
 loop3:
-	VMOVUPS     (R9), Y9
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y9
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y10
-	VMOVUPS     (BX)(SI*1), Y11
-	VMOVUPS     (BX)(SI*2), Y12
 	VMULPS      Y9, Y10, Y10
+	VMOVUPS     (BX)(R9*1), Y11
 	VMULPS      Y9, Y11, Y11
+	VMOVUPS     (BX)(R9*2), Y12
 	VMULPS      Y9, Y12, Y12
-	VMOVUPS     (DI), Y9
+	VMOVUPS     (SI), Y9
 	VFMADD231PS Y10, Y9, Y0
 	VFMADD231PS Y11, Y9, Y1
 	VFMADD231PS Y12, Y9, Y2
-	VMOVUPS     (DI)(R8*1), Y9
+	VMOVUPS     (SI)(R10*1), Y9
 	VFMADD231PS Y10, Y9, Y3
 	VFMADD231PS Y11, Y9, Y4
 	VFMADD231PS Y12, Y9, Y5
-	VMOVUPS     (DI)(R8*2), Y9
+	VMOVUPS     (SI)(R10*2), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	VMOVUPS     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y10
+	VMULPS      Y9, Y10, Y10
+	VMOVUPS     32(BX)(R9*1), Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVUPS     32(BX)(R9*2), Y12
+	VMULPS      Y9, Y12, Y12
+	VMOVUPS     32(SI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VMOVUPS     32(SI)(R10*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VMOVUPS     32(SI)(R10*2), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	VMOVUPS     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y10
+	VMULPS      Y9, Y10, Y10
+	VMOVUPS     64(BX)(R9*1), Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVUPS     64(BX)(R9*2), Y12
+	VMULPS      Y9, Y12, Y12
+	VMOVUPS     64(SI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VMOVUPS     64(SI)(R10*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VMOVUPS     64(SI)(R10*2), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	VMOVUPS     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y10
+	VMULPS      Y9, Y10, Y10
+	VMOVUPS     96(BX)(R9*1), Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVUPS     96(BX)(R9*2), Y12
+	VMULPS      Y9, Y12, Y12
+	VMOVUPS     96(SI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VMOVUPS     96(SI)(R10*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VMOVUPS     96(SI)(R10*2), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y10
+	VMULPS      Y9, Y10, Y10
+	VMOVUPS     (BX)(R9*1), Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVUPS     (BX)(R9*2), Y12
+	VMULPS      Y9, Y12, Y12
+	VMOVUPS     (SI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VMOVUPS     (SI)(R10*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VMOVUPS     (SI)(R10*2), Y9
 	VFMADD231PS Y10, Y9, Y6
 	VFMADD231PS Y11, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -4842,9 +5616,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -4859,11 +5633,11 @@ past7:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x09, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -4898,10 +5672,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -4912,7 +5704,3237 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32ProductV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductV4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+
+loop3:
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (BX)(R8*1), Y5
+	VMOVUPS     (BX)(R8*2), Y6
+	VMOVUPS     (R9), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(BX)(R8*1), Y5
+	VMOVUPS     32(BX)(R8*2), Y6
+	VMOVUPS     32(R9), Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     64(BX), Y4
+	VMOVUPS     64(BX)(R8*1), Y5
+	VMOVUPS     64(BX)(R8*2), Y6
+	VMOVUPS     64(R9), Y7
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(BX)(R8*1), Y5
+	VMOVUPS     96(BX)(R8*2), Y6
+	VMOVUPS     96(R9), Y7
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (BX)(R8*1), Y5
+	VMOVUPS     (BX)(R8*2), Y6
+	VMOVUPS     (R9), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+
+done10:
+	SUBQ $0x04, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32SolveV4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	VMOVUPS (DI), Y3
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	LEAQ (BX)(R8*2), R9
+	ADDQ R8, R9
+
+loop5:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	VMOVUPS      (BX)(R8*2), Y6
+	VMOVUPS      (R9), Y7
+	VMOVUPS      (SI), Y8
+	VFNMADD231PS Y4, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      32(BX)(R8*1), Y5
+	VMOVUPS      32(BX)(R8*2), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      32(SI), Y8
+	VFNMADD231PS Y4, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VMOVUPS      64(BX)(R8*2), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      64(SI), Y8
+	VFNMADD231PS Y4, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VMOVUPS      96(BX), Y4
+	VMOVUPS      96(BX)(R8*1), Y5
+	VMOVUPS      96(BX)(R8*2), Y6
+	VMOVUPS      96(R9), Y7
+	VMOVUPS      96(SI), Y8
+	VFNMADD231PS Y4, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	ADDQ         $+128, BX
+	ADDQ         $+128, R9
+	ADDQ         $+128, SI
+	SUBQ         $0x14, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	VMOVUPS      (BX)(R8*2), Y6
+	VMOVUPS      (R9), Y7
+	VMOVUPS      (SI), Y8
+	VFNMADD231PS Y4, Y8, Y0
+	VFNMADD231PS Y5, Y8, Y1
+	VFNMADD231PS Y6, Y8, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
+	MOVQ    24(SP), BX
+	VMOVUPS (BX), Y4
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y4, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y4, Y3, Y3
+	SUBQ    $0x06, DX
+	JS      prefetch12
+
+resume13:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32WeightedV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+
+loop3:
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y5
+	VMOVUPS     (BX)(R9*1), Y6
+	VMOVUPS     (BX)(R9*2), Y7
+	VMOVUPS     (R10), Y8
+	VMOVUPS     (SI), Y9
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y5, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y5
+	VMOVUPS     32(BX)(R9*1), Y6
+	VMOVUPS     32(BX)(R9*2), Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     32(SI), Y9
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y5, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y5
+	VMOVUPS     64(BX)(R9*1), Y6
+	VMOVUPS     64(BX)(R9*2), Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     64(SI), Y9
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y5, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y5
+	VMOVUPS     96(BX)(R9*1), Y6
+	VMOVUPS     96(BX)(R9*2), Y7
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     96(SI), Y9
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y5, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y5
+	VMOVUPS     (BX)(R9*1), Y6
+	VMOVUPS     (BX)(R9*2), Y7
+	VMOVUPS     (R10), Y8
+	VMOVUPS     (SI), Y9
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y5, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+
+done10:
+	SUBQ $0x04, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32DistanceV4x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32DistanceV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+
+loop3:
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y5
+	VMOVUPS     (BX)(R9*1), Y6
+	VMOVUPS     (BX)(R9*2), Y7
+	VMOVUPS     (R10), Y8
+	VMOVUPS     (SI), Y9
+	VSUBPS      Y9, Y5, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VSUBPS      Y9, Y6, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VSUBPS      Y9, Y7, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VSUBPS      Y9, Y8, Y5
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y5
+	VMOVUPS     32(BX)(R9*1), Y6
+	VMOVUPS     32(BX)(R9*2), Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     32(SI), Y9
+	VSUBPS      Y9, Y5, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VSUBPS      Y9, Y6, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VSUBPS      Y9, Y7, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VSUBPS      Y9, Y8, Y5
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y5
+	VMOVUPS     64(BX)(R9*1), Y6
+	VMOVUPS     64(BX)(R9*2), Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     64(SI), Y9
+	VSUBPS      Y9, Y5, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VSUBPS      Y9, Y6, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VSUBPS      Y9, Y7, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VSUBPS      Y9, Y8, Y5
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y5
+	VMOVUPS     96(BX)(R9*1), Y6
+	VMOVUPS     96(BX)(R9*2), Y7
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     96(SI), Y9
+	VSUBPS      Y9, Y5, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VSUBPS      Y9, Y6, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VSUBPS      Y9, Y7, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VSUBPS      Y9, Y8, Y5
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y5
+	VMOVUPS     (BX)(R9*1), Y6
+	VMOVUPS     (BX)(R9*2), Y7
+	VMOVUPS     (R10), Y8
+	VMOVUPS     (SI), Y9
+	VSUBPS      Y9, Y5, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VSUBPS      Y9, Y6, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VSUBPS      Y9, Y7, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y5, Y2
+	VSUBPS      Y9, Y8, Y5
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y4, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+
+done10:
+	SUBQ $0x04, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32ProductV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductV4x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+
+loop3:
+	VMOVUPS     (BX), Y8
+	VMOVUPS     (BX)(R8*1), Y9
+	VMOVUPS     (BX)(R8*2), Y10
+	VMOVUPS     (R9), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     (SI)(R10*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     32(BX), Y8
+	VMOVUPS     32(BX)(R8*1), Y9
+	VMOVUPS     32(BX)(R8*2), Y10
+	VMOVUPS     32(R9), Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     32(SI)(R10*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     64(BX), Y8
+	VMOVUPS     64(BX)(R8*1), Y9
+	VMOVUPS     64(BX)(R8*2), Y10
+	VMOVUPS     64(R9), Y11
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     64(SI)(R10*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     96(BX), Y8
+	VMOVUPS     96(BX)(R8*1), Y9
+	VMOVUPS     96(BX)(R8*2), Y10
+	VMOVUPS     96(R9), Y11
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     96(SI)(R10*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y8
+	VMOVUPS     (BX)(R8*1), Y9
+	VMOVUPS     (BX)(R8*2), Y10
+	VMOVUPS     (R9), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     (SI)(R10*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y8, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y6, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y7, Y8, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+
+done10:
+	SUBQ $0x08, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32SolveV4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	VMOVUPS (DI), Y3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(SI*1), Y5
+	VMOVUPS (BX)(SI*2), Y6
+	VMOVUPS (DI), Y7
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	LEAQ (BX)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ 104(AX), R10
+
+loop5:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      (BX)(R8*2), Y10
+	VMOVUPS      (R9), Y11
+	VMOVUPS      (SI), Y12
+	VFNMADD231PS Y8, Y12, Y0
+	VFNMADD231PS Y9, Y12, Y1
+	VFNMADD231PS Y10, Y12, Y2
+	VFNMADD231PS Y11, Y12, Y3
+	VMOVUPS      (SI)(R10*1), Y12
+	VFNMADD231PS Y8, Y12, Y4
+	VFNMADD231PS Y9, Y12, Y5
+	VFNMADD231PS Y10, Y12, Y6
+	VFNMADD231PS Y11, Y12, Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*2), Y10
+	VMOVUPS      32(R9), Y11
+	VMOVUPS      32(SI), Y12
+	VFNMADD231PS Y8, Y12, Y0
+	VFNMADD231PS Y9, Y12, Y1
+	VFNMADD231PS Y10, Y12, Y2
+	VFNMADD231PS Y11, Y12, Y3
+	VMOVUPS      32(SI)(R10*1), Y12
+	VFNMADD231PS Y8, Y12, Y4
+	VFNMADD231PS Y9, Y12, Y5
+	VFNMADD231PS Y10, Y12, Y6
+	VFNMADD231PS Y11, Y12, Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      64(BX)(R8*1), Y9
+	VMOVUPS      64(BX)(R8*2), Y10
+	VMOVUPS      64(R9), Y11
+	VMOVUPS      64(SI), Y12
+	VFNMADD231PS Y8, Y12, Y0
+	VFNMADD231PS Y9, Y12, Y1
+	VFNMADD231PS Y10, Y12, Y2
+	VFNMADD231PS Y11, Y12, Y3
+	VMOVUPS      64(SI)(R10*1), Y12
+	VFNMADD231PS Y8, Y12, Y4
+	VFNMADD231PS Y9, Y12, Y5
+	VFNMADD231PS Y10, Y12, Y6
+	VFNMADD231PS Y11, Y12, Y7
+	VMOVUPS      96(BX), Y8
+	VMOVUPS      96(BX)(R8*1), Y9
+	VMOVUPS      96(BX)(R8*2), Y10
+	VMOVUPS      96(R9), Y11
+	VMOVUPS      96(SI), Y12
+	VFNMADD231PS Y8, Y12, Y0
+	VFNMADD231PS Y9, Y12, Y1
+	VFNMADD231PS Y10, Y12, Y2
+	VFNMADD231PS Y11, Y12, Y3
+	VMOVUPS      96(SI)(R10*1), Y12
+	VFNMADD231PS Y8, Y12, Y4
+	VFNMADD231PS Y9, Y12, Y5
+	VFNMADD231PS Y10, Y12, Y6
+	VFNMADD231PS Y11, Y12, Y7
+	ADDQ         $+128, BX
+	ADDQ         $+128, R9
+	ADDQ         $+128, SI
+	SUBQ         $0x18, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      (BX)(R8*2), Y10
+	VMOVUPS      (R9), Y11
+	VMOVUPS      (SI), Y12
+	VFNMADD231PS Y8, Y12, Y0
+	VFNMADD231PS Y9, Y12, Y1
+	VFNMADD231PS Y10, Y12, Y2
+	VFNMADD231PS Y11, Y12, Y3
+	VMOVUPS      (SI)(R10*1), Y12
+	VFNMADD231PS Y8, Y12, Y4
+	VFNMADD231PS Y9, Y12, Y5
+	VFNMADD231PS Y10, Y12, Y6
+	VFNMADD231PS Y11, Y12, Y7
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y8
+	VMULPS       Y8, Y0, Y0
+	VMULPS       Y8, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      (SI)(R10*1), Y8
+	VFNMADD231PS Y0, Y8, Y4
+	VFNMADD231PS Y1, Y8, Y5
+	VFNMADD231PS Y2, Y8, Y6
+	VFNMADD231PS Y3, Y8, Y7
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	SUBQ         $0x0c, DX
+	JS           prefetch12
+
+resume13:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume11
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32WeightedV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+
+loop3:
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(R9*1), Y10
+	VMOVUPS     (BX)(R9*2), Y11
+	VMOVUPS     (R10), Y12
+	VMOVUPS     (SI), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	VMOVUPS     (SI)(R11*1), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y9
+	VMOVUPS     32(BX)(R9*1), Y10
+	VMOVUPS     32(BX)(R9*2), Y11
+	VMOVUPS     32(R10), Y12
+	VMOVUPS     32(SI), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	VMOVUPS     32(SI)(R11*1), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y9
+	VMOVUPS     64(BX)(R9*1), Y10
+	VMOVUPS     64(BX)(R9*2), Y11
+	VMOVUPS     64(R10), Y12
+	VMOVUPS     64(SI), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	VMOVUPS     64(SI)(R11*1), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y9
+	VMOVUPS     96(BX)(R9*1), Y10
+	VMOVUPS     96(BX)(R9*2), Y11
+	VMOVUPS     96(R10), Y12
+	VMOVUPS     96(SI), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	VMOVUPS     96(SI)(R11*1), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(R9*1), Y10
+	VMOVUPS     (BX)(R9*2), Y11
+	VMOVUPS     (R10), Y12
+	VMOVUPS     (SI), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	VMOVUPS     (SI)(R11*1), Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y8, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y6, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y7, Y8, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+
+done10:
+	SUBQ $0x08, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32DistanceV4x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32DistanceV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+
+loop3:
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(R9*1), Y10
+	VMOVUPS     (BX)(R9*2), Y11
+	VMOVUPS     (R10), Y12
+	VMOVUPS     (SI), Y13
+	VSUBPS      Y13, Y9, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y0
+	VSUBPS      Y13, Y10, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y1
+	VSUBPS      Y13, Y11, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y2
+	VSUBPS      Y13, Y12, Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y13, Y13, Y3
+	VMOVUPS     (SI)(R11*1), Y13
+	VSUBPS      Y13, Y9, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y4
+	VSUBPS      Y13, Y10, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y5
+	VSUBPS      Y13, Y11, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y6
+	VSUBPS      Y13, Y12, Y9
+	VMULPS      Y8, Y9, Y8
+	VFMADD231PS Y8, Y8, Y7
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y9
+	VMOVUPS     32(BX)(R9*1), Y10
+	VMOVUPS     32(BX)(R9*2), Y11
+	VMOVUPS     32(R10), Y12
+	VMOVUPS     32(SI), Y13
+	VSUBPS      Y13, Y9, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y0
+	VSUBPS      Y13, Y10, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y1
+	VSUBPS      Y13, Y11, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y2
+	VSUBPS      Y13, Y12, Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y13, Y13, Y3
+	VMOVUPS     32(SI)(R11*1), Y13
+	VSUBPS      Y13, Y9, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y4
+	VSUBPS      Y13, Y10, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y5
+	VSUBPS      Y13, Y11, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y6
+	VSUBPS      Y13, Y12, Y9
+	VMULPS      Y8, Y9, Y8
+	VFMADD231PS Y8, Y8, Y7
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y9
+	VMOVUPS     64(BX)(R9*1), Y10
+	VMOVUPS     64(BX)(R9*2), Y11
+	VMOVUPS     64(R10), Y12
+	VMOVUPS     64(SI), Y13
+	VSUBPS      Y13, Y9, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y0
+	VSUBPS      Y13, Y10, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y1
+	VSUBPS      Y13, Y11, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y2
+	VSUBPS      Y13, Y12, Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y13, Y13, Y3
+	VMOVUPS     64(SI)(R11*1), Y13
+	VSUBPS      Y13, Y9, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y4
+	VSUBPS      Y13, Y10, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y5
+	VSUBPS      Y13, Y11, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y6
+	VSUBPS      Y13, Y12, Y9
+	VMULPS      Y8, Y9, Y8
+	VFMADD231PS Y8, Y8, Y7
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y9
+	VMOVUPS     96(BX)(R9*1), Y10
+	VMOVUPS     96(BX)(R9*2), Y11
+	VMOVUPS     96(R10), Y12
+	VMOVUPS     96(SI), Y13
+	VSUBPS      Y13, Y9, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y0
+	VSUBPS      Y13, Y10, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y1
+	VSUBPS      Y13, Y11, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y2
+	VSUBPS      Y13, Y12, Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y13, Y13, Y3
+	VMOVUPS     96(SI)(R11*1), Y13
+	VSUBPS      Y13, Y9, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y4
+	VSUBPS      Y13, Y10, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y5
+	VSUBPS      Y13, Y11, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y6
+	VSUBPS      Y13, Y12, Y9
+	VMULPS      Y8, Y9, Y8
+	VFMADD231PS Y8, Y8, Y7
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x20, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(R9*1), Y10
+	VMOVUPS     (BX)(R9*2), Y11
+	VMOVUPS     (R10), Y12
+	VMOVUPS     (SI), Y13
+	VSUBPS      Y13, Y9, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y0
+	VSUBPS      Y13, Y10, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y1
+	VSUBPS      Y13, Y11, Y14
+	VMULPS      Y8, Y14, Y14
+	VFMADD231PS Y14, Y14, Y2
+	VSUBPS      Y13, Y12, Y13
+	VMULPS      Y8, Y13, Y13
+	VFMADD231PS Y13, Y13, Y3
+	VMOVUPS     (SI)(R11*1), Y13
+	VSUBPS      Y13, Y9, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y4
+	VSUBPS      Y13, Y10, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y5
+	VSUBPS      Y13, Y11, Y9
+	VMULPS      Y8, Y9, Y9
+	VFMADD231PS Y9, Y9, Y6
+	VSUBPS      Y13, Y12, Y9
+	VMULPS      Y8, Y9, Y8
+	VFMADD231PS Y8, Y8, Y7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x08, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y8, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y6, Y8, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y7, Y8, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+
+done10:
+	SUBQ $0x08, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32ProductV4x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductV4x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+
+loop3:
+	VMOVUPS     (SI), Y12
+	VMOVUPS     (SI)(R10*1), Y13
+	VMOVUPS     (SI)(R10*2), Y14
+	VMOVUPS     (BX), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     (BX)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     (BX)(R8*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     (R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	VMOVUPS     32(SI), Y12
+	VMOVUPS     32(SI)(R10*1), Y13
+	VMOVUPS     32(SI)(R10*2), Y14
+	VMOVUPS     32(BX), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     32(BX)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     32(BX)(R8*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     32(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	VMOVUPS     64(SI), Y12
+	VMOVUPS     64(SI)(R10*1), Y13
+	VMOVUPS     64(SI)(R10*2), Y14
+	VMOVUPS     64(BX), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     64(BX)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     64(BX)(R8*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     64(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	VMOVUPS     96(SI), Y12
+	VMOVUPS     96(SI)(R10*1), Y13
+	VMOVUPS     96(SI)(R10*2), Y14
+	VMOVUPS     96(BX), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     96(BX)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     96(BX)(R8*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     96(R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	SUBQ        $0x1c, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (SI), Y12
+	VMOVUPS     (SI)(R10*1), Y13
+	VMOVUPS     (SI)(R10*2), Y14
+	VMOVUPS     (BX), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     (BX)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     (BX)(R8*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS     (R9), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	SUBQ        $0x07, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Y12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y12, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y6, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y7, Y12, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y8, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y9, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y10, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y11, Y12, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, (BX)(SI*1)
+	VMOVUPS Y10, (BX)(SI*2)
+	VMOVUPS Y11, (DI)
+
+done10:
+	SUBQ $0x0c, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32SolveV4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveV4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	VMOVUPS (DI), Y3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(SI*1), Y5
+	VMOVUPS (BX)(SI*2), Y6
+	VMOVUPS (DI), Y7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX), Y8
+	VMOVUPS (BX)(SI*1), Y9
+	VMOVUPS (BX)(SI*2), Y10
+	VMOVUPS (DI), Y11
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	LEAQ (BX)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ 104(AX), R10
+
+loop5:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      (SI)(R10*1), Y13
+	VMOVUPS      (SI)(R10*2), Y14
+	VMOVUPS      (BX), Y15
+	VFNMADD231PS Y15, Y12, Y0
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y8
+	VMOVUPS      (BX)(R8*1), Y15
+	VFNMADD231PS Y15, Y12, Y1
+	VFNMADD231PS Y15, Y13, Y5
+	VFNMADD231PS Y15, Y14, Y9
+	VMOVUPS      (BX)(R8*2), Y15
+	VFNMADD231PS Y15, Y12, Y2
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y10
+	VMOVUPS      (R9), Y15
+	VFNMADD231PS Y15, Y12, Y3
+	VFNMADD231PS Y15, Y13, Y7
+	VFNMADD231PS Y15, Y14, Y11
+	VMOVUPS      32(SI), Y12
+	VMOVUPS      32(SI)(R10*1), Y13
+	VMOVUPS      32(SI)(R10*2), Y14
+	VMOVUPS      32(BX), Y15
+	VFNMADD231PS Y15, Y12, Y0
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y8
+	VMOVUPS      32(BX)(R8*1), Y15
+	VFNMADD231PS Y15, Y12, Y1
+	VFNMADD231PS Y15, Y13, Y5
+	VFNMADD231PS Y15, Y14, Y9
+	VMOVUPS      32(BX)(R8*2), Y15
+	VFNMADD231PS Y15, Y12, Y2
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y10
+	VMOVUPS      32(R9), Y15
+	VFNMADD231PS Y15, Y12, Y3
+	VFNMADD231PS Y15, Y13, Y7
+	VFNMADD231PS Y15, Y14, Y11
+	VMOVUPS      64(SI), Y12
+	VMOVUPS      64(SI)(R10*1), Y13
+	VMOVUPS      64(SI)(R10*2), Y14
+	VMOVUPS      64(BX), Y15
+	VFNMADD231PS Y15, Y12, Y0
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y8
+	VMOVUPS      64(BX)(R8*1), Y15
+	VFNMADD231PS Y15, Y12, Y1
+	VFNMADD231PS Y15, Y13, Y5
+	VFNMADD231PS Y15, Y14, Y9
+	VMOVUPS      64(BX)(R8*2), Y15
+	VFNMADD231PS Y15, Y12, Y2
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y10
+	VMOVUPS      64(R9), Y15
+	VFNMADD231PS Y15, Y12, Y3
+	VFNMADD231PS Y15, Y13, Y7
+	VFNMADD231PS Y15, Y14, Y11
+	VMOVUPS      96(SI), Y12
+	VMOVUPS      96(SI)(R10*1), Y13
+	VMOVUPS      96(SI)(R10*2), Y14
+	VMOVUPS      96(BX), Y15
+	VFNMADD231PS Y15, Y12, Y0
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y8
+	VMOVUPS      96(BX)(R8*1), Y15
+	VFNMADD231PS Y15, Y12, Y1
+	VFNMADD231PS Y15, Y13, Y5
+	VFNMADD231PS Y15, Y14, Y9
+	VMOVUPS      96(BX)(R8*2), Y15
+	VFNMADD231PS Y15, Y12, Y2
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y10
+	VMOVUPS      96(R9), Y15
+	VFNMADD231PS Y15, Y12, Y3
+	VFNMADD231PS Y15, Y13, Y7
+	VFNMADD231PS Y15, Y14, Y11
+	ADDQ         $+128, BX
+	ADDQ         $+128, R9
+	ADDQ         $+128, SI
+	SUBQ         $0x1c, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      (SI)(R10*1), Y13
+	VMOVUPS      (SI)(R10*2), Y14
+	VMOVUPS      (BX), Y15
+	VFNMADD231PS Y15, Y12, Y0
+	VFNMADD231PS Y15, Y13, Y4
+	VFNMADD231PS Y15, Y14, Y8
+	VMOVUPS      (BX)(R8*1), Y15
+	VFNMADD231PS Y15, Y12, Y1
+	VFNMADD231PS Y15, Y13, Y5
+	VFNMADD231PS Y15, Y14, Y9
+	VMOVUPS      (BX)(R8*2), Y15
+	VFNMADD231PS Y15, Y12, Y2
+	VFNMADD231PS Y15, Y13, Y6
+	VFNMADD231PS Y15, Y14, Y10
+	VMOVUPS      (R9), Y15
+	VFNMADD231PS Y15, Y12, Y3
+	VFNMADD231PS Y15, Y13, Y7
+	VFNMADD231PS Y15, Y14, Y11
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	SUBQ         $0x07, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
+	MOVQ         24(SP), BX
+	VMOVUPS      (BX), Y12
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y12, Y1, Y1
+	VMULPS       Y12, Y2, Y2
+	VMULPS       Y12, Y3, Y3
+	VMOVUPS      (SI)(R10*1), Y12
+	VFNMADD231PS Y0, Y12, Y4
+	VFNMADD231PS Y1, Y12, Y5
+	VFNMADD231PS Y2, Y12, Y6
+	VFNMADD231PS Y3, Y12, Y7
+	VMOVUPS      (SI)(R10*2), Y12
+	VFNMADD231PS Y0, Y12, Y8
+	VFNMADD231PS Y1, Y12, Y9
+	VFNMADD231PS Y2, Y12, Y10
+	VFNMADD231PS Y3, Y12, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y12
+	VMULPS       Y12, Y4, Y4
+	VMULPS       Y12, Y5, Y5
+	VMULPS       Y12, Y6, Y6
+	VMULPS       Y12, Y7, Y7
+	VMOVUPS      (SI)(R10*2), Y12
+	VFNMADD231PS Y4, Y12, Y8
+	VFNMADD231PS Y5, Y12, Y9
+	VFNMADD231PS Y6, Y12, Y10
+	VFNMADD231PS Y7, Y12, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPS      (BX), Y12
+	VMULPS       Y12, Y8, Y8
+	VMULPS       Y12, Y9, Y9
+	VMULPS       Y12, Y10, Y10
+	VMULPS       Y12, Y11, Y11
+	SUBQ         $0x12, DX
+	JS           prefetch12
+
+resume13:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, (BX)(SI*1)
+	VMOVUPS Y10, (BX)(SI*2)
+	VMOVUPS Y11, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume11
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32WeightedV4x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32WeightedV4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+
+loop3:
+	VMOVUPS     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPS     (SI), Y13
+	VMULPS      Y12, Y13, Y13
+	VMOVUPS     (SI)(R11*1), Y14
+	VMULPS      Y12, Y14, Y14
+	VMOVUPS     (SI)(R11*2), Y15
+	VMULPS      Y12, Y15, Y15
+	VMOVUPS     (BX), Y12
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y12, Y15, Y8
+	VMOVUPS     (BX)(R9*1), Y12
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y12, Y15, Y9
+	VMOVUPS     (BX)(R9*2), Y12
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y12, Y15, Y10
+	VMOVUPS     (R10), Y12
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y12, Y15, Y11
+	VMOVUPS     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPS     32(SI), Y13
+	VMULPS      Y12, Y13, Y13
+	VMOVUPS     32(SI)(R11*1), Y14
+	VMULPS      Y12, Y14, Y14
+	VMOVUPS     32(SI)(R11*2), Y15
+	VMULPS      Y12, Y15, Y15
+	VMOVUPS     32(BX), Y12
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y12, Y15, Y8
+	VMOVUPS     32(BX)(R9*1), Y12
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y12, Y15, Y9
+	VMOVUPS     32(BX)(R9*2), Y12
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y12, Y15, Y10
+	VMOVUPS     32(R10), Y12
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y12, Y15, Y11
+	VMOVUPS     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPS     64(SI), Y13
+	VMULPS      Y12, Y13, Y13
+	VMOVUPS     64(SI)(R11*1), Y14
+	VMULPS      Y12, Y14, Y14
+	VMOVUPS     64(SI)(R11*2), Y15
+	VMULPS      Y12, Y15, Y15
+	VMOVUPS     64(BX), Y12
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y12, Y15, Y8
+	VMOVUPS     64(BX)(R9*1), Y12
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y12, Y15, Y9
+	VMOVUPS     64(BX)(R9*2), Y12
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y12, Y15, Y10
+	VMOVUPS     64(R10), Y12
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y12, Y15, Y11
+	VMOVUPS     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPS     96(SI), Y13
+	VMULPS      Y12, Y13, Y13
+	VMOVUPS     96(SI)(R11*1), Y14
+	VMULPS      Y12, Y14, Y14
+	VMOVUPS     96(SI)(R11*2), Y15
+	VMULPS      Y12, Y15, Y15
+	VMOVUPS     96(BX), Y12
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y12, Y15, Y8
+	VMOVUPS     96(BX)(R9*1), Y12
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y12, Y15, Y9
+	VMOVUPS     96(BX)(R9*2), Y12
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y12, Y15, Y10
+	VMOVUPS     96(R10), Y12
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y12, Y15, Y11
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x1c, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPS     (SI), Y13
+	VMULPS      Y12, Y13, Y13
+	VMOVUPS     (SI)(R11*1), Y14
+	VMULPS      Y12, Y14, Y14
+	VMOVUPS     (SI)(R11*2), Y15
+	VMULPS      Y12, Y15, Y15
+	VMOVUPS     (BX), Y12
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y12, Y15, Y8
+	VMOVUPS     (BX)(R9*1), Y12
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y12, Y15, Y9
+	VMOVUPS     (BX)(R9*2), Y12
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y12, Y15, Y10
+	VMOVUPS     (R10), Y12
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y12, Y15, Y11
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x07, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Y12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y13
+	VFMADD231PS  Y0, Y12, Y13
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y12, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y5, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y6, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y7, Y12, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y8, Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y9, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y10, Y12, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y11, Y12, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(SI*1)
+	VMOVUPS Y6, (BX)(SI*2)
+	VMOVUPS Y7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, (BX)(SI*1)
+	VMOVUPS Y10, (BX)(SI*2)
+	VMOVUPS Y11, (DI)
+
+done10:
+	SUBQ $0x0c, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
 
 // func avx2Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -5200,14 +9222,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (DI), Y1
-	ADDQ         152(AX), DI
+	VBROADCASTSS (R8), Y1
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y2
 	VMULPS       Y1, Y2, Y2
 	VBROADCASTSS (SI), Y1
@@ -5218,7 +9240,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5325,14 +9347,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (DI), Y1
-	ADDQ         152(AX), DI
+	VBROADCASTSS (R8), Y1
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y2
 	VBROADCASTSS (SI), Y3
 	VSUBPS       Y3, Y2, Y2
@@ -5344,7 +9366,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5455,16 +9477,16 @@ past2:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Y2
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (SI)(DI*1), Y3
+	VBROADCASTSS (SI)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5472,7 +9494,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -5590,16 +9612,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y2
 	VBROADCASTSS (SI), Y3
 	VFNMADD231PS Y2, Y3, Y0
-	VBROADCASTSS (SI)(DI*1), Y3
+	VBROADCASTSS (SI)(R8*1), Y3
 	VFNMADD231PS Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5607,14 +9629,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y2
 	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS (SI)(DI*1), Y2
+	VBROADCASTSS (SI)(R8*1), Y2
 	VFNMADD231PS Y0, Y2, Y1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -5730,10 +9752,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -5743,7 +9765,7 @@ loop3:
 	VMULPS       Y2, Y3, Y3
 	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (SI)(DI*1), Y2
+	VBROADCASTSS (SI)(R9*1), Y2
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5751,7 +9773,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5865,10 +9887,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -5879,7 +9901,7 @@ loop3:
 	VSUBPS       Y4, Y3, Y4
 	VMULPS       Y2, Y4, Y4
 	VFMADD231PS  Y4, Y4, Y0
-	VBROADCASTSS (SI)(DI*1), Y4
+	VBROADCASTSS (SI)(R9*1), Y4
 	VSUBPS       Y4, Y3, Y3
 	VMULPS       Y2, Y3, Y2
 	VFMADD231PS  Y2, Y2, Y1
@@ -5889,7 +9911,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6009,18 +10031,18 @@ past2:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Y3
 	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (SI)(DI*1), Y4
+	VBROADCASTSS (SI)(R8*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (SI)(DI*2), Y4
+	VBROADCASTSS (SI)(R8*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -6028,7 +10050,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -6154,18 +10176,18 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y3
 	VBROADCASTSS (SI), Y4
 	VFNMADD231PS Y3, Y4, Y0
-	VBROADCASTSS (SI)(DI*1), Y4
+	VBROADCASTSS (SI)(R8*1), Y4
 	VFNMADD231PS Y3, Y4, Y1
-	VBROADCASTSS (SI)(DI*2), Y4
+	VBROADCASTSS (SI)(R8*2), Y4
 	VFNMADD231PS Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -6173,22 +10195,22 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y0, Y0
-	VBROADCASTSS (SI)(DI*1), Y3
+	VBROADCASTSS (SI)(R8*1), Y3
 	VFNMADD231PS Y0, Y3, Y1
-	VBROADCASTSS (SI)(DI*2), Y3
+	VBROADCASTSS (SI)(R8*2), Y3
 	VFNMADD231PS Y0, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS (SI)(DI*2), Y3
+	VBROADCASTSS (SI)(R8*2), Y3
 	VFNMADD231PS Y1, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -6307,10 +10329,10 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -6320,9 +10342,9 @@ loop3:
 	VMULPS       Y3, Y4, Y4
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS (SI)(DI*1), Y3
+	VBROADCASTSS (SI)(R9*1), Y3
 	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS (SI)(DI*2), Y3
+	VBROADCASTSS (SI)(R9*2), Y3
 	VFMADD231PS  Y4, Y3, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -6330,7 +10352,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6459,36 +10481,152 @@ past2:
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   104(AX), $0x04
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (SI)(DI*1), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (SI)(DI*2), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS 12(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	SUBQ         $0x05, DX
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
-	JNZ  loop4
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
 
 past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 112(AX), $0x04
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop8:
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI)(R9*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R10), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 4(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(SI)(R9*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(R10), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 8(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI)(R9*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 8(R10), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS 12(SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 12(SI)(R9*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 12(R10), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R10
+	SUBQ         $0x14, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (SI)(R8*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI)(R8*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R9), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x05, DX
+	JS           prefetch13
+
+resume14:
+	DECQ DI
+	JNZ  loop12
+
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -6508,9 +10646,9 @@ past3:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -6520,11 +10658,11 @@ past8:
 	ADDQ    32(AX), BX
 	VMOVUPS Y3, (BX)
 
-done7:
+done15:
 	SUBQ $0x04, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6557,10 +10695,46 @@ prefetch5:
 
 prefetch9:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume14
+
+prefetch17:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6571,7 +10745,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float32SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6615,70 +10789,186 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 104(AX), $0x04
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFNMADD231PS Y4, Y5, Y0
-	VBROADCASTSS (SI)(DI*1), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFNMADD231PS Y4, Y5, Y1
-	VBROADCASTSS (SI)(DI*2), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFNMADD231PS Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS 12(SI), Y5
 	VFNMADD231PS Y4, Y5, Y3
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	SUBQ         $0x05, DX
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS 4(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS 8(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS 4(SI), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS 8(SI), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS 12(SI), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS 4(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS 8(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
 
 past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 112(AX), $0x04
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop9:
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS (SI)(R9*2), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS (R10), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS 4(SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS 4(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS 4(SI)(R9*2), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS 4(R10), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS 8(SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS 8(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS 8(SI)(R9*2), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS 8(R10), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VBROADCASTSS 12(SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS 12(SI)(R9*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS 12(SI)(R9*2), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS 12(R10), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R10
+	SUBQ         $0x14, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPS      (BX), Y4
+	VBROADCASTSS (SI), Y5
+	VFNMADD231PS Y4, Y5, Y0
+	VBROADCASTSS (SI)(R8*1), Y5
+	VFNMADD231PS Y4, Y5, Y1
+	VBROADCASTSS (SI)(R8*2), Y5
+	VFNMADD231PS Y4, Y5, Y2
+	VBROADCASTSS (R9), Y5
+	VFNMADD231PS Y4, Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x05, DX
+	JS           prefetch14
+
+resume15:
+	DECQ DI
+	JNZ  loop13
+
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y0, Y0
-	VBROADCASTSS (SI)(DI*1), Y4
+	VBROADCASTSS (SI)(R8*1), Y4
 	VFNMADD231PS Y0, Y4, Y1
-	VBROADCASTSS (SI)(DI*2), Y4
+	VBROADCASTSS (SI)(R8*2), Y4
 	VFNMADD231PS Y0, Y4, Y2
-	VBROADCASTSS (R8), Y4
+	VBROADCASTSS (R9), Y4
 	VFNMADD231PS Y0, Y4, Y3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS (SI)(DI*2), Y4
+	VBROADCASTSS (SI)(R8*2), Y4
 	VFNMADD231PS Y1, Y4, Y2
-	VBROADCASTSS (R8), Y4
+	VBROADCASTSS (R9), Y4
 	VFNMADD231PS Y1, Y4, Y3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS (R8), Y4
+	VBROADCASTSS (R9), Y4
 	VFNMADD231PS Y2, Y4, Y3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y3, Y3
 	SUBQ         $0x06, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -6737,12 +11027,48 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume11
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6753,7 +11079,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32WeightedS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -6791,40 +11117,180 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   104(AX), $0x04
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSS (R9), Y4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y5
 	VMULPS       Y4, Y5, Y5
 	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (SI)(DI*1), Y4
+	VBROADCASTSS 4(SI), Y4
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (SI)(DI*2), Y4
+	VBROADCASTSS 8(SI), Y4
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (R8), Y4
+	VBROADCASTSS 12(SI), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	SUBQ         $0x05, DX
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS (SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(SI), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(SI), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS (SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x14, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+	LEAQ (SI)(R10*2), R11
+	ADDQ R10, R11
+
+loop7:
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (SI)(R10*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R11), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS 4(SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 4(SI)(R10*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 4(R11), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 8(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(SI)(R10*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 8(R11), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS 12(SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 12(SI)(R10*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 12(SI)(R10*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(R11), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R11
+	SUBQ         $0x14, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y5
+	VMULPS       Y4, Y5, Y5
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (SI)(R9*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (SI)(R9*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
+	SUBQ         $0x05, DX
+	JS           prefetch12
+
+resume13:
+	DECQ DI
+	JNZ  loop11
+
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -6844,9 +11310,9 @@ past2:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y4, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -6856,11 +11322,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y3, (BX)
 
-done6:
+done14:
 	SUBQ $0x04, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6895,10 +11361,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6909,7 +11411,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -6947,25 +11449,25 @@ past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Y2
-	VMOVUPS      (BX)(SI*1), Y3
-	VBROADCASTSS (DI), Y4
+	VMOVUPS      (BX)(R8*1), Y3
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -7082,25 +11584,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y2
-	VMOVUPS      (BX)(SI*1), Y3
-	VBROADCASTSS (DI), Y4
+	VMOVUPS      (BX)(R8*1), Y3
+	VBROADCASTSS (SI), Y4
 	VFNMADD231PS Y2, Y4, Y0
 	VFNMADD231PS Y3, Y4, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -7217,29 +11719,29 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSS (R8), Y2
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (BX)(SI*1), Y4
-	VBROADCASTSS (DI), Y5
+	VMOVUPS      (BX)(R9*1), Y4
+	VBROADCASTSS (SI), Y5
 	VMULPS       Y2, Y5, Y5
 	VFMADD231PS  Y3, Y5, Y0
 	VFMADD231PS  Y4, Y5, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7352,19 +11854,19 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSS (R8), Y2
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (BX)(SI*1), Y4
-	VBROADCASTSS (DI), Y5
+	VMOVUPS      (BX)(R9*1), Y4
+	VBROADCASTSS (SI), Y5
 	VSUBPS       Y5, Y3, Y3
 	VMULPS       Y2, Y3, Y3
 	VFMADD231PS  Y3, Y3, Y0
@@ -7372,12 +11874,12 @@ loop3:
 	VMULPS       Y2, Y3, Y2
 	VFMADD231PS  Y2, Y2, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7498,29 +12000,29 @@ past2:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Y4
-	VMOVUPS      (BX)(SI*1), Y5
-	VBROADCASTSS (DI), Y6
+	VMOVUPS      (BX)(R8*1), Y5
+	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (DI)(R8*1), Y6
+	VBROADCASTSS (SI)(R9*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -7650,29 +12152,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y4
-	VMOVUPS      (BX)(SI*1), Y5
-	VBROADCASTSS (DI), Y6
+	VMOVUPS      (BX)(R8*1), Y5
+	VBROADCASTSS (SI), Y6
 	VFNMADD231PS Y4, Y6, Y0
 	VFNMADD231PS Y5, Y6, Y1
-	VBROADCASTSS (DI)(R8*1), Y6
+	VBROADCASTSS (SI)(R9*1), Y6
 	VFNMADD231PS Y4, Y6, Y2
 	VFNMADD231PS Y5, Y6, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -7680,10 +12182,10 @@ past4:
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS (DI)(R8*1), Y4
+	VBROADCASTSS (SI)(R9*1), Y4
 	VFNMADD231PS Y0, Y4, Y2
 	VFNMADD231PS Y1, Y4, Y3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y2, Y2
@@ -7802,34 +12304,34 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Y4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y5
-	VMOVUPS      (BX)(SI*1), Y6
 	VMULPS       Y4, Y5, Y5
+	VMOVUPS      (BX)(R9*1), Y6
 	VMULPS       Y4, Y6, Y6
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
 	VFMADD231PS  Y6, Y4, Y1
-	VBROADCASTSS (DI)(R8*1), Y4
+	VBROADCASTSS (SI)(R10*1), Y4
 	VFMADD231PS  Y5, Y4, Y2
 	VFMADD231PS  Y6, Y4, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7954,27 +12456,27 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Y4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y5
-	VMOVUPS      (BX)(SI*1), Y6
-	VBROADCASTSS (DI), Y7
+	VMOVUPS      (BX)(R9*1), Y6
+	VBROADCASTSS (SI), Y7
 	VSUBPS       Y7, Y5, Y8
 	VMULPS       Y4, Y8, Y8
 	VFMADD231PS  Y8, Y8, Y0
 	VSUBPS       Y7, Y6, Y7
 	VMULPS       Y4, Y7, Y7
 	VFMADD231PS  Y7, Y7, Y1
-	VBROADCASTSS (DI)(R8*1), Y7
+	VBROADCASTSS (SI)(R10*1), Y7
 	VSUBPS       Y7, Y5, Y5
 	VMULPS       Y4, Y5, Y5
 	VFMADD231PS  Y5, Y5, Y2
@@ -7982,12 +12484,12 @@ loop3:
 	VMULPS       Y4, Y5, Y4
 	VFMADD231PS  Y4, Y4, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8123,32 +12625,32 @@ past2:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (BX)(SI*1), Y7
-	VBROADCASTSS (DI), Y8
+	VMOVUPS      (BX)(R8*1), Y7
+	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (DI)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (DI)(R8*2), Y8
+	VBROADCASTSS (SI)(R9*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -8291,32 +12793,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (BX)(SI*1), Y7
-	VBROADCASTSS (DI), Y8
+	VMOVUPS      (BX)(R8*1), Y7
+	VBROADCASTSS (SI), Y8
 	VFNMADD231PS Y6, Y8, Y0
 	VFNMADD231PS Y7, Y8, Y1
-	VBROADCASTSS (DI)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y8
 	VFNMADD231PS Y6, Y8, Y2
 	VFNMADD231PS Y7, Y8, Y3
-	VBROADCASTSS (DI)(R8*2), Y8
+	VBROADCASTSS (SI)(R9*2), Y8
 	VFNMADD231PS Y6, Y8, Y4
 	VFNMADD231PS Y7, Y8, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -8324,21 +12826,21 @@ past4:
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS (DI)(R8*1), Y6
+	VBROADCASTSS (SI)(R9*1), Y6
 	VFNMADD231PS Y0, Y6, Y2
 	VFNMADD231PS Y1, Y6, Y3
-	VBROADCASTSS (DI)(R8*2), Y6
+	VBROADCASTSS (SI)(R9*2), Y6
 	VFNMADD231PS Y0, Y6, Y4
 	VFNMADD231PS Y1, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS (DI)(R8*2), Y6
+	VBROADCASTSS (SI)(R9*2), Y6
 	VFNMADD231PS Y2, Y6, Y4
 	VFNMADD231PS Y3, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y4, Y4
@@ -8462,37 +12964,37 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Y6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
-	VMOVUPS      (BX)(SI*1), Y8
 	VMULPS       Y6, Y7, Y7
+	VMOVUPS      (BX)(R9*1), Y8
 	VMULPS       Y6, Y8, Y8
-	VBROADCASTSS (DI), Y6
+	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y7, Y6, Y0
 	VFMADD231PS  Y8, Y6, Y1
-	VBROADCASTSS (DI)(R8*1), Y6
+	VBROADCASTSS (SI)(R10*1), Y6
 	VFMADD231PS  Y7, Y6, Y2
 	VFMADD231PS  Y8, Y6, Y3
-	VBROADCASTSS (DI)(R8*2), Y6
+	VBROADCASTSS (SI)(R10*2), Y6
 	VFMADD231PS  Y7, Y6, Y4
 	VFMADD231PS  Y8, Y6, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8643,43 +13145,203 @@ past2:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x04
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPS      (BX), Y8
-	VMOVUPS      (BX)(SI*1), Y9
-	VBROADCASTSS (DI), Y10
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (DI)(R8*1), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (DI)(R8*2), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R9), Y10
+	VBROADCASTSS 12(SI), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	SUBQ         $0x06, DX
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
-	JNZ  loop4
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
 
 past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x04
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop8:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI)(R9*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R10), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(SI)(R9*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(R10), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 8(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(SI)(R9*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 8(R10), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS 12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 12(SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 12(SI)(R9*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(R10), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R10
+	SUBQ         $0x18, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI)(R9*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R10), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
+	SUBQ         $0x06, DX
+	JS           prefetch13
+
+resume14:
+	DECQ DI
+	JNZ  loop12
+
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -8712,9 +13374,9 @@ past3:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -8729,11 +13391,11 @@ past8:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, (BX)(SI*1)
 
-done7:
+done15:
 	SUBQ $0x08, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -8748,10 +13410,28 @@ resume10:
 
 prefetch5:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume6
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8762,14 +13442,32 @@ prefetch5:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume6
+	JMP        resume10
 
-prefetch9:
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume14
+
+prefetch17:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8780,7 +13478,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float32SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -8829,86 +13527,246 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x04
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y8
-	VMOVUPS      (BX)(SI*1), Y9
-	VBROADCASTSS (DI), Y10
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (SI), Y10
 	VFNMADD231PS Y8, Y10, Y0
 	VFNMADD231PS Y9, Y10, Y1
-	VBROADCASTSS (DI)(R8*1), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFNMADD231PS Y8, Y10, Y2
 	VFNMADD231PS Y9, Y10, Y3
-	VBROADCASTSS (DI)(R8*2), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFNMADD231PS Y8, Y10, Y4
 	VFNMADD231PS Y9, Y10, Y5
-	VBROADCASTSS (R9), Y10
+	VBROADCASTSS 12(SI), Y10
 	VFNMADD231PS Y8, Y10, Y6
 	VFNMADD231PS Y9, Y10, Y7
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	SUBQ         $0x06, DX
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 4(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 8(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 12(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 4(SI), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 8(SI), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 12(SI), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 4(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 8(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 12(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
-	JNZ  loop5
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
 
 past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x04
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop9:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS (SI)(R9*2), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS (R10), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS 4(SI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 4(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 4(SI)(R9*2), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 4(R10), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VBROADCASTSS 8(SI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 8(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 8(SI)(R9*2), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 8(R10), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	VMOVUPS      (BX)(R8*1), Y8
+	VMOVUPS      32(BX)(R8*1), Y9
+	VBROADCASTSS 12(SI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 12(SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 12(SI)(R9*2), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 12(R10), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R10
+	SUBQ         $0x18, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VBROADCASTSS (SI), Y10
+	VFNMADD231PS Y8, Y10, Y0
+	VFNMADD231PS Y9, Y10, Y1
+	VBROADCASTSS (SI)(R9*1), Y10
+	VFNMADD231PS Y8, Y10, Y2
+	VFNMADD231PS Y9, Y10, Y3
+	VBROADCASTSS (SI)(R9*2), Y10
+	VFNMADD231PS Y8, Y10, Y4
+	VFNMADD231PS Y9, Y10, Y5
+	VBROADCASTSS (R10), Y10
+	VFNMADD231PS Y8, Y10, Y6
+	VFNMADD231PS Y9, Y10, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
+	SUBQ         $0x06, DX
+	JS           prefetch14
+
+resume15:
+	DECQ DI
+	JNZ  loop13
+
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y8
 	VFNMADD231PS Y0, Y8, Y2
 	VFNMADD231PS Y1, Y8, Y3
-	VBROADCASTSS (DI)(R8*2), Y8
+	VBROADCASTSS (SI)(R9*2), Y8
 	VFNMADD231PS Y0, Y8, Y4
 	VFNMADD231PS Y1, Y8, Y5
-	VBROADCASTSS (R9), Y8
+	VBROADCASTSS (R10), Y8
 	VFNMADD231PS Y0, Y8, Y6
 	VFNMADD231PS Y1, Y8, Y7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y2, Y2
 	VMULPS       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R8*2), Y8
+	VBROADCASTSS (SI)(R9*2), Y8
 	VFNMADD231PS Y2, Y8, Y4
 	VFNMADD231PS Y3, Y8, Y5
-	VBROADCASTSS (R9), Y8
+	VBROADCASTSS (R10), Y8
 	VFNMADD231PS Y2, Y8, Y6
 	VFNMADD231PS Y3, Y8, Y7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y4, Y4
 	VMULPS       Y8, Y5, Y5
-	VBROADCASTSS (R9), Y8
+	VBROADCASTSS (R10), Y8
 	VFNMADD231PS Y4, Y8, Y6
 	VFNMADD231PS Y5, Y8, Y7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
 	SUBQ         $0x0c, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -8956,10 +13814,28 @@ prefetch2:
 
 prefetch6:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8970,14 +13846,32 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume11
 
-prefetch8:
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8988,7 +13882,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32WeightedS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -9029,48 +13923,240 @@ loop1:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x04
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSS (R10), Y8
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y9
-	VMOVUPS      (BX)(SI*1), Y10
 	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX), Y10
 	VMULPS       Y8, Y10, Y10
-	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS (DI)(R8*1), Y8
+	VBROADCASTSS 4(SI), Y8
 	VFMADD231PS  Y9, Y8, Y2
 	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS (DI)(R8*2), Y8
+	VBROADCASTSS 8(SI), Y8
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS (R9), Y8
+	VBROADCASTSS 12(SI), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	SUBQ         $0x06, DX
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX)(R9*1), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS (SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(SI), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(SI), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX)(R9*1), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS (SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x18, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+	LEAQ (SI)(R10*2), R11
+	ADDQ R10, R11
+
+loop7:
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (SI)(R10*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX)(R9*1), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS 4(SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 4(SI)(R10*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 4(R11), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 8(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(SI)(R10*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 8(R11), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(BX)(R9*1), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS 12(SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 12(SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 12(SI)(R10*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(R11), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R11
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      (BX)(R9*1), Y10
+	VMULPS       Y8, Y10, Y10
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (SI)(R10*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (SI)(R10*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (R11), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
+	SUBQ         $0x06, DX
+	JS           prefetch12
+
+resume13:
+	DECQ DI
+	JNZ  loop11
+
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -9103,9 +14189,9 @@ past2:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y7, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9120,11 +14206,11 @@ past7:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, (BX)(SI*1)
 
-done6:
+done14:
 	SUBQ $0x08, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9141,10 +14227,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -9155,14 +14259,32 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9173,7 +14295,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -9213,32 +14335,130 @@ past2:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (BX)(SI*1), Y4
-	VMOVUPS      (BX)(SI*2), Y5
-	VBROADCASTSS (DI), Y6
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS (SI)(R9*1), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS (SI)(R9*1), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x04
+	JNE  past7
+	MOVQ 72(AX), R8
+
+loop8:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS 4(SI), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS 8(SI), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS 12(SI), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x10, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VMOVUPS      (BX)(R8*2), Y5
+	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y3, Y6, Y0
 	VFMADD231PS  Y4, Y6, Y1
 	VFMADD231PS  Y5, Y6, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R8
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9253,20 +14473,20 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x03, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9281,10 +14501,28 @@ resume10:
 
 prefetch5:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume6
+	JAE        resume10
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -9295,14 +14533,32 @@ prefetch5:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume6
+	JMP        resume10
 
-prefetch9:
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume14
+
+prefetch17:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9313,7 +14569,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float32SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9354,40 +14610,138 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (BX)(SI*1), Y4
-	VMOVUPS      (BX)(SI*2), Y5
-	VBROADCASTSS (DI), Y6
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS (SI)(R9*1), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS (SI)(R9*1), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x04
+	JNE  past8
+	MOVQ 72(AX), R8
+
+loop9:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS 4(SI), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS 8(SI), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VMOVUPS      32(BX)(R8*1), Y4
+	VMOVUPS      64(BX)(R8*1), Y5
+	VBROADCASTSS 12(SI), Y6
+	VFNMADD231PS Y3, Y6, Y0
+	VFNMADD231PS Y4, Y6, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x10, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      (BX)(R8*1), Y4
+	VMOVUPS      (BX)(R8*2), Y5
+	VBROADCASTSS (SI), Y6
 	VFNMADD231PS Y3, Y6, Y0
 	VFNMADD231PS Y4, Y6, Y1
 	VFNMADD231PS Y5, Y6, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R8
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9427,10 +14781,28 @@ prefetch2:
 
 prefetch6:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume7
+	JAE        resume11
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -9441,14 +14813,32 @@ prefetch6:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume7
+	JMP        resume11
 
-prefetch8:
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9459,7 +14849,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32WeightedS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -9495,36 +14885,158 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
-	VMOVUPS      (BX)(SI*1), Y5
-	VMOVUPS      (BX)(SI*2), Y6
-	VBROADCASTSS (DI), Y7
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS (SI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS (SI)(R10*1), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS (SI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS (SI)(R10*1), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+
+loop7:
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS (SI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS 4(SI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS 8(SI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS 12(SI), Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x10, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R9*1), Y5
+	VMOVUPS      (BX)(R9*2), Y6
+	VBROADCASTSS (SI), Y7
 	VMULPS       Y3, Y7, Y7
 	VFMADD231PS  Y4, Y7, Y0
 	VFMADD231PS  Y5, Y7, Y1
 	VFMADD231PS  Y6, Y7, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9539,20 +15051,20 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9569,10 +15081,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -9583,14 +15113,32 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9601,7 +15149,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -9637,20 +15185,182 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
-	VMOVUPS      (BX)(SI*1), Y5
-	VMOVUPS      (BX)(SI*2), Y6
-	VBROADCASTSS (DI), Y7
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS (SI), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS (SI)(R10*1), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS (SI), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS (SI)(R10*1), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+
+loop7:
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS (SI), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS 4(SI), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VBROADCASTSS 8(SI), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y4
+	VMOVUPS      32(BX)(R9*1), Y5
+	VMOVUPS      64(BX)(R9*1), Y6
+	VBROADCASTSS 12(SI), Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y0
+	VSUBPS       Y7, Y5, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  Y4, Y4, Y1
+	VSUBPS       Y7, Y6, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x10, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R9*1), Y5
+	VMOVUPS      (BX)(R9*2), Y6
+	VBROADCASTSS (SI), Y7
 	VSUBPS       Y7, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y4, Y4, Y0
@@ -9661,17 +15371,17 @@ loop3:
 	VMULPS       Y3, Y4, Y3
 	VFMADD231PS  Y3, Y3, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9686,20 +15396,20 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9716,10 +15426,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -9730,14 +15458,32 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9748,7 +15494,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -9795,37 +15541,170 @@ past2:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x04
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (BX)(SI*1), Y7
-	VMOVUPS      (BX)(SI*2), Y8
-	VBROADCASTSS (DI), Y9
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS (SI), Y9
 	VFMADD231PS  Y6, Y9, Y0
 	VFMADD231PS  Y7, Y9, Y1
 	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (DI)(R8*1), Y9
+	VBROADCASTSS 4(SI), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 4(SI), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x04
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop8:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS 4(SI), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS 8(SI), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 8(SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS 12(SI), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y9
+	VFMADD231PS  Y6, Y9, Y3
+	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x14, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	VMOVUPS      (BX)(R8*2), Y8
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y6, Y9, Y0
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (SI)(R9*1), Y9
 	VFMADD231PS  Y6, Y9, Y3
 	VFMADD231PS  Y7, Y9, Y4
 	VFMADD231PS  Y8, Y9, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R9
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9850,9 +15729,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -9863,11 +15742,11 @@ past8:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x06, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9900,10 +15779,46 @@ prefetch5:
 
 prefetch9:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume10
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume14
+
+prefetch17:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9914,7 +15829,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float32SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9959,55 +15874,188 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x04
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (BX)(SI*1), Y7
-	VMOVUPS      (BX)(SI*2), Y8
-	VBROADCASTSS (DI), Y9
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS (SI), Y9
 	VFNMADD231PS Y6, Y9, Y0
 	VFNMADD231PS Y7, Y9, Y1
 	VFNMADD231PS Y8, Y9, Y2
-	VBROADCASTSS (DI)(R8*1), Y9
+	VBROADCASTSS 4(SI), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS (SI), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS 4(SI), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x04
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop9:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS (SI), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS 4(SI), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VBROADCASTSS 8(SI), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS 8(SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	VMOVUPS      (BX)(R8*1), Y6
+	VMOVUPS      32(BX)(R8*1), Y7
+	VMOVUPS      64(BX)(R8*1), Y8
+	VBROADCASTSS 12(SI), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y9
+	VFNMADD231PS Y6, Y9, Y3
+	VFNMADD231PS Y7, Y9, Y4
+	VFNMADD231PS Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x14, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	VMOVUPS      (BX)(R8*2), Y8
+	VBROADCASTSS (SI), Y9
+	VFNMADD231PS Y6, Y9, Y0
+	VFNMADD231PS Y7, Y9, Y1
+	VFNMADD231PS Y8, Y9, Y2
+	VBROADCASTSS (SI)(R9*1), Y9
 	VFNMADD231PS Y6, Y9, Y3
 	VFNMADD231PS Y7, Y9, Y4
 	VFNMADD231PS Y8, Y9, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R9
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS (DI)(R8*1), Y6
+	VBROADCASTSS (SI)(R9*1), Y6
 	VFNMADD231PS Y0, Y6, Y3
 	VFNMADD231PS Y1, Y6, Y4
 	VFNMADD231PS Y2, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -10067,12 +16115,48 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10083,7 +16167,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32WeightedS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -10122,42 +16206,207 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x04
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSS (R9), Y6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
-	VMOVUPS      (BX)(SI*1), Y8
-	VMOVUPS      (BX)(SI*2), Y9
-	VBROADCASTSS (DI), Y10
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS (SI), Y10
 	VMULPS       Y6, Y10, Y10
 	VFMADD231PS  Y7, Y10, Y0
 	VFMADD231PS  Y8, Y10, Y1
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS (DI)(R8*1), Y10
+	VBROADCASTSS 4(SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS (SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS (SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x14, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+
+loop7:
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS 4(SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS 8(SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 8(SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS 12(SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 12(SI)(R10*1), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y3
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x14, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (BX)(R9*1), Y8
+	VMOVUPS      (BX)(R9*2), Y9
+	VBROADCASTSS (SI), Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y7, Y10, Y0
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI)(R10*1), Y10
 	VMULPS       Y6, Y10, Y10
 	VFMADD231PS  Y7, Y10, Y3
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -10182,9 +16431,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -10195,11 +16444,11 @@ past7:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10234,10 +16483,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10248,7 +16533,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -10287,21 +16572,25 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x04
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSS (R9), Y6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
-	VMOVUPS      (BX)(SI*1), Y8
-	VMOVUPS      (BX)(SI*2), Y9
-	VBROADCASTSS (DI), Y10
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS (SI), Y10
 	VSUBPS       Y10, Y7, Y11
 	VMULPS       Y6, Y11, Y11
 	VFMADD231PS  Y11, Y11, Y0
@@ -10311,7 +16600,248 @@ loop3:
 	VSUBPS       Y10, Y9, Y10
 	VMULPS       Y6, Y10, Y10
 	VFMADD231PS  Y10, Y10, Y2
-	VBROADCASTSS (DI)(R8*1), Y10
+	VBROADCASTSS 4(SI), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS (SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS 4(SI), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS (SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+
+loop7:
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS (SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS 4(SI), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VBROADCASTSS 8(SI), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS 8(SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y7
+	VMOVUPS      32(BX)(R9*1), Y8
+	VMOVUPS      64(BX)(R9*1), Y9
+	VBROADCASTSS 12(SI), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS 12(SI)(R10*1), Y10
+	VSUBPS       Y10, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y3
+	VSUBPS       Y10, Y8, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y7, Y7, Y4
+	VSUBPS       Y10, Y9, Y7
+	VMULPS       Y6, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (BX)(R9*1), Y8
+	VMOVUPS      (BX)(R9*2), Y9
+	VBROADCASTSS (SI), Y10
+	VSUBPS       Y10, Y7, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y8, Y11
+	VMULPS       Y6, Y11, Y11
+	VFMADD231PS  Y11, Y11, Y1
+	VSUBPS       Y10, Y9, Y10
+	VMULPS       Y6, Y10, Y10
+	VFMADD231PS  Y10, Y10, Y2
+	VBROADCASTSS (SI)(R10*1), Y10
 	VSUBPS       Y10, Y7, Y7
 	VMULPS       Y6, Y7, Y7
 	VFMADD231PS  Y7, Y7, Y3
@@ -10322,17 +16852,17 @@ loop3:
 	VMULPS       Y6, Y7, Y6
 	VFMADD231PS  Y6, Y6, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -10357,9 +16887,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -10370,11 +16900,11 @@ past7:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10409,10 +16939,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10423,7 +16989,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -10477,41 +17043,206 @@ past2:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x04
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPS      (BX), Y9
-	VMOVUPS      (BX)(SI*1), Y10
-	VMOVUPS      (BX)(SI*2), Y11
-	VBROADCASTSS (DI), Y12
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y9, Y12, Y0
 	VFMADD231PS  Y10, Y12, Y1
 	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (DI)(R8*1), Y12
+	VBROADCASTSS 4(SI), Y12
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (DI)(R8*2), Y12
+	VBROADCASTSS 8(SI), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 4(SI), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(SI), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x04
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop8:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (SI)(R9*2), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS 4(SI), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(SI)(R9*2), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS 8(SI), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 8(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(SI)(R9*2), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS 12(SI), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(SI)(R9*2), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x18, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(R8*1), Y10
+	VMOVUPS      (BX)(R8*2), Y11
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (SI)(R9*2), Y12
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R9
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -10546,9 +17277,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -10563,11 +17294,11 @@ past8:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x09, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10600,10 +17331,46 @@ prefetch5:
 
 prefetch9:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume10
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume14
+
+prefetch17:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10614,7 +17381,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float32SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10663,73 +17430,238 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x04
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y9
-	VMOVUPS      (BX)(SI*1), Y10
-	VMOVUPS      (BX)(SI*2), Y11
-	VBROADCASTSS (DI), Y12
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS (SI), Y12
 	VFNMADD231PS Y9, Y12, Y0
 	VFNMADD231PS Y10, Y12, Y1
 	VFNMADD231PS Y11, Y12, Y2
-	VBROADCASTSS (DI)(R8*1), Y12
+	VBROADCASTSS 4(SI), Y12
 	VFNMADD231PS Y9, Y12, Y3
 	VFNMADD231PS Y10, Y12, Y4
 	VFNMADD231PS Y11, Y12, Y5
-	VBROADCASTSS (DI)(R8*2), Y12
+	VBROADCASTSS 8(SI), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS (SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS 4(SI), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 8(SI), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x04
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop9:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS (SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS (SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS 4(SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 4(SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VBROADCASTSS 8(SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS 8(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 8(SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	VMOVUPS      (BX)(R8*1), Y9
+	VMOVUPS      32(BX)(R8*1), Y10
+	VMOVUPS      64(BX)(R8*1), Y11
+	VBROADCASTSS 12(SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 12(SI)(R9*2), Y12
+	VFNMADD231PS Y9, Y12, Y6
+	VFNMADD231PS Y10, Y12, Y7
+	VFNMADD231PS Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x18, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      (BX)(R8*1), Y10
+	VMOVUPS      (BX)(R8*2), Y11
+	VBROADCASTSS (SI), Y12
+	VFNMADD231PS Y9, Y12, Y0
+	VFNMADD231PS Y10, Y12, Y1
+	VFNMADD231PS Y11, Y12, Y2
+	VBROADCASTSS (SI)(R9*1), Y12
+	VFNMADD231PS Y9, Y12, Y3
+	VFNMADD231PS Y10, Y12, Y4
+	VFNMADD231PS Y11, Y12, Y5
+	VBROADCASTSS (SI)(R9*2), Y12
 	VFNMADD231PS Y9, Y12, Y6
 	VFNMADD231PS Y10, Y12, Y7
 	VFNMADD231PS Y11, Y12, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R9
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
-	VBROADCASTSS (DI)(R8*1), Y9
+	VBROADCASTSS (SI)(R9*1), Y9
 	VFNMADD231PS Y0, Y9, Y3
 	VFNMADD231PS Y1, Y9, Y4
 	VFNMADD231PS Y2, Y9, Y5
-	VBROADCASTSS (DI)(R8*2), Y9
+	VBROADCASTSS (SI)(R9*2), Y9
 	VFNMADD231PS Y0, Y9, Y6
 	VFNMADD231PS Y1, Y9, Y7
 	VFNMADD231PS Y2, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y3, Y3
 	VMULPS       Y9, Y4, Y4
 	VMULPS       Y9, Y5, Y5
-	VBROADCASTSS (DI)(R8*2), Y9
+	VBROADCASTSS (SI)(R9*2), Y9
 	VFNMADD231PS Y3, Y9, Y6
 	VFNMADD231PS Y4, Y9, Y7
 	VFNMADD231PS Y5, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -10793,12 +17725,48 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10809,7 +17777,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32WeightedS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -10851,47 +17819,252 @@ loop1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x04
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSS (R9), Y9
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y10
-	VMOVUPS      (BX)(SI*1), Y11
-	VMOVUPS      (BX)(SI*2), Y12
 	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX), Y11
 	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX), Y12
 	VMULPS       Y9, Y12, Y12
-	VBROADCASTSS (DI), Y9
+	VBROADCASTSS (SI), Y9
 	VFMADD231PS  Y10, Y9, Y0
 	VFMADD231PS  Y11, Y9, Y1
 	VFMADD231PS  Y12, Y9, Y2
-	VBROADCASTSS (DI)(R8*1), Y9
+	VBROADCASTSS 4(SI), Y9
 	VFMADD231PS  Y10, Y9, Y3
 	VFMADD231PS  Y11, Y9, Y4
 	VFMADD231PS  Y12, Y9, Y5
-	VBROADCASTSS (DI)(R8*2), Y9
+	VBROADCASTSS 8(SI), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX)(R9*1), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX)(R9*1), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS (SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS 8(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS 4(SI), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS 8(SI), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX)(R9*1), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX)(R9*1), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS (SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS 8(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+
+loop7:
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS (SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS (SI)(R10*2), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX)(R9*1), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX)(R9*1), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS 4(SI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS 4(SI)(R10*2), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS 8(SI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS 8(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS 8(SI)(R10*2), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      32(BX)(R9*1), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      64(BX)(R9*1), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS 12(SI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS 12(SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS 12(SI)(R10*2), Y9
+	VFMADD231PS  Y10, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      (BX)(R9*1), Y11
+	VMULPS       Y9, Y11, Y11
+	VMOVUPS      (BX)(R9*2), Y12
+	VMULPS       Y9, Y12, Y12
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y10, Y9, Y0
+	VFMADD231PS  Y11, Y9, Y1
+	VFMADD231PS  Y12, Y9, Y2
+	VBROADCASTSS (SI)(R10*1), Y9
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VBROADCASTSS (SI)(R10*2), Y9
 	VFMADD231PS  Y10, Y9, Y6
 	VFMADD231PS  Y11, Y9, Y7
 	VFMADD231PS  Y12, Y9, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -10926,9 +18099,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -10943,11 +18116,11 @@ past7:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x09, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10982,10 +18155,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10996,7 +18205,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -11057,48 +18266,248 @@ past2:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x04
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPS      (BX), Y12
-	VMOVUPS      (BX)(SI*1), Y13
-	VMOVUPS      (BX)(SI*2), Y14
-	VBROADCASTSS (DI), Y15
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (SI), Y15
 	VFMADD231PS  Y12, Y15, Y0
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (DI)(R8*1), Y15
+	VBROADCASTSS 4(SI), Y15
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y4
 	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS (DI)(R8*2), Y15
+	VBROADCASTSS 8(SI), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R9), Y15
+	VBROADCASTSS 12(SI), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(SI), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 8(SI), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(SI), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x1c, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x04
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop8:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (SI)(R9*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (R10), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS 4(SI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 4(SI)(R9*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 4(R10), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS 8(SI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 8(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 8(SI)(R9*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 8(R10), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS 12(SI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 12(SI)(R9*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(R10), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R10
+	SUBQ         $0x1c, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      (BX)(R8*1), Y13
+	VMOVUPS      (BX)(R8*2), Y14
+	VBROADCASTSS (SI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (SI)(R9*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (R10), Y15
 	VFMADD231PS  Y12, Y15, Y9
 	VFMADD231PS  Y13, Y15, Y10
 	VFMADD231PS  Y14, Y15, Y11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R10
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -11143,9 +18552,9 @@ past3:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y11, Y12, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -11164,11 +18573,11 @@ past8:
 	VMOVUPS Y10, (BX)(SI*1)
 	VMOVUPS Y11, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x0c, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -11183,10 +18592,28 @@ resume10:
 
 prefetch5:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume6
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11197,14 +18624,32 @@ prefetch5:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume6
+	JMP        resume10
 
-prefetch9:
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume14
+
+prefetch17:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11215,7 +18660,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float32SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -11268,101 +18713,301 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x04
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPS      (BX), Y12
-	VMOVUPS      (BX)(SI*1), Y13
-	VMOVUPS      (BX)(SI*2), Y14
-	VBROADCASTSS (DI), Y15
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (SI), Y15
 	VFNMADD231PS Y12, Y15, Y0
 	VFNMADD231PS Y13, Y15, Y1
 	VFNMADD231PS Y14, Y15, Y2
-	VBROADCASTSS (DI)(R8*1), Y15
+	VBROADCASTSS 4(SI), Y15
 	VFNMADD231PS Y12, Y15, Y3
 	VFNMADD231PS Y13, Y15, Y4
 	VFNMADD231PS Y14, Y15, Y5
-	VBROADCASTSS (DI)(R8*2), Y15
+	VBROADCASTSS 8(SI), Y15
 	VFNMADD231PS Y12, Y15, Y6
 	VFNMADD231PS Y13, Y15, Y7
 	VFNMADD231PS Y14, Y15, Y8
-	VBROADCASTSS (R9), Y15
+	VBROADCASTSS 12(SI), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS 12(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (SI), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS 4(SI), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS 8(SI), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS 12(SI), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS 8(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS 12(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x1c, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x04
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop9:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (SI), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS (SI)(R9*2), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS (R10), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS 4(SI), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS 4(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS 4(SI)(R9*2), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS 4(R10), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS 8(SI), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS 8(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS 8(SI)(R9*2), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS 8(R10), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	VMOVUPS      (BX)(R8*1), Y12
+	VMOVUPS      32(BX)(R8*1), Y13
+	VMOVUPS      64(BX)(R8*1), Y14
+	VBROADCASTSS 12(SI), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS 12(SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS 12(SI)(R9*2), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS 12(R10), Y15
+	VFNMADD231PS Y12, Y15, Y9
+	VFNMADD231PS Y13, Y15, Y10
+	VFNMADD231PS Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R10
+	SUBQ         $0x1c, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      (BX)(R8*1), Y13
+	VMOVUPS      (BX)(R8*2), Y14
+	VBROADCASTSS (SI), Y15
+	VFNMADD231PS Y12, Y15, Y0
+	VFNMADD231PS Y13, Y15, Y1
+	VFNMADD231PS Y14, Y15, Y2
+	VBROADCASTSS (SI)(R9*1), Y15
+	VFNMADD231PS Y12, Y15, Y3
+	VFNMADD231PS Y13, Y15, Y4
+	VFNMADD231PS Y14, Y15, Y5
+	VBROADCASTSS (SI)(R9*2), Y15
+	VFNMADD231PS Y12, Y15, Y6
+	VFNMADD231PS Y13, Y15, Y7
+	VFNMADD231PS Y14, Y15, Y8
+	VBROADCASTSS (R10), Y15
 	VFNMADD231PS Y12, Y15, Y9
 	VFNMADD231PS Y13, Y15, Y10
 	VFNMADD231PS Y14, Y15, Y11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R10
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y0, Y0
 	VMULPS       Y12, Y1, Y1
 	VMULPS       Y12, Y2, Y2
-	VBROADCASTSS (DI)(R8*1), Y12
+	VBROADCASTSS (SI)(R9*1), Y12
 	VFNMADD231PS Y0, Y12, Y3
 	VFNMADD231PS Y1, Y12, Y4
 	VFNMADD231PS Y2, Y12, Y5
-	VBROADCASTSS (DI)(R8*2), Y12
+	VBROADCASTSS (SI)(R9*2), Y12
 	VFNMADD231PS Y0, Y12, Y6
 	VFNMADD231PS Y1, Y12, Y7
 	VFNMADD231PS Y2, Y12, Y8
-	VBROADCASTSS (R9), Y12
+	VBROADCASTSS (R10), Y12
 	VFNMADD231PS Y0, Y12, Y9
 	VFNMADD231PS Y1, Y12, Y10
 	VFNMADD231PS Y2, Y12, Y11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y3, Y3
 	VMULPS       Y12, Y4, Y4
 	VMULPS       Y12, Y5, Y5
-	VBROADCASTSS (DI)(R8*2), Y12
+	VBROADCASTSS (SI)(R9*2), Y12
 	VFNMADD231PS Y3, Y12, Y6
 	VFNMADD231PS Y4, Y12, Y7
 	VFNMADD231PS Y5, Y12, Y8
-	VBROADCASTSS (R9), Y12
+	VBROADCASTSS (R10), Y12
 	VFNMADD231PS Y3, Y12, Y9
 	VFNMADD231PS Y4, Y12, Y10
 	VFNMADD231PS Y5, Y12, Y11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y6, Y6
 	VMULPS       Y12, Y7, Y7
 	VMULPS       Y12, Y8, Y8
-	VBROADCASTSS (R9), Y12
+	VBROADCASTSS (R10), Y12
 	VFNMADD231PS Y6, Y12, Y9
 	VFNMADD231PS Y7, Y12, Y10
 	VFNMADD231PS Y8, Y12, Y11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y9, Y9
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
 	SUBQ         $0x12, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -11414,10 +19059,28 @@ prefetch2:
 
 prefetch6:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11428,14 +19091,32 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume11
 
-prefetch8:
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11446,7 +19127,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32WeightedS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -11491,54 +19172,294 @@ loop1:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x04
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSS (R10), Y12
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y13
-	VMOVUPS      (BX)(SI*1), Y14
-	VMOVUPS      (BX)(SI*2), Y15
 	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX), Y14
 	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX), Y15
 	VMULPS       Y12, Y15, Y15
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y13, Y12, Y0
 	VFMADD231PS  Y14, Y12, Y1
 	VFMADD231PS  Y15, Y12, Y2
-	VBROADCASTSS (DI)(R8*1), Y12
+	VBROADCASTSS 4(SI), Y12
 	VFMADD231PS  Y13, Y12, Y3
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y15, Y12, Y5
-	VBROADCASTSS (DI)(R8*2), Y12
+	VBROADCASTSS 8(SI), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y15, Y12, Y8
-	VBROADCASTSS (R9), Y12
+	VBROADCASTSS 12(SI), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX)(R9*1), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX)(R9*1), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS (SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 8(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 12(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 4(SI), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 8(SI), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 12(SI), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX)(R9*1), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX)(R9*1), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS (SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 8(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 12(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x1c, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x04
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+	LEAQ (SI)(R10*2), R11
+	ADDQ R10, R11
+
+loop7:
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS (SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS (SI)(R10*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS (R11), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX)(R9*1), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX)(R9*1), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS 4(SI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 4(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 4(SI)(R10*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 4(R11), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS 8(SI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 8(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 8(SI)(R10*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 8(R11), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX)(R9*1), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      32(BX)(R9*1), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      64(BX)(R9*1), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS 12(SI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 12(SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 12(SI)(R10*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 12(R11), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, R11
+	SUBQ         $0x1c, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSS (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Y13
+	VMULPS       Y12, Y13, Y13
+	VMOVUPS      (BX)(R9*1), Y14
+	VMULPS       Y12, Y14, Y14
+	VMOVUPS      (BX)(R9*2), Y15
+	VMULPS       Y12, Y15, Y15
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS (SI)(R10*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS (SI)(R10*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS (R11), Y12
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R11
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -11583,9 +19504,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y11, Y12, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -11604,11 +19525,11 @@ past7:
 	VMOVUPS Y10, (BX)(SI*1)
 	VMOVUPS Y11, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x0c, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -11625,10 +19546,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -11639,14 +19578,32 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11657,7 +19614,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -11806,14 +19763,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (DI), Y1
-	ADDQ        152(AX), DI
+	VMOVUPS     (R8), Y1
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y2
 	VMULPS      Y1, Y2, Y2
 	VMOVUPS     (SI), Y1
@@ -11824,7 +19781,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12083,28 +20040,28 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (BX)(SI*1), Y4
-	VMOVUPS     (DI), Y5
+	VMOVUPS     (BX)(R8*1), Y4
+	VMOVUPS     (SI), Y5
 	VFMADD231PS Y3, Y5, Y0
 	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     (DI)(R8*1), Y3
+	VMOVUPS     (SI)(R9*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12222,33 +20179,33 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Y3
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y3
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
-	VMOVUPS     (BX)(SI*1), Y5
 	VMULPS      Y3, Y4, Y4
+	VMOVUPS     (BX)(R9*1), Y5
 	VMULPS      Y3, Y5, Y5
-	VMOVUPS     (DI), Y3
+	VMOVUPS     (SI), Y3
 	VFMADD231PS Y4, Y3, Y0
 	VFMADD231PS Y5, Y3, Y1
-	VMOVUPS     (DI)(R8*1), Y3
+	VMOVUPS     (SI)(R10*1), Y3
 	VFMADD231PS Y5, Y3, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12570,38 +20527,107 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPS     (BX), Y6
-	VMOVUPS     (BX)(SI*1), Y7
-	VMOVUPS     (BX)(SI*2), Y8
-	VMOVUPS     (DI), Y9
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     (BX)(R8*2), Y8
+	VMOVUPS     (SI), Y9
 	VFMADD231PS Y6, Y9, Y0
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (DI)(R8*1), Y6
+	VMOVUPS     (SI)(R9*1), Y6
 	VFMADD231PS Y7, Y6, Y3
 	VFMADD231PS Y8, Y6, Y4
-	VMOVUPS     (DI)(R8*2), Y6
+	VMOVUPS     (SI)(R9*2), Y6
 	VFMADD231PS Y8, Y6, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x06, DX
+	VMOVUPS     32(BX), Y6
+	VMOVUPS     32(BX)(R8*1), Y7
+	VMOVUPS     32(BX)(R8*2), Y8
+	VMOVUPS     32(SI), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	VMOVUPS     32(SI)(R9*1), Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VMOVUPS     32(SI)(R9*2), Y6
+	VFMADD231PS Y8, Y6, Y5
+	VMOVUPS     64(BX), Y6
+	VMOVUPS     64(BX)(R8*1), Y7
+	VMOVUPS     64(BX)(R8*2), Y8
+	VMOVUPS     64(SI), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	VMOVUPS     64(SI)(R9*1), Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VMOVUPS     64(SI)(R9*2), Y6
+	VFMADD231PS Y8, Y6, Y5
+	VMOVUPS     96(BX), Y6
+	VMOVUPS     96(BX)(R8*1), Y7
+	VMOVUPS     96(BX)(R8*2), Y8
+	VMOVUPS     96(SI), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	VMOVUPS     96(SI)(R9*1), Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VMOVUPS     96(SI)(R9*2), Y6
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y6
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     (BX)(R8*2), Y8
+	VMOVUPS     (SI), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	VMOVUPS     (SI)(R9*1), Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y8, Y6, Y4
+	VMOVUPS     (SI)(R9*2), Y6
+	VFMADD231PS Y8, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -12627,9 +20653,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -12641,11 +20667,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y5, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -12678,10 +20704,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -12692,7 +20736,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -12731,44 +20775,133 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
 
 loop3:
-	VMOVUPS     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
-	VMOVUPS     (BX)(SI*1), Y8
-	VMOVUPS     (BX)(SI*2), Y9
 	VMULPS      Y6, Y7, Y7
+	VMOVUPS     (BX)(R9*1), Y8
 	VMULPS      Y6, Y8, Y8
+	VMOVUPS     (BX)(R9*2), Y9
 	VMULPS      Y6, Y9, Y9
-	VMOVUPS     (DI), Y6
+	VMOVUPS     (SI), Y6
 	VFMADD231PS Y7, Y6, Y0
 	VFMADD231PS Y8, Y6, Y1
 	VFMADD231PS Y9, Y6, Y2
-	VMOVUPS     (DI)(R8*1), Y6
+	VMOVUPS     (SI)(R10*1), Y6
 	VFMADD231PS Y8, Y6, Y3
 	VFMADD231PS Y9, Y6, Y4
-	VMOVUPS     (DI)(R8*2), Y6
+	VMOVUPS     (SI)(R10*2), Y6
 	VFMADD231PS Y9, Y6, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x06, DX
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     32(BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     32(BX)(R9*2), Y9
+	VMULPS      Y6, Y9, Y9
+	VMOVUPS     32(SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	VMOVUPS     32(SI)(R10*1), Y6
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VMOVUPS     32(SI)(R10*2), Y6
+	VFMADD231PS Y9, Y6, Y5
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     64(BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     64(BX)(R9*2), Y9
+	VMULPS      Y6, Y9, Y9
+	VMOVUPS     64(SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	VMOVUPS     64(SI)(R10*1), Y6
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VMOVUPS     64(SI)(R10*2), Y6
+	VFMADD231PS Y9, Y6, Y5
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     96(BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     96(BX)(R9*2), Y9
+	VMULPS      Y6, Y9, Y9
+	VMOVUPS     96(SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	VMOVUPS     96(SI)(R10*1), Y6
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VMOVUPS     96(SI)(R10*2), Y6
+	VFMADD231PS Y9, Y6, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     (BX)(R9*1), Y8
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     (BX)(R9*2), Y9
+	VMULPS      Y6, Y9, Y9
+	VMOVUPS     (SI), Y6
+	VFMADD231PS Y7, Y6, Y0
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y9, Y6, Y2
+	VMOVUPS     (SI)(R10*1), Y6
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y9, Y6, Y4
+	VMOVUPS     (SI)(R10*2), Y6
+	VFMADD231PS Y9, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -12794,9 +20927,9 @@ past2:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y5, Y6, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -12808,11 +20941,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPS Y5, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -12847,10 +20980,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -12861,7 +21012,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float32Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -13121,6 +21272,1013 @@ prefetch13:
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
 	JMP        resume14
+
+// func avx2Float32LowerProduct4(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32LowerProduct4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+
+loop3:
+	VMOVUPS     (BX), Y10
+	VMOVUPS     (BX)(R8*1), Y11
+	VMOVUPS     (BX)(R8*2), Y12
+	VMOVUPS     (R9), Y13
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     (SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y13, Y10, Y6
+	VMOVUPS     (SI)(R10*2), Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y13, Y10, Y8
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y13, Y10, Y9
+	VMOVUPS     32(BX), Y10
+	VMOVUPS     32(BX)(R8*1), Y11
+	VMOVUPS     32(BX)(R8*2), Y12
+	VMOVUPS     32(R9), Y13
+	VMOVUPS     32(SI), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     32(SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y13, Y10, Y6
+	VMOVUPS     32(SI)(R10*2), Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y13, Y10, Y8
+	VMOVUPS     32(R11), Y10
+	VFMADD231PS Y13, Y10, Y9
+	VMOVUPS     64(BX), Y10
+	VMOVUPS     64(BX)(R8*1), Y11
+	VMOVUPS     64(BX)(R8*2), Y12
+	VMOVUPS     64(R9), Y13
+	VMOVUPS     64(SI), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     64(SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y13, Y10, Y6
+	VMOVUPS     64(SI)(R10*2), Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y13, Y10, Y8
+	VMOVUPS     64(R11), Y10
+	VFMADD231PS Y13, Y10, Y9
+	VMOVUPS     96(BX), Y10
+	VMOVUPS     96(BX)(R8*1), Y11
+	VMOVUPS     96(BX)(R8*2), Y12
+	VMOVUPS     96(R9), Y13
+	VMOVUPS     96(SI), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     96(SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y13, Y10, Y6
+	VMOVUPS     96(SI)(R10*2), Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y13, Y10, Y8
+	VMOVUPS     96(R11), Y10
+	VFMADD231PS Y13, Y10, Y9
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	ADDQ        $+128, R11
+	SUBQ        $0x20, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (BX), Y10
+	VMOVUPS     (BX)(R8*1), Y11
+	VMOVUPS     (BX)(R8*2), Y12
+	VMOVUPS     (R9), Y13
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     (SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VFMADD231PS Y13, Y10, Y6
+	VMOVUPS     (SI)(R10*2), Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y13, Y10, Y8
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y13, Y10, Y9
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
+	SUBQ        $0x08, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y11
+	VFMADD231PS  Y0, Y10, Y11
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y6, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y7, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y8, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y9, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	VMOVUPS Y6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y7, (BX)(SI*2)
+	VMOVUPS Y8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y9, (DI)
+
+done10:
+	SUBQ $0x0a, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32LowerWeighted4(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32LowerWeighted4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+
+loop3:
+	VMOVUPS     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y11
+	VMULPS      Y10, Y11, Y11
+	VMOVUPS     (BX)(R9*1), Y12
+	VMULPS      Y10, Y12, Y12
+	VMOVUPS     (BX)(R9*2), Y13
+	VMULPS      Y10, Y13, Y13
+	VMOVUPS     (R10), Y14
+	VMULPS      Y10, Y14, Y14
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y13, Y10, Y2
+	VFMADD231PS Y14, Y10, Y3
+	VMOVUPS     (SI)(R11*1), Y10
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y13, Y10, Y5
+	VFMADD231PS Y14, Y10, Y6
+	VMOVUPS     (SI)(R11*2), Y10
+	VFMADD231PS Y13, Y10, Y7
+	VFMADD231PS Y14, Y10, Y8
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y14, Y10, Y9
+	VMOVUPS     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPS     32(BX), Y11
+	VMULPS      Y10, Y11, Y11
+	VMOVUPS     32(BX)(R9*1), Y12
+	VMULPS      Y10, Y12, Y12
+	VMOVUPS     32(BX)(R9*2), Y13
+	VMULPS      Y10, Y13, Y13
+	VMOVUPS     32(R10), Y14
+	VMULPS      Y10, Y14, Y14
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y13, Y10, Y2
+	VFMADD231PS Y14, Y10, Y3
+	VMOVUPS     32(SI)(R11*1), Y10
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y13, Y10, Y5
+	VFMADD231PS Y14, Y10, Y6
+	VMOVUPS     32(SI)(R11*2), Y10
+	VFMADD231PS Y13, Y10, Y7
+	VFMADD231PS Y14, Y10, Y8
+	VMOVUPS     32(R12), Y10
+	VFMADD231PS Y14, Y10, Y9
+	VMOVUPS     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPS     64(BX), Y11
+	VMULPS      Y10, Y11, Y11
+	VMOVUPS     64(BX)(R9*1), Y12
+	VMULPS      Y10, Y12, Y12
+	VMOVUPS     64(BX)(R9*2), Y13
+	VMULPS      Y10, Y13, Y13
+	VMOVUPS     64(R10), Y14
+	VMULPS      Y10, Y14, Y14
+	VMOVUPS     64(SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y13, Y10, Y2
+	VFMADD231PS Y14, Y10, Y3
+	VMOVUPS     64(SI)(R11*1), Y10
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y13, Y10, Y5
+	VFMADD231PS Y14, Y10, Y6
+	VMOVUPS     64(SI)(R11*2), Y10
+	VFMADD231PS Y13, Y10, Y7
+	VFMADD231PS Y14, Y10, Y8
+	VMOVUPS     64(R12), Y10
+	VFMADD231PS Y14, Y10, Y9
+	VMOVUPS     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPS     96(BX), Y11
+	VMULPS      Y10, Y11, Y11
+	VMOVUPS     96(BX)(R9*1), Y12
+	VMULPS      Y10, Y12, Y12
+	VMOVUPS     96(BX)(R9*2), Y13
+	VMULPS      Y10, Y13, Y13
+	VMOVUPS     96(R10), Y14
+	VMULPS      Y10, Y14, Y14
+	VMOVUPS     96(SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y13, Y10, Y2
+	VFMADD231PS Y14, Y10, Y3
+	VMOVUPS     96(SI)(R11*1), Y10
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y13, Y10, Y5
+	VFMADD231PS Y14, Y10, Y6
+	VMOVUPS     96(SI)(R11*2), Y10
+	VFMADD231PS Y13, Y10, Y7
+	VFMADD231PS Y14, Y10, Y8
+	VMOVUPS     96(R12), Y10
+	VFMADD231PS Y14, Y10, Y9
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	ADDQ        $+128, R12
+	SUBQ        $0x20, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	LEAQ  (SI)(R11*2), R12
+	ADDQ  R11, R12
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPS     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Y11
+	VMULPS      Y10, Y11, Y11
+	VMOVUPS     (BX)(R9*1), Y12
+	VMULPS      Y10, Y12, Y12
+	VMOVUPS     (BX)(R9*2), Y13
+	VMULPS      Y10, Y13, Y13
+	VMOVUPS     (R10), Y14
+	VMULPS      Y10, Y14, Y14
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y13, Y10, Y2
+	VFMADD231PS Y14, Y10, Y3
+	VMOVUPS     (SI)(R11*1), Y10
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y13, Y10, Y5
+	VFMADD231PS Y14, Y10, Y6
+	VMOVUPS     (SI)(R11*2), Y10
+	VFMADD231PS Y13, Y10, Y7
+	VFMADD231PS Y14, Y10, Y8
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y14, Y10, Y9
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R12
+	SUBQ        $0x08, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VMOVSD       200(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPS      (BX), Y11
+	VFMADD231PS  Y0, Y10, Y11
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y1, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y2, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y3, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*1), Y0
+	VFMADD231PS  Y4, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*1)
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y5, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y6, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (BX)(SI*2), Y0
+	VFMADD231PS  Y7, Y10, Y0
+	VMOVUPS      Y0, (BX)(SI*2)
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y8, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPS      (DI), Y0
+	VFMADD231PS  Y9, Y10, Y0
+	VMOVUPS      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	VMOVUPS Y6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y7, (BX)(SI*2)
+	VMOVUPS Y8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y9, (DI)
+
+done10:
+	SUBQ $0x0a, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float32Factor4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32Factor4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS (BX), Y0
+	VMOVUPS (BX)(SI*1), Y1
+	VMOVUPS (BX)(SI*2), Y2
+	VMOVUPS (DI), Y3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX)(SI*1), Y4
+	VMOVUPS (BX)(SI*2), Y5
+	VMOVUPS (DI), Y6
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (BX)(SI*2), Y7
+	VMOVUPS (DI), Y8
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS (DI), Y9
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	MOVQ    168(AX), R8
+	TESTQ   R8, R8
+	JZ      past2
+
+loop3:
+	VMOVUPS      (BX), Y10
+	VMOVUPS      (BX)(SI*1), Y11
+	VMOVUPS      (BX)(SI*2), Y12
+	VMOVUPS      (DI), Y13
+	VFNMADD231PS Y10, Y10, Y0
+	VFNMADD231PS Y11, Y10, Y1
+	VFNMADD231PS Y12, Y10, Y2
+	VFNMADD231PS Y13, Y10, Y3
+	VFNMADD231PS Y11, Y11, Y4
+	VFNMADD231PS Y12, Y11, Y5
+	VFNMADD231PS Y13, Y11, Y6
+	VFNMADD231PS Y12, Y12, Y7
+	VFNMADD231PS Y13, Y12, Y8
+	VFNMADD231PS Y13, Y13, Y9
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R8
+	JNZ  loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Y10, Y10, Y10
+	CMPB    208(AX), $0x00
+	JE      past6
+	VMOVUPS (SI), Y10
+	VMOVUPS Y10, Y10
+
+past6:
+	VBROADCASTSS numbers0<>+0(SB), Y11
+	VDIVPS       Y0, Y11, Y11
+	VMULPS       Y11, Y1, Y12
+	VFNMADD231PS Y12, Y1, Y4
+	VMULPS       Y11, Y2, Y12
+	VFNMADD231PS Y12, Y1, Y5
+	VFNMADD231PS Y12, Y2, Y7
+	VMULPS       Y11, Y3, Y12
+	VFNMADD231PS Y12, Y1, Y6
+	VFNMADD231PS Y12, Y2, Y8
+	VFNMADD231PS Y12, Y3, Y9
+	VSQRTPS      Y0, Y0
+	VMULPS       Y11, Y0, Y11
+	VMULPS       Y11, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	VMOVUPS      Y11, (DI)
+	VMOVUPS      (BX), Y12
+	VMULPS       Y11, Y12, Y12
+	VMULPS       Y11, Y12, Y11
+	VMAXPS       Y11, Y10, Y11
+	VCMPPS       $0x03, Y10, Y10, Y12
+	VBLENDVPS    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch7
+
+resume8:
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VBROADCASTSS numbers0<>+0(SB), Y11
+	VDIVPS       Y4, Y11, Y11
+	VMULPS       Y11, Y5, Y12
+	VFNMADD231PS Y12, Y5, Y7
+	VMULPS       Y11, Y6, Y12
+	VFNMADD231PS Y12, Y5, Y8
+	VFNMADD231PS Y12, Y6, Y9
+	VSQRTPS      Y4, Y4
+	VMULPS       Y11, Y4, Y11
+	VMULPS       Y11, Y5, Y5
+	VMULPS       Y11, Y6, Y6
+	VMOVUPS      Y11, (DI)
+	VMOVUPS      (BX), Y12
+	VMULPS       Y11, Y12, Y12
+	VMULPS       Y11, Y12, Y11
+	VMAXPS       Y11, Y10, Y11
+	VCMPPS       $0x03, Y10, Y10, Y12
+	VBLENDVPS    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch9
+
+resume10:
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VBROADCASTSS numbers0<>+0(SB), Y11
+	VDIVPS       Y7, Y11, Y11
+	VMULPS       Y11, Y8, Y12
+	VFNMADD231PS Y12, Y8, Y9
+	VSQRTPS      Y7, Y7
+	VMULPS       Y11, Y7, Y11
+	VMULPS       Y11, Y8, Y8
+	VMOVUPS      Y11, (DI)
+	VMOVUPS      (BX), Y12
+	VMULPS       Y11, Y12, Y12
+	VMULPS       Y11, Y12, Y11
+	VMAXPS       Y11, Y10, Y11
+	VCMPPS       $0x03, Y10, Y10, Y12
+	VBLENDVPS    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch11
+
+resume12:
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VBROADCASTSS numbers0<>+0(SB), Y11
+	VDIVPS       Y9, Y11, Y11
+	VSQRTPS      Y9, Y9
+	VMULPS       Y11, Y9, Y11
+	VMOVUPS      Y11, (DI)
+	VMOVUPS      (BX), Y12
+	VMULPS       Y11, Y12, Y12
+	VMULPS       Y11, Y12, Y11
+	VMAXPS       Y11, Y10, Y11
+	VCMPPS       $0x03, Y10, Y10, Y12
+	VBLENDVPS    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch13
+
+resume14:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPS Y10, (SI)
+	SUBQ    $0x0f, DX
+	JS      prefetch15
+
+resume16:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(SI*1)
+	VMOVUPS Y2, (BX)(SI*2)
+	VMOVUPS Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y4, (BX)(SI*1)
+	VMOVUPS Y5, (BX)(SI*2)
+	VMOVUPS Y6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y7, (BX)(SI*2)
+	VMOVUPS Y8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPS Y9, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume14
+
+prefetch15:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume16
 
 // func avx2Float32CopyV(args *byte, frame *byte)
 // Requires: AVX, MMX+

@@ -8,7 +8,7 @@ import "github.com/schur/schur/cpu/internal/abi"
 
 var avx2Float64 = abi.Set{
 	Lanes: 4,
-	Rows:  [2]int{3, 3},
+	Rows:  [2]int{4, 3},
 	Cols:  [2]int{3, 4},
 	Product: abi.Blocks{
 		0: {
@@ -26,6 +26,11 @@ var avx2Float64 = abi.Set{
 				0: avx2Float64ProductV3x1,
 				1: avx2Float64ProductV3x2,
 				2: avx2Float64ProductV3x3,
+			},
+			3: {
+				0: avx2Float64ProductV4x1,
+				1: avx2Float64ProductV4x2,
+				2: avx2Float64ProductV4x3,
 			},
 		},
 		1: {
@@ -66,6 +71,11 @@ var avx2Float64 = abi.Set{
 				1: avx2Float64SolveV3x2,
 				2: avx2Float64SolveV3x3,
 			},
+			3: {
+				0: avx2Float64SolveV4x1,
+				1: avx2Float64SolveV4x2,
+				2: avx2Float64SolveV4x3,
+			},
 		},
 		1: {
 			0: {
@@ -105,6 +115,11 @@ var avx2Float64 = abi.Set{
 				1: avx2Float64WeightedV3x2,
 				2: avx2Float64WeightedV3x3,
 			},
+			3: {
+				0: avx2Float64WeightedV4x1,
+				1: avx2Float64WeightedV4x2,
+				2: avx2Float64WeightedV4x3,
+			},
 		},
 		1: {
 			0: {
@@ -141,6 +156,10 @@ var avx2Float64 = abi.Set{
 				0: avx2Float64DistanceV3x1,
 				1: avx2Float64DistanceV3x2,
 			},
+			3: {
+				0: avx2Float64DistanceV4x1,
+				1: avx2Float64DistanceV4x2,
+			},
 		},
 		1: {
 			0: {
@@ -161,16 +180,19 @@ var avx2Float64 = abi.Set{
 		0: avx2Float64LowerProduct1,
 		1: avx2Float64LowerProduct2,
 		2: avx2Float64LowerProduct3,
+		3: avx2Float64LowerProduct4,
 	},
 	LowerWeighted: [4]abi.Kernel{
 		0: avx2Float64LowerWeighted1,
 		1: avx2Float64LowerWeighted2,
 		2: avx2Float64LowerWeighted3,
+		3: avx2Float64LowerWeighted4,
 	},
 	Factor: [4]abi.Kernel{
 		0: avx2Float64Factor1,
 		1: avx2Float64Factor2,
 		2: avx2Float64Factor3,
+		3: avx2Float64Factor4,
 	},
 	Copy: [8]abi.Kernel{
 		0: avx2Float64CopyV,
@@ -432,6 +454,39 @@ func avx2Float64SolveV3x3(args *abi.Args, frame *abi.Frame)
 func avx2Float64WeightedV3x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
+func avx2Float64ProductV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64SolveV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64DistanceV4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64ProductV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64SolveV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64DistanceV4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64ProductV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64SolveV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedV4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
 func avx2Float64ProductS1x1(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
@@ -583,6 +638,15 @@ func avx2Float64LowerWeighted3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64Factor3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64LowerProduct4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64LowerWeighted4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Factor4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64CopyV(args *abi.Args, frame *abi.Frame)

@@ -282,14 +282,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (DI), Y1
-	ADDQ        152(AX), DI
+	VMOVUPD     (R8), Y1
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y2
 	VMULPD      Y1, Y2, Y2
 	VMOVUPD     (SI), Y1
@@ -300,7 +300,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -405,14 +405,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (DI), Y1
-	ADDQ        152(AX), DI
+	VMOVUPD     (R8), Y1
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y2
 	VMOVUPD     (SI), Y3
 	VSUBPD      Y3, Y2, Y2
@@ -424,7 +424,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -525,16 +525,16 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Y2
 	VMOVUPD     (SI), Y3
 	VFMADD231PD Y2, Y3, Y0
-	VMOVUPD     (SI)(DI*1), Y3
+	VMOVUPD     (SI)(R8*1), Y3
 	VFMADD231PD Y2, Y3, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -542,7 +542,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -658,16 +658,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      (SI), Y3
 	VFNMADD231PD Y2, Y3, Y0
-	VMOVUPD      (SI)(DI*1), Y3
+	VMOVUPD      (SI)(R8*1), Y3
 	VFNMADD231PD Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -675,14 +675,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y2
 	VMULPD       Y2, Y0, Y0
-	VMOVUPD      (SI)(DI*1), Y2
+	VMOVUPD      (SI)(R8*1), Y2
 	VFNMADD231PD Y0, Y2, Y1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -798,10 +798,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -811,7 +811,7 @@ loop3:
 	VMULPD      Y2, Y3, Y3
 	VMOVUPD     (SI), Y2
 	VFMADD231PD Y3, Y2, Y0
-	VMOVUPD     (SI)(DI*1), Y2
+	VMOVUPD     (SI)(R9*1), Y2
 	VFMADD231PD Y3, Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -819,7 +819,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -931,10 +931,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -945,7 +945,7 @@ loop3:
 	VSUBPD      Y4, Y3, Y4
 	VMULPD      Y2, Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
-	VMOVUPD     (SI)(DI*1), Y4
+	VMOVUPD     (SI)(R9*1), Y4
 	VSUBPD      Y4, Y3, Y3
 	VMULPD      Y2, Y3, Y2
 	VFMADD231PD Y2, Y2, Y1
@@ -955,7 +955,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1063,31 +1063,79 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past2
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   104(AX), R8
 
 loop3:
 	VMOVUPD     (BX), Y3
 	VMOVUPD     (SI), Y4
 	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     (SI)(DI*1), Y4
+	VMOVUPD     (SI)(R8*1), Y4
 	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     (SI)(DI*2), Y4
+	VMOVUPD     (SI)(R8*2), Y4
+	VFMADD231PD Y3, Y4, Y2
+	VMOVUPD     32(BX), Y3
+	VMOVUPD     32(SI), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPD     32(SI)(R8*1), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPD     32(SI)(R8*2), Y4
+	VFMADD231PD Y3, Y4, Y2
+	VMOVUPD     64(BX), Y3
+	VMOVUPD     64(SI), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPD     64(SI)(R8*1), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPD     64(SI)(R8*2), Y4
+	VFMADD231PD Y3, Y4, Y2
+	VMOVUPD     96(BX), Y3
+	VMOVUPD     96(SI), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPD     96(SI)(R8*1), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPD     96(SI)(R8*2), Y4
+	VFMADD231PD Y3, Y4, Y2
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x10, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y3
+	VMOVUPD     (SI), Y4
+	VFMADD231PD Y3, Y4, Y0
+	VMOVUPD     (SI)(R8*1), Y4
+	VFMADD231PD Y3, Y4, Y1
+	VMOVUPD     (SI)(R8*2), Y4
 	VFMADD231PD Y3, Y4, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R8
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -1101,9 +1149,9 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1111,11 +1159,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done6:
+done10:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1148,10 +1196,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1162,7 +1228,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1204,52 +1270,100 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 104(AX), R8
 
 loop5:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (SI), Y4
 	VFNMADD231PD Y3, Y4, Y0
-	VMOVUPD      (SI)(DI*1), Y4
+	VMOVUPD      (SI)(R8*1), Y4
 	VFNMADD231PD Y3, Y4, Y1
-	VMOVUPD      (SI)(DI*2), Y4
+	VMOVUPD      (SI)(R8*2), Y4
+	VFNMADD231PD Y3, Y4, Y2
+	VMOVUPD      32(BX), Y3
+	VMOVUPD      32(SI), Y4
+	VFNMADD231PD Y3, Y4, Y0
+	VMOVUPD      32(SI)(R8*1), Y4
+	VFNMADD231PD Y3, Y4, Y1
+	VMOVUPD      32(SI)(R8*2), Y4
+	VFNMADD231PD Y3, Y4, Y2
+	VMOVUPD      64(BX), Y3
+	VMOVUPD      64(SI), Y4
+	VFNMADD231PD Y3, Y4, Y0
+	VMOVUPD      64(SI)(R8*1), Y4
+	VFNMADD231PD Y3, Y4, Y1
+	VMOVUPD      64(SI)(R8*2), Y4
+	VFNMADD231PD Y3, Y4, Y2
+	VMOVUPD      96(BX), Y3
+	VMOVUPD      96(SI), Y4
+	VFNMADD231PD Y3, Y4, Y0
+	VMOVUPD      96(SI)(R8*1), Y4
+	VFNMADD231PD Y3, Y4, Y1
+	VMOVUPD      96(SI)(R8*2), Y4
+	VFNMADD231PD Y3, Y4, Y2
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	SUBQ         $0x10, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (SI), Y4
+	VFNMADD231PD Y3, Y4, Y0
+	VMOVUPD      (SI)(R8*1), Y4
+	VFNMADD231PD Y3, Y4, Y1
+	VMOVUPD      (SI)(R8*2), Y4
 	VFNMADD231PD Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch6
+	JS           prefetch10
 
-resume7:
-	DECQ R8
-	JNZ  loop5
+resume11:
+	DECQ DI
+	JNZ  loop9
 
-past4:
+past8:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y0, Y0
-	VMOVUPD      (SI)(DI*1), Y3
+	VMOVUPD      (SI)(R8*1), Y3
 	VFNMADD231PD Y0, Y3, Y1
-	VMOVUPD      (SI)(DI*2), Y3
+	VMOVUPD      (SI)(R8*2), Y3
 	VFNMADD231PD Y0, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y1, Y1
-	VMOVUPD      (SI)(DI*2), Y3
+	VMOVUPD      (SI)(R8*2), Y3
 	VFNMADD231PD Y1, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch8
+	JS           prefetch12
 
-resume9:
+resume13:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1306,12 +1420,30 @@ prefetch6:
 	PREFETCHT1 (R9)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume11
+
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1322,7 +1454,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1359,11 +1491,15 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPD     (R8), Y3
@@ -1372,22 +1508,78 @@ loop3:
 	VMULPD      Y3, Y4, Y4
 	VMOVUPD     (SI), Y3
 	VFMADD231PD Y4, Y3, Y0
-	VMOVUPD     (SI)(DI*1), Y3
+	VMOVUPD     (SI)(R9*1), Y3
 	VFMADD231PD Y4, Y3, Y1
-	VMOVUPD     (SI)(DI*2), Y3
+	VMOVUPD     (SI)(R9*2), Y3
+	VFMADD231PD Y4, Y3, Y2
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y4
+	VMULPD      Y3, Y4, Y4
+	VMOVUPD     32(SI), Y3
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     32(SI)(R9*1), Y3
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     32(SI)(R9*2), Y3
+	VFMADD231PD Y4, Y3, Y2
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y4
+	VMULPD      Y3, Y4, Y4
+	VMOVUPD     64(SI), Y3
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     64(SI)(R9*1), Y3
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     64(SI)(R9*2), Y3
+	VFMADD231PD Y4, Y3, Y2
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y4
+	VMULPD      Y3, Y4, Y4
+	VMOVUPD     96(SI), Y3
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     96(SI)(R9*1), Y3
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     96(SI)(R9*2), Y3
+	VFMADD231PD Y4, Y3, Y2
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x10, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y4
+	VMULPD      Y3, Y4, Y4
+	VMOVUPD     (SI), Y3
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     (SI)(R9*1), Y3
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     (SI)(R9*2), Y3
 	VFMADD231PD Y4, Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -1401,9 +1593,9 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1411,11 +1603,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done6:
+done10:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1450,10 +1642,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1464,7 +1674,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1494,25 +1704,25 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Y2
-	VMOVUPD     (BX)(SI*1), Y3
-	VMOVUPD     (DI), Y4
+	VMOVUPD     (BX)(R8*1), Y3
+	VMOVUPD     (SI), Y4
 	VFMADD231PD Y2, Y4, Y0
 	VFMADD231PD Y3, Y4, Y1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1627,25 +1837,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y2
-	VMOVUPD      (BX)(SI*1), Y3
-	VMOVUPD      (DI), Y4
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      (SI), Y4
 	VFNMADD231PD Y2, Y4, Y0
 	VFNMADD231PD Y3, Y4, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -1762,29 +1972,29 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VMOVUPD     (DI), Y5
+	VMOVUPD     (BX)(R9*1), Y4
+	VMOVUPD     (SI), Y5
 	VMULPD      Y2, Y5, Y5
 	VFMADD231PD Y3, Y5, Y0
 	VFMADD231PD Y4, Y5, Y1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1895,19 +2105,19 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VMOVUPD     (DI), Y5
+	VMOVUPD     (BX)(R9*1), Y4
+	VMOVUPD     (SI), Y5
 	VSUBPD      Y5, Y3, Y3
 	VMULPD      Y2, Y3, Y3
 	VFMADD231PD Y3, Y3, Y0
@@ -1915,12 +2125,12 @@ loop3:
 	VMULPD      Y2, Y3, Y2
 	VFMADD231PD Y2, Y2, Y1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2028,29 +2238,29 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Y4
-	VMOVUPD     (BX)(SI*1), Y5
-	VMOVUPD     (DI), Y6
+	VMOVUPD     (BX)(R8*1), Y5
+	VMOVUPD     (SI), Y6
 	VFMADD231PD Y4, Y6, Y0
 	VFMADD231PD Y5, Y6, Y1
-	VMOVUPD     (DI)(R8*1), Y6
+	VMOVUPD     (SI)(R9*1), Y6
 	VFMADD231PD Y4, Y6, Y2
 	VFMADD231PD Y5, Y6, Y3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2178,29 +2388,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y4
-	VMOVUPD      (BX)(SI*1), Y5
-	VMOVUPD      (DI), Y6
+	VMOVUPD      (BX)(R8*1), Y5
+	VMOVUPD      (SI), Y6
 	VFNMADD231PD Y4, Y6, Y0
 	VFNMADD231PD Y5, Y6, Y1
-	VMOVUPD      (DI)(R8*1), Y6
+	VMOVUPD      (SI)(R9*1), Y6
 	VFNMADD231PD Y4, Y6, Y2
 	VFNMADD231PD Y5, Y6, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -2208,10 +2418,10 @@ past4:
 	VMOVUPD      (BX), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
-	VMOVUPD      (DI)(R8*1), Y4
+	VMOVUPD      (SI)(R9*1), Y4
 	VFNMADD231PD Y0, Y4, Y2
 	VFNMADD231PD Y1, Y4, Y3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y4
 	VMULPD       Y4, Y2, Y2
@@ -2330,34 +2540,34 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Y4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y5
-	VMOVUPD     (BX)(SI*1), Y6
 	VMULPD      Y4, Y5, Y5
+	VMOVUPD     (BX)(R9*1), Y6
 	VMULPD      Y4, Y6, Y6
-	VMOVUPD     (DI), Y4
+	VMOVUPD     (SI), Y4
 	VFMADD231PD Y5, Y4, Y0
 	VFMADD231PD Y6, Y4, Y1
-	VMOVUPD     (DI)(R8*1), Y4
+	VMOVUPD     (SI)(R10*1), Y4
 	VFMADD231PD Y5, Y4, Y2
 	VFMADD231PD Y6, Y4, Y3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2480,27 +2690,27 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Y4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y5
-	VMOVUPD     (BX)(SI*1), Y6
-	VMOVUPD     (DI), Y7
+	VMOVUPD     (BX)(R9*1), Y6
+	VMOVUPD     (SI), Y7
 	VSUBPD      Y7, Y5, Y8
 	VMULPD      Y4, Y8, Y8
 	VFMADD231PD Y8, Y8, Y0
 	VSUBPD      Y7, Y6, Y7
 	VMULPD      Y4, Y7, Y7
 	VFMADD231PD Y7, Y7, Y1
-	VMOVUPD     (DI)(R8*1), Y7
+	VMOVUPD     (SI)(R10*1), Y7
 	VSUBPD      Y7, Y5, Y5
 	VMULPD      Y4, Y5, Y5
 	VFMADD231PD Y5, Y5, Y2
@@ -2508,12 +2718,12 @@ loop3:
 	VMULPD      Y4, Y5, Y4
 	VFMADD231PD Y4, Y4, Y3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2633,37 +2843,102 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPD     (BX), Y6
-	VMOVUPD     (BX)(SI*1), Y7
-	VMOVUPD     (DI), Y8
+	VMOVUPD     (BX)(R8*1), Y7
+	VMOVUPD     (SI), Y8
 	VFMADD231PD Y6, Y8, Y0
 	VFMADD231PD Y7, Y8, Y1
-	VMOVUPD     (DI)(R8*1), Y8
+	VMOVUPD     (SI)(R9*1), Y8
 	VFMADD231PD Y6, Y8, Y2
 	VFMADD231PD Y7, Y8, Y3
-	VMOVUPD     (DI)(R8*2), Y8
+	VMOVUPD     (SI)(R9*2), Y8
 	VFMADD231PD Y6, Y8, Y4
 	VFMADD231PD Y7, Y8, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x05, DX
+	VMOVUPD     32(BX), Y6
+	VMOVUPD     32(BX)(R8*1), Y7
+	VMOVUPD     32(SI), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPD     32(SI)(R9*1), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     32(SI)(R9*2), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	VMOVUPD     64(BX), Y6
+	VMOVUPD     64(BX)(R8*1), Y7
+	VMOVUPD     64(SI), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPD     64(SI)(R9*1), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     64(SI)(R9*2), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	VMOVUPD     96(BX), Y6
+	VMOVUPD     96(BX)(R8*1), Y7
+	VMOVUPD     96(SI), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPD     96(SI)(R9*1), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     96(SI)(R9*2), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y6
+	VMOVUPD     (BX)(R8*1), Y7
+	VMOVUPD     (SI), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VMOVUPD     (SI)(R9*1), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     (SI)(R9*2), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2687,9 +2962,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2701,11 +2976,11 @@ past7:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -2738,10 +3013,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -2752,7 +3045,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -2798,63 +3091,128 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	MOVQ 104(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y6
-	VMOVUPD      (BX)(SI*1), Y7
-	VMOVUPD      (DI), Y8
+	VMOVUPD      (BX)(R8*1), Y7
+	VMOVUPD      (SI), Y8
 	VFNMADD231PD Y6, Y8, Y0
 	VFNMADD231PD Y7, Y8, Y1
-	VMOVUPD      (DI)(R8*1), Y8
+	VMOVUPD      (SI)(R9*1), Y8
 	VFNMADD231PD Y6, Y8, Y2
 	VFNMADD231PD Y7, Y8, Y3
-	VMOVUPD      (DI)(R8*2), Y8
+	VMOVUPD      (SI)(R9*2), Y8
 	VFNMADD231PD Y6, Y8, Y4
 	VFNMADD231PD Y7, Y8, Y5
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	SUBQ         $0x05, DX
+	VMOVUPD      32(BX), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      32(SI), Y8
+	VFNMADD231PD Y6, Y8, Y0
+	VFNMADD231PD Y7, Y8, Y1
+	VMOVUPD      32(SI)(R9*1), Y8
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      32(SI)(R9*2), Y8
+	VFNMADD231PD Y6, Y8, Y4
+	VFNMADD231PD Y7, Y8, Y5
+	VMOVUPD      64(BX), Y6
+	VMOVUPD      64(BX)(R8*1), Y7
+	VMOVUPD      64(SI), Y8
+	VFNMADD231PD Y6, Y8, Y0
+	VFNMADD231PD Y7, Y8, Y1
+	VMOVUPD      64(SI)(R9*1), Y8
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      64(SI)(R9*2), Y8
+	VFNMADD231PD Y6, Y8, Y4
+	VFNMADD231PD Y7, Y8, Y5
+	VMOVUPD      96(BX), Y6
+	VMOVUPD      96(BX)(R8*1), Y7
+	VMOVUPD      96(SI), Y8
+	VFNMADD231PD Y6, Y8, Y0
+	VFNMADD231PD Y7, Y8, Y1
+	VMOVUPD      96(SI)(R9*1), Y8
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      96(SI)(R9*2), Y8
+	VFNMADD231PD Y6, Y8, Y4
+	VFNMADD231PD Y7, Y8, Y5
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	SUBQ         $0x14, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
 
 past4:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(R8*1), Y7
+	VMOVUPD      (SI), Y8
+	VFNMADD231PD Y6, Y8, Y0
+	VFNMADD231PD Y7, Y8, Y1
+	VMOVUPD      (SI)(R9*1), Y8
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      (SI)(R9*2), Y8
+	VFNMADD231PD Y6, Y8, Y4
+	VFNMADD231PD Y7, Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
-	VMOVUPD      (DI)(R8*1), Y6
+	VMOVUPD      (SI)(R9*1), Y6
 	VFNMADD231PD Y0, Y6, Y2
 	VFNMADD231PD Y1, Y6, Y3
-	VMOVUPD      (DI)(R8*2), Y6
+	VMOVUPD      (SI)(R9*2), Y6
 	VFNMADD231PD Y0, Y6, Y4
 	VFNMADD231PD Y1, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
-	VMOVUPD      (DI)(R8*2), Y6
+	VMOVUPD      (SI)(R9*2), Y6
 	VFNMADD231PD Y2, Y6, Y4
 	VFNMADD231PD Y3, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch8
+	JS           prefetch12
 
-resume9:
+resume13:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2915,12 +3273,30 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -2931,7 +3307,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -2970,42 +3346,123 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
 
 loop3:
-	VMOVUPD     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
-	VMOVUPD     (BX)(SI*1), Y8
 	VMULPD      Y6, Y7, Y7
+	VMOVUPD     (BX)(R9*1), Y8
 	VMULPD      Y6, Y8, Y8
-	VMOVUPD     (DI), Y6
+	VMOVUPD     (SI), Y6
 	VFMADD231PD Y7, Y6, Y0
 	VFMADD231PD Y8, Y6, Y1
-	VMOVUPD     (DI)(R8*1), Y6
+	VMOVUPD     (SI)(R10*1), Y6
 	VFMADD231PD Y7, Y6, Y2
 	VFMADD231PD Y8, Y6, Y3
-	VMOVUPD     (DI)(R8*2), Y6
+	VMOVUPD     (SI)(R10*2), Y6
 	VFMADD231PD Y7, Y6, Y4
 	VFMADD231PD Y8, Y6, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x05, DX
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     32(BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     32(SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VMOVUPD     32(SI)(R10*1), Y6
+	VFMADD231PD Y7, Y6, Y2
+	VFMADD231PD Y8, Y6, Y3
+	VMOVUPD     32(SI)(R10*2), Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     64(BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     64(SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VMOVUPD     64(SI)(R10*1), Y6
+	VFMADD231PD Y7, Y6, Y2
+	VFMADD231PD Y8, Y6, Y3
+	VMOVUPD     64(SI)(R10*2), Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     96(BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     96(SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VMOVUPD     96(SI)(R10*1), Y6
+	VFMADD231PD Y7, Y6, Y2
+	VFMADD231PD Y8, Y6, Y3
+	VMOVUPD     96(SI)(R10*2), Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     (BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     (SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VMOVUPD     (SI)(R10*1), Y6
+	VFMADD231PD Y7, Y6, Y2
+	VFMADD231PD Y8, Y6, Y3
+	VMOVUPD     (SI)(R10*2), Y6
+	VFMADD231PD Y7, Y6, Y4
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3029,9 +3486,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3043,11 +3500,11 @@ past7:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -3082,10 +3539,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3096,7 +3571,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -3127,27 +3602,27 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VMOVUPD     (BX)(SI*2), Y5
-	VMOVUPD     (DI), Y6
+	VMOVUPD     (BX)(R8*1), Y4
+	VMOVUPD     (BX)(R8*2), Y5
+	VMOVUPD     (SI), Y6
 	VFMADD231PD Y3, Y6, Y0
 	VFMADD231PD Y4, Y6, Y1
 	VFMADD231PD Y5, Y6, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3267,27 +3742,27 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VMOVUPD      (BX)(SI*2), Y5
-	VMOVUPD      (DI), Y6
+	VMOVUPD      (BX)(R8*1), Y4
+	VMOVUPD      (BX)(R8*2), Y5
+	VMOVUPD      (SI), Y6
 	VFNMADD231PD Y3, Y6, Y0
 	VFNMADD231PD Y4, Y6, Y1
 	VFNMADD231PD Y5, Y6, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3407,31 +3882,31 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
-	VMOVUPD     (BX)(SI*1), Y5
-	VMOVUPD     (BX)(SI*2), Y6
-	VMOVUPD     (DI), Y7
+	VMOVUPD     (BX)(R9*1), Y5
+	VMOVUPD     (BX)(R9*2), Y6
+	VMOVUPD     (SI), Y7
 	VMULPD      Y3, Y7, Y7
 	VFMADD231PD Y4, Y7, Y0
 	VFMADD231PD Y5, Y7, Y1
 	VFMADD231PD Y6, Y7, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3547,20 +4022,20 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
-	VMOVUPD     (BX)(SI*1), Y5
-	VMOVUPD     (BX)(SI*2), Y6
-	VMOVUPD     (DI), Y7
+	VMOVUPD     (BX)(R9*1), Y5
+	VMOVUPD     (BX)(R9*2), Y6
+	VMOVUPD     (SI), Y7
 	VSUBPD      Y7, Y4, Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
@@ -3571,12 +4046,12 @@ loop3:
 	VMULPD      Y3, Y4, Y3
 	VFMADD231PD Y3, Y3, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3690,32 +4165,32 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Y6
-	VMOVUPD     (BX)(SI*1), Y7
-	VMOVUPD     (BX)(SI*2), Y8
-	VMOVUPD     (DI), Y9
+	VMOVUPD     (BX)(R8*1), Y7
+	VMOVUPD     (BX)(R8*2), Y8
+	VMOVUPD     (SI), Y9
 	VFMADD231PD Y6, Y9, Y0
 	VFMADD231PD Y7, Y9, Y1
 	VFMADD231PD Y8, Y9, Y2
-	VMOVUPD     (DI)(R8*1), Y9
+	VMOVUPD     (SI)(R9*1), Y9
 	VFMADD231PD Y6, Y9, Y3
 	VFMADD231PD Y7, Y9, Y4
 	VFMADD231PD Y8, Y9, Y5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3853,32 +4328,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y6
-	VMOVUPD      (BX)(SI*1), Y7
-	VMOVUPD      (BX)(SI*2), Y8
-	VMOVUPD      (DI), Y9
+	VMOVUPD      (BX)(R8*1), Y7
+	VMOVUPD      (BX)(R8*2), Y8
+	VMOVUPD      (SI), Y9
 	VFNMADD231PD Y6, Y9, Y0
 	VFNMADD231PD Y7, Y9, Y1
 	VFNMADD231PD Y8, Y9, Y2
-	VMOVUPD      (DI)(R8*1), Y9
+	VMOVUPD      (SI)(R9*1), Y9
 	VFNMADD231PD Y6, Y9, Y3
 	VFNMADD231PD Y7, Y9, Y4
 	VFNMADD231PD Y8, Y9, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3887,11 +4362,11 @@ past4:
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
-	VMOVUPD      (DI)(R8*1), Y6
+	VMOVUPD      (SI)(R9*1), Y6
 	VFNMADD231PD Y0, Y6, Y3
 	VFNMADD231PD Y1, Y6, Y4
 	VFNMADD231PD Y2, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y3, Y3
@@ -4015,37 +4490,37 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
-	VMOVUPD     (BX)(SI*1), Y8
-	VMOVUPD     (BX)(SI*2), Y9
-	VMOVUPD     (DI), Y10
+	VMOVUPD     (BX)(R9*1), Y8
+	VMOVUPD     (BX)(R9*2), Y9
+	VMOVUPD     (SI), Y10
 	VMULPD      Y6, Y10, Y10
 	VFMADD231PD Y7, Y10, Y0
 	VFMADD231PD Y8, Y10, Y1
 	VFMADD231PD Y9, Y10, Y2
-	VMOVUPD     (DI)(R8*1), Y10
+	VMOVUPD     (SI)(R10*1), Y10
 	VMULPD      Y6, Y10, Y10
 	VFMADD231PD Y7, Y10, Y3
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4178,21 +4653,21 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
-	VMOVUPD     (BX)(SI*1), Y8
-	VMOVUPD     (BX)(SI*2), Y9
-	VMOVUPD     (DI), Y10
+	VMOVUPD     (BX)(R9*1), Y8
+	VMOVUPD     (BX)(R9*2), Y9
+	VMOVUPD     (SI), Y10
 	VSUBPD      Y10, Y7, Y11
 	VMULPD      Y6, Y11, Y11
 	VFMADD231PD Y11, Y11, Y0
@@ -4202,7 +4677,7 @@ loop3:
 	VSUBPD      Y10, Y9, Y10
 	VMULPD      Y6, Y10, Y10
 	VFMADD231PD Y10, Y10, Y2
-	VMOVUPD     (DI)(R8*1), Y10
+	VMOVUPD     (SI)(R10*1), Y10
 	VSUBPD      Y10, Y7, Y7
 	VMULPD      Y6, Y7, Y7
 	VFMADD231PD Y7, Y7, Y3
@@ -4213,12 +4688,12 @@ loop3:
 	VMULPD      Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4349,41 +4824,122 @@ loop1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPD     (BX), Y9
-	VMOVUPD     (BX)(SI*1), Y10
-	VMOVUPD     (BX)(SI*2), Y11
-	VMOVUPD     (DI), Y12
+	VMOVUPD     (BX)(R8*1), Y10
+	VMOVUPD     (BX)(R8*2), Y11
+	VMOVUPD     (SI), Y12
 	VFMADD231PD Y9, Y12, Y0
 	VFMADD231PD Y10, Y12, Y1
 	VFMADD231PD Y11, Y12, Y2
-	VMOVUPD     (DI)(R8*1), Y12
+	VMOVUPD     (SI)(R9*1), Y12
 	VFMADD231PD Y9, Y12, Y3
 	VFMADD231PD Y10, Y12, Y4
 	VFMADD231PD Y11, Y12, Y5
-	VMOVUPD     (DI)(R8*2), Y12
+	VMOVUPD     (SI)(R9*2), Y12
+	VFMADD231PD Y9, Y12, Y6
+	VFMADD231PD Y10, Y12, Y7
+	VFMADD231PD Y11, Y12, Y8
+	VMOVUPD     32(BX), Y9
+	VMOVUPD     32(BX)(R8*1), Y10
+	VMOVUPD     32(BX)(R8*2), Y11
+	VMOVUPD     32(SI), Y12
+	VFMADD231PD Y9, Y12, Y0
+	VFMADD231PD Y10, Y12, Y1
+	VFMADD231PD Y11, Y12, Y2
+	VMOVUPD     32(SI)(R9*1), Y12
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VMOVUPD     32(SI)(R9*2), Y12
+	VFMADD231PD Y9, Y12, Y6
+	VFMADD231PD Y10, Y12, Y7
+	VFMADD231PD Y11, Y12, Y8
+	VMOVUPD     64(BX), Y9
+	VMOVUPD     64(BX)(R8*1), Y10
+	VMOVUPD     64(BX)(R8*2), Y11
+	VMOVUPD     64(SI), Y12
+	VFMADD231PD Y9, Y12, Y0
+	VFMADD231PD Y10, Y12, Y1
+	VFMADD231PD Y11, Y12, Y2
+	VMOVUPD     64(SI)(R9*1), Y12
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VMOVUPD     64(SI)(R9*2), Y12
+	VFMADD231PD Y9, Y12, Y6
+	VFMADD231PD Y10, Y12, Y7
+	VFMADD231PD Y11, Y12, Y8
+	VMOVUPD     96(BX), Y9
+	VMOVUPD     96(BX)(R8*1), Y10
+	VMOVUPD     96(BX)(R8*2), Y11
+	VMOVUPD     96(SI), Y12
+	VFMADD231PD Y9, Y12, Y0
+	VFMADD231PD Y10, Y12, Y1
+	VFMADD231PD Y11, Y12, Y2
+	VMOVUPD     96(SI)(R9*1), Y12
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VMOVUPD     96(SI)(R9*2), Y12
+	VFMADD231PD Y9, Y12, Y6
+	VFMADD231PD Y10, Y12, Y7
+	VFMADD231PD Y11, Y12, Y8
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(R8*1), Y10
+	VMOVUPD     (BX)(R8*2), Y11
+	VMOVUPD     (SI), Y12
+	VFMADD231PD Y9, Y12, Y0
+	VFMADD231PD Y10, Y12, Y1
+	VFMADD231PD Y11, Y12, Y2
+	VMOVUPD     (SI)(R9*1), Y12
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VMOVUPD     (SI)(R9*2), Y12
 	VFMADD231PD Y9, Y12, Y6
 	VFMADD231PD Y10, Y12, Y7
 	VFMADD231PD Y11, Y12, Y8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4416,9 +4972,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -4433,11 +4989,11 @@ past7:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x09, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -4470,10 +5026,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -4484,7 +5058,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -4533,73 +5107,154 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	MOVQ 104(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y9
-	VMOVUPD      (BX)(SI*1), Y10
-	VMOVUPD      (BX)(SI*2), Y11
-	VMOVUPD      (DI), Y12
+	VMOVUPD      (BX)(R8*1), Y10
+	VMOVUPD      (BX)(R8*2), Y11
+	VMOVUPD      (SI), Y12
 	VFNMADD231PD Y9, Y12, Y0
 	VFNMADD231PD Y10, Y12, Y1
 	VFNMADD231PD Y11, Y12, Y2
-	VMOVUPD      (DI)(R8*1), Y12
+	VMOVUPD      (SI)(R9*1), Y12
 	VFNMADD231PD Y9, Y12, Y3
 	VFNMADD231PD Y10, Y12, Y4
 	VFNMADD231PD Y11, Y12, Y5
-	VMOVUPD      (DI)(R8*2), Y12
+	VMOVUPD      (SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      32(BX), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      32(BX)(R8*2), Y11
+	VMOVUPD      32(SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VMOVUPD      32(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VMOVUPD      32(SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      64(BX), Y9
+	VMOVUPD      64(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*2), Y11
+	VMOVUPD      64(SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VMOVUPD      64(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VMOVUPD      64(SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      96(BX), Y9
+	VMOVUPD      96(BX)(R8*1), Y10
+	VMOVUPD      96(BX)(R8*2), Y11
+	VMOVUPD      96(SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VMOVUPD      96(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VMOVUPD      96(SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	ADDQ         $+128, BX
+	ADDQ         $+128, SI
+	SUBQ         $0x18, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(R8*1), Y10
+	VMOVUPD      (BX)(R8*2), Y11
+	VMOVUPD      (SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VMOVUPD      (SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VMOVUPD      (SI)(R9*2), Y12
 	VFNMADD231PD Y9, Y12, Y6
 	VFNMADD231PD Y10, Y12, Y7
 	VFNMADD231PD Y11, Y12, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch6
+	JS           prefetch10
 
-resume7:
-	DECQ R9
-	JNZ  loop5
+resume11:
+	DECQ DI
+	JNZ  loop9
 
-past4:
+past8:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
-	VMOVUPD      (DI)(R8*1), Y9
+	VMOVUPD      (SI)(R9*1), Y9
 	VFNMADD231PD Y0, Y9, Y3
 	VFNMADD231PD Y1, Y9, Y4
 	VFNMADD231PD Y2, Y9, Y5
-	VMOVUPD      (DI)(R8*2), Y9
+	VMOVUPD      (SI)(R9*2), Y9
 	VFNMADD231PD Y0, Y9, Y6
 	VFNMADD231PD Y1, Y9, Y7
 	VFNMADD231PD Y2, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y3, Y3
 	VMULPD       Y9, Y4, Y4
 	VMULPD       Y9, Y5, Y5
-	VMOVUPD      (DI)(R8*2), Y9
+	VMOVUPD      (SI)(R9*2), Y9
 	VFNMADD231PD Y3, Y9, Y6
 	VFNMADD231PD Y4, Y9, Y7
 	VFNMADD231PD Y5, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch8
+	JS           prefetch12
 
-resume9:
+resume13:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -4663,12 +5318,30 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -4679,7 +5352,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -4721,47 +5394,148 @@ loop1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
 
 loop3:
-	VMOVUPD     (R9), Y9
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y9
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y10
-	VMOVUPD     (BX)(SI*1), Y11
-	VMOVUPD     (BX)(SI*2), Y12
 	VMULPD      Y9, Y10, Y10
+	VMOVUPD     (BX)(R9*1), Y11
 	VMULPD      Y9, Y11, Y11
+	VMOVUPD     (BX)(R9*2), Y12
 	VMULPD      Y9, Y12, Y12
-	VMOVUPD     (DI), Y9
+	VMOVUPD     (SI), Y9
 	VFMADD231PD Y10, Y9, Y0
 	VFMADD231PD Y11, Y9, Y1
 	VFMADD231PD Y12, Y9, Y2
-	VMOVUPD     (DI)(R8*1), Y9
+	VMOVUPD     (SI)(R10*1), Y9
 	VFMADD231PD Y10, Y9, Y3
 	VFMADD231PD Y11, Y9, Y4
 	VFMADD231PD Y12, Y9, Y5
-	VMOVUPD     (DI)(R8*2), Y9
+	VMOVUPD     (SI)(R10*2), Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	VMOVUPD     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y10
+	VMULPD      Y9, Y10, Y10
+	VMOVUPD     32(BX)(R9*1), Y11
+	VMULPD      Y9, Y11, Y11
+	VMOVUPD     32(BX)(R9*2), Y12
+	VMULPD      Y9, Y12, Y12
+	VMOVUPD     32(SI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VMOVUPD     32(SI)(R10*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VMOVUPD     32(SI)(R10*2), Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	VMOVUPD     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y10
+	VMULPD      Y9, Y10, Y10
+	VMOVUPD     64(BX)(R9*1), Y11
+	VMULPD      Y9, Y11, Y11
+	VMOVUPD     64(BX)(R9*2), Y12
+	VMULPD      Y9, Y12, Y12
+	VMOVUPD     64(SI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VMOVUPD     64(SI)(R10*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VMOVUPD     64(SI)(R10*2), Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	VMOVUPD     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y10
+	VMULPD      Y9, Y10, Y10
+	VMOVUPD     96(BX)(R9*1), Y11
+	VMULPD      Y9, Y11, Y11
+	VMOVUPD     96(BX)(R9*2), Y12
+	VMULPD      Y9, Y12, Y12
+	VMOVUPD     96(SI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VMOVUPD     96(SI)(R10*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VMOVUPD     96(SI)(R10*2), Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y9
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y10
+	VMULPD      Y9, Y10, Y10
+	VMOVUPD     (BX)(R9*1), Y11
+	VMULPD      Y9, Y11, Y11
+	VMOVUPD     (BX)(R9*2), Y12
+	VMULPD      Y9, Y12, Y12
+	VMOVUPD     (SI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VMOVUPD     (SI)(R10*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VMOVUPD     (SI)(R10*2), Y9
 	VFMADD231PD Y10, Y9, Y6
 	VFMADD231PD Y11, Y9, Y7
 	VFMADD231PD Y12, Y9, Y8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch4
+	JS          prefetch8
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume9:
+	DECQ DI
+	JNZ  loop7
 
-past2:
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4794,9 +5568,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -4811,11 +5585,11 @@ past7:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x09, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -4850,10 +5624,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -4864,7 +5656,3221 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64ProductV4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductV4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+
+loop3:
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (BX)(R8*1), Y5
+	VMOVUPD     (BX)(R8*2), Y6
+	VMOVUPD     (R9), Y7
+	VMOVUPD     (SI), Y8
+	VFMADD231PD Y4, Y8, Y0
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     32(BX), Y4
+	VMOVUPD     32(BX)(R8*1), Y5
+	VMOVUPD     32(BX)(R8*2), Y6
+	VMOVUPD     32(R9), Y7
+	VMOVUPD     32(SI), Y8
+	VFMADD231PD Y4, Y8, Y0
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     64(BX), Y4
+	VMOVUPD     64(BX)(R8*1), Y5
+	VMOVUPD     64(BX)(R8*2), Y6
+	VMOVUPD     64(R9), Y7
+	VMOVUPD     64(SI), Y8
+	VFMADD231PD Y4, Y8, Y0
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPD     96(BX), Y4
+	VMOVUPD     96(BX)(R8*1), Y5
+	VMOVUPD     96(BX)(R8*2), Y6
+	VMOVUPD     96(R9), Y7
+	VMOVUPD     96(SI), Y8
+	VFMADD231PD Y4, Y8, Y0
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y4
+	VMOVUPD     (BX)(R8*1), Y5
+	VMOVUPD     (BX)(R8*2), Y6
+	VMOVUPD     (R9), Y7
+	VMOVUPD     (SI), Y8
+	VFMADD231PD Y4, Y8, Y0
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+
+done10:
+	SUBQ $0x04, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
 	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64SolveV4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	VMOVUPD (DI), Y3
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	LEAQ (BX)(R8*2), R9
+	ADDQ R8, R9
+
+loop5:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(R8*1), Y5
+	VMOVUPD      (BX)(R8*2), Y6
+	VMOVUPD      (R9), Y7
+	VMOVUPD      (SI), Y8
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y8, Y1
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      32(BX)(R8*1), Y5
+	VMOVUPD      32(BX)(R8*2), Y6
+	VMOVUPD      32(R9), Y7
+	VMOVUPD      32(SI), Y8
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y8, Y1
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      64(BX), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VMOVUPD      64(BX)(R8*2), Y6
+	VMOVUPD      64(R9), Y7
+	VMOVUPD      64(SI), Y8
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y8, Y1
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	VMOVUPD      96(BX), Y4
+	VMOVUPD      96(BX)(R8*1), Y5
+	VMOVUPD      96(BX)(R8*2), Y6
+	VMOVUPD      96(R9), Y7
+	VMOVUPD      96(SI), Y8
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y8, Y1
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	ADDQ         $+128, BX
+	ADDQ         $+128, R9
+	ADDQ         $+128, SI
+	SUBQ         $0x14, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(R8*1), Y5
+	VMOVUPD      (BX)(R8*2), Y6
+	VMOVUPD      (R9), Y7
+	VMOVUPD      (SI), Y8
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y8, Y1
+	VFNMADD231PD Y6, Y8, Y2
+	VFNMADD231PD Y7, Y8, Y3
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
+	MOVQ    24(SP), BX
+	VMOVUPD (BX), Y4
+	VMULPD  Y4, Y0, Y0
+	VMULPD  Y4, Y1, Y1
+	VMULPD  Y4, Y2, Y2
+	VMULPD  Y4, Y3, Y3
+	SUBQ    $0x06, DX
+	JS      prefetch12
+
+resume13:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64WeightedV4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+
+loop3:
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y5
+	VMOVUPD     (BX)(R9*1), Y6
+	VMOVUPD     (BX)(R9*2), Y7
+	VMOVUPD     (R10), Y8
+	VMOVUPD     (SI), Y9
+	VMULPD      Y4, Y9, Y9
+	VFMADD231PD Y5, Y9, Y0
+	VFMADD231PD Y6, Y9, Y1
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y5
+	VMOVUPD     32(BX)(R9*1), Y6
+	VMOVUPD     32(BX)(R9*2), Y7
+	VMOVUPD     32(R10), Y8
+	VMOVUPD     32(SI), Y9
+	VMULPD      Y4, Y9, Y9
+	VFMADD231PD Y5, Y9, Y0
+	VFMADD231PD Y6, Y9, Y1
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y5
+	VMOVUPD     64(BX)(R9*1), Y6
+	VMOVUPD     64(BX)(R9*2), Y7
+	VMOVUPD     64(R10), Y8
+	VMOVUPD     64(SI), Y9
+	VMULPD      Y4, Y9, Y9
+	VFMADD231PD Y5, Y9, Y0
+	VFMADD231PD Y6, Y9, Y1
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y5
+	VMOVUPD     96(BX)(R9*1), Y6
+	VMOVUPD     96(BX)(R9*2), Y7
+	VMOVUPD     96(R10), Y8
+	VMOVUPD     96(SI), Y9
+	VMULPD      Y4, Y9, Y9
+	VFMADD231PD Y5, Y9, Y0
+	VFMADD231PD Y6, Y9, Y1
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y5
+	VMOVUPD     (BX)(R9*1), Y6
+	VMOVUPD     (BX)(R9*2), Y7
+	VMOVUPD     (R10), Y8
+	VMOVUPD     (SI), Y9
+	VMULPD      Y4, Y9, Y9
+	VFMADD231PD Y5, Y9, Y0
+	VFMADD231PD Y6, Y9, Y1
+	VFMADD231PD Y7, Y9, Y2
+	VFMADD231PD Y8, Y9, Y3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+
+done10:
+	SUBQ $0x04, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64DistanceV4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+
+loop3:
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y5
+	VMOVUPD     (BX)(R9*1), Y6
+	VMOVUPD     (BX)(R9*2), Y7
+	VMOVUPD     (R10), Y8
+	VMOVUPD     (SI), Y9
+	VSUBPD      Y9, Y5, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y0
+	VSUBPD      Y9, Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VSUBPD      Y9, Y7, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y2
+	VSUBPD      Y9, Y8, Y5
+	VMULPD      Y4, Y5, Y4
+	VFMADD231PD Y4, Y4, Y3
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y5
+	VMOVUPD     32(BX)(R9*1), Y6
+	VMOVUPD     32(BX)(R9*2), Y7
+	VMOVUPD     32(R10), Y8
+	VMOVUPD     32(SI), Y9
+	VSUBPD      Y9, Y5, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y0
+	VSUBPD      Y9, Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VSUBPD      Y9, Y7, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y2
+	VSUBPD      Y9, Y8, Y5
+	VMULPD      Y4, Y5, Y4
+	VFMADD231PD Y4, Y4, Y3
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y5
+	VMOVUPD     64(BX)(R9*1), Y6
+	VMOVUPD     64(BX)(R9*2), Y7
+	VMOVUPD     64(R10), Y8
+	VMOVUPD     64(SI), Y9
+	VSUBPD      Y9, Y5, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y0
+	VSUBPD      Y9, Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VSUBPD      Y9, Y7, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y2
+	VSUBPD      Y9, Y8, Y5
+	VMULPD      Y4, Y5, Y4
+	VFMADD231PD Y4, Y4, Y3
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y5
+	VMOVUPD     96(BX)(R9*1), Y6
+	VMOVUPD     96(BX)(R9*2), Y7
+	VMOVUPD     96(R10), Y8
+	VMOVUPD     96(SI), Y9
+	VSUBPD      Y9, Y5, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y0
+	VSUBPD      Y9, Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VSUBPD      Y9, Y7, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y2
+	VSUBPD      Y9, Y8, Y5
+	VMULPD      Y4, Y5, Y4
+	VFMADD231PD Y4, Y4, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x14, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y4
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y5
+	VMOVUPD     (BX)(R9*1), Y6
+	VMOVUPD     (BX)(R9*2), Y7
+	VMOVUPD     (R10), Y8
+	VMOVUPD     (SI), Y9
+	VSUBPD      Y9, Y5, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y0
+	VSUBPD      Y9, Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VSUBPD      Y9, Y7, Y5
+	VMULPD      Y4, Y5, Y5
+	VFMADD231PD Y5, Y5, Y2
+	VSUBPD      Y9, Y8, Y5
+	VMULPD      Y4, Y5, Y4
+	VFMADD231PD Y4, Y4, Y3
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+
+done10:
+	SUBQ $0x04, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64ProductV4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductV4x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+
+loop3:
+	VMOVUPD     (BX), Y8
+	VMOVUPD     (BX)(R8*1), Y9
+	VMOVUPD     (BX)(R8*2), Y10
+	VMOVUPD     (R9), Y11
+	VMOVUPD     (SI), Y12
+	VFMADD231PD Y8, Y12, Y0
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     (SI)(R10*1), Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VMOVUPD     32(BX), Y8
+	VMOVUPD     32(BX)(R8*1), Y9
+	VMOVUPD     32(BX)(R8*2), Y10
+	VMOVUPD     32(R9), Y11
+	VMOVUPD     32(SI), Y12
+	VFMADD231PD Y8, Y12, Y0
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     32(SI)(R10*1), Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VMOVUPD     64(BX), Y8
+	VMOVUPD     64(BX)(R8*1), Y9
+	VMOVUPD     64(BX)(R8*2), Y10
+	VMOVUPD     64(R9), Y11
+	VMOVUPD     64(SI), Y12
+	VFMADD231PD Y8, Y12, Y0
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     64(SI)(R10*1), Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VMOVUPD     96(BX), Y8
+	VMOVUPD     96(BX)(R8*1), Y9
+	VMOVUPD     96(BX)(R8*2), Y10
+	VMOVUPD     96(R9), Y11
+	VMOVUPD     96(SI), Y12
+	VFMADD231PD Y8, Y12, Y0
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     96(SI)(R10*1), Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y8
+	VMOVUPD     (BX)(R8*1), Y9
+	VMOVUPD     (BX)(R8*2), Y10
+	VMOVUPD     (R9), Y11
+	VMOVUPD     (SI), Y12
+	VFMADD231PD Y8, Y12, Y0
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VMOVUPD     (SI)(R10*1), Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y8, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y6, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y7, Y8, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+
+done10:
+	SUBQ $0x08, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64SolveV4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	VMOVUPD (DI), Y3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Y4
+	VMOVUPD (BX)(SI*1), Y5
+	VMOVUPD (BX)(SI*2), Y6
+	VMOVUPD (DI), Y7
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	LEAQ (BX)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ 104(AX), R10
+
+loop5:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      (BX)(R8*2), Y10
+	VMOVUPD      (R9), Y11
+	VMOVUPD      (SI), Y12
+	VFNMADD231PD Y8, Y12, Y0
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y2
+	VFNMADD231PD Y11, Y12, Y3
+	VMOVUPD      (SI)(R10*1), Y12
+	VFNMADD231PD Y8, Y12, Y4
+	VFNMADD231PD Y9, Y12, Y5
+	VFNMADD231PD Y10, Y12, Y6
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*2), Y10
+	VMOVUPD      32(R9), Y11
+	VMOVUPD      32(SI), Y12
+	VFNMADD231PD Y8, Y12, Y0
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y2
+	VFNMADD231PD Y11, Y12, Y3
+	VMOVUPD      32(SI)(R10*1), Y12
+	VFNMADD231PD Y8, Y12, Y4
+	VFNMADD231PD Y9, Y12, Y5
+	VFNMADD231PD Y10, Y12, Y6
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      64(BX), Y8
+	VMOVUPD      64(BX)(R8*1), Y9
+	VMOVUPD      64(BX)(R8*2), Y10
+	VMOVUPD      64(R9), Y11
+	VMOVUPD      64(SI), Y12
+	VFNMADD231PD Y8, Y12, Y0
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y2
+	VFNMADD231PD Y11, Y12, Y3
+	VMOVUPD      64(SI)(R10*1), Y12
+	VFNMADD231PD Y8, Y12, Y4
+	VFNMADD231PD Y9, Y12, Y5
+	VFNMADD231PD Y10, Y12, Y6
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      96(BX), Y8
+	VMOVUPD      96(BX)(R8*1), Y9
+	VMOVUPD      96(BX)(R8*2), Y10
+	VMOVUPD      96(R9), Y11
+	VMOVUPD      96(SI), Y12
+	VFNMADD231PD Y8, Y12, Y0
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y2
+	VFNMADD231PD Y11, Y12, Y3
+	VMOVUPD      96(SI)(R10*1), Y12
+	VFNMADD231PD Y8, Y12, Y4
+	VFNMADD231PD Y9, Y12, Y5
+	VFNMADD231PD Y10, Y12, Y6
+	VFNMADD231PD Y11, Y12, Y7
+	ADDQ         $+128, BX
+	ADDQ         $+128, R9
+	ADDQ         $+128, SI
+	SUBQ         $0x18, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      (BX)(R8*2), Y10
+	VMOVUPD      (R9), Y11
+	VMOVUPD      (SI), Y12
+	VFNMADD231PD Y8, Y12, Y0
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y2
+	VFNMADD231PD Y11, Y12, Y3
+	VMOVUPD      (SI)(R10*1), Y12
+	VFNMADD231PD Y8, Y12, Y4
+	VFNMADD231PD Y9, Y12, Y5
+	VFNMADD231PD Y10, Y12, Y6
+	VFNMADD231PD Y11, Y12, Y7
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y8
+	VMULPD       Y8, Y0, Y0
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      (SI)(R10*1), Y8
+	VFNMADD231PD Y0, Y8, Y4
+	VFNMADD231PD Y1, Y8, Y5
+	VFNMADD231PD Y2, Y8, Y6
+	VFNMADD231PD Y3, Y8, Y7
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y8
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y7
+	SUBQ         $0x0c, DX
+	JS           prefetch12
+
+resume13:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume11
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64WeightedV4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+
+loop3:
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(R9*1), Y10
+	VMOVUPD     (BX)(R9*2), Y11
+	VMOVUPD     (R10), Y12
+	VMOVUPD     (SI), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y0
+	VFMADD231PD Y10, Y13, Y1
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	VMOVUPD     (SI)(R11*1), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y4
+	VFMADD231PD Y10, Y13, Y5
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y9
+	VMOVUPD     32(BX)(R9*1), Y10
+	VMOVUPD     32(BX)(R9*2), Y11
+	VMOVUPD     32(R10), Y12
+	VMOVUPD     32(SI), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y0
+	VFMADD231PD Y10, Y13, Y1
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	VMOVUPD     32(SI)(R11*1), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y4
+	VFMADD231PD Y10, Y13, Y5
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y9
+	VMOVUPD     64(BX)(R9*1), Y10
+	VMOVUPD     64(BX)(R9*2), Y11
+	VMOVUPD     64(R10), Y12
+	VMOVUPD     64(SI), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y0
+	VFMADD231PD Y10, Y13, Y1
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	VMOVUPD     64(SI)(R11*1), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y4
+	VFMADD231PD Y10, Y13, Y5
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y9
+	VMOVUPD     96(BX)(R9*1), Y10
+	VMOVUPD     96(BX)(R9*2), Y11
+	VMOVUPD     96(R10), Y12
+	VMOVUPD     96(SI), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y0
+	VFMADD231PD Y10, Y13, Y1
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	VMOVUPD     96(SI)(R11*1), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y4
+	VFMADD231PD Y10, Y13, Y5
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(R9*1), Y10
+	VMOVUPD     (BX)(R9*2), Y11
+	VMOVUPD     (R10), Y12
+	VMOVUPD     (SI), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y0
+	VFMADD231PD Y10, Y13, Y1
+	VFMADD231PD Y11, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	VMOVUPD     (SI)(R11*1), Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y9, Y13, Y4
+	VFMADD231PD Y10, Y13, Y5
+	VFMADD231PD Y11, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y8, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y6, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y7, Y8, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+
+done10:
+	SUBQ $0x08, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64DistanceV4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64DistanceV4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+
+loop3:
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(R9*1), Y10
+	VMOVUPD     (BX)(R9*2), Y11
+	VMOVUPD     (R10), Y12
+	VMOVUPD     (SI), Y13
+	VSUBPD      Y13, Y9, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y0
+	VSUBPD      Y13, Y10, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y1
+	VSUBPD      Y13, Y11, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y2
+	VSUBPD      Y13, Y12, Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y13, Y13, Y3
+	VMOVUPD     (SI)(R11*1), Y13
+	VSUBPD      Y13, Y9, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y4
+	VSUBPD      Y13, Y10, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y5
+	VSUBPD      Y13, Y11, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y6
+	VSUBPD      Y13, Y12, Y9
+	VMULPD      Y8, Y9, Y8
+	VFMADD231PD Y8, Y8, Y7
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y9
+	VMOVUPD     32(BX)(R9*1), Y10
+	VMOVUPD     32(BX)(R9*2), Y11
+	VMOVUPD     32(R10), Y12
+	VMOVUPD     32(SI), Y13
+	VSUBPD      Y13, Y9, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y0
+	VSUBPD      Y13, Y10, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y1
+	VSUBPD      Y13, Y11, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y2
+	VSUBPD      Y13, Y12, Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y13, Y13, Y3
+	VMOVUPD     32(SI)(R11*1), Y13
+	VSUBPD      Y13, Y9, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y4
+	VSUBPD      Y13, Y10, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y5
+	VSUBPD      Y13, Y11, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y6
+	VSUBPD      Y13, Y12, Y9
+	VMULPD      Y8, Y9, Y8
+	VFMADD231PD Y8, Y8, Y7
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y9
+	VMOVUPD     64(BX)(R9*1), Y10
+	VMOVUPD     64(BX)(R9*2), Y11
+	VMOVUPD     64(R10), Y12
+	VMOVUPD     64(SI), Y13
+	VSUBPD      Y13, Y9, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y0
+	VSUBPD      Y13, Y10, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y1
+	VSUBPD      Y13, Y11, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y2
+	VSUBPD      Y13, Y12, Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y13, Y13, Y3
+	VMOVUPD     64(SI)(R11*1), Y13
+	VSUBPD      Y13, Y9, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y4
+	VSUBPD      Y13, Y10, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y5
+	VSUBPD      Y13, Y11, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y6
+	VSUBPD      Y13, Y12, Y9
+	VMULPD      Y8, Y9, Y8
+	VFMADD231PD Y8, Y8, Y7
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y9
+	VMOVUPD     96(BX)(R9*1), Y10
+	VMOVUPD     96(BX)(R9*2), Y11
+	VMOVUPD     96(R10), Y12
+	VMOVUPD     96(SI), Y13
+	VSUBPD      Y13, Y9, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y0
+	VSUBPD      Y13, Y10, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y1
+	VSUBPD      Y13, Y11, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y2
+	VSUBPD      Y13, Y12, Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y13, Y13, Y3
+	VMOVUPD     96(SI)(R11*1), Y13
+	VSUBPD      Y13, Y9, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y4
+	VSUBPD      Y13, Y10, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y5
+	VSUBPD      Y13, Y11, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y6
+	VSUBPD      Y13, Y12, Y9
+	VMULPD      Y8, Y9, Y8
+	VFMADD231PD Y8, Y8, Y7
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x20, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y8
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(R9*1), Y10
+	VMOVUPD     (BX)(R9*2), Y11
+	VMOVUPD     (R10), Y12
+	VMOVUPD     (SI), Y13
+	VSUBPD      Y13, Y9, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y0
+	VSUBPD      Y13, Y10, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y1
+	VSUBPD      Y13, Y11, Y14
+	VMULPD      Y8, Y14, Y14
+	VFMADD231PD Y14, Y14, Y2
+	VSUBPD      Y13, Y12, Y13
+	VMULPD      Y8, Y13, Y13
+	VFMADD231PD Y13, Y13, Y3
+	VMOVUPD     (SI)(R11*1), Y13
+	VSUBPD      Y13, Y9, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y4
+	VSUBPD      Y13, Y10, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y5
+	VSUBPD      Y13, Y11, Y9
+	VMULPD      Y8, Y9, Y9
+	VFMADD231PD Y9, Y9, Y6
+	VSUBPD      Y13, Y12, Y9
+	VMULPD      Y8, Y9, Y8
+	VFMADD231PD Y8, Y8, Y7
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x08, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y8
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y8, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y6, Y8, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y7, Y8, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+
+done10:
+	SUBQ $0x08, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64ProductV4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductV4x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+
+loop3:
+	VMOVUPD     (SI), Y12
+	VMOVUPD     (SI)(R10*1), Y13
+	VMOVUPD     (SI)(R10*2), Y14
+	VMOVUPD     (BX), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     (BX)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     (BX)(R8*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     (R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	VMOVUPD     32(SI), Y12
+	VMOVUPD     32(SI)(R10*1), Y13
+	VMOVUPD     32(SI)(R10*2), Y14
+	VMOVUPD     32(BX), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     32(BX)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     32(BX)(R8*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     32(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	VMOVUPD     64(SI), Y12
+	VMOVUPD     64(SI)(R10*1), Y13
+	VMOVUPD     64(SI)(R10*2), Y14
+	VMOVUPD     64(BX), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     64(BX)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     64(BX)(R8*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     64(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	VMOVUPD     96(SI), Y12
+	VMOVUPD     96(SI)(R10*1), Y13
+	VMOVUPD     96(SI)(R10*2), Y14
+	VMOVUPD     96(BX), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     96(BX)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     96(BX)(R8*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     96(R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	SUBQ        $0x1c, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (SI), Y12
+	VMOVUPD     (SI)(R10*1), Y13
+	VMOVUPD     (SI)(R10*2), Y14
+	VMOVUPD     (BX), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     (BX)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     (BX)(R8*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     (R9), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	SUBQ        $0x07, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPD      Y13, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y12, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y6, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y7, Y12, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y8, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y9, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y10, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y11, Y12, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y8, (BX)
+	VMOVUPD Y9, (BX)(SI*1)
+	VMOVUPD Y10, (BX)(SI*2)
+	VMOVUPD Y11, (DI)
+
+done10:
+	SUBQ $0x0c, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64SolveV4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveV4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	VMOVUPD (DI), Y3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Y4
+	VMOVUPD (BX)(SI*1), Y5
+	VMOVUPD (BX)(SI*2), Y6
+	VMOVUPD (DI), Y7
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX), Y8
+	VMOVUPD (BX)(SI*1), Y9
+	VMOVUPD (BX)(SI*2), Y10
+	VMOVUPD (DI), Y11
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 72(AX), $0x20
+	JNE  past4
+	CMPQ 112(AX), $0x20
+	JNE  past4
+	MOVQ 64(AX), R8
+	LEAQ (BX)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ 104(AX), R10
+
+loop5:
+	VMOVUPD      (SI), Y12
+	VMOVUPD      (SI)(R10*1), Y13
+	VMOVUPD      (SI)(R10*2), Y14
+	VMOVUPD      (BX), Y15
+	VFNMADD231PD Y15, Y12, Y0
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y8
+	VMOVUPD      (BX)(R8*1), Y15
+	VFNMADD231PD Y15, Y12, Y1
+	VFNMADD231PD Y15, Y13, Y5
+	VFNMADD231PD Y15, Y14, Y9
+	VMOVUPD      (BX)(R8*2), Y15
+	VFNMADD231PD Y15, Y12, Y2
+	VFNMADD231PD Y15, Y13, Y6
+	VFNMADD231PD Y15, Y14, Y10
+	VMOVUPD      (R9), Y15
+	VFNMADD231PD Y15, Y12, Y3
+	VFNMADD231PD Y15, Y13, Y7
+	VFNMADD231PD Y15, Y14, Y11
+	VMOVUPD      32(SI), Y12
+	VMOVUPD      32(SI)(R10*1), Y13
+	VMOVUPD      32(SI)(R10*2), Y14
+	VMOVUPD      32(BX), Y15
+	VFNMADD231PD Y15, Y12, Y0
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y8
+	VMOVUPD      32(BX)(R8*1), Y15
+	VFNMADD231PD Y15, Y12, Y1
+	VFNMADD231PD Y15, Y13, Y5
+	VFNMADD231PD Y15, Y14, Y9
+	VMOVUPD      32(BX)(R8*2), Y15
+	VFNMADD231PD Y15, Y12, Y2
+	VFNMADD231PD Y15, Y13, Y6
+	VFNMADD231PD Y15, Y14, Y10
+	VMOVUPD      32(R9), Y15
+	VFNMADD231PD Y15, Y12, Y3
+	VFNMADD231PD Y15, Y13, Y7
+	VFNMADD231PD Y15, Y14, Y11
+	VMOVUPD      64(SI), Y12
+	VMOVUPD      64(SI)(R10*1), Y13
+	VMOVUPD      64(SI)(R10*2), Y14
+	VMOVUPD      64(BX), Y15
+	VFNMADD231PD Y15, Y12, Y0
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y8
+	VMOVUPD      64(BX)(R8*1), Y15
+	VFNMADD231PD Y15, Y12, Y1
+	VFNMADD231PD Y15, Y13, Y5
+	VFNMADD231PD Y15, Y14, Y9
+	VMOVUPD      64(BX)(R8*2), Y15
+	VFNMADD231PD Y15, Y12, Y2
+	VFNMADD231PD Y15, Y13, Y6
+	VFNMADD231PD Y15, Y14, Y10
+	VMOVUPD      64(R9), Y15
+	VFNMADD231PD Y15, Y12, Y3
+	VFNMADD231PD Y15, Y13, Y7
+	VFNMADD231PD Y15, Y14, Y11
+	VMOVUPD      96(SI), Y12
+	VMOVUPD      96(SI)(R10*1), Y13
+	VMOVUPD      96(SI)(R10*2), Y14
+	VMOVUPD      96(BX), Y15
+	VFNMADD231PD Y15, Y12, Y0
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y8
+	VMOVUPD      96(BX)(R8*1), Y15
+	VFNMADD231PD Y15, Y12, Y1
+	VFNMADD231PD Y15, Y13, Y5
+	VFNMADD231PD Y15, Y14, Y9
+	VMOVUPD      96(BX)(R8*2), Y15
+	VFNMADD231PD Y15, Y12, Y2
+	VFNMADD231PD Y15, Y13, Y6
+	VFNMADD231PD Y15, Y14, Y10
+	VMOVUPD      96(R9), Y15
+	VFNMADD231PD Y15, Y12, Y3
+	VFNMADD231PD Y15, Y13, Y7
+	VFNMADD231PD Y15, Y14, Y11
+	ADDQ         $+128, BX
+	ADDQ         $+128, R9
+	ADDQ         $+128, SI
+	SUBQ         $0x1c, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past8
+
+loop9:
+	VMOVUPD      (SI), Y12
+	VMOVUPD      (SI)(R10*1), Y13
+	VMOVUPD      (SI)(R10*2), Y14
+	VMOVUPD      (BX), Y15
+	VFNMADD231PD Y15, Y12, Y0
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y8
+	VMOVUPD      (BX)(R8*1), Y15
+	VFNMADD231PD Y15, Y12, Y1
+	VFNMADD231PD Y15, Y13, Y5
+	VFNMADD231PD Y15, Y14, Y9
+	VMOVUPD      (BX)(R8*2), Y15
+	VFNMADD231PD Y15, Y12, Y2
+	VFNMADD231PD Y15, Y13, Y6
+	VFNMADD231PD Y15, Y14, Y10
+	VMOVUPD      (R9), Y15
+	VFNMADD231PD Y15, Y12, Y3
+	VFNMADD231PD Y15, Y13, Y7
+	VFNMADD231PD Y15, Y14, Y11
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	SUBQ         $0x07, DX
+	JS           prefetch10
+
+resume11:
+	DECQ DI
+	JNZ  loop9
+
+past8:
+	MOVQ         24(SP), BX
+	VMOVUPD      (BX), Y12
+	VMULPD       Y12, Y0, Y0
+	VMULPD       Y12, Y1, Y1
+	VMULPD       Y12, Y2, Y2
+	VMULPD       Y12, Y3, Y3
+	VMOVUPD      (SI)(R10*1), Y12
+	VFNMADD231PD Y0, Y12, Y4
+	VFNMADD231PD Y1, Y12, Y5
+	VFNMADD231PD Y2, Y12, Y6
+	VFNMADD231PD Y3, Y12, Y7
+	VMOVUPD      (SI)(R10*2), Y12
+	VFNMADD231PD Y0, Y12, Y8
+	VFNMADD231PD Y1, Y12, Y9
+	VFNMADD231PD Y2, Y12, Y10
+	VFNMADD231PD Y3, Y12, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y12
+	VMULPD       Y12, Y4, Y4
+	VMULPD       Y12, Y5, Y5
+	VMULPD       Y12, Y6, Y6
+	VMULPD       Y12, Y7, Y7
+	VMOVUPD      (SI)(R10*2), Y12
+	VFNMADD231PD Y4, Y12, Y8
+	VFNMADD231PD Y5, Y12, Y9
+	VFNMADD231PD Y6, Y12, Y10
+	VFNMADD231PD Y7, Y12, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMOVUPD      (BX), Y12
+	VMULPD       Y12, Y8, Y8
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y12, Y10, Y10
+	VMULPD       Y12, Y11, Y11
+	SUBQ         $0x12, DX
+	JS           prefetch12
+
+resume13:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y8, (BX)
+	VMOVUPD Y9, (BX)(SI*1)
+	VMOVUPD Y10, (BX)(SI*2)
+	VMOVUPD Y11, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume11
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64WeightedV4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64WeightedV4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+
+loop3:
+	VMOVUPD     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPD     (SI), Y13
+	VMULPD      Y12, Y13, Y13
+	VMOVUPD     (SI)(R11*1), Y14
+	VMULPD      Y12, Y14, Y14
+	VMOVUPD     (SI)(R11*2), Y15
+	VMULPD      Y12, Y15, Y15
+	VMOVUPD     (BX), Y12
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y12, Y15, Y8
+	VMOVUPD     (BX)(R9*1), Y12
+	VFMADD231PD Y12, Y13, Y1
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y12, Y15, Y9
+	VMOVUPD     (BX)(R9*2), Y12
+	VFMADD231PD Y12, Y13, Y2
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y12, Y15, Y10
+	VMOVUPD     (R10), Y12
+	VFMADD231PD Y12, Y13, Y3
+	VFMADD231PD Y12, Y14, Y7
+	VFMADD231PD Y12, Y15, Y11
+	VMOVUPD     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPD     32(SI), Y13
+	VMULPD      Y12, Y13, Y13
+	VMOVUPD     32(SI)(R11*1), Y14
+	VMULPD      Y12, Y14, Y14
+	VMOVUPD     32(SI)(R11*2), Y15
+	VMULPD      Y12, Y15, Y15
+	VMOVUPD     32(BX), Y12
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y12, Y15, Y8
+	VMOVUPD     32(BX)(R9*1), Y12
+	VFMADD231PD Y12, Y13, Y1
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y12, Y15, Y9
+	VMOVUPD     32(BX)(R9*2), Y12
+	VFMADD231PD Y12, Y13, Y2
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y12, Y15, Y10
+	VMOVUPD     32(R10), Y12
+	VFMADD231PD Y12, Y13, Y3
+	VFMADD231PD Y12, Y14, Y7
+	VFMADD231PD Y12, Y15, Y11
+	VMOVUPD     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPD     64(SI), Y13
+	VMULPD      Y12, Y13, Y13
+	VMOVUPD     64(SI)(R11*1), Y14
+	VMULPD      Y12, Y14, Y14
+	VMOVUPD     64(SI)(R11*2), Y15
+	VMULPD      Y12, Y15, Y15
+	VMOVUPD     64(BX), Y12
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y12, Y15, Y8
+	VMOVUPD     64(BX)(R9*1), Y12
+	VFMADD231PD Y12, Y13, Y1
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y12, Y15, Y9
+	VMOVUPD     64(BX)(R9*2), Y12
+	VFMADD231PD Y12, Y13, Y2
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y12, Y15, Y10
+	VMOVUPD     64(R10), Y12
+	VFMADD231PD Y12, Y13, Y3
+	VFMADD231PD Y12, Y14, Y7
+	VFMADD231PD Y12, Y15, Y11
+	VMOVUPD     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPD     96(SI), Y13
+	VMULPD      Y12, Y13, Y13
+	VMOVUPD     96(SI)(R11*1), Y14
+	VMULPD      Y12, Y14, Y14
+	VMOVUPD     96(SI)(R11*2), Y15
+	VMULPD      Y12, Y15, Y15
+	VMOVUPD     96(BX), Y12
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y12, Y15, Y8
+	VMOVUPD     96(BX)(R9*1), Y12
+	VFMADD231PD Y12, Y13, Y1
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y12, Y15, Y9
+	VMOVUPD     96(BX)(R9*2), Y12
+	VFMADD231PD Y12, Y13, Y2
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y12, Y15, Y10
+	VMOVUPD     96(R10), Y12
+	VFMADD231PD Y12, Y13, Y3
+	VFMADD231PD Y12, Y14, Y7
+	VFMADD231PD Y12, Y15, Y11
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	SUBQ        $0x1c, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y12
+	ADDQ        152(AX), R8
+	VMOVUPD     (SI), Y13
+	VMULPD      Y12, Y13, Y13
+	VMOVUPD     (SI)(R11*1), Y14
+	VMULPD      Y12, Y14, Y14
+	VMOVUPD     (SI)(R11*2), Y15
+	VMULPD      Y12, Y15, Y15
+	VMOVUPD     (BX), Y12
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y12, Y15, Y8
+	VMOVUPD     (BX)(R9*1), Y12
+	VFMADD231PD Y12, Y13, Y1
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y12, Y15, Y9
+	VMOVUPD     (BX)(R9*2), Y12
+	VFMADD231PD Y12, Y13, Y2
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y12, Y15, Y10
+	VMOVUPD     (R10), Y12
+	VFMADD231PD Y12, Y13, Y3
+	VFMADD231PD Y12, Y14, Y7
+	VFMADD231PD Y12, Y15, Y11
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	SUBQ        $0x07, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y12
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y13
+	VFMADD231PD  Y0, Y12, Y13
+	VMOVUPD      Y13, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y12, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y5, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y6, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y7, Y12, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y8, Y12, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y9, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y10, Y12, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y11, Y12, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, (BX)(SI*1)
+	VMOVUPD Y6, (BX)(SI*2)
+	VMOVUPD Y7, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y8, (BX)
+	VMOVUPD Y9, (BX)(SI*1)
+	VMOVUPD Y10, (BX)(SI*2)
+	VMOVUPD Y11, (DI)
+
+done10:
+	SUBQ $0x0c, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
 
 // func avx2Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5150,14 +9156,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (DI), Y1
-	ADDQ         152(AX), DI
+	VBROADCASTSD (R8), Y1
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y2
 	VMULPD       Y1, Y2, Y2
 	VBROADCASTSD (SI), Y1
@@ -5168,7 +9174,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5273,14 +9279,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (DI), Y1
-	ADDQ         152(AX), DI
+	VBROADCASTSD (R8), Y1
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y2
 	VBROADCASTSD (SI), Y3
 	VSUBPD       Y3, Y2, Y2
@@ -5292,7 +9298,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5401,16 +9407,16 @@ past2:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (SI)(DI*1), Y3
+	VBROADCASTSD (SI)(R8*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5418,7 +9424,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -5534,16 +9540,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y2
 	VBROADCASTSD (SI), Y3
 	VFNMADD231PD Y2, Y3, Y0
-	VBROADCASTSD (SI)(DI*1), Y3
+	VBROADCASTSD (SI)(R8*1), Y3
 	VFNMADD231PD Y2, Y3, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5551,14 +9557,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y2
 	VMULPD       Y2, Y0, Y0
-	VBROADCASTSD (SI)(DI*1), Y2
+	VBROADCASTSD (SI)(R8*1), Y2
 	VFNMADD231PD Y0, Y2, Y1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -5674,10 +9680,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -5687,7 +9693,7 @@ loop3:
 	VMULPD       Y2, Y3, Y3
 	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y3, Y2, Y0
-	VBROADCASTSD (SI)(DI*1), Y2
+	VBROADCASTSD (SI)(R9*1), Y2
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5695,7 +9701,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5807,10 +9813,10 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -5821,7 +9827,7 @@ loop3:
 	VSUBPD       Y4, Y3, Y4
 	VMULPD       Y2, Y4, Y4
 	VFMADD231PD  Y4, Y4, Y0
-	VBROADCASTSD (SI)(DI*1), Y4
+	VBROADCASTSD (SI)(R9*1), Y4
 	VSUBPD       Y4, Y3, Y3
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y2, Y2, Y1
@@ -5831,7 +9837,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5949,18 +9955,18 @@ past2:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (SI)(DI*1), Y4
+	VBROADCASTSD (SI)(R8*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (SI)(DI*2), Y4
+	VBROADCASTSD (SI)(R8*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -5968,7 +9974,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -6092,18 +10098,18 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y3
 	VBROADCASTSD (SI), Y4
 	VFNMADD231PD Y3, Y4, Y0
-	VBROADCASTSD (SI)(DI*1), Y4
+	VBROADCASTSD (SI)(R8*1), Y4
 	VFNMADD231PD Y3, Y4, Y1
-	VBROADCASTSD (SI)(DI*2), Y4
+	VBROADCASTSD (SI)(R8*2), Y4
 	VFNMADD231PD Y3, Y4, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -6111,22 +10117,22 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y0, Y0
-	VBROADCASTSD (SI)(DI*1), Y3
+	VBROADCASTSD (SI)(R8*1), Y3
 	VFNMADD231PD Y0, Y3, Y1
-	VBROADCASTSD (SI)(DI*2), Y3
+	VBROADCASTSD (SI)(R8*2), Y3
 	VFNMADD231PD Y0, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD (SI)(DI*2), Y3
+	VBROADCASTSD (SI)(R8*2), Y3
 	VFNMADD231PD Y1, Y3, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -6245,10 +10251,10 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -6258,9 +10264,9 @@ loop3:
 	VMULPD       Y3, Y4, Y4
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y4, Y3, Y0
-	VBROADCASTSD (SI)(DI*1), Y3
+	VBROADCASTSD (SI)(R9*1), Y3
 	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD (SI)(DI*2), Y3
+	VBROADCASTSD (SI)(R9*2), Y3
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -6268,7 +10274,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6395,36 +10401,152 @@ past2:
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   104(AX), $0x08
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (SI)(DI*1), Y5
+	VBROADCASTSD 8(SI), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (SI)(DI*2), Y5
+	VBROADCASTSD 16(SI), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R8), Y5
+	VBROADCASTSD 24(SI), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	SUBQ         $0x05, DX
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD (SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(SI), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(SI), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(SI), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD (SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
-	JNZ  loop4
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
 
 past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 112(AX), $0x08
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop8:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (SI)(R9*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R10), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD 8(SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 8(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 8(SI)(R9*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 8(R10), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD 16(SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 16(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 16(SI)(R9*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 16(R10), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD 24(SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD 24(SI)(R9*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD 24(SI)(R9*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD 24(R10), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R10
+	SUBQ         $0x14, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (SI)(R8*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (SI)(R8*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R9), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x05, DX
+	JS           prefetch13
+
+resume14:
+	DECQ DI
+	JNZ  loop12
+
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y5
@@ -6442,9 +10564,9 @@ past3:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -6454,11 +10576,11 @@ past8:
 	ADDQ    32(AX), BX
 	VMOVUPD Y3, (BX)
 
-done7:
+done15:
 	SUBQ $0x04, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6491,10 +10613,46 @@ prefetch5:
 
 prefetch9:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume14
+
+prefetch17:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6505,7 +10663,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float64SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6549,70 +10707,186 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 104(AX), $0x08
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFNMADD231PD Y4, Y5, Y0
-	VBROADCASTSD (SI)(DI*1), Y5
+	VBROADCASTSD 8(SI), Y5
 	VFNMADD231PD Y4, Y5, Y1
-	VBROADCASTSD (SI)(DI*2), Y5
+	VBROADCASTSD 16(SI), Y5
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD (R8), Y5
+	VBROADCASTSD 24(SI), Y5
 	VFNMADD231PD Y4, Y5, Y3
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	SUBQ         $0x05, DX
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD (SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD 8(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD 16(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD 8(SI), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD 16(SI), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD 24(SI), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD (SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD 8(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD 16(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
 
 past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 112(AX), $0x08
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop9:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD (SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD (SI)(R9*2), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD (R10), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD 8(SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD 8(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD 8(SI)(R9*2), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD 8(R10), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD 16(SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD 16(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD 16(SI)(R9*2), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD 16(R10), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VBROADCASTSD 24(SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD 24(SI)(R9*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD 24(SI)(R9*2), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD 24(R10), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R10
+	SUBQ         $0x14, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPD      (BX), Y4
+	VBROADCASTSD (SI), Y5
+	VFNMADD231PD Y4, Y5, Y0
+	VBROADCASTSD (SI)(R8*1), Y5
+	VFNMADD231PD Y4, Y5, Y1
+	VBROADCASTSD (SI)(R8*2), Y5
+	VFNMADD231PD Y4, Y5, Y2
+	VBROADCASTSD (R9), Y5
+	VFNMADD231PD Y4, Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x05, DX
+	JS           prefetch14
+
+resume15:
+	DECQ DI
+	JNZ  loop13
+
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y0, Y0
-	VBROADCASTSD (SI)(DI*1), Y4
+	VBROADCASTSD (SI)(R8*1), Y4
 	VFNMADD231PD Y0, Y4, Y1
-	VBROADCASTSD (SI)(DI*2), Y4
+	VBROADCASTSD (SI)(R8*2), Y4
 	VFNMADD231PD Y0, Y4, Y2
-	VBROADCASTSD (R8), Y4
+	VBROADCASTSD (R9), Y4
 	VFNMADD231PD Y0, Y4, Y3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y1, Y1
-	VBROADCASTSD (SI)(DI*2), Y4
+	VBROADCASTSD (SI)(R8*2), Y4
 	VFNMADD231PD Y1, Y4, Y2
-	VBROADCASTSD (R8), Y4
+	VBROADCASTSD (R9), Y4
 	VFNMADD231PD Y1, Y4, Y3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y2, Y2
-	VBROADCASTSD (R8), Y4
+	VBROADCASTSD (R9), Y4
 	VFNMADD231PD Y2, Y4, Y3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y3, Y3
 	SUBQ         $0x06, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -6671,12 +10945,48 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume11
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6687,7 +10997,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64WeightedS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6725,40 +11035,180 @@ loop1:
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   104(AX), $0x08
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSD (R9), Y4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y5
 	VMULPD       Y4, Y5, Y5
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD (SI)(DI*1), Y4
+	VBROADCASTSD 8(SI), Y4
 	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD (SI)(DI*2), Y4
+	VBROADCASTSD 16(SI), Y4
 	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (R8), Y4
+	VBROADCASTSD 24(SI), Y4
 	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
-	SUBQ         $0x05, DX
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD (SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 8(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 16(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 24(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 16(SI), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 24(SI), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD (SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 8(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 16(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 24(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x14, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+	LEAQ (SI)(R10*2), R11
+	ADDQ R10, R11
+
+loop7:
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD (SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (SI)(R10*2), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (R11), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 8(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 8(SI)(R10*2), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 8(R11), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD 16(SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 16(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 16(SI)(R10*2), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 16(R11), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD 24(SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD 24(SI)(R10*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD 24(SI)(R10*2), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD 24(R11), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R11
+	SUBQ         $0x14, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD (SI)(R9*1), Y4
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (SI)(R9*2), Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
+	SUBQ         $0x05, DX
+	JS           prefetch12
+
+resume13:
+	DECQ DI
+	JNZ  loop11
+
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y5
@@ -6776,9 +11226,9 @@ past2:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y4, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -6788,11 +11238,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y3, (BX)
 
-done6:
+done14:
 	SUBQ $0x04, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6827,10 +11277,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6841,7 +11327,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6879,25 +11365,25 @@ past2:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Y2
-	VMOVUPD      (BX)(SI*1), Y3
-	VBROADCASTSD (DI), Y4
+	VMOVUPD      (BX)(R8*1), Y3
+	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -7012,25 +11498,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y2
-	VMOVUPD      (BX)(SI*1), Y3
-	VBROADCASTSD (DI), Y4
+	VMOVUPD      (BX)(R8*1), Y3
+	VBROADCASTSD (SI), Y4
 	VFNMADD231PD Y2, Y4, Y0
 	VFNMADD231PD Y3, Y4, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -7147,29 +11633,29 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSD (R8), Y2
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VBROADCASTSD (DI), Y5
+	VMOVUPD      (BX)(R9*1), Y4
+	VBROADCASTSD (SI), Y5
 	VMULPD       Y2, Y5, Y5
 	VFMADD231PD  Y3, Y5, Y0
 	VFMADD231PD  Y4, Y5, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7280,19 +11766,19 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSD (R8), Y2
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VBROADCASTSD (DI), Y5
+	VMOVUPD      (BX)(R9*1), Y4
+	VBROADCASTSD (SI), Y5
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y2, Y3, Y3
 	VFMADD231PD  Y3, Y3, Y0
@@ -7300,12 +11786,12 @@ loop3:
 	VMULPD       Y2, Y3, Y2
 	VFMADD231PD  Y2, Y2, Y1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7424,29 +11910,29 @@ past2:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Y4
-	VMOVUPD      (BX)(SI*1), Y5
-	VBROADCASTSD (DI), Y6
+	VMOVUPD      (BX)(R8*1), Y5
+	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (DI)(R8*1), Y6
+	VBROADCASTSD (SI)(R9*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -7574,29 +12060,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y4
-	VMOVUPD      (BX)(SI*1), Y5
-	VBROADCASTSD (DI), Y6
+	VMOVUPD      (BX)(R8*1), Y5
+	VBROADCASTSD (SI), Y6
 	VFNMADD231PD Y4, Y6, Y0
 	VFNMADD231PD Y5, Y6, Y1
-	VBROADCASTSD (DI)(R8*1), Y6
+	VBROADCASTSD (SI)(R9*1), Y6
 	VFNMADD231PD Y4, Y6, Y2
 	VFNMADD231PD Y5, Y6, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -7604,10 +12090,10 @@ past4:
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
-	VBROADCASTSD (DI)(R8*1), Y4
+	VBROADCASTSD (SI)(R9*1), Y4
 	VFNMADD231PD Y0, Y4, Y2
 	VFNMADD231PD Y1, Y4, Y3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y2, Y2
@@ -7726,34 +12212,34 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Y4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y5
-	VMOVUPD      (BX)(SI*1), Y6
 	VMULPD       Y4, Y5, Y5
+	VMOVUPD      (BX)(R9*1), Y6
 	VMULPD       Y4, Y6, Y6
-	VBROADCASTSD (DI), Y4
+	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y5, Y4, Y0
 	VFMADD231PD  Y6, Y4, Y1
-	VBROADCASTSD (DI)(R8*1), Y4
+	VBROADCASTSD (SI)(R10*1), Y4
 	VFMADD231PD  Y5, Y4, Y2
 	VFMADD231PD  Y6, Y4, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7876,27 +12362,27 @@ loop1:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Y4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y5
-	VMOVUPD      (BX)(SI*1), Y6
-	VBROADCASTSD (DI), Y7
+	VMOVUPD      (BX)(R9*1), Y6
+	VBROADCASTSD (SI), Y7
 	VSUBPD       Y7, Y5, Y8
 	VMULPD       Y4, Y8, Y8
 	VFMADD231PD  Y8, Y8, Y0
 	VSUBPD       Y7, Y6, Y7
 	VMULPD       Y4, Y7, Y7
 	VFMADD231PD  Y7, Y7, Y1
-	VBROADCASTSD (DI)(R8*1), Y7
+	VBROADCASTSD (SI)(R10*1), Y7
 	VSUBPD       Y7, Y5, Y5
 	VMULPD       Y4, Y5, Y5
 	VFMADD231PD  Y5, Y5, Y2
@@ -7904,12 +12390,12 @@ loop3:
 	VMULPD       Y4, Y5, Y4
 	VFMADD231PD  Y4, Y4, Y3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8043,32 +12529,32 @@ past2:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Y6
-	VMOVUPD      (BX)(SI*1), Y7
-	VBROADCASTSD (DI), Y8
+	VMOVUPD      (BX)(R8*1), Y7
+	VBROADCASTSD (SI), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (DI)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (DI)(R8*2), Y8
+	VBROADCASTSD (SI)(R9*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -8209,32 +12695,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Y6
-	VMOVUPD      (BX)(SI*1), Y7
-	VBROADCASTSD (DI), Y8
+	VMOVUPD      (BX)(R8*1), Y7
+	VBROADCASTSD (SI), Y8
 	VFNMADD231PD Y6, Y8, Y0
 	VFNMADD231PD Y7, Y8, Y1
-	VBROADCASTSD (DI)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y8
 	VFNMADD231PD Y6, Y8, Y2
 	VFNMADD231PD Y7, Y8, Y3
-	VBROADCASTSD (DI)(R8*2), Y8
+	VBROADCASTSD (SI)(R9*2), Y8
 	VFNMADD231PD Y6, Y8, Y4
 	VFNMADD231PD Y7, Y8, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -8242,21 +12728,21 @@ past4:
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
-	VBROADCASTSD (DI)(R8*1), Y6
+	VBROADCASTSD (SI)(R9*1), Y6
 	VFNMADD231PD Y0, Y6, Y2
 	VFNMADD231PD Y1, Y6, Y3
-	VBROADCASTSD (DI)(R8*2), Y6
+	VBROADCASTSD (SI)(R9*2), Y6
 	VFNMADD231PD Y0, Y6, Y4
 	VFNMADD231PD Y1, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
-	VBROADCASTSD (DI)(R8*2), Y6
+	VBROADCASTSD (SI)(R9*2), Y6
 	VFNMADD231PD Y2, Y6, Y4
 	VFNMADD231PD Y3, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y4, Y4
@@ -8380,37 +12866,37 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Y6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
-	VMOVUPD      (BX)(SI*1), Y8
 	VMULPD       Y6, Y7, Y7
+	VMOVUPD      (BX)(R9*1), Y8
 	VMULPD       Y6, Y8, Y8
-	VBROADCASTSD (DI), Y6
+	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y7, Y6, Y0
 	VFMADD231PD  Y8, Y6, Y1
-	VBROADCASTSD (DI)(R8*1), Y6
+	VBROADCASTSD (SI)(R10*1), Y6
 	VFMADD231PD  Y7, Y6, Y2
 	VFMADD231PD  Y8, Y6, Y3
-	VBROADCASTSD (DI)(R8*2), Y6
+	VBROADCASTSD (SI)(R10*2), Y6
 	VFMADD231PD  Y7, Y6, Y4
 	VFMADD231PD  Y8, Y6, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8559,43 +13045,203 @@ past2:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x08
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPD      (BX), Y8
-	VMOVUPD      (BX)(SI*1), Y9
-	VBROADCASTSD (DI), Y10
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD (SI), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (DI)(R8*1), Y10
+	VBROADCASTSD 8(SI), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (DI)(R8*2), Y10
+	VBROADCASTSD 16(SI), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R9), Y10
+	VBROADCASTSD 24(SI), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	SUBQ         $0x06, DX
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(SI), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(SI), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(SI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
-	JNZ  loop4
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
 
 past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x08
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop8:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (SI)(R9*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD 8(SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(SI)(R9*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(R10), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD 16(SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(SI)(R9*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(R10), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD 24(SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(SI)(R9*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(R10), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R10
+	SUBQ         $0x18, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (SI)(R9*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
+	SUBQ         $0x06, DX
+	JS           prefetch13
+
+resume14:
+	DECQ DI
+	JNZ  loop12
+
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -8626,9 +13272,9 @@ past3:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8643,11 +13289,11 @@ past8:
 	VMOVUPD Y6, (BX)
 	VMOVUPD Y7, (BX)(SI*1)
 
-done7:
+done15:
 	SUBQ $0x08, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -8662,10 +13308,28 @@ resume10:
 
 prefetch5:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume6
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8676,14 +13340,32 @@ prefetch5:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume6
+	JMP        resume10
 
-prefetch9:
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume14
+
+prefetch17:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8694,7 +13376,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float64SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -8743,86 +13425,246 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x08
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y8
-	VMOVUPD      (BX)(SI*1), Y9
-	VBROADCASTSD (DI), Y10
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD (SI), Y10
 	VFNMADD231PD Y8, Y10, Y0
 	VFNMADD231PD Y9, Y10, Y1
-	VBROADCASTSD (DI)(R8*1), Y10
+	VBROADCASTSD 8(SI), Y10
 	VFNMADD231PD Y8, Y10, Y2
 	VFNMADD231PD Y9, Y10, Y3
-	VBROADCASTSD (DI)(R8*2), Y10
+	VBROADCASTSD 16(SI), Y10
 	VFNMADD231PD Y8, Y10, Y4
 	VFNMADD231PD Y9, Y10, Y5
-	VBROADCASTSD (R9), Y10
+	VBROADCASTSD 24(SI), Y10
 	VFNMADD231PD Y8, Y10, Y6
 	VFNMADD231PD Y9, Y10, Y7
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	SUBQ         $0x06, DX
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 8(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 16(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 24(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 8(SI), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 16(SI), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 24(SI), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 8(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 16(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 24(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
-	JNZ  loop5
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
 
 past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x08
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop9:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD (SI)(R9*2), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD (R10), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD 8(SI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 8(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 8(SI)(R9*2), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 8(R10), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VBROADCASTSD 16(SI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 16(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 16(SI)(R9*2), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 16(R10), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	VMOVUPD      (BX)(R8*1), Y8
+	VMOVUPD      32(BX)(R8*1), Y9
+	VBROADCASTSD 24(SI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 24(SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 24(SI)(R9*2), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 24(R10), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R10
+	SUBQ         $0x18, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VBROADCASTSD (SI), Y10
+	VFNMADD231PD Y8, Y10, Y0
+	VFNMADD231PD Y9, Y10, Y1
+	VBROADCASTSD (SI)(R9*1), Y10
+	VFNMADD231PD Y8, Y10, Y2
+	VFNMADD231PD Y9, Y10, Y3
+	VBROADCASTSD (SI)(R9*2), Y10
+	VFNMADD231PD Y8, Y10, Y4
+	VFNMADD231PD Y9, Y10, Y5
+	VBROADCASTSD (R10), Y10
+	VFNMADD231PD Y8, Y10, Y6
+	VFNMADD231PD Y9, Y10, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
+	SUBQ         $0x06, DX
+	JS           prefetch14
+
+resume15:
+	DECQ DI
+	JNZ  loop13
+
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
-	VBROADCASTSD (DI)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y8
 	VFNMADD231PD Y0, Y8, Y2
 	VFNMADD231PD Y1, Y8, Y3
-	VBROADCASTSD (DI)(R8*2), Y8
+	VBROADCASTSD (SI)(R9*2), Y8
 	VFNMADD231PD Y0, Y8, Y4
 	VFNMADD231PD Y1, Y8, Y5
-	VBROADCASTSD (R9), Y8
+	VBROADCASTSD (R10), Y8
 	VFNMADD231PD Y0, Y8, Y6
 	VFNMADD231PD Y1, Y8, Y7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y2, Y2
 	VMULPD       Y8, Y3, Y3
-	VBROADCASTSD (DI)(R8*2), Y8
+	VBROADCASTSD (SI)(R9*2), Y8
 	VFNMADD231PD Y2, Y8, Y4
 	VFNMADD231PD Y3, Y8, Y5
-	VBROADCASTSD (R9), Y8
+	VBROADCASTSD (R10), Y8
 	VFNMADD231PD Y2, Y8, Y6
 	VFNMADD231PD Y3, Y8, Y7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y4, Y4
 	VMULPD       Y8, Y5, Y5
-	VBROADCASTSD (R9), Y8
+	VBROADCASTSD (R10), Y8
 	VFNMADD231PD Y4, Y8, Y6
 	VFNMADD231PD Y5, Y8, Y7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 	SUBQ         $0x0c, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -8870,10 +13712,28 @@ prefetch2:
 
 prefetch6:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8884,14 +13744,32 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume11
 
-prefetch8:
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8902,7 +13780,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64WeightedS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -8943,48 +13821,240 @@ loop1:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x08
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSD (R10), Y8
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y9
-	VMOVUPD      (BX)(SI*1), Y10
 	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX), Y10
 	VMULPD       Y8, Y10, Y10
-	VBROADCASTSD (DI), Y8
+	VBROADCASTSD (SI), Y8
 	VFMADD231PD  Y9, Y8, Y0
 	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD (DI)(R8*1), Y8
+	VBROADCASTSD 8(SI), Y8
 	VFMADD231PD  Y9, Y8, Y2
 	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD (DI)(R8*2), Y8
+	VBROADCASTSD 16(SI), Y8
 	VFMADD231PD  Y9, Y8, Y4
 	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD (R9), Y8
+	VBROADCASTSD 24(SI), Y8
 	VFMADD231PD  Y9, Y8, Y6
 	VFMADD231PD  Y10, Y8, Y7
-	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
-	SUBQ         $0x06, DX
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX)(R9*1), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD (SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 8(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 16(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 24(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 16(SI), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 24(SI), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX)(R9*1), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD (SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 8(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 16(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 24(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x18, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+	LEAQ (SI)(R10*2), R11
+	ADDQ R10, R11
+
+loop7:
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (SI)(R10*2), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (R11), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX)(R9*1), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 8(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 8(SI)(R10*2), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 8(R11), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD 16(SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 16(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 16(SI)(R10*2), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 16(R11), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      32(BX)(R9*1), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD 24(SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 24(SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 24(SI)(R10*2), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 24(R11), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R11
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y8
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y9
+	VMULPD       Y8, Y9, Y9
+	VMOVUPD      (BX)(R9*1), Y10
+	VMULPD       Y8, Y10, Y10
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD (SI)(R10*1), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD (SI)(R10*2), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD (R11), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
+	SUBQ         $0x06, DX
+	JS           prefetch12
+
+resume13:
+	DECQ DI
+	JNZ  loop11
+
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9015,9 +14085,9 @@ past2:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y7, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9032,11 +14102,11 @@ past7:
 	VMOVUPD Y6, (BX)
 	VMOVUPD Y7, (BX)(SI*1)
 
-done6:
+done14:
 	SUBQ $0x08, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9053,10 +14123,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -9067,14 +14155,32 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9085,7 +14191,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9125,32 +14231,130 @@ past2:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VMOVUPD      (BX)(SI*2), Y5
-	VBROADCASTSD (DI), Y6
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD (SI)(R9*1), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD (SI)(R9*1), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x08
+	JNE  past7
+	MOVQ 72(AX), R8
+
+loop8:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD 8(SI), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD 16(SI), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD 24(SI), Y6
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x10, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VMOVUPD      (BX)(R8*2), Y5
+	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y3, Y6, Y0
 	VFMADD231PD  Y4, Y6, Y1
 	VFMADD231PD  Y5, Y6, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R8
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9163,20 +14367,20 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x03, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9191,10 +14395,28 @@ resume10:
 
 prefetch5:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume6
+	JAE        resume10
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -9205,14 +14427,32 @@ prefetch5:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume6
+	JMP        resume10
 
-prefetch9:
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume14
+
+prefetch17:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9223,7 +14463,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float64SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9264,40 +14504,138 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VMOVUPD      (BX)(SI*2), Y5
-	VBROADCASTSD (DI), Y6
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD (SI)(R9*1), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD (SI)(R9*1), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x08
+	JNE  past8
+	MOVQ 72(AX), R8
+
+loop9:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD 8(SI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD 16(SI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	VMOVUPD      (BX)(R8*1), Y3
+	VMOVUPD      32(BX)(R8*1), Y4
+	VMOVUPD      64(BX)(R8*1), Y5
+	VBROADCASTSD 24(SI), Y6
+	VFNMADD231PD Y3, Y6, Y0
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y5, Y6, Y2
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x10, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      (BX)(R8*1), Y4
+	VMOVUPD      (BX)(R8*2), Y5
+	VBROADCASTSD (SI), Y6
 	VFNMADD231PD Y3, Y6, Y0
 	VFNMADD231PD Y4, Y6, Y1
 	VFNMADD231PD Y5, Y6, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R8
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9337,10 +14675,28 @@ prefetch2:
 
 prefetch6:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume7
+	JAE        resume11
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -9351,14 +14707,32 @@ prefetch6:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume7
+	JMP        resume11
 
-prefetch8:
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9369,7 +14743,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64WeightedS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9405,36 +14779,158 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
-	VMOVUPD      (BX)(SI*1), Y5
-	VMOVUPD      (BX)(SI*2), Y6
-	VBROADCASTSD (DI), Y7
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD (SI)(R10*1), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD (SI)(R10*1), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+
+loop7:
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD 8(SI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD 16(SI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD 24(SI), Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y2
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x10, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(R9*1), Y5
+	VMOVUPD      (BX)(R9*2), Y6
+	VBROADCASTSD (SI), Y7
 	VMULPD       Y3, Y7, Y7
 	VFMADD231PD  Y4, Y7, Y0
 	VFMADD231PD  Y5, Y7, Y1
 	VFMADD231PD  Y6, Y7, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9447,20 +14943,20 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9477,10 +14973,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -9491,14 +15005,32 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9509,7 +15041,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9545,20 +15077,182 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
-	VMOVUPD      (BX)(SI*1), Y5
-	VMOVUPD      (BX)(SI*2), Y6
-	VBROADCASTSD (DI), Y7
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD (SI)(R10*1), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD (SI)(R10*1), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+
+loop7:
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD 8(SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VBROADCASTSD 16(SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y4
+	VMOVUPD      32(BX)(R9*1), Y5
+	VMOVUPD      64(BX)(R9*1), Y6
+	VBROADCASTSD 24(SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VSUBPD       Y7, Y5, Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	VSUBPD       Y7, Y6, Y4
+	VMULPD       Y3, Y4, Y3
+	VFMADD231PD  Y3, Y3, Y2
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x10, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y3
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y4
+	VMOVUPD      (BX)(R9*1), Y5
+	VMOVUPD      (BX)(R9*2), Y6
+	VBROADCASTSD (SI), Y7
 	VSUBPD       Y7, Y4, Y4
 	VMULPD       Y3, Y4, Y4
 	VFMADD231PD  Y4, Y4, Y0
@@ -9569,17 +15263,17 @@ loop3:
 	VMULPD       Y3, Y4, Y3
 	VFMADD231PD  Y3, Y3, Y2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R9
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9592,20 +15286,20 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x03, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9622,10 +15316,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -9636,14 +15348,32 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9654,7 +15384,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9701,37 +15431,170 @@ past2:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x08
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPD      (BX), Y6
-	VMOVUPD      (BX)(SI*1), Y7
-	VMOVUPD      (BX)(SI*2), Y8
-	VBROADCASTSD (DI), Y9
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD (SI), Y9
 	VFMADD231PD  Y6, Y9, Y0
 	VFMADD231PD  Y7, Y9, Y1
 	VFMADD231PD  Y8, Y9, Y2
-	VBROADCASTSD (DI)(R8*1), Y9
+	VBROADCASTSD 8(SI), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 8(SI), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x08
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop8:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD 8(SI), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD 16(SI), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 16(SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD 24(SI), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y9
+	VFMADD231PD  Y6, Y9, Y3
+	VFMADD231PD  Y7, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x14, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(R8*1), Y7
+	VMOVUPD      (BX)(R8*2), Y8
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y6, Y9, Y0
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (SI)(R9*1), Y9
 	VFMADD231PD  Y6, Y9, Y3
 	VFMADD231PD  Y7, Y9, Y4
 	VFMADD231PD  Y8, Y9, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R9
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -9754,9 +15617,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9767,11 +15630,11 @@ past8:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x06, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -9804,10 +15667,46 @@ prefetch5:
 
 prefetch9:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume10
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume14
+
+prefetch17:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9818,7 +15717,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float64SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -9863,55 +15762,188 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x08
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y6
-	VMOVUPD      (BX)(SI*1), Y7
-	VMOVUPD      (BX)(SI*2), Y8
-	VBROADCASTSD (DI), Y9
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD (SI), Y9
 	VFNMADD231PD Y6, Y9, Y0
 	VFNMADD231PD Y7, Y9, Y1
 	VFNMADD231PD Y8, Y9, Y2
-	VBROADCASTSD (DI)(R8*1), Y9
+	VBROADCASTSD 8(SI), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD (SI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD 8(SI), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x14, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x08
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop9:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD (SI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD (SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD 8(SI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VBROADCASTSD 16(SI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD 16(SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	VMOVUPD      (BX)(R8*1), Y6
+	VMOVUPD      32(BX)(R8*1), Y7
+	VMOVUPD      64(BX)(R8*1), Y8
+	VBROADCASTSD 24(SI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y9
+	VFNMADD231PD Y6, Y9, Y3
+	VFNMADD231PD Y7, Y9, Y4
+	VFNMADD231PD Y8, Y9, Y5
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x14, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      (BX)(R8*1), Y7
+	VMOVUPD      (BX)(R8*2), Y8
+	VBROADCASTSD (SI), Y9
+	VFNMADD231PD Y6, Y9, Y0
+	VFNMADD231PD Y7, Y9, Y1
+	VFNMADD231PD Y8, Y9, Y2
+	VBROADCASTSD (SI)(R9*1), Y9
 	VFNMADD231PD Y6, Y9, Y3
 	VFNMADD231PD Y7, Y9, Y4
 	VFNMADD231PD Y8, Y9, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R9
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
-	VBROADCASTSD (DI)(R8*1), Y6
+	VBROADCASTSD (SI)(R9*1), Y6
 	VFNMADD231PD Y0, Y6, Y3
 	VFNMADD231PD Y1, Y6, Y4
 	VFNMADD231PD Y2, Y6, Y5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -9971,12 +16003,48 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -9987,7 +16055,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64WeightedS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10026,42 +16094,207 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x08
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSD (R9), Y6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
-	VMOVUPD      (BX)(SI*1), Y8
-	VMOVUPD      (BX)(SI*2), Y9
-	VBROADCASTSD (DI), Y10
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD (SI), Y10
 	VMULPD       Y6, Y10, Y10
 	VFMADD231PD  Y7, Y10, Y0
 	VFMADD231PD  Y8, Y10, Y1
 	VFMADD231PD  Y9, Y10, Y2
-	VBROADCASTSD (DI)(R8*1), Y10
+	VBROADCASTSD 8(SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD (SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD 8(SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD (SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x14, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+
+loop7:
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD (SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD 8(SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD 16(SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD 16(SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD 24(SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD 24(SI)(R10*1), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y3
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x14, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      (BX)(R9*1), Y8
+	VMOVUPD      (BX)(R9*2), Y9
+	VBROADCASTSD (SI), Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y7, Y10, Y0
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD (SI)(R10*1), Y10
 	VMULPD       Y6, Y10, Y10
 	VFMADD231PD  Y7, Y10, Y3
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10084,9 +16317,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -10097,11 +16330,11 @@ past7:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10136,10 +16369,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10150,7 +16419,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10189,21 +16458,25 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x08
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSD (R9), Y6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
-	VMOVUPD      (BX)(SI*1), Y8
-	VMOVUPD      (BX)(SI*2), Y9
-	VBROADCASTSD (DI), Y10
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y10, Y7, Y11
 	VMULPD       Y6, Y11, Y11
 	VFMADD231PD  Y11, Y11, Y0
@@ -10213,7 +16486,248 @@ loop3:
 	VSUBPD       Y10, Y9, Y10
 	VMULPD       Y6, Y10, Y10
 	VFMADD231PD  Y10, Y10, Y2
-	VBROADCASTSD (DI)(R8*1), Y10
+	VBROADCASTSD 8(SI), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD (SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD 8(SI), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD (SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+
+loop7:
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD (SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD 8(SI), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VBROADCASTSD 16(SI), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD 16(SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y7
+	VMOVUPD      32(BX)(R9*1), Y8
+	VMOVUPD      64(BX)(R9*1), Y9
+	VBROADCASTSD 24(SI), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD 24(SI)(R10*1), Y10
+	VSUBPD       Y10, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y3
+	VSUBPD       Y10, Y8, Y7
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  Y7, Y7, Y4
+	VSUBPD       Y10, Y9, Y7
+	VMULPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y6
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y7
+	VMOVUPD      (BX)(R9*1), Y8
+	VMOVUPD      (BX)(R9*2), Y9
+	VBROADCASTSD (SI), Y10
+	VSUBPD       Y10, Y7, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y10, Y8, Y11
+	VMULPD       Y6, Y11, Y11
+	VFMADD231PD  Y11, Y11, Y1
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y2
+	VBROADCASTSD (SI)(R10*1), Y10
 	VSUBPD       Y10, Y7, Y7
 	VMULPD       Y6, Y7, Y7
 	VFMADD231PD  Y7, Y7, Y3
@@ -10224,17 +16738,17 @@ loop3:
 	VMULPD       Y6, Y7, Y6
 	VFMADD231PD  Y6, Y6, Y5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10257,9 +16771,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -10270,11 +16784,11 @@ past7:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10309,10 +16823,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10323,7 +16873,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10377,41 +16927,206 @@ past2:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x08
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPD      (BX), Y9
-	VMOVUPD      (BX)(SI*1), Y10
-	VMOVUPD      (BX)(SI*2), Y11
-	VBROADCASTSD (DI), Y12
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD (SI), Y12
 	VFMADD231PD  Y9, Y12, Y0
 	VFMADD231PD  Y10, Y12, Y1
 	VFMADD231PD  Y11, Y12, Y2
-	VBROADCASTSD (DI)(R8*1), Y12
+	VBROADCASTSD 8(SI), Y12
 	VFMADD231PD  Y9, Y12, Y3
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (DI)(R8*2), Y12
+	VBROADCASTSD 16(SI), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD 8(SI), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(SI), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x08
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop8:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (SI)(R9*2), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD 8(SI), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(SI)(R9*2), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD 16(SI), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD 16(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(SI)(R9*2), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD 24(SI), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(SI)(R9*2), Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x18, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(R8*1), Y10
+	VMOVUPD      (BX)(R8*2), Y11
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y9, Y12, Y0
+	VFMADD231PD  Y10, Y12, Y1
+	VFMADD231PD  Y11, Y12, Y2
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (SI)(R9*2), Y12
 	VFMADD231PD  Y9, Y12, Y6
 	VFMADD231PD  Y10, Y12, Y7
 	VFMADD231PD  Y11, Y12, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R9
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10444,9 +17159,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -10461,11 +17176,11 @@ past8:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x09, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10498,10 +17213,46 @@ prefetch5:
 
 prefetch9:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume10
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume14
+
+prefetch17:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10512,7 +17263,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float64SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10561,73 +17312,238 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x08
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y9
-	VMOVUPD      (BX)(SI*1), Y10
-	VMOVUPD      (BX)(SI*2), Y11
-	VBROADCASTSD (DI), Y12
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD (SI), Y12
 	VFNMADD231PD Y9, Y12, Y0
 	VFNMADD231PD Y10, Y12, Y1
 	VFNMADD231PD Y11, Y12, Y2
-	VBROADCASTSD (DI)(R8*1), Y12
+	VBROADCASTSD 8(SI), Y12
 	VFNMADD231PD Y9, Y12, Y3
 	VFNMADD231PD Y10, Y12, Y4
 	VFNMADD231PD Y11, Y12, Y5
-	VBROADCASTSD (DI)(R8*2), Y12
+	VBROADCASTSD 16(SI), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD (SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD 8(SI), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 16(SI), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x08
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+
+loop9:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD (SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD (SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD 8(SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 8(SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VBROADCASTSD 16(SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD 16(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 16(SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      (BX)(R8*1), Y9
+	VMOVUPD      32(BX)(R8*1), Y10
+	VMOVUPD      64(BX)(R8*1), Y11
+	VBROADCASTSD 24(SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 24(SI)(R9*2), Y12
+	VFNMADD231PD Y9, Y12, Y6
+	VFNMADD231PD Y10, Y12, Y7
+	VFNMADD231PD Y11, Y12, Y8
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x18, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      (BX)(R8*1), Y10
+	VMOVUPD      (BX)(R8*2), Y11
+	VBROADCASTSD (SI), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y1
+	VFNMADD231PD Y11, Y12, Y2
+	VBROADCASTSD (SI)(R9*1), Y12
+	VFNMADD231PD Y9, Y12, Y3
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y5
+	VBROADCASTSD (SI)(R9*2), Y12
 	VFNMADD231PD Y9, Y12, Y6
 	VFNMADD231PD Y10, Y12, Y7
 	VFNMADD231PD Y11, Y12, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R9
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
-	VBROADCASTSD (DI)(R8*1), Y9
+	VBROADCASTSD (SI)(R9*1), Y9
 	VFNMADD231PD Y0, Y9, Y3
 	VFNMADD231PD Y1, Y9, Y4
 	VFNMADD231PD Y2, Y9, Y5
-	VBROADCASTSD (DI)(R8*2), Y9
+	VBROADCASTSD (SI)(R9*2), Y9
 	VFNMADD231PD Y0, Y9, Y6
 	VFNMADD231PD Y1, Y9, Y7
 	VFNMADD231PD Y2, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y3, Y3
 	VMULPD       Y9, Y4, Y4
 	VMULPD       Y9, Y5, Y5
-	VBROADCASTSD (DI)(R8*2), Y9
+	VBROADCASTSD (SI)(R9*2), Y9
 	VFNMADD231PD Y3, Y9, Y6
 	VFNMADD231PD Y4, Y9, Y7
 	VFNMADD231PD Y5, Y9, Y8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -10691,12 +17607,48 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
-prefetch8:
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume11
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10707,7 +17659,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64WeightedS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10749,47 +17701,252 @@ loop1:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x08
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSD (R9), Y9
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y10
-	VMOVUPD      (BX)(SI*1), Y11
-	VMOVUPD      (BX)(SI*2), Y12
 	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX), Y11
 	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX), Y12
 	VMULPD       Y9, Y12, Y12
-	VBROADCASTSD (DI), Y9
+	VBROADCASTSD (SI), Y9
 	VFMADD231PD  Y10, Y9, Y0
 	VFMADD231PD  Y11, Y9, Y1
 	VFMADD231PD  Y12, Y9, Y2
-	VBROADCASTSD (DI)(R8*1), Y9
+	VBROADCASTSD 8(SI), Y9
 	VFMADD231PD  Y10, Y9, Y3
 	VFMADD231PD  Y11, Y9, Y4
 	VFMADD231PD  Y12, Y9, Y5
-	VBROADCASTSD (DI)(R8*2), Y9
+	VBROADCASTSD 16(SI), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX)(R9*1), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX)(R9*1), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD (SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD 16(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD 8(SI), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD 16(SI), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX)(R9*1), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX)(R9*1), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD (SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD 16(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x18, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+
+loop7:
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD (SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD (SI)(R10*2), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX)(R9*1), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX)(R9*1), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD 8(SI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD 8(SI)(R10*2), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD 16(SI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD 16(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD 16(SI)(R10*2), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      32(BX)(R9*1), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      64(BX)(R9*1), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD 24(SI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD 24(SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD 24(SI)(R10*2), Y9
+	VFMADD231PD  Y10, Y9, Y6
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y12, Y9, Y8
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y9
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      (BX)(R9*1), Y11
+	VMULPD       Y9, Y11, Y11
+	VMOVUPD      (BX)(R9*2), Y12
+	VMULPD       Y9, Y12, Y12
+	VBROADCASTSD (SI), Y9
+	VFMADD231PD  Y10, Y9, Y0
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y12, Y9, Y2
+	VBROADCASTSD (SI)(R10*1), Y9
+	VFMADD231PD  Y10, Y9, Y3
+	VFMADD231PD  Y11, Y9, Y4
+	VFMADD231PD  Y12, Y9, Y5
+	VBROADCASTSD (SI)(R10*2), Y9
 	VFMADD231PD  Y10, Y9, Y6
 	VFMADD231PD  Y11, Y9, Y7
 	VFMADD231PD  Y12, Y9, Y8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R10
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -10822,9 +17979,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y8, Y9, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -10839,11 +17996,11 @@ past7:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x09, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10878,10 +18035,46 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume13
+
+prefetch16:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10892,7 +18085,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10953,48 +18146,248 @@ past2:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past3
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past3
+	CMPQ   64(AX), $0x20
+	JNE    past3
+	CMPQ   104(AX), $0x08
+	JNE    past3
+	MOVQ   72(AX), R8
+	MOVQ   112(AX), R9
 
 loop4:
 	VMOVUPD      (BX), Y12
-	VMOVUPD      (BX)(SI*1), Y13
-	VMOVUPD      (BX)(SI*2), Y14
-	VBROADCASTSD (DI), Y15
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD (SI), Y15
 	VFMADD231PD  Y12, Y15, Y0
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (DI)(R8*1), Y15
+	VBROADCASTSD 8(SI), Y15
 	VFMADD231PD  Y12, Y15, Y3
 	VFMADD231PD  Y13, Y15, Y4
 	VFMADD231PD  Y14, Y15, Y5
-	VBROADCASTSD (DI)(R8*2), Y15
+	VBROADCASTSD 16(SI), Y15
 	VFMADD231PD  Y12, Y15, Y6
 	VFMADD231PD  Y13, Y15, Y7
 	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (R9), Y15
+	VBROADCASTSD 24(SI), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(SI), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 16(SI), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(SI), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x1c, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop4
+
+past3:
+	CMPQ DI, $0x04
+	JL   past7
+	CMPQ 64(AX), $0x20
+	JNE  past7
+	CMPQ 112(AX), $0x08
+	JNE  past7
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop8:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (SI)(R9*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R10), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD 8(SI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 8(SI)(R9*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 8(R10), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD 16(SI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 16(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 16(SI)(R9*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 16(R10), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD 24(SI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD 24(SI)(R9*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD 24(R10), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R10
+	SUBQ         $0x1c, DX
+	JS           prefetch9
+
+resume10:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop8
+
+past7:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past11
+
+loop12:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(R8*1), Y13
+	VMOVUPD      (BX)(R8*2), Y14
+	VBROADCASTSD (SI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (SI)(R9*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (R10), Y15
 	VFMADD231PD  Y12, Y15, Y9
 	VFMADD231PD  Y13, Y15, Y10
 	VFMADD231PD  Y14, Y15, Y11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch13
 
-resume6:
-	DECQ R10
-	JNZ  loop4
+resume14:
+	DECQ DI
+	JNZ  loop12
 
-past3:
+past11:
 	CMPB         208(AX), $0x00
-	JE           past8
+	JE           past16
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -11037,9 +18430,9 @@ past3:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y11, Y12, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done7
+	JMP          done15
 
-past8:
+past16:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -11058,11 +18451,11 @@ past8:
 	VMOVUPD Y10, (BX)(SI*1)
 	VMOVUPD Y11, (BX)(SI*2)
 
-done7:
+done15:
 	SUBQ $0x0c, DX
-	JS   prefetch9
+	JS   prefetch17
 
-resume10:
+resume18:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -11077,10 +18470,28 @@ resume10:
 
 prefetch5:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume6
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume6
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11091,14 +18502,32 @@ prefetch5:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume6
+	JMP        resume10
 
-prefetch9:
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume14
+
+prefetch17:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume10
+	JAE        resume18
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11109,7 +18538,7 @@ prefetch9:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume10
+	JMP        resume18
 
 // func avx2Float64SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -11162,101 +18591,301 @@ loop1:
 	JS      prefetch2
 
 resume3:
-	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
-	JZ    past4
+	MOVQ 8(SP), BX
+	MOVQ 16(SP), SI
+	MOVQ 168(AX), DI
+	CMPQ DI, $0x04
+	JL   past4
+	CMPQ 64(AX), $0x20
+	JNE  past4
+	CMPQ 104(AX), $0x08
+	JNE  past4
+	MOVQ 72(AX), R8
+	MOVQ 112(AX), R9
 
 loop5:
 	VMOVUPD      (BX), Y12
-	VMOVUPD      (BX)(SI*1), Y13
-	VMOVUPD      (BX)(SI*2), Y14
-	VBROADCASTSD (DI), Y15
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD (SI), Y15
 	VFNMADD231PD Y12, Y15, Y0
 	VFNMADD231PD Y13, Y15, Y1
 	VFNMADD231PD Y14, Y15, Y2
-	VBROADCASTSD (DI)(R8*1), Y15
+	VBROADCASTSD 8(SI), Y15
 	VFNMADD231PD Y12, Y15, Y3
 	VFNMADD231PD Y13, Y15, Y4
 	VFNMADD231PD Y14, Y15, Y5
-	VBROADCASTSD (DI)(R8*2), Y15
+	VBROADCASTSD 16(SI), Y15
 	VFNMADD231PD Y12, Y15, Y6
 	VFNMADD231PD Y13, Y15, Y7
 	VFNMADD231PD Y14, Y15, Y8
-	VBROADCASTSD (R9), Y15
+	VBROADCASTSD 24(SI), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD 24(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD (SI), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD 8(SI), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD 16(SI), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD 24(SI), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD 24(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	LEAQ         (SI)(R9*2), SI
+	SUBQ         $0x1c, DX
+	JS           prefetch6
+
+resume7:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop5
+
+past4:
+	CMPQ DI, $0x04
+	JL   past8
+	CMPQ 64(AX), $0x20
+	JNE  past8
+	CMPQ 112(AX), $0x08
+	JNE  past8
+	MOVQ 72(AX), R8
+	MOVQ 104(AX), R9
+	LEAQ (SI)(R9*2), R10
+	ADDQ R9, R10
+
+loop9:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD (SI), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD (SI)(R9*2), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD (R10), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD 8(SI), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD 8(SI)(R9*2), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD 8(R10), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VBROADCASTSD 16(SI), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD 16(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD 16(SI)(R9*2), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD 16(R10), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	VMOVUPD      (BX)(R8*1), Y12
+	VMOVUPD      32(BX)(R8*1), Y13
+	VMOVUPD      64(BX)(R8*1), Y14
+	VBROADCASTSD 24(SI), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD 24(SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD 24(SI)(R9*2), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD 24(R10), Y15
+	VFNMADD231PD Y12, Y15, Y9
+	VFNMADD231PD Y13, Y15, Y10
+	VFNMADD231PD Y14, Y15, Y11
+	LEAQ         (BX)(R8*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R10
+	SUBQ         $0x1c, DX
+	JS           prefetch10
+
+resume11:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop9
+
+past8:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
+	JZ    past12
+
+loop13:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      (BX)(R8*1), Y13
+	VMOVUPD      (BX)(R8*2), Y14
+	VBROADCASTSD (SI), Y15
+	VFNMADD231PD Y12, Y15, Y0
+	VFNMADD231PD Y13, Y15, Y1
+	VFNMADD231PD Y14, Y15, Y2
+	VBROADCASTSD (SI)(R9*1), Y15
+	VFNMADD231PD Y12, Y15, Y3
+	VFNMADD231PD Y13, Y15, Y4
+	VFNMADD231PD Y14, Y15, Y5
+	VBROADCASTSD (SI)(R9*2), Y15
+	VFNMADD231PD Y12, Y15, Y6
+	VFNMADD231PD Y13, Y15, Y7
+	VFNMADD231PD Y14, Y15, Y8
+	VBROADCASTSD (R10), Y15
 	VFNMADD231PD Y12, Y15, Y9
 	VFNMADD231PD Y13, Y15, Y10
 	VFNMADD231PD Y14, Y15, Y11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch6
+	JS           prefetch14
 
-resume7:
-	DECQ R10
-	JNZ  loop5
+resume15:
+	DECQ DI
+	JNZ  loop13
 
-past4:
+past12:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
-	VBROADCASTSD (DI)(R8*1), Y12
+	VBROADCASTSD (SI)(R9*1), Y12
 	VFNMADD231PD Y0, Y12, Y3
 	VFNMADD231PD Y1, Y12, Y4
 	VFNMADD231PD Y2, Y12, Y5
-	VBROADCASTSD (DI)(R8*2), Y12
+	VBROADCASTSD (SI)(R9*2), Y12
 	VFNMADD231PD Y0, Y12, Y6
 	VFNMADD231PD Y1, Y12, Y7
 	VFNMADD231PD Y2, Y12, Y8
-	VBROADCASTSD (R9), Y12
+	VBROADCASTSD (R10), Y12
 	VFNMADD231PD Y0, Y12, Y9
 	VFNMADD231PD Y1, Y12, Y10
 	VFNMADD231PD Y2, Y12, Y11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y3, Y3
 	VMULPD       Y12, Y4, Y4
 	VMULPD       Y12, Y5, Y5
-	VBROADCASTSD (DI)(R8*2), Y12
+	VBROADCASTSD (SI)(R9*2), Y12
 	VFNMADD231PD Y3, Y12, Y6
 	VFNMADD231PD Y4, Y12, Y7
 	VFNMADD231PD Y5, Y12, Y8
-	VBROADCASTSD (R9), Y12
+	VBROADCASTSD (R10), Y12
 	VFNMADD231PD Y3, Y12, Y9
 	VFNMADD231PD Y4, Y12, Y10
 	VFNMADD231PD Y5, Y12, Y11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y6, Y6
 	VMULPD       Y12, Y7, Y7
 	VMULPD       Y12, Y8, Y8
-	VBROADCASTSD (R9), Y12
+	VBROADCASTSD (R10), Y12
 	VFNMADD231PD Y6, Y12, Y9
 	VFNMADD231PD Y7, Y12, Y10
 	VFNMADD231PD Y8, Y12, Y11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y9, Y9
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 	SUBQ         $0x12, DX
-	JS           prefetch8
+	JS           prefetch16
 
-resume9:
+resume17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -11308,10 +18937,28 @@ prefetch2:
 
 prefetch6:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch10:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11322,14 +18969,32 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume11
 
-prefetch8:
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume15
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11340,7 +19005,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64WeightedS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -11385,54 +19050,294 @@ loop1:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   64(AX), $0x20
+	JNE    past2
+	CMPQ   104(AX), $0x08
+	JNE    past2
+	MOVQ   72(AX), R9
+	MOVQ   112(AX), R10
 
 loop3:
-	VBROADCASTSD (R10), Y12
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y13
-	VMOVUPD      (BX)(SI*1), Y14
-	VMOVUPD      (BX)(SI*2), Y15
 	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX), Y14
 	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX), Y15
 	VMULPD       Y12, Y15, Y15
-	VBROADCASTSD (DI), Y12
+	VBROADCASTSD (SI), Y12
 	VFMADD231PD  Y13, Y12, Y0
 	VFMADD231PD  Y14, Y12, Y1
 	VFMADD231PD  Y15, Y12, Y2
-	VBROADCASTSD (DI)(R8*1), Y12
+	VBROADCASTSD 8(SI), Y12
 	VFMADD231PD  Y13, Y12, Y3
 	VFMADD231PD  Y14, Y12, Y4
 	VFMADD231PD  Y15, Y12, Y5
-	VBROADCASTSD (DI)(R8*2), Y12
+	VBROADCASTSD 16(SI), Y12
 	VFMADD231PD  Y13, Y12, Y6
 	VFMADD231PD  Y14, Y12, Y7
 	VFMADD231PD  Y15, Y12, Y8
-	VBROADCASTSD (R9), Y12
+	VBROADCASTSD 24(SI), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX)(R9*1), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX)(R9*1), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD (SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD 16(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD 24(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD 8(SI), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD 16(SI), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD 24(SI), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX)(R9*1), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX)(R9*1), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD (SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD 16(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD 24(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	LEAQ         (SI)(R10*2), SI
+	SUBQ         $0x1c, DX
+	JS           prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	CMPQ DI, $0x04
+	JL   past6
+	CMPQ 64(AX), $0x20
+	JNE  past6
+	CMPQ 112(AX), $0x08
+	JNE  past6
+	MOVQ 72(AX), R9
+	MOVQ 104(AX), R10
+	LEAQ (SI)(R10*2), R11
+	ADDQ R10, R11
+
+loop7:
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD (SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD (SI)(R10*2), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD (R11), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX)(R9*1), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX)(R9*1), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD 8(SI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD 8(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD 8(SI)(R10*2), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD 8(R11), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD 16(SI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD 16(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD 16(SI)(R10*2), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD 16(R11), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX)(R9*1), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      32(BX)(R9*1), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      64(BX)(R9*1), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD 24(SI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD 24(SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD 24(SI)(R10*2), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD 24(R11), Y12
+	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y15, Y12, Y11
+	LEAQ         (BX)(R9*2), BX
+	ADDQ         $+32, SI
+	ADDQ         $+32, R11
+	SUBQ         $0x1c, DX
+	JS           prefetch8
+
+resume9:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop7
+
+past6:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
+	JZ    past10
+
+loop11:
+	VBROADCASTSD (R8), Y12
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Y13
+	VMULPD       Y12, Y13, Y13
+	VMOVUPD      (BX)(R9*1), Y14
+	VMULPD       Y12, Y14, Y14
+	VMOVUPD      (BX)(R9*2), Y15
+	VMULPD       Y12, Y15, Y15
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y13, Y12, Y0
+	VFMADD231PD  Y14, Y12, Y1
+	VFMADD231PD  Y15, Y12, Y2
+	VBROADCASTSD (SI)(R10*1), Y12
+	VFMADD231PD  Y13, Y12, Y3
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y15, Y12, Y5
+	VBROADCASTSD (SI)(R10*2), Y12
+	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y14, Y12, Y7
+	VFMADD231PD  Y15, Y12, Y8
+	VBROADCASTSD (R11), Y12
 	VFMADD231PD  Y13, Y12, Y9
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y15, Y12, Y11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch4
+	JS           prefetch12
 
-resume5:
-	DECQ R11
-	JNZ  loop3
+resume13:
+	DECQ DI
+	JNZ  loop11
 
-past2:
+past10:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past15
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -11475,9 +19380,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y11, Y12, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done14
 
-past7:
+past15:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -11496,11 +19401,11 @@ past7:
 	VMOVUPD Y10, (BX)(SI*1)
 	VMOVUPD Y11, (BX)(SI*2)
 
-done6:
+done14:
 	SUBQ $0x0c, DX
-	JS   prefetch8
+	JS   prefetch16
 
-resume9:
+resume17:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -11517,10 +19422,28 @@ resume9:
 
 prefetch4:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume9
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -11531,14 +19454,32 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume9
 
-prefetch8:
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume13
+
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume17
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11549,7 +19490,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume17
 
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -11696,14 +19637,14 @@ loop1:
 	VXORPD Y0, Y0, Y0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (DI), Y1
-	ADDQ        152(AX), DI
+	VMOVUPD     (R8), Y1
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y2
 	VMULPD      Y1, Y2, Y2
 	VMOVUPD     (SI), Y1
@@ -11714,7 +19655,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -11971,28 +19912,28 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VMOVUPD     (DI), Y5
+	VMOVUPD     (BX)(R8*1), Y4
+	VMOVUPD     (SI), Y5
 	VFMADD231PD Y3, Y5, Y0
 	VFMADD231PD Y4, Y5, Y1
-	VMOVUPD     (DI)(R8*1), Y3
+	VMOVUPD     (SI)(R9*1), Y3
 	VFMADD231PD Y4, Y3, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12108,33 +20049,33 @@ loop1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Y3
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y3
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
-	VMOVUPD     (BX)(SI*1), Y5
 	VMULPD      Y3, Y4, Y4
+	VMOVUPD     (BX)(R9*1), Y5
 	VMULPD      Y3, Y5, Y5
-	VMOVUPD     (DI), Y3
+	VMOVUPD     (SI), Y3
 	VFMADD231PD Y4, Y3, Y0
 	VFMADD231PD Y5, Y3, Y1
-	VMOVUPD     (DI)(R8*1), Y3
+	VMOVUPD     (SI)(R10*1), Y3
 	VFMADD231PD Y5, Y3, Y2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12454,38 +20395,107 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
 
 loop3:
 	VMOVUPD     (BX), Y6
-	VMOVUPD     (BX)(SI*1), Y7
-	VMOVUPD     (BX)(SI*2), Y8
-	VMOVUPD     (DI), Y9
+	VMOVUPD     (BX)(R8*1), Y7
+	VMOVUPD     (BX)(R8*2), Y8
+	VMOVUPD     (SI), Y9
 	VFMADD231PD Y6, Y9, Y0
 	VFMADD231PD Y7, Y9, Y1
 	VFMADD231PD Y8, Y9, Y2
-	VMOVUPD     (DI)(R8*1), Y6
+	VMOVUPD     (SI)(R9*1), Y6
 	VFMADD231PD Y7, Y6, Y3
 	VFMADD231PD Y8, Y6, Y4
-	VMOVUPD     (DI)(R8*2), Y6
+	VMOVUPD     (SI)(R9*2), Y6
 	VFMADD231PD Y8, Y6, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x06, DX
+	VMOVUPD     32(BX), Y6
+	VMOVUPD     32(BX)(R8*1), Y7
+	VMOVUPD     32(BX)(R8*2), Y8
+	VMOVUPD     32(SI), Y9
+	VFMADD231PD Y6, Y9, Y0
+	VFMADD231PD Y7, Y9, Y1
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPD     32(SI)(R9*1), Y6
+	VFMADD231PD Y7, Y6, Y3
+	VFMADD231PD Y8, Y6, Y4
+	VMOVUPD     32(SI)(R9*2), Y6
+	VFMADD231PD Y8, Y6, Y5
+	VMOVUPD     64(BX), Y6
+	VMOVUPD     64(BX)(R8*1), Y7
+	VMOVUPD     64(BX)(R8*2), Y8
+	VMOVUPD     64(SI), Y9
+	VFMADD231PD Y6, Y9, Y0
+	VFMADD231PD Y7, Y9, Y1
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPD     64(SI)(R9*1), Y6
+	VFMADD231PD Y7, Y6, Y3
+	VFMADD231PD Y8, Y6, Y4
+	VMOVUPD     64(SI)(R9*2), Y6
+	VFMADD231PD Y8, Y6, Y5
+	VMOVUPD     96(BX), Y6
+	VMOVUPD     96(BX)(R8*1), Y7
+	VMOVUPD     96(BX)(R8*2), Y8
+	VMOVUPD     96(SI), Y9
+	VFMADD231PD Y6, Y9, Y0
+	VFMADD231PD Y7, Y9, Y1
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPD     96(SI)(R9*1), Y6
+	VFMADD231PD Y7, Y6, Y3
+	VFMADD231PD Y8, Y6, Y4
+	VMOVUPD     96(SI)(R9*2), Y6
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y6
+	VMOVUPD     (BX)(R8*1), Y7
+	VMOVUPD     (BX)(R8*2), Y8
+	VMOVUPD     (SI), Y9
+	VFMADD231PD Y6, Y9, Y0
+	VFMADD231PD Y7, Y9, Y1
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPD     (SI)(R9*1), Y6
+	VFMADD231PD Y7, Y6, Y3
+	VFMADD231PD Y8, Y6, Y4
+	VMOVUPD     (SI)(R9*2), Y6
+	VFMADD231PD Y8, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -12509,9 +20519,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -12523,11 +20533,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y5, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -12560,10 +20570,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -12574,7 +20602,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -12613,44 +20641,133 @@ loop1:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
-	JZ     past2
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
 
 loop3:
-	VMOVUPD     (R9), Y6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
-	VMOVUPD     (BX)(SI*1), Y8
-	VMOVUPD     (BX)(SI*2), Y9
 	VMULPD      Y6, Y7, Y7
+	VMOVUPD     (BX)(R9*1), Y8
 	VMULPD      Y6, Y8, Y8
+	VMOVUPD     (BX)(R9*2), Y9
 	VMULPD      Y6, Y9, Y9
-	VMOVUPD     (DI), Y6
+	VMOVUPD     (SI), Y6
 	VFMADD231PD Y7, Y6, Y0
 	VFMADD231PD Y8, Y6, Y1
 	VFMADD231PD Y9, Y6, Y2
-	VMOVUPD     (DI)(R8*1), Y6
+	VMOVUPD     (SI)(R10*1), Y6
 	VFMADD231PD Y8, Y6, Y3
 	VFMADD231PD Y9, Y6, Y4
-	VMOVUPD     (DI)(R8*2), Y6
+	VMOVUPD     (SI)(R10*2), Y6
 	VFMADD231PD Y9, Y6, Y5
-	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	SUBQ        $0x06, DX
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     32(BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     32(BX)(R9*2), Y9
+	VMULPD      Y6, Y9, Y9
+	VMOVUPD     32(SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y9, Y6, Y2
+	VMOVUPD     32(SI)(R10*1), Y6
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y9, Y6, Y4
+	VMOVUPD     32(SI)(R10*2), Y6
+	VFMADD231PD Y9, Y6, Y5
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     64(BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     64(BX)(R9*2), Y9
+	VMULPD      Y6, Y9, Y9
+	VMOVUPD     64(SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y9, Y6, Y2
+	VMOVUPD     64(SI)(R10*1), Y6
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y9, Y6, Y4
+	VMOVUPD     64(SI)(R10*2), Y6
+	VFMADD231PD Y9, Y6, Y5
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     96(BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     96(BX)(R9*2), Y9
+	VMULPD      Y6, Y9, Y9
+	VMOVUPD     96(SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y9, Y6, Y2
+	VMOVUPD     96(SI)(R10*1), Y6
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y9, Y6, Y4
+	VMOVUPD     96(SI)(R10*2), Y6
+	VFMADD231PD Y9, Y6, Y5
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $0x18, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
-	JNZ  loop3
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
 
 past2:
+	MOVQ  64(AX), R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y6
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y7
+	VMULPD      Y6, Y7, Y7
+	VMOVUPD     (BX)(R9*1), Y8
+	VMULPD      Y6, Y8, Y8
+	VMOVUPD     (BX)(R9*2), Y9
+	VMULPD      Y6, Y9, Y9
+	VMOVUPD     (SI), Y6
+	VFMADD231PD Y7, Y6, Y0
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y9, Y6, Y2
+	VMOVUPD     (SI)(R10*1), Y6
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y9, Y6, Y4
+	VMOVUPD     (SI)(R10*2), Y6
+	VFMADD231PD Y9, Y6, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
 	CMPB         208(AX), $0x00
-	JE           past7
+	JE           past11
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -12674,9 +20791,9 @@ past2:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y5, Y6, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done6
+	JMP          done10
 
-past7:
+past11:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -12688,11 +20805,11 @@ past7:
 	ADDQ    32(AX), BX
 	VMOVUPD Y5, (BX)(SI*2)
 
-done6:
+done10:
 	SUBQ $0x06, DX
-	JS   prefetch8
+	JS   prefetch12
 
-resume9:
+resume13:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -12727,10 +20844,28 @@ prefetch4:
 
 prefetch8:
 	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume9
+	JAE        resume13
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -12741,7 +20876,7 @@ prefetch8:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume9
+	JMP        resume13
 
 // func avx2Float64Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -13001,6 +21136,1009 @@ prefetch13:
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
 	JMP        resume14
+
+// func avx2Float64LowerProduct4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64LowerProduct4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+
+loop3:
+	VMOVUPD     (BX), Y10
+	VMOVUPD     (BX)(R8*1), Y11
+	VMOVUPD     (BX)(R8*2), Y12
+	VMOVUPD     (R9), Y13
+	VMOVUPD     (SI), Y14
+	VFMADD231PD Y10, Y14, Y0
+	VFMADD231PD Y11, Y14, Y1
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPD     (SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VFMADD231PD Y13, Y10, Y6
+	VMOVUPD     (SI)(R10*2), Y10
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y13, Y10, Y8
+	VMOVUPD     (R11), Y10
+	VFMADD231PD Y13, Y10, Y9
+	VMOVUPD     32(BX), Y10
+	VMOVUPD     32(BX)(R8*1), Y11
+	VMOVUPD     32(BX)(R8*2), Y12
+	VMOVUPD     32(R9), Y13
+	VMOVUPD     32(SI), Y14
+	VFMADD231PD Y10, Y14, Y0
+	VFMADD231PD Y11, Y14, Y1
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPD     32(SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VFMADD231PD Y13, Y10, Y6
+	VMOVUPD     32(SI)(R10*2), Y10
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y13, Y10, Y8
+	VMOVUPD     32(R11), Y10
+	VFMADD231PD Y13, Y10, Y9
+	VMOVUPD     64(BX), Y10
+	VMOVUPD     64(BX)(R8*1), Y11
+	VMOVUPD     64(BX)(R8*2), Y12
+	VMOVUPD     64(R9), Y13
+	VMOVUPD     64(SI), Y14
+	VFMADD231PD Y10, Y14, Y0
+	VFMADD231PD Y11, Y14, Y1
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPD     64(SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VFMADD231PD Y13, Y10, Y6
+	VMOVUPD     64(SI)(R10*2), Y10
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y13, Y10, Y8
+	VMOVUPD     64(R11), Y10
+	VFMADD231PD Y13, Y10, Y9
+	VMOVUPD     96(BX), Y10
+	VMOVUPD     96(BX)(R8*1), Y11
+	VMOVUPD     96(BX)(R8*2), Y12
+	VMOVUPD     96(R9), Y13
+	VMOVUPD     96(SI), Y14
+	VFMADD231PD Y10, Y14, Y0
+	VFMADD231PD Y11, Y14, Y1
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPD     96(SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VFMADD231PD Y13, Y10, Y6
+	VMOVUPD     96(SI)(R10*2), Y10
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y13, Y10, Y8
+	VMOVUPD     96(R11), Y10
+	VFMADD231PD Y13, Y10, Y9
+	ADDQ        $+128, BX
+	ADDQ        $+128, R9
+	ADDQ        $+128, SI
+	ADDQ        $+128, R11
+	SUBQ        $0x20, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (BX), Y10
+	VMOVUPD     (BX)(R8*1), Y11
+	VMOVUPD     (BX)(R8*2), Y12
+	VMOVUPD     (R9), Y13
+	VMOVUPD     (SI), Y14
+	VFMADD231PD Y10, Y14, Y0
+	VFMADD231PD Y11, Y14, Y1
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VMOVUPD     (SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VFMADD231PD Y13, Y10, Y6
+	VMOVUPD     (SI)(R10*2), Y10
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y13, Y10, Y8
+	VMOVUPD     (R11), Y10
+	VFMADD231PD Y13, Y10, Y9
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
+	SUBQ        $0x08, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y11
+	VFMADD231PD  Y0, Y10, Y11
+	VMOVUPD      Y11, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y6, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y7, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y8, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y9, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	VMOVUPD Y6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y7, (BX)(SI*2)
+	VMOVUPD Y8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y9, (DI)
+
+done10:
+	SUBQ $0x0a, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64LowerWeighted4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64LowerWeighted4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	CMPQ   DI, $0x04
+	JL     past2
+	CMPQ   72(AX), $0x20
+	JNE    past2
+	CMPQ   112(AX), $0x20
+	JNE    past2
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+
+loop3:
+	VMOVUPD     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y11
+	VMULPD      Y10, Y11, Y11
+	VMOVUPD     (BX)(R9*1), Y12
+	VMULPD      Y10, Y12, Y12
+	VMOVUPD     (BX)(R9*2), Y13
+	VMULPD      Y10, Y13, Y13
+	VMOVUPD     (R10), Y14
+	VMULPD      Y10, Y14, Y14
+	VMOVUPD     (SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y13, Y10, Y2
+	VFMADD231PD Y14, Y10, Y3
+	VMOVUPD     (SI)(R11*1), Y10
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y13, Y10, Y5
+	VFMADD231PD Y14, Y10, Y6
+	VMOVUPD     (SI)(R11*2), Y10
+	VFMADD231PD Y13, Y10, Y7
+	VFMADD231PD Y14, Y10, Y8
+	VMOVUPD     (R12), Y10
+	VFMADD231PD Y14, Y10, Y9
+	VMOVUPD     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPD     32(BX), Y11
+	VMULPD      Y10, Y11, Y11
+	VMOVUPD     32(BX)(R9*1), Y12
+	VMULPD      Y10, Y12, Y12
+	VMOVUPD     32(BX)(R9*2), Y13
+	VMULPD      Y10, Y13, Y13
+	VMOVUPD     32(R10), Y14
+	VMULPD      Y10, Y14, Y14
+	VMOVUPD     32(SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y13, Y10, Y2
+	VFMADD231PD Y14, Y10, Y3
+	VMOVUPD     32(SI)(R11*1), Y10
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y13, Y10, Y5
+	VFMADD231PD Y14, Y10, Y6
+	VMOVUPD     32(SI)(R11*2), Y10
+	VFMADD231PD Y13, Y10, Y7
+	VFMADD231PD Y14, Y10, Y8
+	VMOVUPD     32(R12), Y10
+	VFMADD231PD Y14, Y10, Y9
+	VMOVUPD     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPD     64(BX), Y11
+	VMULPD      Y10, Y11, Y11
+	VMOVUPD     64(BX)(R9*1), Y12
+	VMULPD      Y10, Y12, Y12
+	VMOVUPD     64(BX)(R9*2), Y13
+	VMULPD      Y10, Y13, Y13
+	VMOVUPD     64(R10), Y14
+	VMULPD      Y10, Y14, Y14
+	VMOVUPD     64(SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y13, Y10, Y2
+	VFMADD231PD Y14, Y10, Y3
+	VMOVUPD     64(SI)(R11*1), Y10
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y13, Y10, Y5
+	VFMADD231PD Y14, Y10, Y6
+	VMOVUPD     64(SI)(R11*2), Y10
+	VFMADD231PD Y13, Y10, Y7
+	VFMADD231PD Y14, Y10, Y8
+	VMOVUPD     64(R12), Y10
+	VFMADD231PD Y14, Y10, Y9
+	VMOVUPD     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPD     96(BX), Y11
+	VMULPD      Y10, Y11, Y11
+	VMOVUPD     96(BX)(R9*1), Y12
+	VMULPD      Y10, Y12, Y12
+	VMOVUPD     96(BX)(R9*2), Y13
+	VMULPD      Y10, Y13, Y13
+	VMOVUPD     96(R10), Y14
+	VMULPD      Y10, Y14, Y14
+	VMOVUPD     96(SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y13, Y10, Y2
+	VFMADD231PD Y14, Y10, Y3
+	VMOVUPD     96(SI)(R11*1), Y10
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y13, Y10, Y5
+	VFMADD231PD Y14, Y10, Y6
+	VMOVUPD     96(SI)(R11*2), Y10
+	VFMADD231PD Y13, Y10, Y7
+	VFMADD231PD Y14, Y10, Y8
+	VMOVUPD     96(R12), Y10
+	VFMADD231PD Y14, Y10, Y9
+	ADDQ        $+128, BX
+	ADDQ        $+128, R10
+	ADDQ        $+128, SI
+	ADDQ        $+128, R12
+	SUBQ        $0x20, DX
+	JS          prefetch4
+
+resume5:
+	SUBQ $0x04, DI
+	CMPQ DI, $0x04
+	JGE  loop3
+
+past2:
+	MOVQ  64(AX), R9
+	LEAQ  (BX)(R9*2), R10
+	ADDQ  R9, R10
+	MOVQ  104(AX), R11
+	LEAQ  (SI)(R11*2), R12
+	ADDQ  R11, R12
+	TESTQ DI, DI
+	JZ    past6
+
+loop7:
+	VMOVUPD     (R8), Y10
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Y11
+	VMULPD      Y10, Y11, Y11
+	VMOVUPD     (BX)(R9*1), Y12
+	VMULPD      Y10, Y12, Y12
+	VMOVUPD     (BX)(R9*2), Y13
+	VMULPD      Y10, Y13, Y13
+	VMOVUPD     (R10), Y14
+	VMULPD      Y10, Y14, Y14
+	VMOVUPD     (SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y13, Y10, Y2
+	VFMADD231PD Y14, Y10, Y3
+	VMOVUPD     (SI)(R11*1), Y10
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y13, Y10, Y5
+	VFMADD231PD Y14, Y10, Y6
+	VMOVUPD     (SI)(R11*2), Y10
+	VFMADD231PD Y13, Y10, Y7
+	VFMADD231PD Y14, Y10, Y8
+	VMOVUPD     (R12), Y10
+	VFMADD231PD Y14, Y10, Y9
+	ADDQ        72(AX), BX
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R12
+	SUBQ        $0x08, DX
+	JS          prefetch8
+
+resume9:
+	DECQ DI
+	JNZ  loop7
+
+past6:
+	CMPB         208(AX), $0x00
+	JE           past11
+	VBROADCASTSD 200(AX), Y10
+	MOVQ         (SP), BX
+	MOVQ         24(AX), SI
+	LEAQ         (BX)(SI*2), DI
+	ADDQ         SI, DI
+	VMOVUPD      (BX), Y11
+	VFMADD231PD  Y0, Y10, Y11
+	VMOVUPD      Y11, (BX)
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y1, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y2, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y3, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*1), Y0
+	VFMADD231PD  Y4, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*1)
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y5, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y6, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (BX)(SI*2), Y0
+	VFMADD231PD  Y7, Y10, Y0
+	VMOVUPD      Y0, (BX)(SI*2)
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y8, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         32(AX), BX
+	ADDQ         32(AX), DI
+	VMOVUPD      (DI), Y0
+	VFMADD231PD  Y9, Y10, Y0
+	VMOVUPD      Y0, (DI)
+	JMP          done10
+
+past11:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	VMOVUPD Y6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y7, (BX)(SI*2)
+	VMOVUPD Y8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y9, (DI)
+
+done10:
+	SUBQ $0x0a, DX
+	JS   prefetch12
+
+resume13:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume9
+
+prefetch12:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume13
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume13
+
+// func avx2Float64Factor4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Factor4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD (BX), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMOVUPD (BX)(SI*2), Y2
+	VMOVUPD (DI), Y3
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD (BX)(SI*2), Y5
+	VMOVUPD (DI), Y6
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (BX)(SI*2), Y7
+	VMOVUPD (DI), Y8
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD (DI), Y9
+	MOVQ    8(SP), BX
+	MOVQ    64(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	MOVQ    168(AX), R8
+	TESTQ   R8, R8
+	JZ      past2
+
+loop3:
+	VMOVUPD      (BX), Y10
+	VMOVUPD      (BX)(SI*1), Y11
+	VMOVUPD      (BX)(SI*2), Y12
+	VMOVUPD      (DI), Y13
+	VFNMADD231PD Y10, Y10, Y0
+	VFNMADD231PD Y11, Y10, Y1
+	VFNMADD231PD Y12, Y10, Y2
+	VFNMADD231PD Y13, Y10, Y3
+	VFNMADD231PD Y11, Y11, Y4
+	VFNMADD231PD Y12, Y11, Y5
+	VFNMADD231PD Y13, Y11, Y6
+	VFNMADD231PD Y12, Y12, Y7
+	VFNMADD231PD Y13, Y12, Y8
+	VFNMADD231PD Y13, Y13, Y9
+	ADDQ         72(AX), BX
+	ADDQ         72(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ R8
+	JNZ  loop3
+
+past2:
+	MOVQ    (SP), BX
+	MOVQ    8(SP), SI
+	MOVQ    16(SP), SI
+	MOVQ    24(SP), DI
+	VXORPD  Y10, Y10, Y10
+	CMPB    208(AX), $0x00
+	JE      past6
+	VMOVUPD (SI), Y10
+	VMOVUPD Y10, Y10
+
+past6:
+	VBROADCASTSD numbers0<>+0(SB), Y11
+	VDIVPD       Y0, Y11, Y11
+	VMULPD       Y11, Y1, Y12
+	VFNMADD231PD Y12, Y1, Y4
+	VMULPD       Y11, Y2, Y12
+	VFNMADD231PD Y12, Y1, Y5
+	VFNMADD231PD Y12, Y2, Y7
+	VMULPD       Y11, Y3, Y12
+	VFNMADD231PD Y12, Y1, Y6
+	VFNMADD231PD Y12, Y2, Y8
+	VFNMADD231PD Y12, Y3, Y9
+	VSQRTPD      Y0, Y0
+	VMULPD       Y11, Y0, Y11
+	VMULPD       Y11, Y1, Y1
+	VMULPD       Y11, Y2, Y2
+	VMULPD       Y11, Y3, Y3
+	VMOVUPD      Y11, (DI)
+	VMOVUPD      (BX), Y12
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y12, Y11
+	VMAXPD       Y11, Y10, Y11
+	VCMPPD       $0x03, Y10, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch7
+
+resume8:
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VBROADCASTSD numbers0<>+0(SB), Y11
+	VDIVPD       Y4, Y11, Y11
+	VMULPD       Y11, Y5, Y12
+	VFNMADD231PD Y12, Y5, Y7
+	VMULPD       Y11, Y6, Y12
+	VFNMADD231PD Y12, Y5, Y8
+	VFNMADD231PD Y12, Y6, Y9
+	VSQRTPD      Y4, Y4
+	VMULPD       Y11, Y4, Y11
+	VMULPD       Y11, Y5, Y5
+	VMULPD       Y11, Y6, Y6
+	VMOVUPD      Y11, (DI)
+	VMOVUPD      (BX), Y12
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y12, Y11
+	VMAXPD       Y11, Y10, Y11
+	VCMPPD       $0x03, Y10, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch9
+
+resume10:
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VBROADCASTSD numbers0<>+0(SB), Y11
+	VDIVPD       Y7, Y11, Y11
+	VMULPD       Y11, Y8, Y12
+	VFNMADD231PD Y12, Y8, Y9
+	VSQRTPD      Y7, Y7
+	VMULPD       Y11, Y7, Y11
+	VMULPD       Y11, Y8, Y8
+	VMOVUPD      Y11, (DI)
+	VMOVUPD      (BX), Y12
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y12, Y11
+	VMAXPD       Y11, Y10, Y11
+	VCMPPD       $0x03, Y10, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch11
+
+resume12:
+	ADDQ         152(AX), DI
+	ADDQ         24(AX), BX
+	ADDQ         32(AX), BX
+	VBROADCASTSD numbers0<>+0(SB), Y11
+	VDIVPD       Y9, Y11, Y11
+	VSQRTPD      Y9, Y9
+	VMULPD       Y11, Y9, Y11
+	VMOVUPD      Y11, (DI)
+	VMOVUPD      (BX), Y12
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y12, Y11
+	VMAXPD       Y11, Y10, Y11
+	VCMPPD       $0x03, Y10, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	SUBQ         $0x0f, DX
+	JS           prefetch13
+
+resume14:
+	ADDQ    152(AX), DI
+	ADDQ    24(AX), BX
+	ADDQ    32(AX), BX
+	VMOVUPD Y10, (SI)
+	SUBQ    $0x0f, DX
+	JS      prefetch15
+
+resume16:
+	MOVQ    (SP), BX
+	MOVQ    24(AX), SI
+	LEAQ    (BX)(SI*2), DI
+	ADDQ    SI, DI
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, (BX)(SI*1)
+	VMOVUPD Y2, (BX)(SI*2)
+	VMOVUPD Y3, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y4, (BX)(SI*1)
+	VMOVUPD Y5, (BX)(SI*2)
+	VMOVUPD Y6, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y7, (BX)(SI*2)
+	VMOVUPD Y8, (DI)
+	ADDQ    32(AX), BX
+	ADDQ    32(AX), DI
+	VMOVUPD Y9, (DI)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume8
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume10
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
+prefetch13:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume14
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume14
+
+prefetch15:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume16
 
 // func avx2Float64CopyV(args *byte, frame *byte)
 // Requires: AVX, MMX+

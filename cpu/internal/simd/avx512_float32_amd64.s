@@ -284,14 +284,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (DI), Z1
-	ADDQ        152(AX), DI
+	VMOVUPS     (R8), Z1
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z2
 	VMULPS      Z1, Z2, Z2
 	VMOVUPS     (SI), Z1
@@ -302,7 +302,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -409,14 +409,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (DI), Z1
-	ADDQ        152(AX), DI
+	VMOVUPS     (R8), Z1
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (SI), Z3
 	VSUBPS      Z3, Z2, Z2
@@ -428,7 +428,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -531,16 +531,16 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (SI), Z3
 	VFMADD231PS Z2, Z3, Z0
-	VMOVUPS     (SI)(DI*1), Z3
+	VMOVUPS     (SI)(R8*1), Z3
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -548,7 +548,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -666,16 +666,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (SI), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VMOVUPS      (SI)(DI*1), Z3
+	VMOVUPS      (SI)(R8*1), Z3
 	VFNMADD231PS Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -683,14 +683,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z2
 	VMULPS       Z2, Z0, Z0
-	VMOVUPS      (SI)(DI*1), Z2
+	VMOVUPS      (SI)(R8*1), Z2
 	VFNMADD231PS Z0, Z2, Z1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -806,10 +806,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -819,7 +819,7 @@ loop3:
 	VMULPS      Z2, Z3, Z3
 	VMOVUPS     (SI), Z2
 	VFMADD231PS Z3, Z2, Z0
-	VMOVUPS     (SI)(DI*1), Z2
+	VMOVUPS     (SI)(R9*1), Z2
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -827,7 +827,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -941,10 +941,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -955,7 +955,7 @@ loop3:
 	VSUBPS      Z4, Z3, Z4
 	VMULPS      Z2, Z4, Z4
 	VFMADD231PS Z4, Z4, Z0
-	VMOVUPS     (SI)(DI*1), Z4
+	VMOVUPS     (SI)(R9*1), Z4
 	VSUBPS      Z4, Z3, Z3
 	VMULPS      Z2, Z3, Z2
 	VFMADD231PS Z2, Z2, Z1
@@ -965,7 +965,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1075,18 +1075,18 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z3
 	VMOVUPS     (SI), Z4
 	VFMADD231PS Z3, Z4, Z0
-	VMOVUPS     (SI)(DI*1), Z4
+	VMOVUPS     (SI)(R8*1), Z4
 	VFMADD231PS Z3, Z4, Z1
-	VMOVUPS     (SI)(DI*2), Z4
+	VMOVUPS     (SI)(R8*2), Z4
 	VFMADD231PS Z3, Z4, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1094,7 +1094,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1220,18 +1220,18 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (SI), Z4
 	VFNMADD231PS Z3, Z4, Z0
-	VMOVUPS      (SI)(DI*1), Z4
+	VMOVUPS      (SI)(R8*1), Z4
 	VFNMADD231PS Z3, Z4, Z1
-	VMOVUPS      (SI)(DI*2), Z4
+	VMOVUPS      (SI)(R8*2), Z4
 	VFNMADD231PS Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -1239,22 +1239,22 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z3
 	VMULPS       Z3, Z0, Z0
-	VMOVUPS      (SI)(DI*1), Z3
+	VMOVUPS      (SI)(R8*1), Z3
 	VFNMADD231PS Z0, Z3, Z1
-	VMOVUPS      (SI)(DI*2), Z3
+	VMOVUPS      (SI)(R8*2), Z3
 	VFNMADD231PS Z0, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z3
 	VMULPS       Z3, Z1, Z1
-	VMOVUPS      (SI)(DI*2), Z3
+	VMOVUPS      (SI)(R8*2), Z3
 	VFNMADD231PS Z1, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -1373,10 +1373,10 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -1386,9 +1386,9 @@ loop3:
 	VMULPS      Z3, Z4, Z4
 	VMOVUPS     (SI), Z3
 	VFMADD231PS Z4, Z3, Z0
-	VMOVUPS     (SI)(DI*1), Z3
+	VMOVUPS     (SI)(R9*1), Z3
 	VFMADD231PS Z4, Z3, Z1
-	VMOVUPS     (SI)(DI*2), Z3
+	VMOVUPS     (SI)(R9*2), Z3
 	VFMADD231PS Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1396,7 +1396,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1513,31 +1513,31 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     (SI)(DI*1), Z5
+	VMOVUPS     (SI)(R8*1), Z5
 	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (SI)(DI*2), Z5
+	VMOVUPS     (SI)(R8*2), Z5
 	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     (R8), Z5
+	VMOVUPS     (R9), Z5
 	VFMADD231PS Z4, Z5, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
+	ADDQ        112(AX), R9
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1671,61 +1671,61 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (SI), Z5
 	VFNMADD231PS Z4, Z5, Z0
-	VMOVUPS      (SI)(DI*1), Z5
+	VMOVUPS      (SI)(R8*1), Z5
 	VFNMADD231PS Z4, Z5, Z1
-	VMOVUPS      (SI)(DI*2), Z5
+	VMOVUPS      (SI)(R8*2), Z5
 	VFNMADD231PS Z4, Z5, Z2
-	VMOVUPS      (R8), Z5
+	VMOVUPS      (R9), Z5
 	VFNMADD231PS Z4, Z5, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z0, Z0
-	VMOVUPS      (SI)(DI*1), Z4
+	VMOVUPS      (SI)(R8*1), Z4
 	VFNMADD231PS Z0, Z4, Z1
-	VMOVUPS      (SI)(DI*2), Z4
+	VMOVUPS      (SI)(R8*2), Z4
 	VFNMADD231PS Z0, Z4, Z2
-	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z4
 	VFNMADD231PS Z0, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z1, Z1
-	VMOVUPS      (SI)(DI*2), Z4
+	VMOVUPS      (SI)(R8*2), Z4
 	VFNMADD231PS Z1, Z4, Z2
-	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z4
 	VFNMADD231PS Z1, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z2, Z2
-	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z4
 	VFNMADD231PS Z2, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z3, Z3
@@ -1845,35 +1845,35 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z5
 	VMULPS      Z4, Z5, Z5
 	VMOVUPS     (SI), Z4
 	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     (SI)(DI*1), Z4
+	VMOVUPS     (SI)(R9*1), Z4
 	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     (SI)(DI*2), Z4
+	VMOVUPS     (SI)(R9*2), Z4
 	VFMADD231PS Z5, Z4, Z2
-	VMOVUPS     (R8), Z4
+	VMOVUPS     (R10), Z4
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1993,25 +1993,25 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z2
-	VMOVUPS     (BX)(SI*1), Z3
-	VMOVUPS     (DI), Z4
+	VMOVUPS     (BX)(R8*1), Z3
+	VMOVUPS     (SI), Z4
 	VFMADD231PS Z2, Z4, Z0
 	VFMADD231PS Z3, Z4, Z1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2128,25 +2128,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z2
-	VMOVUPS      (BX)(SI*1), Z3
-	VMOVUPS      (DI), Z4
+	VMOVUPS      (BX)(R8*1), Z3
+	VMOVUPS      (SI), Z4
 	VFNMADD231PS Z2, Z4, Z0
 	VFNMADD231PS Z3, Z4, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -2263,29 +2263,29 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (BX)(SI*1), Z4
-	VMOVUPS     (DI), Z5
+	VMOVUPS     (BX)(R9*1), Z4
+	VMOVUPS     (SI), Z5
 	VMULPS      Z2, Z5, Z5
 	VFMADD231PS Z3, Z5, Z0
 	VFMADD231PS Z4, Z5, Z1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2398,19 +2398,19 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (BX)(SI*1), Z4
-	VMOVUPS     (DI), Z5
+	VMOVUPS     (BX)(R9*1), Z4
+	VMOVUPS     (SI), Z5
 	VSUBPS      Z5, Z3, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z0
@@ -2418,12 +2418,12 @@ loop3:
 	VMULPS      Z2, Z3, Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2533,29 +2533,29 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(SI*1), Z5
-	VMOVUPS     (DI), Z6
+	VMOVUPS     (BX)(R8*1), Z5
+	VMOVUPS     (SI), Z6
 	VFMADD231PS Z4, Z6, Z0
 	VFMADD231PS Z5, Z6, Z1
-	VMOVUPS     (DI)(R8*1), Z6
+	VMOVUPS     (SI)(R9*1), Z6
 	VFMADD231PS Z4, Z6, Z2
 	VFMADD231PS Z5, Z6, Z3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2685,29 +2685,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VMOVUPS      (DI), Z6
+	VMOVUPS      (BX)(R8*1), Z5
+	VMOVUPS      (SI), Z6
 	VFNMADD231PS Z4, Z6, Z0
 	VFNMADD231PS Z5, Z6, Z1
-	VMOVUPS      (DI)(R8*1), Z6
+	VMOVUPS      (SI)(R9*1), Z6
 	VFNMADD231PS Z4, Z6, Z2
 	VFNMADD231PS Z5, Z6, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -2715,10 +2715,10 @@ past4:
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
-	VMOVUPS      (DI)(R8*1), Z4
+	VMOVUPS      (SI)(R9*1), Z4
 	VFNMADD231PS Z0, Z4, Z2
 	VFNMADD231PS Z1, Z4, Z3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z4
 	VMULPS       Z4, Z2, Z2
@@ -2837,34 +2837,34 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z5
-	VMOVUPS     (BX)(SI*1), Z6
 	VMULPS      Z4, Z5, Z5
+	VMOVUPS     (BX)(R9*1), Z6
 	VMULPS      Z4, Z6, Z6
-	VMOVUPS     (DI), Z4
+	VMOVUPS     (SI), Z4
 	VFMADD231PS Z5, Z4, Z0
 	VFMADD231PS Z6, Z4, Z1
-	VMOVUPS     (DI)(R8*1), Z4
+	VMOVUPS     (SI)(R10*1), Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2989,27 +2989,27 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z5
-	VMOVUPS     (BX)(SI*1), Z6
-	VMOVUPS     (DI), Z7
+	VMOVUPS     (BX)(R9*1), Z6
+	VMOVUPS     (SI), Z7
 	VSUBPS      Z7, Z5, Z8
 	VMULPS      Z4, Z8, Z8
 	VFMADD231PS Z8, Z8, Z0
 	VSUBPS      Z7, Z6, Z7
 	VMULPS      Z4, Z7, Z7
 	VFMADD231PS Z7, Z7, Z1
-	VMOVUPS     (DI)(R8*1), Z7
+	VMOVUPS     (SI)(R10*1), Z7
 	VSUBPS      Z7, Z5, Z5
 	VMULPS      Z4, Z5, Z5
 	VFMADD231PS Z5, Z5, Z2
@@ -3017,12 +3017,12 @@ loop3:
 	VMULPS      Z4, Z5, Z4
 	VFMADD231PS Z4, Z4, Z3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3144,32 +3144,32 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(SI*1), Z7
-	VMOVUPS     (DI), Z8
+	VMOVUPS     (BX)(R8*1), Z7
+	VMOVUPS     (SI), Z8
 	VFMADD231PS Z6, Z8, Z0
 	VFMADD231PS Z7, Z8, Z1
-	VMOVUPS     (DI)(R8*1), Z8
+	VMOVUPS     (SI)(R9*1), Z8
 	VFMADD231PS Z6, Z8, Z2
 	VFMADD231PS Z7, Z8, Z3
-	VMOVUPS     (DI)(R8*2), Z8
+	VMOVUPS     (SI)(R9*2), Z8
 	VFMADD231PS Z6, Z8, Z4
 	VFMADD231PS Z7, Z8, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3312,32 +3312,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VMOVUPS      (DI), Z8
+	VMOVUPS      (BX)(R8*1), Z7
+	VMOVUPS      (SI), Z8
 	VFNMADD231PS Z6, Z8, Z0
 	VFNMADD231PS Z7, Z8, Z1
-	VMOVUPS      (DI)(R8*1), Z8
+	VMOVUPS      (SI)(R9*1), Z8
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z7, Z8, Z3
-	VMOVUPS      (DI)(R8*2), Z8
+	VMOVUPS      (SI)(R9*2), Z8
 	VFNMADD231PS Z6, Z8, Z4
 	VFNMADD231PS Z7, Z8, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3345,21 +3345,21 @@ past4:
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
-	VMOVUPS      (DI)(R8*1), Z6
+	VMOVUPS      (SI)(R9*1), Z6
 	VFNMADD231PS Z0, Z6, Z2
 	VFNMADD231PS Z1, Z6, Z3
-	VMOVUPS      (DI)(R8*2), Z6
+	VMOVUPS      (SI)(R9*2), Z6
 	VFNMADD231PS Z0, Z6, Z4
 	VFNMADD231PS Z1, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
-	VMOVUPS      (DI)(R8*2), Z6
+	VMOVUPS      (SI)(R9*2), Z6
 	VFNMADD231PS Z2, Z6, Z4
 	VFNMADD231PS Z3, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z4, Z4
@@ -3483,37 +3483,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z7
-	VMOVUPS     (BX)(SI*1), Z8
 	VMULPS      Z6, Z7, Z7
+	VMOVUPS     (BX)(R9*1), Z8
 	VMULPS      Z6, Z8, Z8
-	VMOVUPS     (DI), Z6
+	VMOVUPS     (SI), Z6
 	VFMADD231PS Z7, Z6, Z0
 	VFMADD231PS Z8, Z6, Z1
-	VMOVUPS     (DI)(R8*1), Z6
+	VMOVUPS     (SI)(R10*1), Z6
 	VFMADD231PS Z7, Z6, Z2
 	VFMADD231PS Z8, Z6, Z3
-	VMOVUPS     (DI)(R8*2), Z6
+	VMOVUPS     (SI)(R10*2), Z6
 	VFMADD231PS Z7, Z6, Z4
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3647,38 +3647,38 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z8
-	VMOVUPS     (BX)(SI*1), Z9
-	VMOVUPS     (DI), Z10
+	VMOVUPS     (BX)(R8*1), Z9
+	VMOVUPS     (SI), Z10
 	VFMADD231PS Z8, Z10, Z0
 	VFMADD231PS Z9, Z10, Z1
-	VMOVUPS     (DI)(R8*1), Z10
+	VMOVUPS     (SI)(R9*1), Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z3
-	VMOVUPS     (DI)(R8*2), Z10
+	VMOVUPS     (SI)(R9*2), Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z5
-	VMOVUPS     (R9), Z10
+	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z7
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R10
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3834,38 +3834,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z8
-	VMOVUPS      (BX)(SI*1), Z9
-	VMOVUPS      (DI), Z10
+	VMOVUPS      (BX)(R8*1), Z9
+	VMOVUPS      (SI), Z10
 	VFNMADD231PS Z8, Z10, Z0
 	VFNMADD231PS Z9, Z10, Z1
-	VMOVUPS      (DI)(R8*1), Z10
+	VMOVUPS      (SI)(R9*1), Z10
 	VFNMADD231PS Z8, Z10, Z2
 	VFNMADD231PS Z9, Z10, Z3
-	VMOVUPS      (DI)(R8*2), Z10
+	VMOVUPS      (SI)(R9*2), Z10
 	VFNMADD231PS Z8, Z10, Z4
 	VFNMADD231PS Z9, Z10, Z5
-	VMOVUPS      (R9), Z10
+	VMOVUPS      (R10), Z10
 	VFNMADD231PS Z8, Z10, Z6
 	VFNMADD231PS Z9, Z10, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3873,38 +3873,38 @@ past4:
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
-	VMOVUPS      (DI)(R8*1), Z8
+	VMOVUPS      (SI)(R9*1), Z8
 	VFNMADD231PS Z0, Z8, Z2
 	VFNMADD231PS Z1, Z8, Z3
-	VMOVUPS      (DI)(R8*2), Z8
+	VMOVUPS      (SI)(R9*2), Z8
 	VFNMADD231PS Z0, Z8, Z4
 	VFNMADD231PS Z1, Z8, Z5
-	VMOVUPS      (R9), Z8
+	VMOVUPS      (R10), Z8
 	VFNMADD231PS Z0, Z8, Z6
 	VFNMADD231PS Z1, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VMOVUPS      (DI)(R8*2), Z8
+	VMOVUPS      (SI)(R9*2), Z8
 	VFNMADD231PS Z2, Z8, Z4
 	VFNMADD231PS Z3, Z8, Z5
-	VMOVUPS      (R9), Z8
+	VMOVUPS      (R10), Z8
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
-	VMOVUPS      (R9), Z8
+	VMOVUPS      (R10), Z8
 	VFNMADD231PS Z4, Z8, Z6
 	VFNMADD231PS Z5, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z6, Z6
@@ -4033,43 +4033,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R10), Z8
-	ADDQ        152(AX), R10
+	VMOVUPS     (R8), Z8
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z9
-	VMOVUPS     (BX)(SI*1), Z10
 	VMULPS      Z8, Z9, Z9
+	VMOVUPS     (BX)(R9*1), Z10
 	VMULPS      Z8, Z10, Z10
-	VMOVUPS     (DI), Z8
+	VMOVUPS     (SI), Z8
 	VFMADD231PS Z9, Z8, Z0
 	VFMADD231PS Z10, Z8, Z1
-	VMOVUPS     (DI)(R8*1), Z8
+	VMOVUPS     (SI)(R10*1), Z8
 	VFMADD231PS Z9, Z8, Z2
 	VFMADD231PS Z10, Z8, Z3
-	VMOVUPS     (DI)(R8*2), Z8
+	VMOVUPS     (SI)(R10*2), Z8
 	VFMADD231PS Z9, Z8, Z4
 	VFMADD231PS Z10, Z8, Z5
-	VMOVUPS     (R9), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4208,27 +4208,27 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (BX)(SI*1), Z4
-	VMOVUPS     (BX)(SI*2), Z5
-	VMOVUPS     (DI), Z6
+	VMOVUPS     (BX)(R8*1), Z4
+	VMOVUPS     (BX)(R8*2), Z5
+	VMOVUPS     (SI), Z6
 	VFMADD231PS Z3, Z6, Z0
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4350,27 +4350,27 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z3
-	VMOVUPS      (BX)(SI*1), Z4
-	VMOVUPS      (BX)(SI*2), Z5
-	VMOVUPS      (DI), Z6
+	VMOVUPS      (BX)(R8*1), Z4
+	VMOVUPS      (BX)(R8*2), Z5
+	VMOVUPS      (SI), Z6
 	VFNMADD231PS Z3, Z6, Z0
 	VFNMADD231PS Z4, Z6, Z1
 	VFNMADD231PS Z5, Z6, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -4490,31 +4490,31 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Z3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(SI*1), Z5
-	VMOVUPS     (BX)(SI*2), Z6
-	VMOVUPS     (DI), Z7
+	VMOVUPS     (BX)(R9*1), Z5
+	VMOVUPS     (BX)(R9*2), Z6
+	VMOVUPS     (SI), Z7
 	VMULPS      Z3, Z7, Z7
 	VFMADD231PS Z4, Z7, Z0
 	VFMADD231PS Z5, Z7, Z1
 	VFMADD231PS Z6, Z7, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4632,20 +4632,20 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (R8), Z3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(SI*1), Z5
-	VMOVUPS     (BX)(SI*2), Z6
-	VMOVUPS     (DI), Z7
+	VMOVUPS     (BX)(R9*1), Z5
+	VMOVUPS     (BX)(R9*2), Z6
+	VMOVUPS     (SI), Z7
 	VSUBPS      Z7, Z4, Z4
 	VMULPS      Z3, Z4, Z4
 	VFMADD231PS Z4, Z4, Z0
@@ -4656,12 +4656,12 @@ loop3:
 	VMULPS      Z3, Z4, Z3
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4777,32 +4777,32 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(SI*1), Z7
-	VMOVUPS     (BX)(SI*2), Z8
-	VMOVUPS     (DI), Z9
+	VMOVUPS     (BX)(R8*1), Z7
+	VMOVUPS     (BX)(R8*2), Z8
+	VMOVUPS     (SI), Z9
 	VFMADD231PS Z6, Z9, Z0
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z2
-	VMOVUPS     (DI)(R8*1), Z9
+	VMOVUPS     (SI)(R9*1), Z9
 	VFMADD231PS Z6, Z9, Z3
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4942,32 +4942,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VMOVUPS      (BX)(SI*2), Z8
-	VMOVUPS      (DI), Z9
+	VMOVUPS      (BX)(R8*1), Z7
+	VMOVUPS      (BX)(R8*2), Z8
+	VMOVUPS      (SI), Z9
 	VFNMADD231PS Z6, Z9, Z0
 	VFNMADD231PS Z7, Z9, Z1
 	VFNMADD231PS Z8, Z9, Z2
-	VMOVUPS      (DI)(R8*1), Z9
+	VMOVUPS      (SI)(R9*1), Z9
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z7, Z9, Z4
 	VFNMADD231PS Z8, Z9, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -4976,11 +4976,11 @@ past4:
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
-	VMOVUPS      (DI)(R8*1), Z6
+	VMOVUPS      (SI)(R9*1), Z6
 	VFNMADD231PS Z0, Z6, Z3
 	VFNMADD231PS Z1, Z6, Z4
 	VFNMADD231PS Z2, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z6
 	VMULPS       Z6, Z3, Z3
@@ -5104,37 +5104,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z7
-	VMOVUPS     (BX)(SI*1), Z8
-	VMOVUPS     (BX)(SI*2), Z9
-	VMOVUPS     (DI), Z10
+	VMOVUPS     (BX)(R9*1), Z8
+	VMOVUPS     (BX)(R9*2), Z9
+	VMOVUPS     (SI), Z10
 	VMULPS      Z6, Z10, Z10
 	VFMADD231PS Z7, Z10, Z0
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z2
-	VMOVUPS     (DI)(R8*1), Z10
+	VMOVUPS     (SI)(R10*1), Z10
 	VMULPS      Z6, Z10, Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5269,21 +5269,21 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z7
-	VMOVUPS     (BX)(SI*1), Z8
-	VMOVUPS     (BX)(SI*2), Z9
-	VMOVUPS     (DI), Z10
+	VMOVUPS     (BX)(R9*1), Z8
+	VMOVUPS     (BX)(R9*2), Z9
+	VMOVUPS     (SI), Z10
 	VSUBPS      Z10, Z7, Z11
 	VMULPS      Z6, Z11, Z11
 	VFMADD231PS Z11, Z11, Z0
@@ -5293,7 +5293,7 @@ loop3:
 	VSUBPS      Z10, Z9, Z10
 	VMULPS      Z6, Z10, Z10
 	VFMADD231PS Z10, Z10, Z2
-	VMOVUPS     (DI)(R8*1), Z10
+	VMOVUPS     (SI)(R10*1), Z10
 	VSUBPS      Z10, Z7, Z7
 	VMULPS      Z6, Z7, Z7
 	VFMADD231PS Z7, Z7, Z3
@@ -5304,12 +5304,12 @@ loop3:
 	VMULPS      Z6, Z7, Z6
 	VFMADD231PS Z6, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5442,36 +5442,36 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z9
-	VMOVUPS     (BX)(SI*1), Z10
-	VMOVUPS     (BX)(SI*2), Z11
-	VMOVUPS     (DI), Z12
+	VMOVUPS     (BX)(R8*1), Z10
+	VMOVUPS     (BX)(R8*2), Z11
+	VMOVUPS     (SI), Z12
 	VFMADD231PS Z9, Z12, Z0
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z2
-	VMOVUPS     (DI)(R8*1), Z12
+	VMOVUPS     (SI)(R9*1), Z12
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z4
 	VFMADD231PS Z11, Z12, Z5
-	VMOVUPS     (DI)(R8*2), Z12
+	VMOVUPS     (SI)(R9*2), Z12
 	VFMADD231PS Z9, Z12, Z6
 	VFMADD231PS Z10, Z12, Z7
 	VFMADD231PS Z11, Z12, Z8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5629,36 +5629,36 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z9
-	VMOVUPS      (BX)(SI*1), Z10
-	VMOVUPS      (BX)(SI*2), Z11
-	VMOVUPS      (DI), Z12
+	VMOVUPS      (BX)(R8*1), Z10
+	VMOVUPS      (BX)(R8*2), Z11
+	VMOVUPS      (SI), Z12
 	VFNMADD231PS Z9, Z12, Z0
 	VFNMADD231PS Z10, Z12, Z1
 	VFNMADD231PS Z11, Z12, Z2
-	VMOVUPS      (DI)(R8*1), Z12
+	VMOVUPS      (SI)(R9*1), Z12
 	VFNMADD231PS Z9, Z12, Z3
 	VFNMADD231PS Z10, Z12, Z4
 	VFNMADD231PS Z11, Z12, Z5
-	VMOVUPS      (DI)(R8*2), Z12
+	VMOVUPS      (SI)(R9*2), Z12
 	VFNMADD231PS Z9, Z12, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z11, Z12, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -5667,25 +5667,25 @@ past4:
 	VMULPS       Z9, Z0, Z0
 	VMULPS       Z9, Z1, Z1
 	VMULPS       Z9, Z2, Z2
-	VMOVUPS      (DI)(R8*1), Z9
+	VMOVUPS      (SI)(R9*1), Z9
 	VFNMADD231PS Z0, Z9, Z3
 	VFNMADD231PS Z1, Z9, Z4
 	VFNMADD231PS Z2, Z9, Z5
-	VMOVUPS      (DI)(R8*2), Z9
+	VMOVUPS      (SI)(R9*2), Z9
 	VFNMADD231PS Z0, Z9, Z6
 	VFNMADD231PS Z1, Z9, Z7
 	VFNMADD231PS Z2, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z9
 	VMULPS       Z9, Z3, Z3
 	VMULPS       Z9, Z4, Z4
 	VMULPS       Z9, Z5, Z5
-	VMOVUPS      (DI)(R8*2), Z9
+	VMOVUPS      (SI)(R9*2), Z9
 	VFNMADD231PS Z3, Z9, Z6
 	VFNMADD231PS Z4, Z9, Z7
 	VFNMADD231PS Z5, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z9
 	VMULPS       Z9, Z6, Z6
@@ -5816,42 +5816,42 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z9
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z9
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z10
-	VMOVUPS     (BX)(SI*1), Z11
-	VMOVUPS     (BX)(SI*2), Z12
 	VMULPS      Z9, Z10, Z10
+	VMOVUPS     (BX)(R9*1), Z11
 	VMULPS      Z9, Z11, Z11
+	VMOVUPS     (BX)(R9*2), Z12
 	VMULPS      Z9, Z12, Z12
-	VMOVUPS     (DI), Z9
+	VMOVUPS     (SI), Z9
 	VFMADD231PS Z10, Z9, Z0
 	VFMADD231PS Z11, Z9, Z1
 	VFMADD231PS Z12, Z9, Z2
-	VMOVUPS     (DI)(R8*1), Z9
+	VMOVUPS     (SI)(R10*1), Z9
 	VFMADD231PS Z10, Z9, Z3
 	VFMADD231PS Z11, Z9, Z4
 	VFMADD231PS Z12, Z9, Z5
-	VMOVUPS     (DI)(R8*2), Z9
+	VMOVUPS     (SI)(R10*2), Z9
 	VFMADD231PS Z10, Z9, Z6
 	VFMADD231PS Z11, Z9, Z7
 	VFMADD231PS Z12, Z9, Z8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6001,43 +6001,43 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z12
-	VMOVUPS     (BX)(SI*1), Z13
-	VMOVUPS     (BX)(SI*2), Z14
-	VMOVUPS     (DI), Z15
+	VMOVUPS     (BX)(R8*1), Z13
+	VMOVUPS     (BX)(R8*2), Z14
+	VMOVUPS     (SI), Z15
 	VFMADD231PS Z12, Z15, Z0
 	VFMADD231PS Z13, Z15, Z1
 	VFMADD231PS Z14, Z15, Z2
-	VMOVUPS     (DI)(R8*1), Z15
+	VMOVUPS     (SI)(R9*1), Z15
 	VFMADD231PS Z12, Z15, Z3
 	VFMADD231PS Z13, Z15, Z4
 	VFMADD231PS Z14, Z15, Z5
-	VMOVUPS     (DI)(R8*2), Z15
+	VMOVUPS     (SI)(R9*2), Z15
 	VFMADD231PS Z12, Z15, Z6
 	VFMADD231PS Z13, Z15, Z7
 	VFMADD231PS Z14, Z15, Z8
-	VMOVUPS     (R9), Z15
+	VMOVUPS     (R10), Z15
 	VFMADD231PS Z12, Z15, Z9
 	VFMADD231PS Z13, Z15, Z10
 	VFMADD231PS Z14, Z15, Z11
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R10
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6213,43 +6213,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VMOVUPS      (BX)(SI*2), Z14
-	VMOVUPS      (DI), Z15
+	VMOVUPS      (BX)(R8*1), Z13
+	VMOVUPS      (BX)(R8*2), Z14
+	VMOVUPS      (SI), Z15
 	VFNMADD231PS Z12, Z15, Z0
 	VFNMADD231PS Z13, Z15, Z1
 	VFNMADD231PS Z14, Z15, Z2
-	VMOVUPS      (DI)(R8*1), Z15
+	VMOVUPS      (SI)(R9*1), Z15
 	VFNMADD231PS Z12, Z15, Z3
 	VFNMADD231PS Z13, Z15, Z4
 	VFNMADD231PS Z14, Z15, Z5
-	VMOVUPS      (DI)(R8*2), Z15
+	VMOVUPS      (SI)(R9*2), Z15
 	VFNMADD231PS Z12, Z15, Z6
 	VFNMADD231PS Z13, Z15, Z7
 	VFNMADD231PS Z14, Z15, Z8
-	VMOVUPS      (R9), Z15
+	VMOVUPS      (R10), Z15
 	VFNMADD231PS Z12, Z15, Z9
 	VFNMADD231PS Z13, Z15, Z10
 	VFNMADD231PS Z14, Z15, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -6258,46 +6258,46 @@ past4:
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
-	VMOVUPS      (DI)(R8*1), Z12
+	VMOVUPS      (SI)(R9*1), Z12
 	VFNMADD231PS Z0, Z12, Z3
 	VFNMADD231PS Z1, Z12, Z4
 	VFNMADD231PS Z2, Z12, Z5
-	VMOVUPS      (DI)(R8*2), Z12
+	VMOVUPS      (SI)(R9*2), Z12
 	VFNMADD231PS Z0, Z12, Z6
 	VFNMADD231PS Z1, Z12, Z7
 	VFNMADD231PS Z2, Z12, Z8
-	VMOVUPS      (R9), Z12
+	VMOVUPS      (R10), Z12
 	VFNMADD231PS Z0, Z12, Z9
 	VFNMADD231PS Z1, Z12, Z10
 	VFNMADD231PS Z2, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z3, Z3
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
-	VMOVUPS      (DI)(R8*2), Z12
+	VMOVUPS      (SI)(R9*2), Z12
 	VFNMADD231PS Z3, Z12, Z6
 	VFNMADD231PS Z4, Z12, Z7
 	VFNMADD231PS Z5, Z12, Z8
-	VMOVUPS      (R9), Z12
+	VMOVUPS      (R10), Z12
 	VFNMADD231PS Z3, Z12, Z9
 	VFNMADD231PS Z4, Z12, Z10
 	VFNMADD231PS Z5, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
 	VMULPS       Z12, Z8, Z8
-	VMOVUPS      (R9), Z12
+	VMOVUPS      (R10), Z12
 	VFNMADD231PS Z6, Z12, Z9
 	VFNMADD231PS Z7, Z12, Z10
 	VFNMADD231PS Z8, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z9, Z9
@@ -6435,49 +6435,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R10), Z12
-	ADDQ        152(AX), R10
+	VMOVUPS     (R8), Z12
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z13
-	VMOVUPS     (BX)(SI*1), Z14
-	VMOVUPS     (BX)(SI*2), Z15
 	VMULPS      Z12, Z13, Z13
+	VMOVUPS     (BX)(R9*1), Z14
 	VMULPS      Z12, Z14, Z14
+	VMOVUPS     (BX)(R9*2), Z15
 	VMULPS      Z12, Z15, Z15
-	VMOVUPS     (DI), Z12
+	VMOVUPS     (SI), Z12
 	VFMADD231PS Z13, Z12, Z0
 	VFMADD231PS Z14, Z12, Z1
 	VFMADD231PS Z15, Z12, Z2
-	VMOVUPS     (DI)(R8*1), Z12
+	VMOVUPS     (SI)(R10*1), Z12
 	VFMADD231PS Z13, Z12, Z3
 	VFMADD231PS Z14, Z12, Z4
 	VFMADD231PS Z15, Z12, Z5
-	VMOVUPS     (DI)(R8*2), Z12
+	VMOVUPS     (SI)(R10*2), Z12
 	VFMADD231PS Z13, Z12, Z6
 	VFMADD231PS Z14, Z12, Z7
 	VFMADD231PS Z15, Z12, Z8
-	VMOVUPS     (R9), Z12
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z13, Z12, Z9
 	VFMADD231PS Z14, Z12, Z10
 	VFMADD231PS Z15, Z12, Z11
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6633,32 +6633,32 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(SI*1), Z5
-	VMOVUPS     (BX)(SI*2), Z6
-	VMOVUPS     (DI), Z7
-	VMOVUPS     (R8), Z8
+	VMOVUPS     (BX)(R8*1), Z5
+	VMOVUPS     (BX)(R8*2), Z6
+	VMOVUPS     (R9), Z7
+	VMOVUPS     (SI), Z8
 	VFMADD231PS Z4, Z8, Z0
 	VFMADD231PS Z5, Z8, Z1
 	VFMADD231PS Z6, Z8, Z2
 	VFMADD231PS Z7, Z8, Z3
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6791,32 +6791,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VMOVUPS      (BX)(SI*2), Z6
-	VMOVUPS      (DI), Z7
-	VMOVUPS      (R8), Z8
+	VMOVUPS      (BX)(R8*1), Z5
+	VMOVUPS      (BX)(R8*2), Z6
+	VMOVUPS      (R9), Z7
+	VMOVUPS      (SI), Z8
 	VFNMADD231PS Z4, Z8, Z0
 	VFNMADD231PS Z5, Z8, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z7, Z8, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -6941,36 +6941,36 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z5
-	VMOVUPS     (BX)(SI*1), Z6
-	VMOVUPS     (BX)(SI*2), Z7
-	VMOVUPS     (DI), Z8
-	VMOVUPS     (R8), Z9
+	VMOVUPS     (BX)(R9*1), Z6
+	VMOVUPS     (BX)(R9*2), Z7
+	VMOVUPS     (R10), Z8
+	VMOVUPS     (SI), Z9
 	VMULPS      Z4, Z9, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z6, Z9, Z1
 	VFMADD231PS Z7, Z9, Z2
 	VFMADD231PS Z8, Z9, Z3
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7097,23 +7097,23 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z5
-	VMOVUPS     (BX)(SI*1), Z6
-	VMOVUPS     (BX)(SI*2), Z7
-	VMOVUPS     (DI), Z8
-	VMOVUPS     (R8), Z9
+	VMOVUPS     (BX)(R9*1), Z6
+	VMOVUPS     (BX)(R9*2), Z7
+	VMOVUPS     (R10), Z8
+	VMOVUPS     (SI), Z9
 	VSUBPS      Z9, Z5, Z5
 	VMULPS      Z4, Z5, Z5
 	VFMADD231PS Z5, Z5, Z0
@@ -7127,13 +7127,13 @@ loop3:
 	VMULPS      Z4, Z5, Z4
 	VFMADD231PS Z4, Z4, Z3
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7259,38 +7259,38 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z8
-	VMOVUPS     (BX)(SI*1), Z9
-	VMOVUPS     (BX)(SI*2), Z10
-	VMOVUPS     (DI), Z11
-	VMOVUPS     (R8), Z12
+	VMOVUPS     (BX)(R8*1), Z9
+	VMOVUPS     (BX)(R8*2), Z10
+	VMOVUPS     (R9), Z11
+	VMOVUPS     (SI), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z9, Z12, Z1
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z3
-	VMOVUPS     (R8)(R9*1), Z12
+	VMOVUPS     (SI)(R10*1), Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z5
 	VFMADD231PS Z10, Z12, Z6
 	VFMADD231PS Z11, Z12, Z7
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7449,38 +7449,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z8
-	VMOVUPS      (BX)(SI*1), Z9
-	VMOVUPS      (BX)(SI*2), Z10
-	VMOVUPS      (DI), Z11
-	VMOVUPS      (R8), Z12
+	VMOVUPS      (BX)(R8*1), Z9
+	VMOVUPS      (BX)(R8*2), Z10
+	VMOVUPS      (R9), Z11
+	VMOVUPS      (SI), Z12
 	VFNMADD231PS Z8, Z12, Z0
 	VFNMADD231PS Z9, Z12, Z1
 	VFNMADD231PS Z10, Z12, Z2
 	VFNMADD231PS Z11, Z12, Z3
-	VMOVUPS      (R8)(R9*1), Z12
+	VMOVUPS      (SI)(R10*1), Z12
 	VFNMADD231PS Z8, Z12, Z4
 	VFNMADD231PS Z9, Z12, Z5
 	VFNMADD231PS Z10, Z12, Z6
 	VFNMADD231PS Z11, Z12, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -7490,12 +7490,12 @@ past4:
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VMOVUPS      (R8)(R9*1), Z8
+	VMOVUPS      (SI)(R10*1), Z8
 	VFNMADD231PS Z0, Z8, Z4
 	VFNMADD231PS Z1, Z8, Z5
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z8
 	VMULPS       Z8, Z4, Z4
@@ -7627,43 +7627,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R10), Z8
-	ADDQ        152(AX), R10
+	VMOVUPS     (R8), Z8
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z9
-	VMOVUPS     (BX)(SI*1), Z10
-	VMOVUPS     (BX)(SI*2), Z11
-	VMOVUPS     (DI), Z12
-	VMOVUPS     (R8), Z13
+	VMOVUPS     (BX)(R9*1), Z10
+	VMOVUPS     (BX)(R9*2), Z11
+	VMOVUPS     (R10), Z12
+	VMOVUPS     (SI), Z13
 	VMULPS      Z8, Z13, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z10, Z13, Z1
 	VFMADD231PS Z11, Z13, Z2
 	VFMADD231PS Z12, Z13, Z3
-	VMOVUPS     (R8)(R9*1), Z13
+	VMOVUPS     (SI)(R11*1), Z13
 	VMULPS      Z8, Z13, Z13
 	VFMADD231PS Z9, Z13, Z4
 	VFMADD231PS Z10, Z13, Z5
 	VFMADD231PS Z11, Z13, Z6
 	VFMADD231PS Z12, Z13, Z7
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7814,24 +7814,24 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R10), Z8
-	ADDQ        152(AX), R10
+	VMOVUPS     (R8), Z8
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z9
-	VMOVUPS     (BX)(SI*1), Z10
-	VMOVUPS     (BX)(SI*2), Z11
-	VMOVUPS     (DI), Z12
-	VMOVUPS     (R8), Z13
+	VMOVUPS     (BX)(R9*1), Z10
+	VMOVUPS     (BX)(R9*2), Z11
+	VMOVUPS     (R10), Z12
+	VMOVUPS     (SI), Z13
 	VSUBPS      Z13, Z9, Z14
 	VMULPS      Z8, Z14, Z14
 	VFMADD231PS Z14, Z14, Z0
@@ -7844,7 +7844,7 @@ loop3:
 	VSUBPS      Z13, Z12, Z13
 	VMULPS      Z8, Z13, Z13
 	VFMADD231PS Z13, Z13, Z3
-	VMOVUPS     (R8)(R9*1), Z13
+	VMOVUPS     (SI)(R11*1), Z13
 	VSUBPS      Z13, Z9, Z9
 	VMULPS      Z8, Z9, Z9
 	VFMADD231PS Z9, Z9, Z4
@@ -7858,13 +7858,13 @@ loop3:
 	VMULPS      Z8, Z9, Z8
 	VFMADD231PS Z8, Z8, Z7
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8014,43 +8014,43 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z12
-	VMOVUPS     (BX)(SI*1), Z13
-	VMOVUPS     (BX)(SI*2), Z14
-	VMOVUPS     (DI), Z15
-	VMOVUPS     (R8), Z16
+	VMOVUPS     (BX)(R8*1), Z13
+	VMOVUPS     (BX)(R8*2), Z14
+	VMOVUPS     (R9), Z15
+	VMOVUPS     (SI), Z16
 	VFMADD231PS Z12, Z16, Z0
 	VFMADD231PS Z13, Z16, Z1
 	VFMADD231PS Z14, Z16, Z2
 	VFMADD231PS Z15, Z16, Z3
-	VMOVUPS     (R8)(R9*1), Z16
+	VMOVUPS     (SI)(R10*1), Z16
 	VFMADD231PS Z12, Z16, Z4
 	VFMADD231PS Z13, Z16, Z5
 	VFMADD231PS Z14, Z16, Z6
 	VFMADD231PS Z15, Z16, Z7
-	VMOVUPS     (R8)(R9*2), Z16
+	VMOVUPS     (SI)(R10*2), Z16
 	VFMADD231PS Z12, Z16, Z8
 	VFMADD231PS Z13, Z16, Z9
 	VFMADD231PS Z14, Z16, Z10
 	VFMADD231PS Z15, Z16, Z11
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8235,43 +8235,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VMOVUPS      (BX)(SI*2), Z14
-	VMOVUPS      (DI), Z15
-	VMOVUPS      (R8), Z16
+	VMOVUPS      (BX)(R8*1), Z13
+	VMOVUPS      (BX)(R8*2), Z14
+	VMOVUPS      (R9), Z15
+	VMOVUPS      (SI), Z16
 	VFNMADD231PS Z12, Z16, Z0
 	VFNMADD231PS Z13, Z16, Z1
 	VFNMADD231PS Z14, Z16, Z2
 	VFNMADD231PS Z15, Z16, Z3
-	VMOVUPS      (R8)(R9*1), Z16
+	VMOVUPS      (SI)(R10*1), Z16
 	VFNMADD231PS Z12, Z16, Z4
 	VFNMADD231PS Z13, Z16, Z5
 	VFNMADD231PS Z14, Z16, Z6
 	VFNMADD231PS Z15, Z16, Z7
-	VMOVUPS      (R8)(R9*2), Z16
+	VMOVUPS      (SI)(R10*2), Z16
 	VFNMADD231PS Z12, Z16, Z8
 	VFNMADD231PS Z13, Z16, Z9
 	VFNMADD231PS Z14, Z16, Z10
 	VFNMADD231PS Z15, Z16, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -8281,29 +8281,29 @@ past4:
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
 	VMULPS       Z12, Z3, Z3
-	VMOVUPS      (R8)(R9*1), Z12
+	VMOVUPS      (SI)(R10*1), Z12
 	VFNMADD231PS Z0, Z12, Z4
 	VFNMADD231PS Z1, Z12, Z5
 	VFNMADD231PS Z2, Z12, Z6
 	VFNMADD231PS Z3, Z12, Z7
-	VMOVUPS      (R8)(R9*2), Z12
+	VMOVUPS      (SI)(R10*2), Z12
 	VFNMADD231PS Z0, Z12, Z8
 	VFNMADD231PS Z1, Z12, Z9
 	VFNMADD231PS Z2, Z12, Z10
 	VFNMADD231PS Z3, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
-	VMOVUPS      (R8)(R9*2), Z12
+	VMOVUPS      (SI)(R10*2), Z12
 	VFNMADD231PS Z4, Z12, Z8
 	VFNMADD231PS Z5, Z12, Z9
 	VFNMADD231PS Z6, Z12, Z10
 	VFNMADD231PS Z7, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z12
 	VMULPS       Z12, Z8, Z8
@@ -8445,49 +8445,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R10), Z12
-	ADDQ        152(AX), R10
+	VMOVUPS     (R8), Z12
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z13
-	VMOVUPS     (BX)(SI*1), Z14
-	VMOVUPS     (BX)(SI*2), Z15
-	VMOVUPS     (DI), Z16
-	VMOVUPS     (R8), Z17
+	VMOVUPS     (BX)(R9*1), Z14
+	VMOVUPS     (BX)(R9*2), Z15
+	VMOVUPS     (R10), Z16
+	VMOVUPS     (SI), Z17
 	VMULPS      Z12, Z17, Z17
 	VFMADD231PS Z13, Z17, Z0
 	VFMADD231PS Z14, Z17, Z1
 	VFMADD231PS Z15, Z17, Z2
 	VFMADD231PS Z16, Z17, Z3
-	VMOVUPS     (R8)(R9*1), Z17
+	VMOVUPS     (SI)(R11*1), Z17
 	VMULPS      Z12, Z17, Z17
 	VFMADD231PS Z13, Z17, Z4
 	VFMADD231PS Z14, Z17, Z5
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z7
-	VMOVUPS     (R8)(R9*2), Z17
+	VMOVUPS     (SI)(R11*2), Z17
 	VMULPS      Z12, Z17, Z17
 	VFMADD231PS Z13, Z17, Z8
 	VFMADD231PS Z14, Z17, Z9
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z11
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8661,51 +8661,51 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z16
-	VMOVUPS     (BX)(SI*1), Z17
-	VMOVUPS     (BX)(SI*2), Z18
-	VMOVUPS     (DI), Z19
-	VMOVUPS     (R8), Z20
+	VMOVUPS     (BX)(R8*1), Z17
+	VMOVUPS     (BX)(R8*2), Z18
+	VMOVUPS     (R9), Z19
+	VMOVUPS     (SI), Z20
 	VFMADD231PS Z16, Z20, Z0
 	VFMADD231PS Z17, Z20, Z1
 	VFMADD231PS Z18, Z20, Z2
 	VFMADD231PS Z19, Z20, Z3
-	VMOVUPS     (R8)(R9*1), Z20
+	VMOVUPS     (SI)(R10*1), Z20
 	VFMADD231PS Z16, Z20, Z4
 	VFMADD231PS Z17, Z20, Z5
 	VFMADD231PS Z18, Z20, Z6
 	VFMADD231PS Z19, Z20, Z7
-	VMOVUPS     (R8)(R9*2), Z20
+	VMOVUPS     (SI)(R10*2), Z20
 	VFMADD231PS Z16, Z20, Z8
 	VFMADD231PS Z17, Z20, Z9
 	VFMADD231PS Z18, Z20, Z10
 	VFMADD231PS Z19, Z20, Z11
-	VMOVUPS     (R10), Z20
+	VMOVUPS     (R11), Z20
 	VFMADD231PS Z16, Z20, Z12
 	VFMADD231PS Z17, Z20, Z13
 	VFMADD231PS Z18, Z20, Z14
 	VFMADD231PS Z19, Z20, Z15
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8916,51 +8916,51 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z16
-	VMOVUPS      (BX)(SI*1), Z17
-	VMOVUPS      (BX)(SI*2), Z18
-	VMOVUPS      (DI), Z19
-	VMOVUPS      (R8), Z20
+	VMOVUPS      (BX)(R8*1), Z17
+	VMOVUPS      (BX)(R8*2), Z18
+	VMOVUPS      (R9), Z19
+	VMOVUPS      (SI), Z20
 	VFNMADD231PS Z16, Z20, Z0
 	VFNMADD231PS Z17, Z20, Z1
 	VFNMADD231PS Z18, Z20, Z2
 	VFNMADD231PS Z19, Z20, Z3
-	VMOVUPS      (R8)(R9*1), Z20
+	VMOVUPS      (SI)(R10*1), Z20
 	VFNMADD231PS Z16, Z20, Z4
 	VFNMADD231PS Z17, Z20, Z5
 	VFNMADD231PS Z18, Z20, Z6
 	VFNMADD231PS Z19, Z20, Z7
-	VMOVUPS      (R8)(R9*2), Z20
+	VMOVUPS      (SI)(R10*2), Z20
 	VFNMADD231PS Z16, Z20, Z8
 	VFNMADD231PS Z17, Z20, Z9
 	VFNMADD231PS Z18, Z20, Z10
 	VFNMADD231PS Z19, Z20, Z11
-	VMOVUPS      (R10), Z20
+	VMOVUPS      (R11), Z20
 	VFNMADD231PS Z16, Z20, Z12
 	VFNMADD231PS Z17, Z20, Z13
 	VFNMADD231PS Z18, Z20, Z14
 	VFNMADD231PS Z19, Z20, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -8970,54 +8970,54 @@ past4:
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
 	VMULPS       Z16, Z3, Z3
-	VMOVUPS      (R8)(R9*1), Z16
+	VMOVUPS      (SI)(R10*1), Z16
 	VFNMADD231PS Z0, Z16, Z4
 	VFNMADD231PS Z1, Z16, Z5
 	VFNMADD231PS Z2, Z16, Z6
 	VFNMADD231PS Z3, Z16, Z7
-	VMOVUPS      (R8)(R9*2), Z16
+	VMOVUPS      (SI)(R10*2), Z16
 	VFNMADD231PS Z0, Z16, Z8
 	VFNMADD231PS Z1, Z16, Z9
 	VFNMADD231PS Z2, Z16, Z10
 	VFNMADD231PS Z3, Z16, Z11
-	VMOVUPS      (R10), Z16
+	VMOVUPS      (R11), Z16
 	VFNMADD231PS Z0, Z16, Z12
 	VFNMADD231PS Z1, Z16, Z13
 	VFNMADD231PS Z2, Z16, Z14
 	VFNMADD231PS Z3, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z4, Z4
 	VMULPS       Z16, Z5, Z5
 	VMULPS       Z16, Z6, Z6
 	VMULPS       Z16, Z7, Z7
-	VMOVUPS      (R8)(R9*2), Z16
+	VMOVUPS      (SI)(R10*2), Z16
 	VFNMADD231PS Z4, Z16, Z8
 	VFNMADD231PS Z5, Z16, Z9
 	VFNMADD231PS Z6, Z16, Z10
 	VFNMADD231PS Z7, Z16, Z11
-	VMOVUPS      (R10), Z16
+	VMOVUPS      (R11), Z16
 	VFNMADD231PS Z4, Z16, Z12
 	VFNMADD231PS Z5, Z16, Z13
 	VFNMADD231PS Z6, Z16, Z14
 	VFNMADD231PS Z7, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z8, Z8
 	VMULPS       Z16, Z9, Z9
 	VMULPS       Z16, Z10, Z10
 	VMULPS       Z16, Z11, Z11
-	VMOVUPS      (R10), Z16
+	VMOVUPS      (R11), Z16
 	VFNMADD231PS Z8, Z16, Z12
 	VFNMADD231PS Z9, Z16, Z13
 	VFNMADD231PS Z10, Z16, Z14
 	VFNMADD231PS Z11, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VMOVUPS      (BX), Z16
 	VMULPS       Z16, Z12, Z12
@@ -9169,58 +9169,58 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R11), Z16
-	ADDQ        152(AX), R11
-	VMOVUPS     (BX), Z17
-	VMOVUPS     (BX)(SI*1), Z18
-	VMOVUPS     (BX)(SI*2), Z19
-	VMOVUPS     (DI), Z20
-	VMULPS      Z16, Z17, Z17
-	VMULPS      Z16, Z18, Z18
-	VMULPS      Z16, Z19, Z19
-	VMULPS      Z16, Z20, Z20
 	VMOVUPS     (R8), Z16
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z17
+	VMULPS      Z16, Z17, Z17
+	VMOVUPS     (BX)(R9*1), Z18
+	VMULPS      Z16, Z18, Z18
+	VMOVUPS     (BX)(R9*2), Z19
+	VMULPS      Z16, Z19, Z19
+	VMOVUPS     (R10), Z20
+	VMULPS      Z16, Z20, Z20
+	VMOVUPS     (SI), Z16
 	VFMADD231PS Z17, Z16, Z0
 	VFMADD231PS Z18, Z16, Z1
 	VFMADD231PS Z19, Z16, Z2
 	VFMADD231PS Z20, Z16, Z3
-	VMOVUPS     (R8)(R9*1), Z16
+	VMOVUPS     (SI)(R11*1), Z16
 	VFMADD231PS Z17, Z16, Z4
 	VFMADD231PS Z18, Z16, Z5
 	VFMADD231PS Z19, Z16, Z6
 	VFMADD231PS Z20, Z16, Z7
-	VMOVUPS     (R8)(R9*2), Z16
+	VMOVUPS     (SI)(R11*2), Z16
 	VFMADD231PS Z17, Z16, Z8
 	VFMADD231PS Z18, Z16, Z9
 	VFMADD231PS Z19, Z16, Z10
 	VFMADD231PS Z20, Z16, Z11
-	VMOVUPS     (R10), Z16
+	VMOVUPS     (R12), Z16
 	VFMADD231PS Z17, Z16, Z12
 	VFMADD231PS Z18, Z16, Z13
 	VFMADD231PS Z19, Z16, Z14
 	VFMADD231PS Z20, Z16, Z15
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R12
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -9658,14 +9658,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (DI), Z1
-	ADDQ         152(AX), DI
+	VBROADCASTSS (R8), Z1
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z2
 	VMULPS       Z1, Z2, Z2
 	VBROADCASTSS (SI), Z1
@@ -9676,7 +9676,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -9783,14 +9783,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (DI), Z1
-	ADDQ         152(AX), DI
+	VBROADCASTSS (R8), Z1
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z2
 	VBROADCASTSS (SI), Z3
 	VSUBPS       Z3, Z2, Z2
@@ -9802,7 +9802,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -9913,16 +9913,16 @@ past2:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z2
 	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (SI)(DI*1), Z3
+	VBROADCASTSS (SI)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -9930,7 +9930,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -10048,16 +10048,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z2
 	VBROADCASTSS (SI), Z3
 	VFNMADD231PS Z2, Z3, Z0
-	VBROADCASTSS (SI)(DI*1), Z3
+	VBROADCASTSS (SI)(R8*1), Z3
 	VFNMADD231PS Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10065,14 +10065,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z2
 	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS (SI)(DI*1), Z2
+	VBROADCASTSS (SI)(R8*1), Z2
 	VFNMADD231PS Z0, Z2, Z1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -10188,10 +10188,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -10201,7 +10201,7 @@ loop3:
 	VMULPS       Z2, Z3, Z3
 	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (SI)(DI*1), Z2
+	VBROADCASTSS (SI)(R9*1), Z2
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10209,7 +10209,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -10323,10 +10323,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -10337,7 +10337,7 @@ loop3:
 	VSUBPS       Z4, Z3, Z4
 	VMULPS       Z2, Z4, Z4
 	VFMADD231PS  Z4, Z4, Z0
-	VBROADCASTSS (SI)(DI*1), Z4
+	VBROADCASTSS (SI)(R9*1), Z4
 	VSUBPS       Z4, Z3, Z3
 	VMULPS       Z2, Z3, Z2
 	VFMADD231PS  Z2, Z2, Z1
@@ -10347,7 +10347,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -10467,18 +10467,18 @@ past2:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z3
 	VBROADCASTSS (SI), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (SI)(DI*1), Z4
+	VBROADCASTSS (SI)(R8*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (SI)(DI*2), Z4
+	VBROADCASTSS (SI)(R8*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10486,7 +10486,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -10612,18 +10612,18 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z3
 	VBROADCASTSS (SI), Z4
 	VFNMADD231PS Z3, Z4, Z0
-	VBROADCASTSS (SI)(DI*1), Z4
+	VBROADCASTSS (SI)(R8*1), Z4
 	VFNMADD231PS Z3, Z4, Z1
-	VBROADCASTSS (SI)(DI*2), Z4
+	VBROADCASTSS (SI)(R8*2), Z4
 	VFNMADD231PS Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10631,22 +10631,22 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z3
 	VMULPS       Z3, Z0, Z0
-	VBROADCASTSS (SI)(DI*1), Z3
+	VBROADCASTSS (SI)(R8*1), Z3
 	VFNMADD231PS Z0, Z3, Z1
-	VBROADCASTSS (SI)(DI*2), Z3
+	VBROADCASTSS (SI)(R8*2), Z3
 	VFNMADD231PS Z0, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z3
 	VMULPS       Z3, Z1, Z1
-	VBROADCASTSS (SI)(DI*2), Z3
+	VBROADCASTSS (SI)(R8*2), Z3
 	VFNMADD231PS Z1, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -10765,10 +10765,10 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -10778,9 +10778,9 @@ loop3:
 	VMULPS       Z3, Z4, Z4
 	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (SI)(DI*1), Z3
+	VBROADCASTSS (SI)(R9*1), Z3
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS (SI)(DI*2), Z3
+	VBROADCASTSS (SI)(R9*2), Z3
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10788,7 +10788,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -10917,31 +10917,31 @@ past2:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z4
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (SI)(DI*1), Z5
+	VBROADCASTSS (SI)(R8*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (SI)(DI*2), Z5
+	VBROADCASTSS (SI)(R8*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -11075,61 +11075,61 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z4
 	VBROADCASTSS (SI), Z5
 	VFNMADD231PS Z4, Z5, Z0
-	VBROADCASTSS (SI)(DI*1), Z5
+	VBROADCASTSS (SI)(R8*1), Z5
 	VFNMADD231PS Z4, Z5, Z1
-	VBROADCASTSS (SI)(DI*2), Z5
+	VBROADCASTSS (SI)(R8*2), Z5
 	VFNMADD231PS Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z4, Z5, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS (SI)(DI*1), Z4
+	VBROADCASTSS (SI)(R8*1), Z4
 	VFNMADD231PS Z0, Z4, Z1
-	VBROADCASTSS (SI)(DI*2), Z4
+	VBROADCASTSS (SI)(R8*2), Z4
 	VFNMADD231PS Z0, Z4, Z2
-	VBROADCASTSS (R8), Z4
+	VBROADCASTSS (R9), Z4
 	VFNMADD231PS Z0, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z1, Z1
-	VBROADCASTSS (SI)(DI*2), Z4
+	VBROADCASTSS (SI)(R8*2), Z4
 	VFNMADD231PS Z1, Z4, Z2
-	VBROADCASTSS (R8), Z4
+	VBROADCASTSS (R9), Z4
 	VFNMADD231PS Z1, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z2, Z2
-	VBROADCASTSS (R8), Z4
+	VBROADCASTSS (R9), Z4
 	VFNMADD231PS Z2, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z3, Z3
@@ -11249,35 +11249,35 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z5
 	VMULPS       Z4, Z5, Z5
 	VBROADCASTSS (SI), Z4
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (SI)(DI*1), Z4
+	VBROADCASTSS (SI)(R9*1), Z4
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (SI)(DI*2), Z4
+	VBROADCASTSS (SI)(R9*2), Z4
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8), Z4
+	VBROADCASTSS (R10), Z4
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -11415,33 +11415,33 @@ past2:
 	VXORPD Z4, Z4, Z4
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z5
 	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (SI)(DI*1), Z6
+	VBROADCASTSS (SI)(R8*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (SI)(DI*2), Z6
+	VBROADCASTSS (SI)(R8*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -11583,76 +11583,76 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z5
 	VBROADCASTSS (SI), Z6
 	VFNMADD231PS Z5, Z6, Z0
-	VBROADCASTSS (SI)(DI*1), Z6
+	VBROADCASTSS (SI)(R8*1), Z6
 	VFNMADD231PS Z5, Z6, Z1
-	VBROADCASTSS (SI)(DI*2), Z6
+	VBROADCASTSS (SI)(R8*2), Z6
 	VFNMADD231PS Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z5, Z6, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFNMADD231PS Z5, Z6, Z4
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z0, Z0
-	VBROADCASTSS (SI)(DI*1), Z5
+	VBROADCASTSS (SI)(R8*1), Z5
 	VFNMADD231PS Z0, Z5, Z1
-	VBROADCASTSS (SI)(DI*2), Z5
+	VBROADCASTSS (SI)(R8*2), Z5
 	VFNMADD231PS Z0, Z5, Z2
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z0, Z5, Z3
-	VBROADCASTSS (R8)(DI*1), Z5
+	VBROADCASTSS (R9)(R8*1), Z5
 	VFNMADD231PS Z0, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z1, Z1
-	VBROADCASTSS (SI)(DI*2), Z5
+	VBROADCASTSS (SI)(R8*2), Z5
 	VFNMADD231PS Z1, Z5, Z2
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z1, Z5, Z3
-	VBROADCASTSS (R8)(DI*1), Z5
+	VBROADCASTSS (R9)(R8*1), Z5
 	VFNMADD231PS Z1, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z2, Z2
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z2, Z5, Z3
-	VBROADCASTSS (R8)(DI*1), Z5
+	VBROADCASTSS (R9)(R8*1), Z5
 	VFNMADD231PS Z2, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z3, Z3
-	VBROADCASTSS (R8)(DI*1), Z5
+	VBROADCASTSS (R9)(R8*1), Z5
 	VFNMADD231PS Z3, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z5
 	VMULPS       Z5, Z4, Z4
@@ -11775,37 +11775,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z5
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z5
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z6
 	VMULPS       Z5, Z6, Z6
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (SI)(DI*1), Z5
+	VBROADCASTSS (SI)(R9*1), Z5
 	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (SI)(DI*2), Z5
+	VBROADCASTSS (SI)(R9*2), Z5
 	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS (R8)(DI*1), Z5
+	VBROADCASTSS (R10)(R9*1), Z5
 	VFMADD231PS  Z6, Z5, Z4
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -11952,35 +11952,35 @@ past2:
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z6
 	VBROADCASTSS (SI), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (SI)(DI*1), Z7
+	VBROADCASTSS (SI)(R8*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (SI)(DI*2), Z7
+	VBROADCASTSS (SI)(R8*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R8)(DI*1), Z7
+	VBROADCASTSS (R9)(R8*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R8)(DI*2), Z7
+	VBROADCASTSS (R9)(R8*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -12130,93 +12130,93 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z6
 	VBROADCASTSS (SI), Z7
 	VFNMADD231PS Z6, Z7, Z0
-	VBROADCASTSS (SI)(DI*1), Z7
+	VBROADCASTSS (SI)(R8*1), Z7
 	VFNMADD231PS Z6, Z7, Z1
-	VBROADCASTSS (SI)(DI*2), Z7
+	VBROADCASTSS (SI)(R8*2), Z7
 	VFNMADD231PS Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R9), Z7
 	VFNMADD231PS Z6, Z7, Z3
-	VBROADCASTSS (R8)(DI*1), Z7
+	VBROADCASTSS (R9)(R8*1), Z7
 	VFNMADD231PS Z6, Z7, Z4
-	VBROADCASTSS (R8)(DI*2), Z7
+	VBROADCASTSS (R9)(R8*2), Z7
 	VFNMADD231PS Z6, Z7, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z0, Z0
-	VBROADCASTSS (SI)(DI*1), Z6
+	VBROADCASTSS (SI)(R8*1), Z6
 	VFNMADD231PS Z0, Z6, Z1
-	VBROADCASTSS (SI)(DI*2), Z6
+	VBROADCASTSS (SI)(R8*2), Z6
 	VFNMADD231PS Z0, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z0, Z6, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFNMADD231PS Z0, Z6, Z4
-	VBROADCASTSS (R8)(DI*2), Z6
+	VBROADCASTSS (R9)(R8*2), Z6
 	VFNMADD231PS Z0, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z1, Z1
-	VBROADCASTSS (SI)(DI*2), Z6
+	VBROADCASTSS (SI)(R8*2), Z6
 	VFNMADD231PS Z1, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z1, Z6, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFNMADD231PS Z1, Z6, Z4
-	VBROADCASTSS (R8)(DI*2), Z6
+	VBROADCASTSS (R9)(R8*2), Z6
 	VFNMADD231PS Z1, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z2, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z2, Z6, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFNMADD231PS Z2, Z6, Z4
-	VBROADCASTSS (R8)(DI*2), Z6
+	VBROADCASTSS (R9)(R8*2), Z6
 	VFNMADD231PS Z2, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z3, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFNMADD231PS Z3, Z6, Z4
-	VBROADCASTSS (R8)(DI*2), Z6
+	VBROADCASTSS (R9)(R8*2), Z6
 	VFNMADD231PS Z3, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z4, Z4
-	VBROADCASTSS (R8)(DI*2), Z6
+	VBROADCASTSS (R9)(R8*2), Z6
 	VFNMADD231PS Z4, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z5, Z5
@@ -12342,39 +12342,39 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z7
 	VMULPS       Z6, Z7, Z7
 	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (SI)(DI*1), Z6
+	VBROADCASTSS (SI)(R9*1), Z6
 	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS (SI)(DI*2), Z6
+	VBROADCASTSS (SI)(R9*2), Z6
 	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z7, Z6, Z3
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (R10)(R9*1), Z6
 	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (R8)(DI*2), Z6
+	VBROADCASTSS (R10)(R9*2), Z6
 	VFMADD231PS  Z7, Z6, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12514,25 +12514,25 @@ past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z2
-	VMOVUPS      (BX)(SI*1), Z3
-	VBROADCASTSS (DI), Z4
+	VMOVUPS      (BX)(R8*1), Z3
+	VBROADCASTSS (SI), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -12649,25 +12649,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z2
-	VMOVUPS      (BX)(SI*1), Z3
-	VBROADCASTSS (DI), Z4
+	VMOVUPS      (BX)(R8*1), Z3
+	VBROADCASTSS (SI), Z4
 	VFNMADD231PS Z2, Z4, Z0
 	VFNMADD231PS Z3, Z4, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -12784,29 +12784,29 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSS (R8), Z2
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z3
-	VMOVUPS      (BX)(SI*1), Z4
-	VBROADCASTSS (DI), Z5
+	VMOVUPS      (BX)(R9*1), Z4
+	VBROADCASTSS (SI), Z5
 	VMULPS       Z2, Z5, Z5
 	VFMADD231PS  Z3, Z5, Z0
 	VFMADD231PS  Z4, Z5, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12919,19 +12919,19 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSS (R8), Z2
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z3
-	VMOVUPS      (BX)(SI*1), Z4
-	VBROADCASTSS (DI), Z5
+	VMOVUPS      (BX)(R9*1), Z4
+	VBROADCASTSS (SI), Z5
 	VSUBPS       Z5, Z3, Z3
 	VMULPS       Z2, Z3, Z3
 	VFMADD231PS  Z3, Z3, Z0
@@ -12939,12 +12939,12 @@ loop3:
 	VMULPS       Z2, Z3, Z2
 	VFMADD231PS  Z2, Z2, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -13065,29 +13065,29 @@ past2:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VBROADCASTSS (DI), Z6
+	VMOVUPS      (BX)(R8*1), Z5
+	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (DI)(R8*1), Z6
+	VBROADCASTSS (SI)(R9*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -13217,29 +13217,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VBROADCASTSS (DI), Z6
+	VMOVUPS      (BX)(R8*1), Z5
+	VBROADCASTSS (SI), Z6
 	VFNMADD231PS Z4, Z6, Z0
 	VFNMADD231PS Z5, Z6, Z1
-	VBROADCASTSS (DI)(R8*1), Z6
+	VBROADCASTSS (SI)(R9*1), Z6
 	VFNMADD231PS Z4, Z6, Z2
 	VFNMADD231PS Z5, Z6, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -13247,10 +13247,10 @@ past4:
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
-	VBROADCASTSS (DI)(R8*1), Z4
+	VBROADCASTSS (SI)(R9*1), Z4
 	VFNMADD231PS Z0, Z4, Z2
 	VFNMADD231PS Z1, Z4, Z3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z4
 	VMULPS       Z4, Z2, Z2
@@ -13369,34 +13369,34 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z5
-	VMOVUPS      (BX)(SI*1), Z6
 	VMULPS       Z4, Z5, Z5
+	VMOVUPS      (BX)(R9*1), Z6
 	VMULPS       Z4, Z6, Z6
-	VBROADCASTSS (DI), Z4
+	VBROADCASTSS (SI), Z4
 	VFMADD231PS  Z5, Z4, Z0
 	VFMADD231PS  Z6, Z4, Z1
-	VBROADCASTSS (DI)(R8*1), Z4
+	VBROADCASTSS (SI)(R10*1), Z4
 	VFMADD231PS  Z5, Z4, Z2
 	VFMADD231PS  Z6, Z4, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -13521,27 +13521,27 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z5
-	VMOVUPS      (BX)(SI*1), Z6
-	VBROADCASTSS (DI), Z7
+	VMOVUPS      (BX)(R9*1), Z6
+	VBROADCASTSS (SI), Z7
 	VSUBPS       Z7, Z5, Z8
 	VMULPS       Z4, Z8, Z8
 	VFMADD231PS  Z8, Z8, Z0
 	VSUBPS       Z7, Z6, Z7
 	VMULPS       Z4, Z7, Z7
 	VFMADD231PS  Z7, Z7, Z1
-	VBROADCASTSS (DI)(R8*1), Z7
+	VBROADCASTSS (SI)(R10*1), Z7
 	VSUBPS       Z7, Z5, Z5
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z5, Z5, Z2
@@ -13549,12 +13549,12 @@ loop3:
 	VMULPS       Z4, Z5, Z4
 	VFMADD231PS  Z4, Z4, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -13690,32 +13690,32 @@ past2:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VBROADCASTSS (DI), Z8
+	VMOVUPS      (BX)(R8*1), Z7
+	VBROADCASTSS (SI), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (DI)(R8*1), Z8
+	VBROADCASTSS (SI)(R9*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (DI)(R8*2), Z8
+	VBROADCASTSS (SI)(R9*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -13858,32 +13858,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VBROADCASTSS (DI), Z8
+	VMOVUPS      (BX)(R8*1), Z7
+	VBROADCASTSS (SI), Z8
 	VFNMADD231PS Z6, Z8, Z0
 	VFNMADD231PS Z7, Z8, Z1
-	VBROADCASTSS (DI)(R8*1), Z8
+	VBROADCASTSS (SI)(R9*1), Z8
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z7, Z8, Z3
-	VBROADCASTSS (DI)(R8*2), Z8
+	VBROADCASTSS (SI)(R9*2), Z8
 	VFNMADD231PS Z6, Z8, Z4
 	VFNMADD231PS Z7, Z8, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -13891,21 +13891,21 @@ past4:
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
-	VBROADCASTSS (DI)(R8*1), Z6
+	VBROADCASTSS (SI)(R9*1), Z6
 	VFNMADD231PS Z0, Z6, Z2
 	VFNMADD231PS Z1, Z6, Z3
-	VBROADCASTSS (DI)(R8*2), Z6
+	VBROADCASTSS (SI)(R9*2), Z6
 	VFNMADD231PS Z0, Z6, Z4
 	VFNMADD231PS Z1, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
-	VBROADCASTSS (DI)(R8*2), Z6
+	VBROADCASTSS (SI)(R9*2), Z6
 	VFNMADD231PS Z2, Z6, Z4
 	VFNMADD231PS Z3, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z4, Z4
@@ -14029,37 +14029,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z7
-	VMOVUPS      (BX)(SI*1), Z8
 	VMULPS       Z6, Z7, Z7
+	VMOVUPS      (BX)(R9*1), Z8
 	VMULPS       Z6, Z8, Z8
-	VBROADCASTSS (DI), Z6
+	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z7, Z6, Z0
 	VFMADD231PS  Z8, Z6, Z1
-	VBROADCASTSS (DI)(R8*1), Z6
+	VBROADCASTSS (SI)(R10*1), Z6
 	VFMADD231PS  Z7, Z6, Z2
 	VFMADD231PS  Z8, Z6, Z3
-	VBROADCASTSS (DI)(R8*2), Z6
+	VBROADCASTSS (SI)(R10*2), Z6
 	VFMADD231PS  Z7, Z6, Z4
 	VFMADD231PS  Z8, Z6, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -14210,38 +14210,38 @@ past2:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z8
-	VMOVUPS      (BX)(SI*1), Z9
-	VBROADCASTSS (DI), Z10
+	VMOVUPS      (BX)(R8*1), Z9
+	VBROADCASTSS (SI), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (DI)(R8*1), Z10
+	VBROADCASTSS (SI)(R9*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (DI)(R8*2), Z10
+	VBROADCASTSS (SI)(R9*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R10), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -14397,38 +14397,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z8
-	VMOVUPS      (BX)(SI*1), Z9
-	VBROADCASTSS (DI), Z10
+	VMOVUPS      (BX)(R8*1), Z9
+	VBROADCASTSS (SI), Z10
 	VFNMADD231PS Z8, Z10, Z0
 	VFNMADD231PS Z9, Z10, Z1
-	VBROADCASTSS (DI)(R8*1), Z10
+	VBROADCASTSS (SI)(R9*1), Z10
 	VFNMADD231PS Z8, Z10, Z2
 	VFNMADD231PS Z9, Z10, Z3
-	VBROADCASTSS (DI)(R8*2), Z10
+	VBROADCASTSS (SI)(R9*2), Z10
 	VFNMADD231PS Z8, Z10, Z4
 	VFNMADD231PS Z9, Z10, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R10), Z10
 	VFNMADD231PS Z8, Z10, Z6
 	VFNMADD231PS Z9, Z10, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -14436,38 +14436,38 @@ past4:
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
-	VBROADCASTSS (DI)(R8*1), Z8
+	VBROADCASTSS (SI)(R9*1), Z8
 	VFNMADD231PS Z0, Z8, Z2
 	VFNMADD231PS Z1, Z8, Z3
-	VBROADCASTSS (DI)(R8*2), Z8
+	VBROADCASTSS (SI)(R9*2), Z8
 	VFNMADD231PS Z0, Z8, Z4
 	VFNMADD231PS Z1, Z8, Z5
-	VBROADCASTSS (R9), Z8
+	VBROADCASTSS (R10), Z8
 	VFNMADD231PS Z0, Z8, Z6
 	VFNMADD231PS Z1, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VBROADCASTSS (DI)(R8*2), Z8
+	VBROADCASTSS (SI)(R9*2), Z8
 	VFNMADD231PS Z2, Z8, Z4
 	VFNMADD231PS Z3, Z8, Z5
-	VBROADCASTSS (R9), Z8
+	VBROADCASTSS (R10), Z8
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
-	VBROADCASTSS (R9), Z8
+	VBROADCASTSS (R10), Z8
 	VFNMADD231PS Z4, Z8, Z6
 	VFNMADD231PS Z5, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z6, Z6
@@ -14596,43 +14596,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z8
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z8
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z9
-	VMOVUPS      (BX)(SI*1), Z10
 	VMULPS       Z8, Z9, Z9
+	VMOVUPS      (BX)(R9*1), Z10
 	VMULPS       Z8, Z10, Z10
-	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (SI), Z8
 	VFMADD231PS  Z9, Z8, Z0
 	VFMADD231PS  Z10, Z8, Z1
-	VBROADCASTSS (DI)(R8*1), Z8
+	VBROADCASTSS (SI)(R10*1), Z8
 	VFMADD231PS  Z9, Z8, Z2
 	VFMADD231PS  Z10, Z8, Z3
-	VBROADCASTSS (DI)(R8*2), Z8
+	VBROADCASTSS (SI)(R10*2), Z8
 	VFMADD231PS  Z9, Z8, Z4
 	VFMADD231PS  Z10, Z8, Z5
-	VBROADCASTSS (R9), Z8
+	VBROADCASTSS (R11), Z8
 	VFMADD231PS  Z9, Z8, Z6
 	VFMADD231PS  Z10, Z8, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -14798,41 +14798,41 @@ past2:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z10
-	VMOVUPS      (BX)(SI*1), Z11
-	VBROADCASTSS (DI), Z12
+	VMOVUPS      (BX)(R8*1), Z11
+	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R9*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -15001,41 +15001,41 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z10
-	VMOVUPS      (BX)(SI*1), Z11
-	VBROADCASTSS (DI), Z12
+	VMOVUPS      (BX)(R8*1), Z11
+	VBROADCASTSS (SI), Z12
 	VFNMADD231PS Z10, Z12, Z0
 	VFNMADD231PS Z11, Z12, Z1
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R9*1), Z12
 	VFNMADD231PS Z10, Z12, Z2
 	VFNMADD231PS Z11, Z12, Z3
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFNMADD231PS Z10, Z12, Z4
 	VFNMADD231PS Z11, Z12, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z10, Z12, Z6
 	VFNMADD231PS Z11, Z12, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFNMADD231PS Z10, Z12, Z8
 	VFNMADD231PS Z11, Z12, Z9
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -15043,56 +15043,56 @@ past4:
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z0, Z0
 	VMULPS       Z10, Z1, Z1
-	VBROADCASTSS (DI)(R8*1), Z10
+	VBROADCASTSS (SI)(R9*1), Z10
 	VFNMADD231PS Z0, Z10, Z2
 	VFNMADD231PS Z1, Z10, Z3
-	VBROADCASTSS (DI)(R8*2), Z10
+	VBROADCASTSS (SI)(R9*2), Z10
 	VFNMADD231PS Z0, Z10, Z4
 	VFNMADD231PS Z1, Z10, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R10), Z10
 	VFNMADD231PS Z0, Z10, Z6
 	VFNMADD231PS Z1, Z10, Z7
-	VBROADCASTSS (R9)(R8*1), Z10
+	VBROADCASTSS (R10)(R9*1), Z10
 	VFNMADD231PS Z0, Z10, Z8
 	VFNMADD231PS Z1, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z2, Z2
 	VMULPS       Z10, Z3, Z3
-	VBROADCASTSS (DI)(R8*2), Z10
+	VBROADCASTSS (SI)(R9*2), Z10
 	VFNMADD231PS Z2, Z10, Z4
 	VFNMADD231PS Z3, Z10, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R10), Z10
 	VFNMADD231PS Z2, Z10, Z6
 	VFNMADD231PS Z3, Z10, Z7
-	VBROADCASTSS (R9)(R8*1), Z10
+	VBROADCASTSS (R10)(R9*1), Z10
 	VFNMADD231PS Z2, Z10, Z8
 	VFNMADD231PS Z3, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z4, Z4
 	VMULPS       Z10, Z5, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R10), Z10
 	VFNMADD231PS Z4, Z10, Z6
 	VFNMADD231PS Z5, Z10, Z7
-	VBROADCASTSS (R9)(R8*1), Z10
+	VBROADCASTSS (R10)(R9*1), Z10
 	VFNMADD231PS Z4, Z10, Z8
 	VFNMADD231PS Z5, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z6, Z6
 	VMULPS       Z10, Z7, Z7
-	VBROADCASTSS (R9)(R8*1), Z10
+	VBROADCASTSS (R10)(R9*1), Z10
 	VFNMADD231PS Z6, Z10, Z8
 	VFNMADD231PS Z7, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z10
 	VMULPS       Z10, Z8, Z8
@@ -15226,46 +15226,46 @@ loop1:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z10
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z10
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z11
-	VMOVUPS      (BX)(SI*1), Z12
 	VMULPS       Z10, Z11, Z11
+	VMOVUPS      (BX)(R9*1), Z12
 	VMULPS       Z10, Z12, Z12
-	VBROADCASTSS (DI), Z10
+	VBROADCASTSS (SI), Z10
 	VFMADD231PS  Z11, Z10, Z0
 	VFMADD231PS  Z12, Z10, Z1
-	VBROADCASTSS (DI)(R8*1), Z10
+	VBROADCASTSS (SI)(R10*1), Z10
 	VFMADD231PS  Z11, Z10, Z2
 	VFMADD231PS  Z12, Z10, Z3
-	VBROADCASTSS (DI)(R8*2), Z10
+	VBROADCASTSS (SI)(R10*2), Z10
 	VFMADD231PS  Z11, Z10, Z4
 	VFMADD231PS  Z12, Z10, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R11), Z10
 	VFMADD231PS  Z11, Z10, Z6
 	VFMADD231PS  Z12, Z10, Z7
-	VBROADCASTSS (R9)(R8*1), Z10
+	VBROADCASTSS (R11)(R10*1), Z10
 	VFMADD231PS  Z11, Z10, Z8
 	VFMADD231PS  Z12, Z10, Z9
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -15446,44 +15446,44 @@ past2:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VBROADCASTSS (DI), Z14
+	VMOVUPS      (BX)(R8*1), Z13
+	VBROADCASTSS (SI), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (DI)(R8*1), Z14
+	VBROADCASTSS (SI)(R9*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (DI)(R8*2), Z14
+	VBROADCASTSS (SI)(R9*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R9), Z14
+	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R9)(R8*1), Z14
+	VBROADCASTSS (R10)(R9*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R9)(R8*2), Z14
+	VBROADCASTSS (R10)(R9*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -15665,44 +15665,44 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VBROADCASTSS (DI), Z14
+	VMOVUPS      (BX)(R8*1), Z13
+	VBROADCASTSS (SI), Z14
 	VFNMADD231PS Z12, Z14, Z0
 	VFNMADD231PS Z13, Z14, Z1
-	VBROADCASTSS (DI)(R8*1), Z14
+	VBROADCASTSS (SI)(R9*1), Z14
 	VFNMADD231PS Z12, Z14, Z2
 	VFNMADD231PS Z13, Z14, Z3
-	VBROADCASTSS (DI)(R8*2), Z14
+	VBROADCASTSS (SI)(R9*2), Z14
 	VFNMADD231PS Z12, Z14, Z4
 	VFNMADD231PS Z13, Z14, Z5
-	VBROADCASTSS (R9), Z14
+	VBROADCASTSS (R10), Z14
 	VFNMADD231PS Z12, Z14, Z6
 	VFNMADD231PS Z13, Z14, Z7
-	VBROADCASTSS (R9)(R8*1), Z14
+	VBROADCASTSS (R10)(R9*1), Z14
 	VFNMADD231PS Z12, Z14, Z8
 	VFNMADD231PS Z13, Z14, Z9
-	VBROADCASTSS (R9)(R8*2), Z14
+	VBROADCASTSS (R10)(R9*2), Z14
 	VFNMADD231PS Z12, Z14, Z10
 	VFNMADD231PS Z13, Z14, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -15710,77 +15710,77 @@ past4:
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R9*1), Z12
 	VFNMADD231PS Z0, Z12, Z2
 	VFNMADD231PS Z1, Z12, Z3
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFNMADD231PS Z0, Z12, Z4
 	VFNMADD231PS Z1, Z12, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z0, Z12, Z6
 	VFNMADD231PS Z1, Z12, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFNMADD231PS Z0, Z12, Z8
 	VFNMADD231PS Z1, Z12, Z9
-	VBROADCASTSS (R9)(R8*2), Z12
+	VBROADCASTSS (R10)(R9*2), Z12
 	VFNMADD231PS Z0, Z12, Z10
 	VFNMADD231PS Z1, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z2, Z2
 	VMULPS       Z12, Z3, Z3
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFNMADD231PS Z2, Z12, Z4
 	VFNMADD231PS Z3, Z12, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z2, Z12, Z6
 	VFNMADD231PS Z3, Z12, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFNMADD231PS Z2, Z12, Z8
 	VFNMADD231PS Z3, Z12, Z9
-	VBROADCASTSS (R9)(R8*2), Z12
+	VBROADCASTSS (R10)(R9*2), Z12
 	VFNMADD231PS Z2, Z12, Z10
 	VFNMADD231PS Z3, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z4, Z12, Z6
 	VFNMADD231PS Z5, Z12, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFNMADD231PS Z4, Z12, Z8
 	VFNMADD231PS Z5, Z12, Z9
-	VBROADCASTSS (R9)(R8*2), Z12
+	VBROADCASTSS (R10)(R9*2), Z12
 	VFNMADD231PS Z4, Z12, Z10
 	VFNMADD231PS Z5, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFNMADD231PS Z6, Z12, Z8
 	VFNMADD231PS Z7, Z12, Z9
-	VBROADCASTSS (R9)(R8*2), Z12
+	VBROADCASTSS (R10)(R9*2), Z12
 	VFNMADD231PS Z6, Z12, Z10
 	VFNMADD231PS Z7, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z8, Z8
 	VMULPS       Z12, Z9, Z9
-	VBROADCASTSS (R9)(R8*2), Z12
+	VBROADCASTSS (R10)(R9*2), Z12
 	VFNMADD231PS Z8, Z12, Z10
 	VFNMADD231PS Z9, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z10, Z10
@@ -15919,49 +15919,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z12
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z12
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z13
-	VMOVUPS      (BX)(SI*1), Z14
 	VMULPS       Z12, Z13, Z13
+	VMOVUPS      (BX)(R9*1), Z14
 	VMULPS       Z12, Z14, Z14
-	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z13, Z12, Z0
 	VFMADD231PS  Z14, Z12, Z1
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R10*1), Z12
 	VFMADD231PS  Z13, Z12, Z2
 	VFMADD231PS  Z14, Z12, Z3
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R10*2), Z12
 	VFMADD231PS  Z13, Z12, Z4
 	VFMADD231PS  Z14, Z12, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R11), Z12
 	VFMADD231PS  Z13, Z12, Z6
 	VFMADD231PS  Z14, Z12, Z7
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R11)(R10*1), Z12
 	VFMADD231PS  Z13, Z12, Z8
 	VFMADD231PS  Z14, Z12, Z9
-	VBROADCASTSS (R9)(R8*2), Z12
+	VBROADCASTSS (R11)(R10*2), Z12
 	VFMADD231PS  Z13, Z12, Z10
 	VFMADD231PS  Z14, Z12, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -16129,27 +16129,27 @@ past2:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z3
-	VMOVUPS      (BX)(SI*1), Z4
-	VMOVUPS      (BX)(SI*2), Z5
-	VBROADCASTSS (DI), Z6
+	VMOVUPS      (BX)(R8*1), Z4
+	VMOVUPS      (BX)(R8*2), Z5
+	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -16271,27 +16271,27 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z3
-	VMOVUPS      (BX)(SI*1), Z4
-	VMOVUPS      (BX)(SI*2), Z5
-	VBROADCASTSS (DI), Z6
+	VMOVUPS      (BX)(R8*1), Z4
+	VMOVUPS      (BX)(R8*2), Z5
+	VBROADCASTSS (SI), Z6
 	VFNMADD231PS Z3, Z6, Z0
 	VFNMADD231PS Z4, Z6, Z1
 	VFNMADD231PS Z5, Z6, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -16411,31 +16411,31 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSS (R8), Z3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VMOVUPS      (BX)(SI*2), Z6
-	VBROADCASTSS (DI), Z7
+	VMOVUPS      (BX)(R9*1), Z5
+	VMOVUPS      (BX)(R9*2), Z6
+	VBROADCASTSS (SI), Z7
 	VMULPS       Z3, Z7, Z7
 	VFMADD231PS  Z4, Z7, Z0
 	VFMADD231PS  Z5, Z7, Z1
 	VFMADD231PS  Z6, Z7, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -16553,20 +16553,20 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSS (R8), Z3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VMOVUPS      (BX)(SI*2), Z6
-	VBROADCASTSS (DI), Z7
+	VMOVUPS      (BX)(R9*1), Z5
+	VMOVUPS      (BX)(R9*2), Z6
+	VBROADCASTSS (SI), Z7
 	VSUBPS       Z7, Z4, Z4
 	VMULPS       Z3, Z4, Z4
 	VFMADD231PS  Z4, Z4, Z0
@@ -16577,12 +16577,12 @@ loop3:
 	VMULPS       Z3, Z4, Z3
 	VFMADD231PS  Z3, Z3, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -16711,32 +16711,32 @@ past2:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VMOVUPS      (BX)(SI*2), Z8
-	VBROADCASTSS (DI), Z9
+	VMOVUPS      (BX)(R8*1), Z7
+	VMOVUPS      (BX)(R8*2), Z8
+	VBROADCASTSS (SI), Z9
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DI)(R8*1), Z9
+	VBROADCASTSS (SI)(R9*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -16876,32 +16876,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(SI*1), Z7
-	VMOVUPS      (BX)(SI*2), Z8
-	VBROADCASTSS (DI), Z9
+	VMOVUPS      (BX)(R8*1), Z7
+	VMOVUPS      (BX)(R8*2), Z8
+	VBROADCASTSS (SI), Z9
 	VFNMADD231PS Z6, Z9, Z0
 	VFNMADD231PS Z7, Z9, Z1
 	VFNMADD231PS Z8, Z9, Z2
-	VBROADCASTSS (DI)(R8*1), Z9
+	VBROADCASTSS (SI)(R9*1), Z9
 	VFNMADD231PS Z6, Z9, Z3
 	VFNMADD231PS Z7, Z9, Z4
 	VFNMADD231PS Z8, Z9, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -16910,11 +16910,11 @@ past4:
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
-	VBROADCASTSS (DI)(R8*1), Z6
+	VBROADCASTSS (SI)(R9*1), Z6
 	VFNMADD231PS Z0, Z6, Z3
 	VFNMADD231PS Z1, Z6, Z4
 	VFNMADD231PS Z2, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z6
 	VMULPS       Z6, Z3, Z3
@@ -17038,37 +17038,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z7
-	VMOVUPS      (BX)(SI*1), Z8
-	VMOVUPS      (BX)(SI*2), Z9
-	VBROADCASTSS (DI), Z10
+	VMOVUPS      (BX)(R9*1), Z8
+	VMOVUPS      (BX)(R9*2), Z9
+	VBROADCASTSS (SI), Z10
 	VMULPS       Z6, Z10, Z10
 	VFMADD231PS  Z7, Z10, Z0
 	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS (DI)(R8*1), Z10
+	VBROADCASTSS (SI)(R10*1), Z10
 	VMULPS       Z6, Z10, Z10
 	VFMADD231PS  Z7, Z10, Z3
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -17203,21 +17203,21 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z7
-	VMOVUPS      (BX)(SI*1), Z8
-	VMOVUPS      (BX)(SI*2), Z9
-	VBROADCASTSS (DI), Z10
+	VMOVUPS      (BX)(R9*1), Z8
+	VMOVUPS      (BX)(R9*2), Z9
+	VBROADCASTSS (SI), Z10
 	VSUBPS       Z10, Z7, Z11
 	VMULPS       Z6, Z11, Z11
 	VFMADD231PS  Z11, Z11, Z0
@@ -17227,7 +17227,7 @@ loop3:
 	VSUBPS       Z10, Z9, Z10
 	VMULPS       Z6, Z10, Z10
 	VFMADD231PS  Z10, Z10, Z2
-	VBROADCASTSS (DI)(R8*1), Z10
+	VBROADCASTSS (SI)(R10*1), Z10
 	VSUBPS       Z10, Z7, Z7
 	VMULPS       Z6, Z7, Z7
 	VFMADD231PS  Z7, Z7, Z3
@@ -17238,12 +17238,12 @@ loop3:
 	VMULPS       Z6, Z7, Z6
 	VFMADD231PS  Z6, Z6, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -17393,36 +17393,36 @@ past2:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z9
-	VMOVUPS      (BX)(SI*1), Z10
-	VMOVUPS      (BX)(SI*2), Z11
-	VBROADCASTSS (DI), Z12
+	VMOVUPS      (BX)(R8*1), Z10
+	VMOVUPS      (BX)(R8*2), Z11
+	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R9*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -17580,36 +17580,36 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z9
-	VMOVUPS      (BX)(SI*1), Z10
-	VMOVUPS      (BX)(SI*2), Z11
-	VBROADCASTSS (DI), Z12
+	VMOVUPS      (BX)(R8*1), Z10
+	VMOVUPS      (BX)(R8*2), Z11
+	VBROADCASTSS (SI), Z12
 	VFNMADD231PS Z9, Z12, Z0
 	VFNMADD231PS Z10, Z12, Z1
 	VFNMADD231PS Z11, Z12, Z2
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R9*1), Z12
 	VFNMADD231PS Z9, Z12, Z3
 	VFNMADD231PS Z10, Z12, Z4
 	VFNMADD231PS Z11, Z12, Z5
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFNMADD231PS Z9, Z12, Z6
 	VFNMADD231PS Z10, Z12, Z7
 	VFNMADD231PS Z11, Z12, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -17618,25 +17618,25 @@ past4:
 	VMULPS       Z9, Z0, Z0
 	VMULPS       Z9, Z1, Z1
 	VMULPS       Z9, Z2, Z2
-	VBROADCASTSS (DI)(R8*1), Z9
+	VBROADCASTSS (SI)(R9*1), Z9
 	VFNMADD231PS Z0, Z9, Z3
 	VFNMADD231PS Z1, Z9, Z4
 	VFNMADD231PS Z2, Z9, Z5
-	VBROADCASTSS (DI)(R8*2), Z9
+	VBROADCASTSS (SI)(R9*2), Z9
 	VFNMADD231PS Z0, Z9, Z6
 	VFNMADD231PS Z1, Z9, Z7
 	VFNMADD231PS Z2, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z9
 	VMULPS       Z9, Z3, Z3
 	VMULPS       Z9, Z4, Z4
 	VMULPS       Z9, Z5, Z5
-	VBROADCASTSS (DI)(R8*2), Z9
+	VBROADCASTSS (SI)(R9*2), Z9
 	VFNMADD231PS Z3, Z9, Z6
 	VFNMADD231PS Z4, Z9, Z7
 	VFNMADD231PS Z5, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z9
 	VMULPS       Z9, Z6, Z6
@@ -17767,42 +17767,42 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z9
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z9
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z10
-	VMOVUPS      (BX)(SI*1), Z11
-	VMOVUPS      (BX)(SI*2), Z12
 	VMULPS       Z9, Z10, Z10
+	VMOVUPS      (BX)(R9*1), Z11
 	VMULPS       Z9, Z11, Z11
+	VMOVUPS      (BX)(R9*2), Z12
 	VMULPS       Z9, Z12, Z12
-	VBROADCASTSS (DI), Z9
+	VBROADCASTSS (SI), Z9
 	VFMADD231PS  Z10, Z9, Z0
 	VFMADD231PS  Z11, Z9, Z1
 	VFMADD231PS  Z12, Z9, Z2
-	VBROADCASTSS (DI)(R8*1), Z9
+	VBROADCASTSS (SI)(R10*1), Z9
 	VFMADD231PS  Z10, Z9, Z3
 	VFMADD231PS  Z11, Z9, Z4
 	VFMADD231PS  Z12, Z9, Z5
-	VBROADCASTSS (DI)(R8*2), Z9
+	VBROADCASTSS (SI)(R10*2), Z9
 	VFMADD231PS  Z10, Z9, Z6
 	VFMADD231PS  Z11, Z9, Z7
 	VFMADD231PS  Z12, Z9, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -17973,43 +17973,43 @@ past2:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VMOVUPS      (BX)(SI*2), Z14
-	VBROADCASTSS (DI), Z15
+	VMOVUPS      (BX)(R8*1), Z13
+	VMOVUPS      (BX)(R8*2), Z14
+	VBROADCASTSS (SI), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (DI)(R8*1), Z15
+	VBROADCASTSS (SI)(R9*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (DI)(R8*2), Z15
+	VBROADCASTSS (SI)(R9*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R10), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -18185,43 +18185,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VMOVUPS      (BX)(SI*2), Z14
-	VBROADCASTSS (DI), Z15
+	VMOVUPS      (BX)(R8*1), Z13
+	VMOVUPS      (BX)(R8*2), Z14
+	VBROADCASTSS (SI), Z15
 	VFNMADD231PS Z12, Z15, Z0
 	VFNMADD231PS Z13, Z15, Z1
 	VFNMADD231PS Z14, Z15, Z2
-	VBROADCASTSS (DI)(R8*1), Z15
+	VBROADCASTSS (SI)(R9*1), Z15
 	VFNMADD231PS Z12, Z15, Z3
 	VFNMADD231PS Z13, Z15, Z4
 	VFNMADD231PS Z14, Z15, Z5
-	VBROADCASTSS (DI)(R8*2), Z15
+	VBROADCASTSS (SI)(R9*2), Z15
 	VFNMADD231PS Z12, Z15, Z6
 	VFNMADD231PS Z13, Z15, Z7
 	VFNMADD231PS Z14, Z15, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R10), Z15
 	VFNMADD231PS Z12, Z15, Z9
 	VFNMADD231PS Z13, Z15, Z10
 	VFNMADD231PS Z14, Z15, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -18230,46 +18230,46 @@ past4:
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R9*1), Z12
 	VFNMADD231PS Z0, Z12, Z3
 	VFNMADD231PS Z1, Z12, Z4
 	VFNMADD231PS Z2, Z12, Z5
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFNMADD231PS Z0, Z12, Z6
 	VFNMADD231PS Z1, Z12, Z7
 	VFNMADD231PS Z2, Z12, Z8
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z0, Z12, Z9
 	VFNMADD231PS Z1, Z12, Z10
 	VFNMADD231PS Z2, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z3, Z3
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R9*2), Z12
 	VFNMADD231PS Z3, Z12, Z6
 	VFNMADD231PS Z4, Z12, Z7
 	VFNMADD231PS Z5, Z12, Z8
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z3, Z12, Z9
 	VFNMADD231PS Z4, Z12, Z10
 	VFNMADD231PS Z5, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
 	VMULPS       Z12, Z8, Z8
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R10), Z12
 	VFNMADD231PS Z6, Z12, Z9
 	VFNMADD231PS Z7, Z12, Z10
 	VFNMADD231PS Z8, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z9, Z9
@@ -18407,49 +18407,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z12
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z12
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z13
-	VMOVUPS      (BX)(SI*1), Z14
-	VMOVUPS      (BX)(SI*2), Z15
 	VMULPS       Z12, Z13, Z13
+	VMOVUPS      (BX)(R9*1), Z14
 	VMULPS       Z12, Z14, Z14
+	VMOVUPS      (BX)(R9*2), Z15
 	VMULPS       Z12, Z15, Z15
-	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z13, Z12, Z0
 	VFMADD231PS  Z14, Z12, Z1
 	VFMADD231PS  Z15, Z12, Z2
-	VBROADCASTSS (DI)(R8*1), Z12
+	VBROADCASTSS (SI)(R10*1), Z12
 	VFMADD231PS  Z13, Z12, Z3
 	VFMADD231PS  Z14, Z12, Z4
 	VFMADD231PS  Z15, Z12, Z5
-	VBROADCASTSS (DI)(R8*2), Z12
+	VBROADCASTSS (SI)(R10*2), Z12
 	VFMADD231PS  Z13, Z12, Z6
 	VFMADD231PS  Z14, Z12, Z7
 	VFMADD231PS  Z15, Z12, Z8
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R11), Z12
 	VFMADD231PS  Z13, Z12, Z9
 	VFMADD231PS  Z14, Z12, Z10
 	VFMADD231PS  Z15, Z12, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -18641,47 +18641,47 @@ past2:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z15
-	VMOVUPS      (BX)(SI*1), Z16
-	VMOVUPS      (BX)(SI*2), Z17
-	VBROADCASTSS (DI), Z18
+	VMOVUPS      (BX)(R8*1), Z16
+	VMOVUPS      (BX)(R8*2), Z17
+	VBROADCASTSS (SI), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (DI)(R8*1), Z18
+	VBROADCASTSS (SI)(R9*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (DI)(R8*2), Z18
+	VBROADCASTSS (SI)(R9*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R10)(R9*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -18875,47 +18875,47 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z15
-	VMOVUPS      (BX)(SI*1), Z16
-	VMOVUPS      (BX)(SI*2), Z17
-	VBROADCASTSS (DI), Z18
+	VMOVUPS      (BX)(R8*1), Z16
+	VMOVUPS      (BX)(R8*2), Z17
+	VBROADCASTSS (SI), Z18
 	VFNMADD231PS Z15, Z18, Z0
 	VFNMADD231PS Z16, Z18, Z1
 	VFNMADD231PS Z17, Z18, Z2
-	VBROADCASTSS (DI)(R8*1), Z18
+	VBROADCASTSS (SI)(R9*1), Z18
 	VFNMADD231PS Z15, Z18, Z3
 	VFNMADD231PS Z16, Z18, Z4
 	VFNMADD231PS Z17, Z18, Z5
-	VBROADCASTSS (DI)(R8*2), Z18
+	VBROADCASTSS (SI)(R9*2), Z18
 	VFNMADD231PS Z15, Z18, Z6
 	VFNMADD231PS Z16, Z18, Z7
 	VFNMADD231PS Z17, Z18, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R10), Z18
 	VFNMADD231PS Z15, Z18, Z9
 	VFNMADD231PS Z16, Z18, Z10
 	VFNMADD231PS Z17, Z18, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R10)(R9*1), Z18
 	VFNMADD231PS Z15, Z18, Z12
 	VFNMADD231PS Z16, Z18, Z13
 	VFNMADD231PS Z17, Z18, Z14
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -18924,69 +18924,69 @@ past4:
 	VMULPS       Z15, Z0, Z0
 	VMULPS       Z15, Z1, Z1
 	VMULPS       Z15, Z2, Z2
-	VBROADCASTSS (DI)(R8*1), Z15
+	VBROADCASTSS (SI)(R9*1), Z15
 	VFNMADD231PS Z0, Z15, Z3
 	VFNMADD231PS Z1, Z15, Z4
 	VFNMADD231PS Z2, Z15, Z5
-	VBROADCASTSS (DI)(R8*2), Z15
+	VBROADCASTSS (SI)(R9*2), Z15
 	VFNMADD231PS Z0, Z15, Z6
 	VFNMADD231PS Z1, Z15, Z7
 	VFNMADD231PS Z2, Z15, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R10), Z15
 	VFNMADD231PS Z0, Z15, Z9
 	VFNMADD231PS Z1, Z15, Z10
 	VFNMADD231PS Z2, Z15, Z11
-	VBROADCASTSS (R9)(R8*1), Z15
+	VBROADCASTSS (R10)(R9*1), Z15
 	VFNMADD231PS Z0, Z15, Z12
 	VFNMADD231PS Z1, Z15, Z13
 	VFNMADD231PS Z2, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z3, Z3
 	VMULPS       Z15, Z4, Z4
 	VMULPS       Z15, Z5, Z5
-	VBROADCASTSS (DI)(R8*2), Z15
+	VBROADCASTSS (SI)(R9*2), Z15
 	VFNMADD231PS Z3, Z15, Z6
 	VFNMADD231PS Z4, Z15, Z7
 	VFNMADD231PS Z5, Z15, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R10), Z15
 	VFNMADD231PS Z3, Z15, Z9
 	VFNMADD231PS Z4, Z15, Z10
 	VFNMADD231PS Z5, Z15, Z11
-	VBROADCASTSS (R9)(R8*1), Z15
+	VBROADCASTSS (R10)(R9*1), Z15
 	VFNMADD231PS Z3, Z15, Z12
 	VFNMADD231PS Z4, Z15, Z13
 	VFNMADD231PS Z5, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z6, Z6
 	VMULPS       Z15, Z7, Z7
 	VMULPS       Z15, Z8, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R10), Z15
 	VFNMADD231PS Z6, Z15, Z9
 	VFNMADD231PS Z7, Z15, Z10
 	VFNMADD231PS Z8, Z15, Z11
-	VBROADCASTSS (R9)(R8*1), Z15
+	VBROADCASTSS (R10)(R9*1), Z15
 	VFNMADD231PS Z6, Z15, Z12
 	VFNMADD231PS Z7, Z15, Z13
 	VFNMADD231PS Z8, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z9, Z9
 	VMULPS       Z15, Z10, Z10
 	VMULPS       Z15, Z11, Z11
-	VBROADCASTSS (R9)(R8*1), Z15
+	VBROADCASTSS (R10)(R9*1), Z15
 	VFNMADD231PS Z9, Z15, Z12
 	VFNMADD231PS Z10, Z15, Z13
 	VFNMADD231PS Z11, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z15
 	VMULPS       Z15, Z12, Z12
@@ -19131,53 +19131,53 @@ loop1:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z15
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z15
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z16
-	VMOVUPS      (BX)(SI*1), Z17
-	VMOVUPS      (BX)(SI*2), Z18
 	VMULPS       Z15, Z16, Z16
+	VMOVUPS      (BX)(R9*1), Z17
 	VMULPS       Z15, Z17, Z17
+	VMOVUPS      (BX)(R9*2), Z18
 	VMULPS       Z15, Z18, Z18
-	VBROADCASTSS (DI), Z15
+	VBROADCASTSS (SI), Z15
 	VFMADD231PS  Z16, Z15, Z0
 	VFMADD231PS  Z17, Z15, Z1
 	VFMADD231PS  Z18, Z15, Z2
-	VBROADCASTSS (DI)(R8*1), Z15
+	VBROADCASTSS (SI)(R10*1), Z15
 	VFMADD231PS  Z16, Z15, Z3
 	VFMADD231PS  Z17, Z15, Z4
 	VFMADD231PS  Z18, Z15, Z5
-	VBROADCASTSS (DI)(R8*2), Z15
+	VBROADCASTSS (SI)(R10*2), Z15
 	VFMADD231PS  Z16, Z15, Z6
 	VFMADD231PS  Z17, Z15, Z7
 	VFMADD231PS  Z18, Z15, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R11), Z15
 	VFMADD231PS  Z16, Z15, Z9
 	VFMADD231PS  Z17, Z15, Z10
 	VFMADD231PS  Z18, Z15, Z11
-	VBROADCASTSS (R9)(R8*1), Z15
+	VBROADCASTSS (R11)(R10*1), Z15
 	VFMADD231PS  Z16, Z15, Z12
 	VFMADD231PS  Z17, Z15, Z13
 	VFMADD231PS  Z18, Z15, Z14
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -19390,51 +19390,51 @@ past2:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z18
-	VMOVUPS      (BX)(SI*1), Z19
-	VMOVUPS      (BX)(SI*2), Z20
-	VBROADCASTSS (DI), Z21
+	VMOVUPS      (BX)(R8*1), Z19
+	VMOVUPS      (BX)(R8*2), Z20
+	VBROADCASTSS (SI), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (DI)(R8*1), Z21
+	VBROADCASTSS (SI)(R9*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (DI)(R8*2), Z21
+	VBROADCASTSS (SI)(R9*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R9), Z21
+	VBROADCASTSS (R10), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R9)(R8*1), Z21
+	VBROADCASTSS (R10)(R9*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R9)(R8*2), Z21
+	VBROADCASTSS (R10)(R9*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x12, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -19646,51 +19646,51 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z18
-	VMOVUPS      (BX)(SI*1), Z19
-	VMOVUPS      (BX)(SI*2), Z20
-	VBROADCASTSS (DI), Z21
+	VMOVUPS      (BX)(R8*1), Z19
+	VMOVUPS      (BX)(R8*2), Z20
+	VBROADCASTSS (SI), Z21
 	VFNMADD231PS Z18, Z21, Z0
 	VFNMADD231PS Z19, Z21, Z1
 	VFNMADD231PS Z20, Z21, Z2
-	VBROADCASTSS (DI)(R8*1), Z21
+	VBROADCASTSS (SI)(R9*1), Z21
 	VFNMADD231PS Z18, Z21, Z3
 	VFNMADD231PS Z19, Z21, Z4
 	VFNMADD231PS Z20, Z21, Z5
-	VBROADCASTSS (DI)(R8*2), Z21
+	VBROADCASTSS (SI)(R9*2), Z21
 	VFNMADD231PS Z18, Z21, Z6
 	VFNMADD231PS Z19, Z21, Z7
 	VFNMADD231PS Z20, Z21, Z8
-	VBROADCASTSS (R9), Z21
+	VBROADCASTSS (R10), Z21
 	VFNMADD231PS Z18, Z21, Z9
 	VFNMADD231PS Z19, Z21, Z10
 	VFNMADD231PS Z20, Z21, Z11
-	VBROADCASTSS (R9)(R8*1), Z21
+	VBROADCASTSS (R10)(R9*1), Z21
 	VFNMADD231PS Z18, Z21, Z12
 	VFNMADD231PS Z19, Z21, Z13
 	VFNMADD231PS Z20, Z21, Z14
-	VBROADCASTSS (R9)(R8*2), Z21
+	VBROADCASTSS (R10)(R9*2), Z21
 	VFNMADD231PS Z18, Z21, Z15
 	VFNMADD231PS Z19, Z21, Z16
 	VFNMADD231PS Z20, Z21, Z17
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x12, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -19699,96 +19699,96 @@ past4:
 	VMULPS       Z18, Z0, Z0
 	VMULPS       Z18, Z1, Z1
 	VMULPS       Z18, Z2, Z2
-	VBROADCASTSS (DI)(R8*1), Z18
+	VBROADCASTSS (SI)(R9*1), Z18
 	VFNMADD231PS Z0, Z18, Z3
 	VFNMADD231PS Z1, Z18, Z4
 	VFNMADD231PS Z2, Z18, Z5
-	VBROADCASTSS (DI)(R8*2), Z18
+	VBROADCASTSS (SI)(R9*2), Z18
 	VFNMADD231PS Z0, Z18, Z6
 	VFNMADD231PS Z1, Z18, Z7
 	VFNMADD231PS Z2, Z18, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R10), Z18
 	VFNMADD231PS Z0, Z18, Z9
 	VFNMADD231PS Z1, Z18, Z10
 	VFNMADD231PS Z2, Z18, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R10)(R9*1), Z18
 	VFNMADD231PS Z0, Z18, Z12
 	VFNMADD231PS Z1, Z18, Z13
 	VFNMADD231PS Z2, Z18, Z14
-	VBROADCASTSS (R9)(R8*2), Z18
+	VBROADCASTSS (R10)(R9*2), Z18
 	VFNMADD231PS Z0, Z18, Z15
 	VFNMADD231PS Z1, Z18, Z16
 	VFNMADD231PS Z2, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z3, Z3
 	VMULPS       Z18, Z4, Z4
 	VMULPS       Z18, Z5, Z5
-	VBROADCASTSS (DI)(R8*2), Z18
+	VBROADCASTSS (SI)(R9*2), Z18
 	VFNMADD231PS Z3, Z18, Z6
 	VFNMADD231PS Z4, Z18, Z7
 	VFNMADD231PS Z5, Z18, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R10), Z18
 	VFNMADD231PS Z3, Z18, Z9
 	VFNMADD231PS Z4, Z18, Z10
 	VFNMADD231PS Z5, Z18, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R10)(R9*1), Z18
 	VFNMADD231PS Z3, Z18, Z12
 	VFNMADD231PS Z4, Z18, Z13
 	VFNMADD231PS Z5, Z18, Z14
-	VBROADCASTSS (R9)(R8*2), Z18
+	VBROADCASTSS (R10)(R9*2), Z18
 	VFNMADD231PS Z3, Z18, Z15
 	VFNMADD231PS Z4, Z18, Z16
 	VFNMADD231PS Z5, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z6, Z6
 	VMULPS       Z18, Z7, Z7
 	VMULPS       Z18, Z8, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R10), Z18
 	VFNMADD231PS Z6, Z18, Z9
 	VFNMADD231PS Z7, Z18, Z10
 	VFNMADD231PS Z8, Z18, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R10)(R9*1), Z18
 	VFNMADD231PS Z6, Z18, Z12
 	VFNMADD231PS Z7, Z18, Z13
 	VFNMADD231PS Z8, Z18, Z14
-	VBROADCASTSS (R9)(R8*2), Z18
+	VBROADCASTSS (R10)(R9*2), Z18
 	VFNMADD231PS Z6, Z18, Z15
 	VFNMADD231PS Z7, Z18, Z16
 	VFNMADD231PS Z8, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z9, Z9
 	VMULPS       Z18, Z10, Z10
 	VMULPS       Z18, Z11, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R10)(R9*1), Z18
 	VFNMADD231PS Z9, Z18, Z12
 	VFNMADD231PS Z10, Z18, Z13
 	VFNMADD231PS Z11, Z18, Z14
-	VBROADCASTSS (R9)(R8*2), Z18
+	VBROADCASTSS (R10)(R9*2), Z18
 	VFNMADD231PS Z9, Z18, Z15
 	VFNMADD231PS Z10, Z18, Z16
 	VFNMADD231PS Z11, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z12, Z12
 	VMULPS       Z18, Z13, Z13
 	VMULPS       Z18, Z14, Z14
-	VBROADCASTSS (R9)(R8*2), Z18
+	VBROADCASTSS (R10)(R9*2), Z18
 	VFNMADD231PS Z12, Z18, Z15
 	VFNMADD231PS Z13, Z18, Z16
 	VFNMADD231PS Z14, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z18
 	VMULPS       Z18, Z15, Z15
@@ -19940,57 +19940,57 @@ loop1:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z18
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z18
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z19
-	VMOVUPS      (BX)(SI*1), Z20
-	VMOVUPS      (BX)(SI*2), Z21
 	VMULPS       Z18, Z19, Z19
+	VMOVUPS      (BX)(R9*1), Z20
 	VMULPS       Z18, Z20, Z20
+	VMOVUPS      (BX)(R9*2), Z21
 	VMULPS       Z18, Z21, Z21
-	VBROADCASTSS (DI), Z18
+	VBROADCASTSS (SI), Z18
 	VFMADD231PS  Z19, Z18, Z0
 	VFMADD231PS  Z20, Z18, Z1
 	VFMADD231PS  Z21, Z18, Z2
-	VBROADCASTSS (DI)(R8*1), Z18
+	VBROADCASTSS (SI)(R10*1), Z18
 	VFMADD231PS  Z19, Z18, Z3
 	VFMADD231PS  Z20, Z18, Z4
 	VFMADD231PS  Z21, Z18, Z5
-	VBROADCASTSS (DI)(R8*2), Z18
+	VBROADCASTSS (SI)(R10*2), Z18
 	VFMADD231PS  Z19, Z18, Z6
 	VFMADD231PS  Z20, Z18, Z7
 	VFMADD231PS  Z21, Z18, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R11), Z18
 	VFMADD231PS  Z19, Z18, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z21, Z18, Z11
-	VBROADCASTSS (R9)(R8*1), Z18
+	VBROADCASTSS (R11)(R10*1), Z18
 	VFMADD231PS  Z19, Z18, Z12
 	VFMADD231PS  Z20, Z18, Z13
 	VFMADD231PS  Z21, Z18, Z14
-	VBROADCASTSS (R9)(R8*2), Z18
+	VBROADCASTSS (R11)(R10*2), Z18
 	VFMADD231PS  Z19, Z18, Z15
 	VFMADD231PS  Z20, Z18, Z16
 	VFMADD231PS  Z21, Z18, Z17
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x12, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -20186,32 +20186,32 @@ past2:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VMOVUPS      (BX)(SI*2), Z6
-	VMOVUPS      (DI), Z7
-	VBROADCASTSS (R8), Z8
+	VMOVUPS      (BX)(R8*1), Z5
+	VMOVUPS      (BX)(R8*2), Z6
+	VMOVUPS      (R9), Z7
+	VBROADCASTSS (SI), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -20344,32 +20344,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(SI*1), Z5
-	VMOVUPS      (BX)(SI*2), Z6
-	VMOVUPS      (DI), Z7
-	VBROADCASTSS (R8), Z8
+	VMOVUPS      (BX)(R8*1), Z5
+	VMOVUPS      (BX)(R8*2), Z6
+	VMOVUPS      (R9), Z7
+	VBROADCASTSS (SI), Z8
 	VFNMADD231PS Z4, Z8, Z0
 	VFNMADD231PS Z5, Z8, Z1
 	VFNMADD231PS Z6, Z8, Z2
 	VFNMADD231PS Z7, Z8, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -20494,36 +20494,36 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z5
-	VMOVUPS      (BX)(SI*1), Z6
-	VMOVUPS      (BX)(SI*2), Z7
-	VMOVUPS      (DI), Z8
-	VBROADCASTSS (R8), Z9
+	VMOVUPS      (BX)(R9*1), Z6
+	VMOVUPS      (BX)(R9*2), Z7
+	VMOVUPS      (R10), Z8
+	VBROADCASTSS (SI), Z9
 	VMULPS       Z4, Z9, Z9
 	VFMADD231PS  Z5, Z9, Z0
 	VFMADD231PS  Z6, Z9, Z1
 	VFMADD231PS  Z7, Z9, Z2
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -20650,23 +20650,23 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSS (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z5
-	VMOVUPS      (BX)(SI*1), Z6
-	VMOVUPS      (BX)(SI*2), Z7
-	VMOVUPS      (DI), Z8
-	VBROADCASTSS (R8), Z9
+	VMOVUPS      (BX)(R9*1), Z6
+	VMOVUPS      (BX)(R9*2), Z7
+	VMOVUPS      (R10), Z8
+	VBROADCASTSS (SI), Z9
 	VSUBPS       Z9, Z5, Z5
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z5, Z5, Z0
@@ -20680,13 +20680,13 @@ loop3:
 	VMULPS       Z4, Z5, Z4
 	VFMADD231PS  Z4, Z4, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -20830,38 +20830,38 @@ past2:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z8
-	VMOVUPS      (BX)(SI*1), Z9
-	VMOVUPS      (BX)(SI*2), Z10
-	VMOVUPS      (DI), Z11
-	VBROADCASTSS (R8), Z12
+	VMOVUPS      (BX)(R8*1), Z9
+	VMOVUPS      (BX)(R8*2), Z10
+	VMOVUPS      (R9), Z11
+	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z8, Z12, Z0
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(R9*1), Z12
+	VBROADCASTSS (SI)(R10*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -21020,38 +21020,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z8
-	VMOVUPS      (BX)(SI*1), Z9
-	VMOVUPS      (BX)(SI*2), Z10
-	VMOVUPS      (DI), Z11
-	VBROADCASTSS (R8), Z12
+	VMOVUPS      (BX)(R8*1), Z9
+	VMOVUPS      (BX)(R8*2), Z10
+	VMOVUPS      (R9), Z11
+	VBROADCASTSS (SI), Z12
 	VFNMADD231PS Z8, Z12, Z0
 	VFNMADD231PS Z9, Z12, Z1
 	VFNMADD231PS Z10, Z12, Z2
 	VFNMADD231PS Z11, Z12, Z3
-	VBROADCASTSS (R8)(R9*1), Z12
+	VBROADCASTSS (SI)(R10*1), Z12
 	VFNMADD231PS Z8, Z12, Z4
 	VFNMADD231PS Z9, Z12, Z5
 	VFNMADD231PS Z10, Z12, Z6
 	VFNMADD231PS Z11, Z12, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -21061,12 +21061,12 @@ past4:
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
-	VBROADCASTSS (R8)(R9*1), Z8
+	VBROADCASTSS (SI)(R10*1), Z8
 	VFNMADD231PS Z0, Z8, Z4
 	VFNMADD231PS Z1, Z8, Z5
 	VFNMADD231PS Z2, Z8, Z6
 	VFNMADD231PS Z3, Z8, Z7
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z8
 	VMULPS       Z8, Z4, Z4
@@ -21198,43 +21198,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z8
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z8
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z9
-	VMOVUPS      (BX)(SI*1), Z10
-	VMOVUPS      (BX)(SI*2), Z11
-	VMOVUPS      (DI), Z12
-	VBROADCASTSS (R8), Z13
+	VMOVUPS      (BX)(R9*1), Z10
+	VMOVUPS      (BX)(R9*2), Z11
+	VMOVUPS      (R10), Z12
+	VBROADCASTSS (SI), Z13
 	VMULPS       Z8, Z13, Z13
 	VFMADD231PS  Z9, Z13, Z0
 	VFMADD231PS  Z10, Z13, Z1
 	VFMADD231PS  Z11, Z13, Z2
 	VFMADD231PS  Z12, Z13, Z3
-	VBROADCASTSS (R8)(R9*1), Z13
+	VBROADCASTSS (SI)(R11*1), Z13
 	VMULPS       Z8, Z13, Z13
 	VFMADD231PS  Z9, Z13, Z4
 	VFMADD231PS  Z10, Z13, Z5
 	VFMADD231PS  Z11, Z13, Z6
 	VFMADD231PS  Z12, Z13, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -21385,24 +21385,24 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z8
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z8
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z9
-	VMOVUPS      (BX)(SI*1), Z10
-	VMOVUPS      (BX)(SI*2), Z11
-	VMOVUPS      (DI), Z12
-	VBROADCASTSS (R8), Z13
+	VMOVUPS      (BX)(R9*1), Z10
+	VMOVUPS      (BX)(R9*2), Z11
+	VMOVUPS      (R10), Z12
+	VBROADCASTSS (SI), Z13
 	VSUBPS       Z13, Z9, Z14
 	VMULPS       Z8, Z14, Z14
 	VFMADD231PS  Z14, Z14, Z0
@@ -21415,7 +21415,7 @@ loop3:
 	VSUBPS       Z13, Z12, Z13
 	VMULPS       Z8, Z13, Z13
 	VFMADD231PS  Z13, Z13, Z3
-	VBROADCASTSS (R8)(R9*1), Z13
+	VBROADCASTSS (SI)(R11*1), Z13
 	VSUBPS       Z13, Z9, Z9
 	VMULPS       Z8, Z9, Z9
 	VFMADD231PS  Z9, Z9, Z4
@@ -21429,13 +21429,13 @@ loop3:
 	VMULPS       Z8, Z9, Z8
 	VFMADD231PS  Z8, Z8, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -21609,43 +21609,43 @@ past2:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VMOVUPS      (BX)(SI*2), Z14
-	VMOVUPS      (DI), Z15
-	VBROADCASTSS (R8), Z16
+	VMOVUPS      (BX)(R8*1), Z13
+	VMOVUPS      (BX)(R8*2), Z14
+	VMOVUPS      (R9), Z15
+	VBROADCASTSS (SI), Z16
 	VFMADD231PS  Z12, Z16, Z0
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R8)(R9*1), Z16
+	VBROADCASTSS (SI)(R10*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R8)(R9*2), Z16
+	VBROADCASTSS (SI)(R10*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -21830,43 +21830,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z12
-	VMOVUPS      (BX)(SI*1), Z13
-	VMOVUPS      (BX)(SI*2), Z14
-	VMOVUPS      (DI), Z15
-	VBROADCASTSS (R8), Z16
+	VMOVUPS      (BX)(R8*1), Z13
+	VMOVUPS      (BX)(R8*2), Z14
+	VMOVUPS      (R9), Z15
+	VBROADCASTSS (SI), Z16
 	VFNMADD231PS Z12, Z16, Z0
 	VFNMADD231PS Z13, Z16, Z1
 	VFNMADD231PS Z14, Z16, Z2
 	VFNMADD231PS Z15, Z16, Z3
-	VBROADCASTSS (R8)(R9*1), Z16
+	VBROADCASTSS (SI)(R10*1), Z16
 	VFNMADD231PS Z12, Z16, Z4
 	VFNMADD231PS Z13, Z16, Z5
 	VFNMADD231PS Z14, Z16, Z6
 	VFNMADD231PS Z15, Z16, Z7
-	VBROADCASTSS (R8)(R9*2), Z16
+	VBROADCASTSS (SI)(R10*2), Z16
 	VFNMADD231PS Z12, Z16, Z8
 	VFNMADD231PS Z13, Z16, Z9
 	VFNMADD231PS Z14, Z16, Z10
 	VFNMADD231PS Z15, Z16, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -21876,29 +21876,29 @@ past4:
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
 	VMULPS       Z12, Z3, Z3
-	VBROADCASTSS (R8)(R9*1), Z12
+	VBROADCASTSS (SI)(R10*1), Z12
 	VFNMADD231PS Z0, Z12, Z4
 	VFNMADD231PS Z1, Z12, Z5
 	VFNMADD231PS Z2, Z12, Z6
 	VFNMADD231PS Z3, Z12, Z7
-	VBROADCASTSS (R8)(R9*2), Z12
+	VBROADCASTSS (SI)(R10*2), Z12
 	VFNMADD231PS Z0, Z12, Z8
 	VFNMADD231PS Z1, Z12, Z9
 	VFNMADD231PS Z2, Z12, Z10
 	VFNMADD231PS Z3, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z4, Z4
 	VMULPS       Z12, Z5, Z5
 	VMULPS       Z12, Z6, Z6
 	VMULPS       Z12, Z7, Z7
-	VBROADCASTSS (R8)(R9*2), Z12
+	VBROADCASTSS (SI)(R10*2), Z12
 	VFNMADD231PS Z4, Z12, Z8
 	VFNMADD231PS Z5, Z12, Z9
 	VFNMADD231PS Z6, Z12, Z10
 	VFNMADD231PS Z7, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z12
 	VMULPS       Z12, Z8, Z8
@@ -22040,49 +22040,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R10), Z12
-	ADDQ         152(AX), R10
+	VBROADCASTSS (R8), Z12
+	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Z13
-	VMOVUPS      (BX)(SI*1), Z14
-	VMOVUPS      (BX)(SI*2), Z15
-	VMOVUPS      (DI), Z16
-	VBROADCASTSS (R8), Z17
+	VMOVUPS      (BX)(R9*1), Z14
+	VMOVUPS      (BX)(R9*2), Z15
+	VMOVUPS      (R10), Z16
+	VBROADCASTSS (SI), Z17
 	VMULPS       Z12, Z17, Z17
 	VFMADD231PS  Z13, Z17, Z0
 	VFMADD231PS  Z14, Z17, Z1
 	VFMADD231PS  Z15, Z17, Z2
 	VFMADD231PS  Z16, Z17, Z3
-	VBROADCASTSS (R8)(R9*1), Z17
+	VBROADCASTSS (SI)(R11*1), Z17
 	VMULPS       Z12, Z17, Z17
 	VFMADD231PS  Z13, Z17, Z4
 	VFMADD231PS  Z14, Z17, Z5
 	VFMADD231PS  Z15, Z17, Z6
 	VFMADD231PS  Z16, Z17, Z7
-	VBROADCASTSS (R8)(R9*2), Z17
+	VBROADCASTSS (SI)(R11*2), Z17
 	VMULPS       Z12, Z17, Z17
 	VFMADD231PS  Z13, Z17, Z8
 	VFMADD231PS  Z14, Z17, Z9
 	VFMADD231PS  Z15, Z17, Z10
 	VFMADD231PS  Z16, Z17, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -22286,51 +22286,51 @@ past2:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z16
-	VMOVUPS      (BX)(SI*1), Z17
-	VMOVUPS      (BX)(SI*2), Z18
-	VMOVUPS      (DI), Z19
-	VBROADCASTSS (R8), Z20
+	VMOVUPS      (BX)(R8*1), Z17
+	VMOVUPS      (BX)(R8*2), Z18
+	VMOVUPS      (R9), Z19
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R8)(R9*1), Z20
+	VBROADCASTSS (SI)(R10*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R8)(R9*2), Z20
+	VBROADCASTSS (SI)(R10*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R10), Z20
+	VBROADCASTSS (R11), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R11
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -22541,51 +22541,51 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z16
-	VMOVUPS      (BX)(SI*1), Z17
-	VMOVUPS      (BX)(SI*2), Z18
-	VMOVUPS      (DI), Z19
-	VBROADCASTSS (R8), Z20
+	VMOVUPS      (BX)(R8*1), Z17
+	VMOVUPS      (BX)(R8*2), Z18
+	VMOVUPS      (R9), Z19
+	VBROADCASTSS (SI), Z20
 	VFNMADD231PS Z16, Z20, Z0
 	VFNMADD231PS Z17, Z20, Z1
 	VFNMADD231PS Z18, Z20, Z2
 	VFNMADD231PS Z19, Z20, Z3
-	VBROADCASTSS (R8)(R9*1), Z20
+	VBROADCASTSS (SI)(R10*1), Z20
 	VFNMADD231PS Z16, Z20, Z4
 	VFNMADD231PS Z17, Z20, Z5
 	VFNMADD231PS Z18, Z20, Z6
 	VFNMADD231PS Z19, Z20, Z7
-	VBROADCASTSS (R8)(R9*2), Z20
+	VBROADCASTSS (SI)(R10*2), Z20
 	VFNMADD231PS Z16, Z20, Z8
 	VFNMADD231PS Z17, Z20, Z9
 	VFNMADD231PS Z18, Z20, Z10
 	VFNMADD231PS Z19, Z20, Z11
-	VBROADCASTSS (R10), Z20
+	VBROADCASTSS (R11), Z20
 	VFNMADD231PS Z16, Z20, Z12
 	VFNMADD231PS Z17, Z20, Z13
 	VFNMADD231PS Z18, Z20, Z14
 	VFNMADD231PS Z19, Z20, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -22595,54 +22595,54 @@ past4:
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
 	VMULPS       Z16, Z3, Z3
-	VBROADCASTSS (R8)(R9*1), Z16
+	VBROADCASTSS (SI)(R10*1), Z16
 	VFNMADD231PS Z0, Z16, Z4
 	VFNMADD231PS Z1, Z16, Z5
 	VFNMADD231PS Z2, Z16, Z6
 	VFNMADD231PS Z3, Z16, Z7
-	VBROADCASTSS (R8)(R9*2), Z16
+	VBROADCASTSS (SI)(R10*2), Z16
 	VFNMADD231PS Z0, Z16, Z8
 	VFNMADD231PS Z1, Z16, Z9
 	VFNMADD231PS Z2, Z16, Z10
 	VFNMADD231PS Z3, Z16, Z11
-	VBROADCASTSS (R10), Z16
+	VBROADCASTSS (R11), Z16
 	VFNMADD231PS Z0, Z16, Z12
 	VFNMADD231PS Z1, Z16, Z13
 	VFNMADD231PS Z2, Z16, Z14
 	VFNMADD231PS Z3, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z4, Z4
 	VMULPS       Z16, Z5, Z5
 	VMULPS       Z16, Z6, Z6
 	VMULPS       Z16, Z7, Z7
-	VBROADCASTSS (R8)(R9*2), Z16
+	VBROADCASTSS (SI)(R10*2), Z16
 	VFNMADD231PS Z4, Z16, Z8
 	VFNMADD231PS Z5, Z16, Z9
 	VFNMADD231PS Z6, Z16, Z10
 	VFNMADD231PS Z7, Z16, Z11
-	VBROADCASTSS (R10), Z16
+	VBROADCASTSS (R11), Z16
 	VFNMADD231PS Z4, Z16, Z12
 	VFNMADD231PS Z5, Z16, Z13
 	VFNMADD231PS Z6, Z16, Z14
 	VFNMADD231PS Z7, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z8, Z8
 	VMULPS       Z16, Z9, Z9
 	VMULPS       Z16, Z10, Z10
 	VMULPS       Z16, Z11, Z11
-	VBROADCASTSS (R10), Z16
+	VBROADCASTSS (R11), Z16
 	VFNMADD231PS Z8, Z16, Z12
 	VFNMADD231PS Z9, Z16, Z13
 	VFNMADD231PS Z10, Z16, Z14
 	VFNMADD231PS Z11, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z16
 	VMULPS       Z16, Z12, Z12
@@ -22794,58 +22794,58 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R11), Z16
-	ADDQ         152(AX), R11
-	VMOVUPS      (BX), Z17
-	VMOVUPS      (BX)(SI*1), Z18
-	VMOVUPS      (BX)(SI*2), Z19
-	VMOVUPS      (DI), Z20
-	VMULPS       Z16, Z17, Z17
-	VMULPS       Z16, Z18, Z18
-	VMULPS       Z16, Z19, Z19
-	VMULPS       Z16, Z20, Z20
 	VBROADCASTSS (R8), Z16
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z17
+	VMULPS       Z16, Z17, Z17
+	VMOVUPS      (BX)(R9*1), Z18
+	VMULPS       Z16, Z18, Z18
+	VMOVUPS      (BX)(R9*2), Z19
+	VMULPS       Z16, Z19, Z19
+	VMOVUPS      (R10), Z20
+	VMULPS       Z16, Z20, Z20
+	VBROADCASTSS (SI), Z16
 	VFMADD231PS  Z17, Z16, Z0
 	VFMADD231PS  Z18, Z16, Z1
 	VFMADD231PS  Z19, Z16, Z2
 	VFMADD231PS  Z20, Z16, Z3
-	VBROADCASTSS (R8)(R9*1), Z16
+	VBROADCASTSS (SI)(R11*1), Z16
 	VFMADD231PS  Z17, Z16, Z4
 	VFMADD231PS  Z18, Z16, Z5
 	VFMADD231PS  Z19, Z16, Z6
 	VFMADD231PS  Z20, Z16, Z7
-	VBROADCASTSS (R8)(R9*2), Z16
+	VBROADCASTSS (SI)(R11*2), Z16
 	VFMADD231PS  Z17, Z16, Z8
 	VFMADD231PS  Z18, Z16, Z9
 	VFMADD231PS  Z19, Z16, Z10
 	VFMADD231PS  Z20, Z16, Z11
-	VBROADCASTSS (R10), Z16
+	VBROADCASTSS (R12), Z16
 	VFMADD231PS  Z17, Z16, Z12
 	VFMADD231PS  Z18, Z16, Z13
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z20, Z16, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R12
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -23079,56 +23079,56 @@ past2:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z20
-	VMOVUPS      (BX)(SI*1), Z21
-	VMOVUPS      (BX)(SI*2), Z22
-	VMOVUPS      (DI), Z23
-	VBROADCASTSS (R8), Z24
+	VMOVUPS      (BX)(R8*1), Z21
+	VMOVUPS      (BX)(R8*2), Z22
+	VMOVUPS      (R9), Z23
+	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R8)(R9*1), Z24
+	VBROADCASTSS (SI)(R10*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R8)(R9*2), Z24
+	VBROADCASTSS (SI)(R10*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R10), Z24
+	VBROADCASTSS (R11), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R11)(R10*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x14, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R11
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -23365,56 +23365,56 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z20
-	VMOVUPS      (BX)(SI*1), Z21
-	VMOVUPS      (BX)(SI*2), Z22
-	VMOVUPS      (DI), Z23
-	VBROADCASTSS (R8), Z24
+	VMOVUPS      (BX)(R8*1), Z21
+	VMOVUPS      (BX)(R8*2), Z22
+	VMOVUPS      (R9), Z23
+	VBROADCASTSS (SI), Z24
 	VFNMADD231PS Z20, Z24, Z0
 	VFNMADD231PS Z21, Z24, Z1
 	VFNMADD231PS Z22, Z24, Z2
 	VFNMADD231PS Z23, Z24, Z3
-	VBROADCASTSS (R8)(R9*1), Z24
+	VBROADCASTSS (SI)(R10*1), Z24
 	VFNMADD231PS Z20, Z24, Z4
 	VFNMADD231PS Z21, Z24, Z5
 	VFNMADD231PS Z22, Z24, Z6
 	VFNMADD231PS Z23, Z24, Z7
-	VBROADCASTSS (R8)(R9*2), Z24
+	VBROADCASTSS (SI)(R10*2), Z24
 	VFNMADD231PS Z20, Z24, Z8
 	VFNMADD231PS Z21, Z24, Z9
 	VFNMADD231PS Z22, Z24, Z10
 	VFNMADD231PS Z23, Z24, Z11
-	VBROADCASTSS (R10), Z24
+	VBROADCASTSS (R11), Z24
 	VFNMADD231PS Z20, Z24, Z12
 	VFNMADD231PS Z21, Z24, Z13
 	VFNMADD231PS Z22, Z24, Z14
 	VFNMADD231PS Z23, Z24, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R11)(R10*1), Z24
 	VFNMADD231PS Z20, Z24, Z16
 	VFNMADD231PS Z21, Z24, Z17
 	VFNMADD231PS Z22, Z24, Z18
 	VFNMADD231PS Z23, Z24, Z19
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x14, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -23424,82 +23424,82 @@ past4:
 	VMULPS       Z20, Z1, Z1
 	VMULPS       Z20, Z2, Z2
 	VMULPS       Z20, Z3, Z3
-	VBROADCASTSS (R8)(R9*1), Z20
+	VBROADCASTSS (SI)(R10*1), Z20
 	VFNMADD231PS Z0, Z20, Z4
 	VFNMADD231PS Z1, Z20, Z5
 	VFNMADD231PS Z2, Z20, Z6
 	VFNMADD231PS Z3, Z20, Z7
-	VBROADCASTSS (R8)(R9*2), Z20
+	VBROADCASTSS (SI)(R10*2), Z20
 	VFNMADD231PS Z0, Z20, Z8
 	VFNMADD231PS Z1, Z20, Z9
 	VFNMADD231PS Z2, Z20, Z10
 	VFNMADD231PS Z3, Z20, Z11
-	VBROADCASTSS (R10), Z20
+	VBROADCASTSS (R11), Z20
 	VFNMADD231PS Z0, Z20, Z12
 	VFNMADD231PS Z1, Z20, Z13
 	VFNMADD231PS Z2, Z20, Z14
 	VFNMADD231PS Z3, Z20, Z15
-	VBROADCASTSS (R10)(R9*1), Z20
+	VBROADCASTSS (R11)(R10*1), Z20
 	VFNMADD231PS Z0, Z20, Z16
 	VFNMADD231PS Z1, Z20, Z17
 	VFNMADD231PS Z2, Z20, Z18
 	VFNMADD231PS Z3, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z4, Z4
 	VMULPS       Z20, Z5, Z5
 	VMULPS       Z20, Z6, Z6
 	VMULPS       Z20, Z7, Z7
-	VBROADCASTSS (R8)(R9*2), Z20
+	VBROADCASTSS (SI)(R10*2), Z20
 	VFNMADD231PS Z4, Z20, Z8
 	VFNMADD231PS Z5, Z20, Z9
 	VFNMADD231PS Z6, Z20, Z10
 	VFNMADD231PS Z7, Z20, Z11
-	VBROADCASTSS (R10), Z20
+	VBROADCASTSS (R11), Z20
 	VFNMADD231PS Z4, Z20, Z12
 	VFNMADD231PS Z5, Z20, Z13
 	VFNMADD231PS Z6, Z20, Z14
 	VFNMADD231PS Z7, Z20, Z15
-	VBROADCASTSS (R10)(R9*1), Z20
+	VBROADCASTSS (R11)(R10*1), Z20
 	VFNMADD231PS Z4, Z20, Z16
 	VFNMADD231PS Z5, Z20, Z17
 	VFNMADD231PS Z6, Z20, Z18
 	VFNMADD231PS Z7, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z8, Z8
 	VMULPS       Z20, Z9, Z9
 	VMULPS       Z20, Z10, Z10
 	VMULPS       Z20, Z11, Z11
-	VBROADCASTSS (R10), Z20
+	VBROADCASTSS (R11), Z20
 	VFNMADD231PS Z8, Z20, Z12
 	VFNMADD231PS Z9, Z20, Z13
 	VFNMADD231PS Z10, Z20, Z14
 	VFNMADD231PS Z11, Z20, Z15
-	VBROADCASTSS (R10)(R9*1), Z20
+	VBROADCASTSS (R11)(R10*1), Z20
 	VFNMADD231PS Z8, Z20, Z16
 	VFNMADD231PS Z9, Z20, Z17
 	VFNMADD231PS Z10, Z20, Z18
 	VFNMADD231PS Z11, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z12, Z12
 	VMULPS       Z20, Z13, Z13
 	VMULPS       Z20, Z14, Z14
 	VMULPS       Z20, Z15, Z15
-	VBROADCASTSS (R10)(R9*1), Z20
+	VBROADCASTSS (R11)(R10*1), Z20
 	VFNMADD231PS Z12, Z20, Z16
 	VFNMADD231PS Z13, Z20, Z17
 	VFNMADD231PS Z14, Z20, Z18
 	VFNMADD231PS Z15, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z20
 	VMULPS       Z20, Z16, Z16
@@ -23661,63 +23661,63 @@ loop1:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R11), Z20
-	ADDQ         152(AX), R11
-	VMOVUPS      (BX), Z21
-	VMOVUPS      (BX)(SI*1), Z22
-	VMOVUPS      (BX)(SI*2), Z23
-	VMOVUPS      (DI), Z24
-	VMULPS       Z20, Z21, Z21
-	VMULPS       Z20, Z22, Z22
-	VMULPS       Z20, Z23, Z23
-	VMULPS       Z20, Z24, Z24
 	VBROADCASTSS (R8), Z20
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z21
+	VMULPS       Z20, Z21, Z21
+	VMOVUPS      (BX)(R9*1), Z22
+	VMULPS       Z20, Z22, Z22
+	VMOVUPS      (BX)(R9*2), Z23
+	VMULPS       Z20, Z23, Z23
+	VMOVUPS      (R10), Z24
+	VMULPS       Z20, Z24, Z24
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z21, Z20, Z0
 	VFMADD231PS  Z22, Z20, Z1
 	VFMADD231PS  Z23, Z20, Z2
 	VFMADD231PS  Z24, Z20, Z3
-	VBROADCASTSS (R8)(R9*1), Z20
+	VBROADCASTSS (SI)(R11*1), Z20
 	VFMADD231PS  Z21, Z20, Z4
 	VFMADD231PS  Z22, Z20, Z5
 	VFMADD231PS  Z23, Z20, Z6
 	VFMADD231PS  Z24, Z20, Z7
-	VBROADCASTSS (R8)(R9*2), Z20
+	VBROADCASTSS (SI)(R11*2), Z20
 	VFMADD231PS  Z21, Z20, Z8
 	VFMADD231PS  Z22, Z20, Z9
 	VFMADD231PS  Z23, Z20, Z10
 	VFMADD231PS  Z24, Z20, Z11
-	VBROADCASTSS (R10), Z20
+	VBROADCASTSS (R12), Z20
 	VFMADD231PS  Z21, Z20, Z12
 	VFMADD231PS  Z22, Z20, Z13
 	VFMADD231PS  Z23, Z20, Z14
 	VFMADD231PS  Z24, Z20, Z15
-	VBROADCASTSS (R10)(R9*1), Z20
+	VBROADCASTSS (R12)(R11*1), Z20
 	VFMADD231PS  Z21, Z20, Z16
 	VFMADD231PS  Z22, Z20, Z17
 	VFMADD231PS  Z23, Z20, Z18
 	VFMADD231PS  Z24, Z20, Z19
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R12
 	SUBQ         $0x14, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -23981,61 +23981,61 @@ past2:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPS      (BX), Z24
-	VMOVUPS      (BX)(SI*1), Z25
-	VMOVUPS      (BX)(SI*2), Z26
-	VMOVUPS      (DI), Z27
-	VBROADCASTSS (R8), Z28
+	VMOVUPS      (BX)(R8*1), Z25
+	VMOVUPS      (BX)(R8*2), Z26
+	VMOVUPS      (R9), Z27
+	VBROADCASTSS (SI), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R8)(R9*1), Z28
+	VBROADCASTSS (SI)(R10*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R8)(R9*2), Z28
+	VBROADCASTSS (SI)(R10*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R10), Z28
+	VBROADCASTSS (R11), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R10)(R9*1), Z28
+	VBROADCASTSS (R11)(R10*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R10)(R9*2), Z28
+	VBROADCASTSS (R11)(R10*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x18, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R11
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -24298,61 +24298,61 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPS      (BX), Z24
-	VMOVUPS      (BX)(SI*1), Z25
-	VMOVUPS      (BX)(SI*2), Z26
-	VMOVUPS      (DI), Z27
-	VBROADCASTSS (R8), Z28
+	VMOVUPS      (BX)(R8*1), Z25
+	VMOVUPS      (BX)(R8*2), Z26
+	VMOVUPS      (R9), Z27
+	VBROADCASTSS (SI), Z28
 	VFNMADD231PS Z24, Z28, Z0
 	VFNMADD231PS Z25, Z28, Z1
 	VFNMADD231PS Z26, Z28, Z2
 	VFNMADD231PS Z27, Z28, Z3
-	VBROADCASTSS (R8)(R9*1), Z28
+	VBROADCASTSS (SI)(R10*1), Z28
 	VFNMADD231PS Z24, Z28, Z4
 	VFNMADD231PS Z25, Z28, Z5
 	VFNMADD231PS Z26, Z28, Z6
 	VFNMADD231PS Z27, Z28, Z7
-	VBROADCASTSS (R8)(R9*2), Z28
+	VBROADCASTSS (SI)(R10*2), Z28
 	VFNMADD231PS Z24, Z28, Z8
 	VFNMADD231PS Z25, Z28, Z9
 	VFNMADD231PS Z26, Z28, Z10
 	VFNMADD231PS Z27, Z28, Z11
-	VBROADCASTSS (R10), Z28
+	VBROADCASTSS (R11), Z28
 	VFNMADD231PS Z24, Z28, Z12
 	VFNMADD231PS Z25, Z28, Z13
 	VFNMADD231PS Z26, Z28, Z14
 	VFNMADD231PS Z27, Z28, Z15
-	VBROADCASTSS (R10)(R9*1), Z28
+	VBROADCASTSS (R11)(R10*1), Z28
 	VFNMADD231PS Z24, Z28, Z16
 	VFNMADD231PS Z25, Z28, Z17
 	VFNMADD231PS Z26, Z28, Z18
 	VFNMADD231PS Z27, Z28, Z19
-	VBROADCASTSS (R10)(R9*2), Z28
+	VBROADCASTSS (R11)(R10*2), Z28
 	VFNMADD231PS Z24, Z28, Z20
 	VFNMADD231PS Z25, Z28, Z21
 	VFNMADD231PS Z26, Z28, Z22
 	VFNMADD231PS Z27, Z28, Z23
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x18, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -24362,115 +24362,115 @@ past4:
 	VMULPS       Z24, Z1, Z1
 	VMULPS       Z24, Z2, Z2
 	VMULPS       Z24, Z3, Z3
-	VBROADCASTSS (R8)(R9*1), Z24
+	VBROADCASTSS (SI)(R10*1), Z24
 	VFNMADD231PS Z0, Z24, Z4
 	VFNMADD231PS Z1, Z24, Z5
 	VFNMADD231PS Z2, Z24, Z6
 	VFNMADD231PS Z3, Z24, Z7
-	VBROADCASTSS (R8)(R9*2), Z24
+	VBROADCASTSS (SI)(R10*2), Z24
 	VFNMADD231PS Z0, Z24, Z8
 	VFNMADD231PS Z1, Z24, Z9
 	VFNMADD231PS Z2, Z24, Z10
 	VFNMADD231PS Z3, Z24, Z11
-	VBROADCASTSS (R10), Z24
+	VBROADCASTSS (R11), Z24
 	VFNMADD231PS Z0, Z24, Z12
 	VFNMADD231PS Z1, Z24, Z13
 	VFNMADD231PS Z2, Z24, Z14
 	VFNMADD231PS Z3, Z24, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R11)(R10*1), Z24
 	VFNMADD231PS Z0, Z24, Z16
 	VFNMADD231PS Z1, Z24, Z17
 	VFNMADD231PS Z2, Z24, Z18
 	VFNMADD231PS Z3, Z24, Z19
-	VBROADCASTSS (R10)(R9*2), Z24
+	VBROADCASTSS (R11)(R10*2), Z24
 	VFNMADD231PS Z0, Z24, Z20
 	VFNMADD231PS Z1, Z24, Z21
 	VFNMADD231PS Z2, Z24, Z22
 	VFNMADD231PS Z3, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z4, Z4
 	VMULPS       Z24, Z5, Z5
 	VMULPS       Z24, Z6, Z6
 	VMULPS       Z24, Z7, Z7
-	VBROADCASTSS (R8)(R9*2), Z24
+	VBROADCASTSS (SI)(R10*2), Z24
 	VFNMADD231PS Z4, Z24, Z8
 	VFNMADD231PS Z5, Z24, Z9
 	VFNMADD231PS Z6, Z24, Z10
 	VFNMADD231PS Z7, Z24, Z11
-	VBROADCASTSS (R10), Z24
+	VBROADCASTSS (R11), Z24
 	VFNMADD231PS Z4, Z24, Z12
 	VFNMADD231PS Z5, Z24, Z13
 	VFNMADD231PS Z6, Z24, Z14
 	VFNMADD231PS Z7, Z24, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R11)(R10*1), Z24
 	VFNMADD231PS Z4, Z24, Z16
 	VFNMADD231PS Z5, Z24, Z17
 	VFNMADD231PS Z6, Z24, Z18
 	VFNMADD231PS Z7, Z24, Z19
-	VBROADCASTSS (R10)(R9*2), Z24
+	VBROADCASTSS (R11)(R10*2), Z24
 	VFNMADD231PS Z4, Z24, Z20
 	VFNMADD231PS Z5, Z24, Z21
 	VFNMADD231PS Z6, Z24, Z22
 	VFNMADD231PS Z7, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z8, Z8
 	VMULPS       Z24, Z9, Z9
 	VMULPS       Z24, Z10, Z10
 	VMULPS       Z24, Z11, Z11
-	VBROADCASTSS (R10), Z24
+	VBROADCASTSS (R11), Z24
 	VFNMADD231PS Z8, Z24, Z12
 	VFNMADD231PS Z9, Z24, Z13
 	VFNMADD231PS Z10, Z24, Z14
 	VFNMADD231PS Z11, Z24, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R11)(R10*1), Z24
 	VFNMADD231PS Z8, Z24, Z16
 	VFNMADD231PS Z9, Z24, Z17
 	VFNMADD231PS Z10, Z24, Z18
 	VFNMADD231PS Z11, Z24, Z19
-	VBROADCASTSS (R10)(R9*2), Z24
+	VBROADCASTSS (R11)(R10*2), Z24
 	VFNMADD231PS Z8, Z24, Z20
 	VFNMADD231PS Z9, Z24, Z21
 	VFNMADD231PS Z10, Z24, Z22
 	VFNMADD231PS Z11, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z12, Z12
 	VMULPS       Z24, Z13, Z13
 	VMULPS       Z24, Z14, Z14
 	VMULPS       Z24, Z15, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R11)(R10*1), Z24
 	VFNMADD231PS Z12, Z24, Z16
 	VFNMADD231PS Z13, Z24, Z17
 	VFNMADD231PS Z14, Z24, Z18
 	VFNMADD231PS Z15, Z24, Z19
-	VBROADCASTSS (R10)(R9*2), Z24
+	VBROADCASTSS (R11)(R10*2), Z24
 	VFNMADD231PS Z12, Z24, Z20
 	VFNMADD231PS Z13, Z24, Z21
 	VFNMADD231PS Z14, Z24, Z22
 	VFNMADD231PS Z15, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z16, Z16
 	VMULPS       Z24, Z17, Z17
 	VMULPS       Z24, Z18, Z18
 	VMULPS       Z24, Z19, Z19
-	VBROADCASTSS (R10)(R9*2), Z24
+	VBROADCASTSS (R11)(R10*2), Z24
 	VFNMADD231PS Z16, Z24, Z20
 	VFNMADD231PS Z17, Z24, Z21
 	VFNMADD231PS Z18, Z24, Z22
 	VFNMADD231PS Z19, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSS (BX), Z24
 	VMULPS       Z24, Z20, Z20
@@ -24642,68 +24642,68 @@ loop1:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSS (R11), Z24
-	ADDQ         152(AX), R11
-	VMOVUPS      (BX), Z25
-	VMOVUPS      (BX)(SI*1), Z26
-	VMOVUPS      (BX)(SI*2), Z27
-	VMOVUPS      (DI), Z28
-	VMULPS       Z24, Z25, Z25
-	VMULPS       Z24, Z26, Z26
-	VMULPS       Z24, Z27, Z27
-	VMULPS       Z24, Z28, Z28
 	VBROADCASTSS (R8), Z24
+	ADDQ         152(AX), R8
+	VMOVUPS      (BX), Z25
+	VMULPS       Z24, Z25, Z25
+	VMOVUPS      (BX)(R9*1), Z26
+	VMULPS       Z24, Z26, Z26
+	VMOVUPS      (BX)(R9*2), Z27
+	VMULPS       Z24, Z27, Z27
+	VMOVUPS      (R10), Z28
+	VMULPS       Z24, Z28, Z28
+	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z25, Z24, Z0
 	VFMADD231PS  Z26, Z24, Z1
 	VFMADD231PS  Z27, Z24, Z2
 	VFMADD231PS  Z28, Z24, Z3
-	VBROADCASTSS (R8)(R9*1), Z24
+	VBROADCASTSS (SI)(R11*1), Z24
 	VFMADD231PS  Z25, Z24, Z4
 	VFMADD231PS  Z26, Z24, Z5
 	VFMADD231PS  Z27, Z24, Z6
 	VFMADD231PS  Z28, Z24, Z7
-	VBROADCASTSS (R8)(R9*2), Z24
+	VBROADCASTSS (SI)(R11*2), Z24
 	VFMADD231PS  Z25, Z24, Z8
 	VFMADD231PS  Z26, Z24, Z9
 	VFMADD231PS  Z27, Z24, Z10
 	VFMADD231PS  Z28, Z24, Z11
-	VBROADCASTSS (R10), Z24
+	VBROADCASTSS (R12), Z24
 	VFMADD231PS  Z25, Z24, Z12
 	VFMADD231PS  Z26, Z24, Z13
 	VFMADD231PS  Z27, Z24, Z14
 	VFMADD231PS  Z28, Z24, Z15
-	VBROADCASTSS (R10)(R9*1), Z24
+	VBROADCASTSS (R12)(R11*1), Z24
 	VFMADD231PS  Z25, Z24, Z16
 	VFMADD231PS  Z26, Z24, Z17
 	VFMADD231PS  Z27, Z24, Z18
 	VFMADD231PS  Z28, Z24, Z19
-	VBROADCASTSS (R10)(R9*2), Z24
+	VBROADCASTSS (R12)(R11*2), Z24
 	VFMADD231PS  Z25, Z24, Z20
 	VFMADD231PS  Z26, Z24, Z21
 	VFMADD231PS  Z27, Z24, Z22
 	VFMADD231PS  Z28, Z24, Z23
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R12
 	SUBQ         $0x18, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25042,14 +25042,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (DI), Z1
-	ADDQ        152(AX), DI
+	VMOVUPS     (R8), Z1
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z2
 	VMULPS      Z1, Z2, Z2
 	VMOVUPS     (SI), Z1
@@ -25060,7 +25060,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25319,28 +25319,28 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (BX)(SI*1), Z4
-	VMOVUPS     (DI), Z5
+	VMOVUPS     (BX)(R8*1), Z4
+	VMOVUPS     (SI), Z5
 	VFMADD231PS Z3, Z5, Z0
 	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (DI)(R8*1), Z3
+	VMOVUPS     (SI)(R9*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25458,33 +25458,33 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z3
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z3
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(SI*1), Z5
 	VMULPS      Z3, Z4, Z4
+	VMOVUPS     (BX)(R9*1), Z5
 	VMULPS      Z3, Z5, Z5
-	VMOVUPS     (DI), Z3
+	VMOVUPS     (SI), Z3
 	VFMADD231PS Z4, Z3, Z0
 	VFMADD231PS Z5, Z3, Z1
-	VMOVUPS     (DI)(R8*1), Z3
+	VMOVUPS     (SI)(R10*1), Z3
 	VFMADD231PS Z5, Z3, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25806,33 +25806,33 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(SI*1), Z7
-	VMOVUPS     (BX)(SI*2), Z8
-	VMOVUPS     (DI), Z9
+	VMOVUPS     (BX)(R8*1), Z7
+	VMOVUPS     (BX)(R8*2), Z8
+	VMOVUPS     (SI), Z9
 	VFMADD231PS Z6, Z9, Z0
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z2
-	VMOVUPS     (DI)(R8*1), Z6
+	VMOVUPS     (SI)(R9*1), Z6
 	VFMADD231PS Z7, Z6, Z3
 	VFMADD231PS Z8, Z6, Z4
-	VMOVUPS     (DI)(R8*2), Z6
+	VMOVUPS     (SI)(R9*2), Z6
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25967,39 +25967,39 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPS     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z7
-	VMOVUPS     (BX)(SI*1), Z8
-	VMOVUPS     (BX)(SI*2), Z9
 	VMULPS      Z6, Z7, Z7
+	VMOVUPS     (BX)(R9*1), Z8
 	VMULPS      Z6, Z8, Z8
+	VMOVUPS     (BX)(R9*2), Z9
 	VMULPS      Z6, Z9, Z9
-	VMOVUPS     (DI), Z6
+	VMOVUPS     (SI), Z6
 	VFMADD231PS Z7, Z6, Z0
 	VFMADD231PS Z8, Z6, Z1
 	VFMADD231PS Z9, Z6, Z2
-	VMOVUPS     (DI)(R8*1), Z6
+	VMOVUPS     (SI)(R10*1), Z6
 	VFMADD231PS Z8, Z6, Z3
 	VFMADD231PS Z9, Z6, Z4
-	VMOVUPS     (DI)(R8*2), Z6
+	VMOVUPS     (SI)(R10*2), Z6
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -26394,45 +26394,45 @@ loop1:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPS     (BX), Z10
-	VMOVUPS     (BX)(SI*1), Z11
-	VMOVUPS     (BX)(SI*2), Z12
-	VMOVUPS     (DI), Z13
-	VMOVUPS     (R8), Z14
+	VMOVUPS     (BX)(R8*1), Z11
+	VMOVUPS     (BX)(R8*2), Z12
+	VMOVUPS     (R9), Z13
+	VMOVUPS     (SI), Z14
 	VFMADD231PS Z10, Z14, Z0
 	VFMADD231PS Z11, Z14, Z1
 	VFMADD231PS Z12, Z14, Z2
 	VFMADD231PS Z13, Z14, Z3
-	VMOVUPS     (R8)(R9*1), Z10
+	VMOVUPS     (SI)(R10*1), Z10
 	VFMADD231PS Z11, Z10, Z4
 	VFMADD231PS Z12, Z10, Z5
 	VFMADD231PS Z13, Z10, Z6
-	VMOVUPS     (R8)(R9*2), Z10
+	VMOVUPS     (SI)(R10*2), Z10
 	VFMADD231PS Z12, Z10, Z7
 	VFMADD231PS Z13, Z10, Z8
-	VMOVUPS     (R10), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z13, Z10, Z9
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -26599,52 +26599,52 @@ loop1:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPS     (R11), Z10
-	ADDQ        152(AX), R11
-	VMOVUPS     (BX), Z11
-	VMOVUPS     (BX)(SI*1), Z12
-	VMOVUPS     (BX)(SI*2), Z13
-	VMOVUPS     (DI), Z14
-	VMULPS      Z10, Z11, Z11
-	VMULPS      Z10, Z12, Z12
-	VMULPS      Z10, Z13, Z13
-	VMULPS      Z10, Z14, Z14
 	VMOVUPS     (R8), Z10
+	ADDQ        152(AX), R8
+	VMOVUPS     (BX), Z11
+	VMULPS      Z10, Z11, Z11
+	VMOVUPS     (BX)(R9*1), Z12
+	VMULPS      Z10, Z12, Z12
+	VMOVUPS     (BX)(R9*2), Z13
+	VMULPS      Z10, Z13, Z13
+	VMOVUPS     (R10), Z14
+	VMULPS      Z10, Z14, Z14
+	VMOVUPS     (SI), Z10
 	VFMADD231PS Z11, Z10, Z0
 	VFMADD231PS Z12, Z10, Z1
 	VFMADD231PS Z13, Z10, Z2
 	VFMADD231PS Z14, Z10, Z3
-	VMOVUPS     (R8)(R9*1), Z10
+	VMOVUPS     (SI)(R11*1), Z10
 	VFMADD231PS Z12, Z10, Z4
 	VFMADD231PS Z13, Z10, Z5
 	VFMADD231PS Z14, Z10, Z6
-	VMOVUPS     (R8)(R9*2), Z10
+	VMOVUPS     (SI)(R11*2), Z10
 	VFMADD231PS Z13, Z10, Z7
 	VFMADD231PS Z14, Z10, Z8
-	VMOVUPS     (R10), Z10
+	VMOVUPS     (R12), Z10
 	VFMADD231PS Z14, Z10, Z9
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R12
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:

@@ -282,14 +282,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (DI), Z1
-	ADDQ        152(AX), DI
+	VMOVUPD     (R8), Z1
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (SI), Z1
@@ -300,7 +300,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -405,14 +405,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (DI), Z1
-	ADDQ        152(AX), DI
+	VMOVUPD     (R8), Z1
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (SI), Z3
 	VSUBPD      Z3, Z2, Z2
@@ -424,7 +424,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -525,16 +525,16 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (SI), Z3
 	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD     (SI)(DI*1), Z3
+	VMOVUPD     (SI)(R8*1), Z3
 	VFMADD231PD Z2, Z3, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -542,7 +542,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -658,16 +658,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z2
 	VMOVUPD      (SI), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VMOVUPD      (SI)(DI*1), Z3
+	VMOVUPD      (SI)(R8*1), Z3
 	VFNMADD231PD Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -675,14 +675,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z2
 	VMULPD       Z2, Z0, Z0
-	VMOVUPD      (SI)(DI*1), Z2
+	VMOVUPD      (SI)(R8*1), Z2
 	VFNMADD231PD Z0, Z2, Z1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -798,10 +798,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -811,7 +811,7 @@ loop3:
 	VMULPD      Z2, Z3, Z3
 	VMOVUPD     (SI), Z2
 	VFMADD231PD Z3, Z2, Z0
-	VMOVUPD     (SI)(DI*1), Z2
+	VMOVUPD     (SI)(R9*1), Z2
 	VFMADD231PD Z3, Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -819,7 +819,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -931,10 +931,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -945,7 +945,7 @@ loop3:
 	VSUBPD      Z4, Z3, Z4
 	VMULPD      Z2, Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
-	VMOVUPD     (SI)(DI*1), Z4
+	VMOVUPD     (SI)(R9*1), Z4
 	VSUBPD      Z4, Z3, Z3
 	VMULPD      Z2, Z3, Z2
 	VFMADD231PD Z2, Z2, Z1
@@ -955,7 +955,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1063,18 +1063,18 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z3
 	VMOVUPD     (SI), Z4
 	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD     (SI)(DI*1), Z4
+	VMOVUPD     (SI)(R8*1), Z4
 	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD     (SI)(DI*2), Z4
+	VMOVUPD     (SI)(R8*2), Z4
 	VFMADD231PD Z3, Z4, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1082,7 +1082,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1206,18 +1206,18 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z3
 	VMOVUPD      (SI), Z4
 	VFNMADD231PD Z3, Z4, Z0
-	VMOVUPD      (SI)(DI*1), Z4
+	VMOVUPD      (SI)(R8*1), Z4
 	VFNMADD231PD Z3, Z4, Z1
-	VMOVUPD      (SI)(DI*2), Z4
+	VMOVUPD      (SI)(R8*2), Z4
 	VFNMADD231PD Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -1225,22 +1225,22 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z3
 	VMULPD       Z3, Z0, Z0
-	VMOVUPD      (SI)(DI*1), Z3
+	VMOVUPD      (SI)(R8*1), Z3
 	VFNMADD231PD Z0, Z3, Z1
-	VMOVUPD      (SI)(DI*2), Z3
+	VMOVUPD      (SI)(R8*2), Z3
 	VFNMADD231PD Z0, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z3
 	VMULPD       Z3, Z1, Z1
-	VMOVUPD      (SI)(DI*2), Z3
+	VMOVUPD      (SI)(R8*2), Z3
 	VFNMADD231PD Z1, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -1359,10 +1359,10 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -1372,9 +1372,9 @@ loop3:
 	VMULPD      Z3, Z4, Z4
 	VMOVUPD     (SI), Z3
 	VFMADD231PD Z4, Z3, Z0
-	VMOVUPD     (SI)(DI*1), Z3
+	VMOVUPD     (SI)(R9*1), Z3
 	VFMADD231PD Z4, Z3, Z1
-	VMOVUPD     (SI)(DI*2), Z3
+	VMOVUPD     (SI)(R9*2), Z3
 	VFMADD231PD Z4, Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
@@ -1382,7 +1382,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1497,31 +1497,31 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z4
 	VMOVUPD     (SI), Z5
 	VFMADD231PD Z4, Z5, Z0
-	VMOVUPD     (SI)(DI*1), Z5
+	VMOVUPD     (SI)(R8*1), Z5
 	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     (SI)(DI*2), Z5
+	VMOVUPD     (SI)(R8*2), Z5
 	VFMADD231PD Z4, Z5, Z2
-	VMOVUPD     (R8), Z5
+	VMOVUPD     (R9), Z5
 	VFMADD231PD Z4, Z5, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
+	ADDQ        112(AX), R9
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1653,61 +1653,61 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z4
 	VMOVUPD      (SI), Z5
 	VFNMADD231PD Z4, Z5, Z0
-	VMOVUPD      (SI)(DI*1), Z5
+	VMOVUPD      (SI)(R8*1), Z5
 	VFNMADD231PD Z4, Z5, Z1
-	VMOVUPD      (SI)(DI*2), Z5
+	VMOVUPD      (SI)(R8*2), Z5
 	VFNMADD231PD Z4, Z5, Z2
-	VMOVUPD      (R8), Z5
+	VMOVUPD      (R9), Z5
 	VFNMADD231PD Z4, Z5, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z0, Z0
-	VMOVUPD      (SI)(DI*1), Z4
+	VMOVUPD      (SI)(R8*1), Z4
 	VFNMADD231PD Z0, Z4, Z1
-	VMOVUPD      (SI)(DI*2), Z4
+	VMOVUPD      (SI)(R8*2), Z4
 	VFNMADD231PD Z0, Z4, Z2
-	VMOVUPD      (R8), Z4
+	VMOVUPD      (R9), Z4
 	VFNMADD231PD Z0, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z1, Z1
-	VMOVUPD      (SI)(DI*2), Z4
+	VMOVUPD      (SI)(R8*2), Z4
 	VFNMADD231PD Z1, Z4, Z2
-	VMOVUPD      (R8), Z4
+	VMOVUPD      (R9), Z4
 	VFNMADD231PD Z1, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z2, Z2
-	VMOVUPD      (R8), Z4
+	VMOVUPD      (R9), Z4
 	VFNMADD231PD Z2, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z3, Z3
@@ -1827,35 +1827,35 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z5
 	VMULPD      Z4, Z5, Z5
 	VMOVUPD     (SI), Z4
 	VFMADD231PD Z5, Z4, Z0
-	VMOVUPD     (SI)(DI*1), Z4
+	VMOVUPD     (SI)(R9*1), Z4
 	VFMADD231PD Z5, Z4, Z1
-	VMOVUPD     (SI)(DI*2), Z4
+	VMOVUPD     (SI)(R9*2), Z4
 	VFMADD231PD Z5, Z4, Z2
-	VMOVUPD     (R8), Z4
+	VMOVUPD     (R10), Z4
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
-	ADDQ        112(AX), R8
+	ADDQ        112(AX), R10
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -1973,25 +1973,25 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z2
-	VMOVUPD     (BX)(SI*1), Z3
-	VMOVUPD     (DI), Z4
+	VMOVUPD     (BX)(R8*1), Z3
+	VMOVUPD     (SI), Z4
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2106,25 +2106,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z2
-	VMOVUPD      (BX)(SI*1), Z3
-	VMOVUPD      (DI), Z4
+	VMOVUPD      (BX)(R8*1), Z3
+	VMOVUPD      (SI), Z4
 	VFNMADD231PD Z2, Z4, Z0
 	VFNMADD231PD Z3, Z4, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -2241,29 +2241,29 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (BX)(SI*1), Z4
-	VMOVUPD     (DI), Z5
+	VMOVUPD     (BX)(R9*1), Z4
+	VMOVUPD     (SI), Z5
 	VMULPD      Z2, Z5, Z5
 	VFMADD231PD Z3, Z5, Z0
 	VFMADD231PD Z4, Z5, Z1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2374,19 +2374,19 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (BX)(SI*1), Z4
-	VMOVUPD     (DI), Z5
+	VMOVUPD     (BX)(R9*1), Z4
+	VMOVUPD     (SI), Z5
 	VSUBPD      Z5, Z3, Z3
 	VMULPD      Z2, Z3, Z3
 	VFMADD231PD Z3, Z3, Z0
@@ -2394,12 +2394,12 @@ loop3:
 	VMULPD      Z2, Z3, Z2
 	VFMADD231PD Z2, Z2, Z1
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2507,29 +2507,29 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (BX)(SI*1), Z5
-	VMOVUPD     (DI), Z6
+	VMOVUPD     (BX)(R8*1), Z5
+	VMOVUPD     (SI), Z6
 	VFMADD231PD Z4, Z6, Z0
 	VFMADD231PD Z5, Z6, Z1
-	VMOVUPD     (DI)(R8*1), Z6
+	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2657,29 +2657,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VMOVUPD      (DI), Z6
+	VMOVUPD      (BX)(R8*1), Z5
+	VMOVUPD      (SI), Z6
 	VFNMADD231PD Z4, Z6, Z0
 	VFNMADD231PD Z5, Z6, Z1
-	VMOVUPD      (DI)(R8*1), Z6
+	VMOVUPD      (SI)(R9*1), Z6
 	VFNMADD231PD Z4, Z6, Z2
 	VFNMADD231PD Z5, Z6, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -2687,10 +2687,10 @@ past4:
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
-	VMOVUPD      (DI)(R8*1), Z4
+	VMOVUPD      (SI)(R9*1), Z4
 	VFNMADD231PD Z0, Z4, Z2
 	VFNMADD231PD Z1, Z4, Z3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z4
 	VMULPD       Z4, Z2, Z2
@@ -2809,34 +2809,34 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z5
-	VMOVUPD     (BX)(SI*1), Z6
 	VMULPD      Z4, Z5, Z5
+	VMOVUPD     (BX)(R9*1), Z6
 	VMULPD      Z4, Z6, Z6
-	VMOVUPD     (DI), Z4
+	VMOVUPD     (SI), Z4
 	VFMADD231PD Z5, Z4, Z0
 	VFMADD231PD Z6, Z4, Z1
-	VMOVUPD     (DI)(R8*1), Z4
+	VMOVUPD     (SI)(R10*1), Z4
 	VFMADD231PD Z5, Z4, Z2
 	VFMADD231PD Z6, Z4, Z3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -2959,27 +2959,27 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z5
-	VMOVUPD     (BX)(SI*1), Z6
-	VMOVUPD     (DI), Z7
+	VMOVUPD     (BX)(R9*1), Z6
+	VMOVUPD     (SI), Z7
 	VSUBPD      Z7, Z5, Z8
 	VMULPD      Z4, Z8, Z8
 	VFMADD231PD Z8, Z8, Z0
 	VSUBPD      Z7, Z6, Z7
 	VMULPD      Z4, Z7, Z7
 	VFMADD231PD Z7, Z7, Z1
-	VMOVUPD     (DI)(R8*1), Z7
+	VMOVUPD     (SI)(R10*1), Z7
 	VSUBPD      Z7, Z5, Z5
 	VMULPD      Z4, Z5, Z5
 	VFMADD231PD Z5, Z5, Z2
@@ -2987,12 +2987,12 @@ loop3:
 	VMULPD      Z4, Z5, Z4
 	VFMADD231PD Z4, Z4, Z3
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3112,32 +3112,32 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z6
-	VMOVUPD     (BX)(SI*1), Z7
-	VMOVUPD     (DI), Z8
+	VMOVUPD     (BX)(R8*1), Z7
+	VMOVUPD     (SI), Z8
 	VFMADD231PD Z6, Z8, Z0
 	VFMADD231PD Z7, Z8, Z1
-	VMOVUPD     (DI)(R8*1), Z8
+	VMOVUPD     (SI)(R9*1), Z8
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
-	VMOVUPD     (DI)(R8*2), Z8
+	VMOVUPD     (SI)(R9*2), Z8
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3278,32 +3278,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z6
-	VMOVUPD      (BX)(SI*1), Z7
-	VMOVUPD      (DI), Z8
+	VMOVUPD      (BX)(R8*1), Z7
+	VMOVUPD      (SI), Z8
 	VFNMADD231PD Z6, Z8, Z0
 	VFNMADD231PD Z7, Z8, Z1
-	VMOVUPD      (DI)(R8*1), Z8
+	VMOVUPD      (SI)(R9*1), Z8
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z7, Z8, Z3
-	VMOVUPD      (DI)(R8*2), Z8
+	VMOVUPD      (SI)(R9*2), Z8
 	VFNMADD231PD Z6, Z8, Z4
 	VFNMADD231PD Z7, Z8, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3311,21 +3311,21 @@ past4:
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
-	VMOVUPD      (DI)(R8*1), Z6
+	VMOVUPD      (SI)(R9*1), Z6
 	VFNMADD231PD Z0, Z6, Z2
 	VFNMADD231PD Z1, Z6, Z3
-	VMOVUPD      (DI)(R8*2), Z6
+	VMOVUPD      (SI)(R9*2), Z6
 	VFNMADD231PD Z0, Z6, Z4
 	VFNMADD231PD Z1, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
-	VMOVUPD      (DI)(R8*2), Z6
+	VMOVUPD      (SI)(R9*2), Z6
 	VFNMADD231PD Z2, Z6, Z4
 	VFNMADD231PD Z3, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z4, Z4
@@ -3449,37 +3449,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z7
-	VMOVUPD     (BX)(SI*1), Z8
 	VMULPD      Z6, Z7, Z7
+	VMOVUPD     (BX)(R9*1), Z8
 	VMULPD      Z6, Z8, Z8
-	VMOVUPD     (DI), Z6
+	VMOVUPD     (SI), Z6
 	VFMADD231PD Z7, Z6, Z0
 	VFMADD231PD Z8, Z6, Z1
-	VMOVUPD     (DI)(R8*1), Z6
+	VMOVUPD     (SI)(R10*1), Z6
 	VFMADD231PD Z7, Z6, Z2
 	VFMADD231PD Z8, Z6, Z3
-	VMOVUPD     (DI)(R8*2), Z6
+	VMOVUPD     (SI)(R10*2), Z6
 	VFMADD231PD Z7, Z6, Z4
 	VFMADD231PD Z8, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3611,38 +3611,38 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z8
-	VMOVUPD     (BX)(SI*1), Z9
-	VMOVUPD     (DI), Z10
+	VMOVUPD     (BX)(R8*1), Z9
+	VMOVUPD     (SI), Z10
 	VFMADD231PD Z8, Z10, Z0
 	VFMADD231PD Z9, Z10, Z1
-	VMOVUPD     (DI)(R8*1), Z10
+	VMOVUPD     (SI)(R9*1), Z10
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z3
-	VMOVUPD     (DI)(R8*2), Z10
+	VMOVUPD     (SI)(R9*2), Z10
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z5
-	VMOVUPD     (R9), Z10
+	VMOVUPD     (R10), Z10
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R10
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -3796,38 +3796,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z8
-	VMOVUPD      (BX)(SI*1), Z9
-	VMOVUPD      (DI), Z10
+	VMOVUPD      (BX)(R8*1), Z9
+	VMOVUPD      (SI), Z10
 	VFNMADD231PD Z8, Z10, Z0
 	VFNMADD231PD Z9, Z10, Z1
-	VMOVUPD      (DI)(R8*1), Z10
+	VMOVUPD      (SI)(R9*1), Z10
 	VFNMADD231PD Z8, Z10, Z2
 	VFNMADD231PD Z9, Z10, Z3
-	VMOVUPD      (DI)(R8*2), Z10
+	VMOVUPD      (SI)(R9*2), Z10
 	VFNMADD231PD Z8, Z10, Z4
 	VFNMADD231PD Z9, Z10, Z5
-	VMOVUPD      (R9), Z10
+	VMOVUPD      (R10), Z10
 	VFNMADD231PD Z8, Z10, Z6
 	VFNMADD231PD Z9, Z10, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -3835,38 +3835,38 @@ past4:
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
-	VMOVUPD      (DI)(R8*1), Z8
+	VMOVUPD      (SI)(R9*1), Z8
 	VFNMADD231PD Z0, Z8, Z2
 	VFNMADD231PD Z1, Z8, Z3
-	VMOVUPD      (DI)(R8*2), Z8
+	VMOVUPD      (SI)(R9*2), Z8
 	VFNMADD231PD Z0, Z8, Z4
 	VFNMADD231PD Z1, Z8, Z5
-	VMOVUPD      (R9), Z8
+	VMOVUPD      (R10), Z8
 	VFNMADD231PD Z0, Z8, Z6
 	VFNMADD231PD Z1, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VMOVUPD      (DI)(R8*2), Z8
+	VMOVUPD      (SI)(R9*2), Z8
 	VFNMADD231PD Z2, Z8, Z4
 	VFNMADD231PD Z3, Z8, Z5
-	VMOVUPD      (R9), Z8
+	VMOVUPD      (R10), Z8
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z4, Z4
 	VMULPD       Z8, Z5, Z5
-	VMOVUPD      (R9), Z8
+	VMOVUPD      (R10), Z8
 	VFNMADD231PD Z4, Z8, Z6
 	VFNMADD231PD Z5, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z6, Z6
@@ -3995,43 +3995,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R10), Z8
-	ADDQ        152(AX), R10
+	VMOVUPD     (R8), Z8
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z9
-	VMOVUPD     (BX)(SI*1), Z10
 	VMULPD      Z8, Z9, Z9
+	VMOVUPD     (BX)(R9*1), Z10
 	VMULPD      Z8, Z10, Z10
-	VMOVUPD     (DI), Z8
+	VMOVUPD     (SI), Z8
 	VFMADD231PD Z9, Z8, Z0
 	VFMADD231PD Z10, Z8, Z1
-	VMOVUPD     (DI)(R8*1), Z8
+	VMOVUPD     (SI)(R10*1), Z8
 	VFMADD231PD Z9, Z8, Z2
 	VFMADD231PD Z10, Z8, Z3
-	VMOVUPD     (DI)(R8*2), Z8
+	VMOVUPD     (SI)(R10*2), Z8
 	VFMADD231PD Z9, Z8, Z4
 	VFMADD231PD Z10, Z8, Z5
-	VMOVUPD     (R9), Z8
+	VMOVUPD     (R11), Z8
 	VFMADD231PD Z9, Z8, Z6
 	VFMADD231PD Z10, Z8, Z7
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4168,27 +4168,27 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (BX)(SI*1), Z4
-	VMOVUPD     (BX)(SI*2), Z5
-	VMOVUPD     (DI), Z6
+	VMOVUPD     (BX)(R8*1), Z4
+	VMOVUPD     (BX)(R8*2), Z5
+	VMOVUPD     (SI), Z6
 	VFMADD231PD Z3, Z6, Z0
 	VFMADD231PD Z4, Z6, Z1
 	VFMADD231PD Z5, Z6, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4308,27 +4308,27 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VMOVUPD      (BX)(SI*2), Z5
-	VMOVUPD      (DI), Z6
+	VMOVUPD      (BX)(R8*1), Z4
+	VMOVUPD      (BX)(R8*2), Z5
+	VMOVUPD      (SI), Z6
 	VFNMADD231PD Z3, Z6, Z0
 	VFNMADD231PD Z4, Z6, Z1
 	VFNMADD231PD Z5, Z6, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -4448,31 +4448,31 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Z3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (BX)(SI*1), Z5
-	VMOVUPD     (BX)(SI*2), Z6
-	VMOVUPD     (DI), Z7
+	VMOVUPD     (BX)(R9*1), Z5
+	VMOVUPD     (BX)(R9*2), Z6
+	VMOVUPD     (SI), Z7
 	VMULPD      Z3, Z7, Z7
 	VFMADD231PD Z4, Z7, Z0
 	VFMADD231PD Z5, Z7, Z1
 	VFMADD231PD Z6, Z7, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4588,20 +4588,20 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (R8), Z3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (BX)(SI*1), Z5
-	VMOVUPD     (BX)(SI*2), Z6
-	VMOVUPD     (DI), Z7
+	VMOVUPD     (BX)(R9*1), Z5
+	VMOVUPD     (BX)(R9*2), Z6
+	VMOVUPD     (SI), Z7
 	VSUBPD      Z7, Z4, Z4
 	VMULPD      Z3, Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -4612,12 +4612,12 @@ loop3:
 	VMULPD      Z3, Z4, Z3
 	VFMADD231PD Z3, Z3, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4731,32 +4731,32 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z6
-	VMOVUPD     (BX)(SI*1), Z7
-	VMOVUPD     (BX)(SI*2), Z8
-	VMOVUPD     (DI), Z9
+	VMOVUPD     (BX)(R8*1), Z7
+	VMOVUPD     (BX)(R8*2), Z8
+	VMOVUPD     (SI), Z9
 	VFMADD231PD Z6, Z9, Z0
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z2
-	VMOVUPD     (DI)(R8*1), Z9
+	VMOVUPD     (SI)(R9*1), Z9
 	VFMADD231PD Z6, Z9, Z3
 	VFMADD231PD Z7, Z9, Z4
 	VFMADD231PD Z8, Z9, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -4894,32 +4894,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z6
-	VMOVUPD      (BX)(SI*1), Z7
-	VMOVUPD      (BX)(SI*2), Z8
-	VMOVUPD      (DI), Z9
+	VMOVUPD      (BX)(R8*1), Z7
+	VMOVUPD      (BX)(R8*2), Z8
+	VMOVUPD      (SI), Z9
 	VFNMADD231PD Z6, Z9, Z0
 	VFNMADD231PD Z7, Z9, Z1
 	VFNMADD231PD Z8, Z9, Z2
-	VMOVUPD      (DI)(R8*1), Z9
+	VMOVUPD      (SI)(R9*1), Z9
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z7, Z9, Z4
 	VFNMADD231PD Z8, Z9, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -4928,11 +4928,11 @@ past4:
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
-	VMOVUPD      (DI)(R8*1), Z6
+	VMOVUPD      (SI)(R9*1), Z6
 	VFNMADD231PD Z0, Z6, Z3
 	VFNMADD231PD Z1, Z6, Z4
 	VFNMADD231PD Z2, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z6
 	VMULPD       Z6, Z3, Z3
@@ -5056,37 +5056,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z7
-	VMOVUPD     (BX)(SI*1), Z8
-	VMOVUPD     (BX)(SI*2), Z9
-	VMOVUPD     (DI), Z10
+	VMOVUPD     (BX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*2), Z9
+	VMOVUPD     (SI), Z10
 	VMULPD      Z6, Z10, Z10
 	VFMADD231PD Z7, Z10, Z0
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z2
-	VMOVUPD     (DI)(R8*1), Z10
+	VMOVUPD     (SI)(R10*1), Z10
 	VMULPD      Z6, Z10, Z10
 	VFMADD231PD Z7, Z10, Z3
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5219,21 +5219,21 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z7
-	VMOVUPD     (BX)(SI*1), Z8
-	VMOVUPD     (BX)(SI*2), Z9
-	VMOVUPD     (DI), Z10
+	VMOVUPD     (BX)(R9*1), Z8
+	VMOVUPD     (BX)(R9*2), Z9
+	VMOVUPD     (SI), Z10
 	VSUBPD      Z10, Z7, Z11
 	VMULPD      Z6, Z11, Z11
 	VFMADD231PD Z11, Z11, Z0
@@ -5243,7 +5243,7 @@ loop3:
 	VSUBPD      Z10, Z9, Z10
 	VMULPD      Z6, Z10, Z10
 	VFMADD231PD Z10, Z10, Z2
-	VMOVUPD     (DI)(R8*1), Z10
+	VMOVUPD     (SI)(R10*1), Z10
 	VSUBPD      Z10, Z7, Z7
 	VMULPD      Z6, Z7, Z7
 	VFMADD231PD Z7, Z7, Z3
@@ -5254,12 +5254,12 @@ loop3:
 	VMULPD      Z6, Z7, Z6
 	VFMADD231PD Z6, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5390,36 +5390,36 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z9
-	VMOVUPD     (BX)(SI*1), Z10
-	VMOVUPD     (BX)(SI*2), Z11
-	VMOVUPD     (DI), Z12
+	VMOVUPD     (BX)(R8*1), Z10
+	VMOVUPD     (BX)(R8*2), Z11
+	VMOVUPD     (SI), Z12
 	VFMADD231PD Z9, Z12, Z0
 	VFMADD231PD Z10, Z12, Z1
 	VFMADD231PD Z11, Z12, Z2
-	VMOVUPD     (DI)(R8*1), Z12
+	VMOVUPD     (SI)(R9*1), Z12
 	VFMADD231PD Z9, Z12, Z3
 	VFMADD231PD Z10, Z12, Z4
 	VFMADD231PD Z11, Z12, Z5
-	VMOVUPD     (DI)(R8*2), Z12
+	VMOVUPD     (SI)(R9*2), Z12
 	VFMADD231PD Z9, Z12, Z6
 	VFMADD231PD Z10, Z12, Z7
 	VFMADD231PD Z11, Z12, Z8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5575,36 +5575,36 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z9
-	VMOVUPD      (BX)(SI*1), Z10
-	VMOVUPD      (BX)(SI*2), Z11
-	VMOVUPD      (DI), Z12
+	VMOVUPD      (BX)(R8*1), Z10
+	VMOVUPD      (BX)(R8*2), Z11
+	VMOVUPD      (SI), Z12
 	VFNMADD231PD Z9, Z12, Z0
 	VFNMADD231PD Z10, Z12, Z1
 	VFNMADD231PD Z11, Z12, Z2
-	VMOVUPD      (DI)(R8*1), Z12
+	VMOVUPD      (SI)(R9*1), Z12
 	VFNMADD231PD Z9, Z12, Z3
 	VFNMADD231PD Z10, Z12, Z4
 	VFNMADD231PD Z11, Z12, Z5
-	VMOVUPD      (DI)(R8*2), Z12
+	VMOVUPD      (SI)(R9*2), Z12
 	VFNMADD231PD Z9, Z12, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z11, Z12, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -5613,25 +5613,25 @@ past4:
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
-	VMOVUPD      (DI)(R8*1), Z9
+	VMOVUPD      (SI)(R9*1), Z9
 	VFNMADD231PD Z0, Z9, Z3
 	VFNMADD231PD Z1, Z9, Z4
 	VFNMADD231PD Z2, Z9, Z5
-	VMOVUPD      (DI)(R8*2), Z9
+	VMOVUPD      (SI)(R9*2), Z9
 	VFNMADD231PD Z0, Z9, Z6
 	VFNMADD231PD Z1, Z9, Z7
 	VFNMADD231PD Z2, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z9
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z9, Z4, Z4
 	VMULPD       Z9, Z5, Z5
-	VMOVUPD      (DI)(R8*2), Z9
+	VMOVUPD      (SI)(R9*2), Z9
 	VFNMADD231PD Z3, Z9, Z6
 	VFNMADD231PD Z4, Z9, Z7
 	VFNMADD231PD Z5, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z9
 	VMULPD       Z9, Z6, Z6
@@ -5762,42 +5762,42 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z9
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z9
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z10
-	VMOVUPD     (BX)(SI*1), Z11
-	VMOVUPD     (BX)(SI*2), Z12
 	VMULPD      Z9, Z10, Z10
+	VMOVUPD     (BX)(R9*1), Z11
 	VMULPD      Z9, Z11, Z11
+	VMOVUPD     (BX)(R9*2), Z12
 	VMULPD      Z9, Z12, Z12
-	VMOVUPD     (DI), Z9
+	VMOVUPD     (SI), Z9
 	VFMADD231PD Z10, Z9, Z0
 	VFMADD231PD Z11, Z9, Z1
 	VFMADD231PD Z12, Z9, Z2
-	VMOVUPD     (DI)(R8*1), Z9
+	VMOVUPD     (SI)(R10*1), Z9
 	VFMADD231PD Z10, Z9, Z3
 	VFMADD231PD Z11, Z9, Z4
 	VFMADD231PD Z12, Z9, Z5
-	VMOVUPD     (DI)(R8*2), Z9
+	VMOVUPD     (SI)(R10*2), Z9
 	VFMADD231PD Z10, Z9, Z6
 	VFMADD231PD Z11, Z9, Z7
 	VFMADD231PD Z12, Z9, Z8
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -5945,43 +5945,43 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z12
-	VMOVUPD     (BX)(SI*1), Z13
-	VMOVUPD     (BX)(SI*2), Z14
-	VMOVUPD     (DI), Z15
+	VMOVUPD     (BX)(R8*1), Z13
+	VMOVUPD     (BX)(R8*2), Z14
+	VMOVUPD     (SI), Z15
 	VFMADD231PD Z12, Z15, Z0
 	VFMADD231PD Z13, Z15, Z1
 	VFMADD231PD Z14, Z15, Z2
-	VMOVUPD     (DI)(R8*1), Z15
+	VMOVUPD     (SI)(R9*1), Z15
 	VFMADD231PD Z12, Z15, Z3
 	VFMADD231PD Z13, Z15, Z4
 	VFMADD231PD Z14, Z15, Z5
-	VMOVUPD     (DI)(R8*2), Z15
+	VMOVUPD     (SI)(R9*2), Z15
 	VFMADD231PD Z12, Z15, Z6
 	VFMADD231PD Z13, Z15, Z7
 	VFMADD231PD Z14, Z15, Z8
-	VMOVUPD     (R9), Z15
+	VMOVUPD     (R10), Z15
 	VFMADD231PD Z12, Z15, Z9
 	VFMADD231PD Z13, Z15, Z10
 	VFMADD231PD Z14, Z15, Z11
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R10
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6155,43 +6155,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VMOVUPD      (BX)(SI*2), Z14
-	VMOVUPD      (DI), Z15
+	VMOVUPD      (BX)(R8*1), Z13
+	VMOVUPD      (BX)(R8*2), Z14
+	VMOVUPD      (SI), Z15
 	VFNMADD231PD Z12, Z15, Z0
 	VFNMADD231PD Z13, Z15, Z1
 	VFNMADD231PD Z14, Z15, Z2
-	VMOVUPD      (DI)(R8*1), Z15
+	VMOVUPD      (SI)(R9*1), Z15
 	VFNMADD231PD Z12, Z15, Z3
 	VFNMADD231PD Z13, Z15, Z4
 	VFNMADD231PD Z14, Z15, Z5
-	VMOVUPD      (DI)(R8*2), Z15
+	VMOVUPD      (SI)(R9*2), Z15
 	VFNMADD231PD Z12, Z15, Z6
 	VFNMADD231PD Z13, Z15, Z7
 	VFNMADD231PD Z14, Z15, Z8
-	VMOVUPD      (R9), Z15
+	VMOVUPD      (R10), Z15
 	VFNMADD231PD Z12, Z15, Z9
 	VFNMADD231PD Z13, Z15, Z10
 	VFNMADD231PD Z14, Z15, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -6200,46 +6200,46 @@ past4:
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
-	VMOVUPD      (DI)(R8*1), Z12
+	VMOVUPD      (SI)(R9*1), Z12
 	VFNMADD231PD Z0, Z12, Z3
 	VFNMADD231PD Z1, Z12, Z4
 	VFNMADD231PD Z2, Z12, Z5
-	VMOVUPD      (DI)(R8*2), Z12
+	VMOVUPD      (SI)(R9*2), Z12
 	VFNMADD231PD Z0, Z12, Z6
 	VFNMADD231PD Z1, Z12, Z7
 	VFNMADD231PD Z2, Z12, Z8
-	VMOVUPD      (R9), Z12
+	VMOVUPD      (R10), Z12
 	VFNMADD231PD Z0, Z12, Z9
 	VFNMADD231PD Z1, Z12, Z10
 	VFNMADD231PD Z2, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z3, Z3
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
-	VMOVUPD      (DI)(R8*2), Z12
+	VMOVUPD      (SI)(R9*2), Z12
 	VFNMADD231PD Z3, Z12, Z6
 	VFNMADD231PD Z4, Z12, Z7
 	VFNMADD231PD Z5, Z12, Z8
-	VMOVUPD      (R9), Z12
+	VMOVUPD      (R10), Z12
 	VFNMADD231PD Z3, Z12, Z9
 	VFNMADD231PD Z4, Z12, Z10
 	VFNMADD231PD Z5, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
 	VMULPD       Z12, Z8, Z8
-	VMOVUPD      (R9), Z12
+	VMOVUPD      (R10), Z12
 	VFNMADD231PD Z6, Z12, Z9
 	VFNMADD231PD Z7, Z12, Z10
 	VFNMADD231PD Z8, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z9, Z9
@@ -6377,49 +6377,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R10), Z12
-	ADDQ        152(AX), R10
+	VMOVUPD     (R8), Z12
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z13
-	VMOVUPD     (BX)(SI*1), Z14
-	VMOVUPD     (BX)(SI*2), Z15
 	VMULPD      Z12, Z13, Z13
+	VMOVUPD     (BX)(R9*1), Z14
 	VMULPD      Z12, Z14, Z14
+	VMOVUPD     (BX)(R9*2), Z15
 	VMULPD      Z12, Z15, Z15
-	VMOVUPD     (DI), Z12
+	VMOVUPD     (SI), Z12
 	VFMADD231PD Z13, Z12, Z0
 	VFMADD231PD Z14, Z12, Z1
 	VFMADD231PD Z15, Z12, Z2
-	VMOVUPD     (DI)(R8*1), Z12
+	VMOVUPD     (SI)(R10*1), Z12
 	VFMADD231PD Z13, Z12, Z3
 	VFMADD231PD Z14, Z12, Z4
 	VFMADD231PD Z15, Z12, Z5
-	VMOVUPD     (DI)(R8*2), Z12
+	VMOVUPD     (SI)(R10*2), Z12
 	VFMADD231PD Z13, Z12, Z6
 	VFMADD231PD Z14, Z12, Z7
 	VFMADD231PD Z15, Z12, Z8
-	VMOVUPD     (R9), Z12
+	VMOVUPD     (R11), Z12
 	VFMADD231PD Z13, Z12, Z9
 	VFMADD231PD Z14, Z12, Z10
 	VFMADD231PD Z15, Z12, Z11
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
-	ADDQ        112(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6573,32 +6573,32 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (BX)(SI*1), Z5
-	VMOVUPD     (BX)(SI*2), Z6
-	VMOVUPD     (DI), Z7
-	VMOVUPD     (R8), Z8
+	VMOVUPD     (BX)(R8*1), Z5
+	VMOVUPD     (BX)(R8*2), Z6
+	VMOVUPD     (R9), Z7
+	VMOVUPD     (SI), Z8
 	VFMADD231PD Z4, Z8, Z0
 	VFMADD231PD Z5, Z8, Z1
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -6729,32 +6729,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VMOVUPD      (BX)(SI*2), Z6
-	VMOVUPD      (DI), Z7
-	VMOVUPD      (R8), Z8
+	VMOVUPD      (BX)(R8*1), Z5
+	VMOVUPD      (BX)(R8*2), Z6
+	VMOVUPD      (R9), Z7
+	VMOVUPD      (SI), Z8
 	VFNMADD231PD Z4, Z8, Z0
 	VFNMADD231PD Z5, Z8, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z7, Z8, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -6879,36 +6879,36 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z5
-	VMOVUPD     (BX)(SI*1), Z6
-	VMOVUPD     (BX)(SI*2), Z7
-	VMOVUPD     (DI), Z8
-	VMOVUPD     (R8), Z9
+	VMOVUPD     (BX)(R9*1), Z6
+	VMOVUPD     (BX)(R9*2), Z7
+	VMOVUPD     (R10), Z8
+	VMOVUPD     (SI), Z9
 	VMULPD      Z4, Z9, Z9
 	VFMADD231PD Z5, Z9, Z0
 	VFMADD231PD Z6, Z9, Z1
 	VFMADD231PD Z7, Z9, Z2
 	VFMADD231PD Z8, Z9, Z3
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7033,23 +7033,23 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z4
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z4
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z5
-	VMOVUPD     (BX)(SI*1), Z6
-	VMOVUPD     (BX)(SI*2), Z7
-	VMOVUPD     (DI), Z8
-	VMOVUPD     (R8), Z9
+	VMOVUPD     (BX)(R9*1), Z6
+	VMOVUPD     (BX)(R9*2), Z7
+	VMOVUPD     (R10), Z8
+	VMOVUPD     (SI), Z9
 	VSUBPD      Z9, Z5, Z5
 	VMULPD      Z4, Z5, Z5
 	VFMADD231PD Z5, Z5, Z0
@@ -7063,13 +7063,13 @@ loop3:
 	VMULPD      Z4, Z5, Z4
 	VFMADD231PD Z4, Z4, Z3
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0a, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7193,38 +7193,38 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z8
-	VMOVUPD     (BX)(SI*1), Z9
-	VMOVUPD     (BX)(SI*2), Z10
-	VMOVUPD     (DI), Z11
-	VMOVUPD     (R8), Z12
+	VMOVUPD     (BX)(R8*1), Z9
+	VMOVUPD     (BX)(R8*2), Z10
+	VMOVUPD     (R9), Z11
+	VMOVUPD     (SI), Z12
 	VFMADD231PD Z8, Z12, Z0
 	VFMADD231PD Z9, Z12, Z1
 	VFMADD231PD Z10, Z12, Z2
 	VFMADD231PD Z11, Z12, Z3
-	VMOVUPD     (R8)(R9*1), Z12
+	VMOVUPD     (SI)(R10*1), Z12
 	VFMADD231PD Z8, Z12, Z4
 	VFMADD231PD Z9, Z12, Z5
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7381,38 +7381,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z8
-	VMOVUPD      (BX)(SI*1), Z9
-	VMOVUPD      (BX)(SI*2), Z10
-	VMOVUPD      (DI), Z11
-	VMOVUPD      (R8), Z12
+	VMOVUPD      (BX)(R8*1), Z9
+	VMOVUPD      (BX)(R8*2), Z10
+	VMOVUPD      (R9), Z11
+	VMOVUPD      (SI), Z12
 	VFNMADD231PD Z8, Z12, Z0
 	VFNMADD231PD Z9, Z12, Z1
 	VFNMADD231PD Z10, Z12, Z2
 	VFNMADD231PD Z11, Z12, Z3
-	VMOVUPD      (R8)(R9*1), Z12
+	VMOVUPD      (SI)(R10*1), Z12
 	VFNMADD231PD Z8, Z12, Z4
 	VFNMADD231PD Z9, Z12, Z5
 	VFNMADD231PD Z10, Z12, Z6
 	VFNMADD231PD Z11, Z12, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -7422,12 +7422,12 @@ past4:
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VMOVUPD      (R8)(R9*1), Z8
+	VMOVUPD      (SI)(R10*1), Z8
 	VFNMADD231PD Z0, Z8, Z4
 	VFNMADD231PD Z1, Z8, Z5
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z8
 	VMULPD       Z8, Z4, Z4
@@ -7559,43 +7559,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R10), Z8
-	ADDQ        152(AX), R10
+	VMOVUPD     (R8), Z8
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z9
-	VMOVUPD     (BX)(SI*1), Z10
-	VMOVUPD     (BX)(SI*2), Z11
-	VMOVUPD     (DI), Z12
-	VMOVUPD     (R8), Z13
+	VMOVUPD     (BX)(R9*1), Z10
+	VMOVUPD     (BX)(R9*2), Z11
+	VMOVUPD     (R10), Z12
+	VMOVUPD     (SI), Z13
 	VMULPD      Z8, Z13, Z13
 	VFMADD231PD Z9, Z13, Z0
 	VFMADD231PD Z10, Z13, Z1
 	VFMADD231PD Z11, Z13, Z2
 	VFMADD231PD Z12, Z13, Z3
-	VMOVUPD     (R8)(R9*1), Z13
+	VMOVUPD     (SI)(R11*1), Z13
 	VMULPD      Z8, Z13, Z13
 	VFMADD231PD Z9, Z13, Z4
 	VFMADD231PD Z10, Z13, Z5
 	VFMADD231PD Z11, Z13, Z6
 	VFMADD231PD Z12, Z13, Z7
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7744,24 +7744,24 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R10), Z8
-	ADDQ        152(AX), R10
+	VMOVUPD     (R8), Z8
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z9
-	VMOVUPD     (BX)(SI*1), Z10
-	VMOVUPD     (BX)(SI*2), Z11
-	VMOVUPD     (DI), Z12
-	VMOVUPD     (R8), Z13
+	VMOVUPD     (BX)(R9*1), Z10
+	VMOVUPD     (BX)(R9*2), Z11
+	VMOVUPD     (R10), Z12
+	VMOVUPD     (SI), Z13
 	VSUBPD      Z13, Z9, Z14
 	VMULPD      Z8, Z14, Z14
 	VFMADD231PD Z14, Z14, Z0
@@ -7774,7 +7774,7 @@ loop3:
 	VSUBPD      Z13, Z12, Z13
 	VMULPD      Z8, Z13, Z13
 	VFMADD231PD Z13, Z13, Z3
-	VMOVUPD     (R8)(R9*1), Z13
+	VMOVUPD     (SI)(R11*1), Z13
 	VSUBPD      Z13, Z9, Z9
 	VMULPD      Z8, Z9, Z9
 	VFMADD231PD Z9, Z9, Z4
@@ -7788,13 +7788,13 @@ loop3:
 	VMULPD      Z8, Z9, Z8
 	VFMADD231PD Z8, Z8, Z7
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -7942,43 +7942,43 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z12
-	VMOVUPD     (BX)(SI*1), Z13
-	VMOVUPD     (BX)(SI*2), Z14
-	VMOVUPD     (DI), Z15
-	VMOVUPD     (R8), Z16
+	VMOVUPD     (BX)(R8*1), Z13
+	VMOVUPD     (BX)(R8*2), Z14
+	VMOVUPD     (R9), Z15
+	VMOVUPD     (SI), Z16
 	VFMADD231PD Z12, Z16, Z0
 	VFMADD231PD Z13, Z16, Z1
 	VFMADD231PD Z14, Z16, Z2
 	VFMADD231PD Z15, Z16, Z3
-	VMOVUPD     (R8)(R9*1), Z16
+	VMOVUPD     (SI)(R10*1), Z16
 	VFMADD231PD Z12, Z16, Z4
 	VFMADD231PD Z13, Z16, Z5
 	VFMADD231PD Z14, Z16, Z6
 	VFMADD231PD Z15, Z16, Z7
-	VMOVUPD     (R8)(R9*2), Z16
+	VMOVUPD     (SI)(R10*2), Z16
 	VFMADD231PD Z12, Z16, Z8
 	VFMADD231PD Z13, Z16, Z9
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8161,43 +8161,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VMOVUPD      (BX)(SI*2), Z14
-	VMOVUPD      (DI), Z15
-	VMOVUPD      (R8), Z16
+	VMOVUPD      (BX)(R8*1), Z13
+	VMOVUPD      (BX)(R8*2), Z14
+	VMOVUPD      (R9), Z15
+	VMOVUPD      (SI), Z16
 	VFNMADD231PD Z12, Z16, Z0
 	VFNMADD231PD Z13, Z16, Z1
 	VFNMADD231PD Z14, Z16, Z2
 	VFNMADD231PD Z15, Z16, Z3
-	VMOVUPD      (R8)(R9*1), Z16
+	VMOVUPD      (SI)(R10*1), Z16
 	VFNMADD231PD Z12, Z16, Z4
 	VFNMADD231PD Z13, Z16, Z5
 	VFNMADD231PD Z14, Z16, Z6
 	VFNMADD231PD Z15, Z16, Z7
-	VMOVUPD      (R8)(R9*2), Z16
+	VMOVUPD      (SI)(R10*2), Z16
 	VFNMADD231PD Z12, Z16, Z8
 	VFNMADD231PD Z13, Z16, Z9
 	VFNMADD231PD Z14, Z16, Z10
 	VFNMADD231PD Z15, Z16, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -8207,29 +8207,29 @@ past4:
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
 	VMULPD       Z12, Z3, Z3
-	VMOVUPD      (R8)(R9*1), Z12
+	VMOVUPD      (SI)(R10*1), Z12
 	VFNMADD231PD Z0, Z12, Z4
 	VFNMADD231PD Z1, Z12, Z5
 	VFNMADD231PD Z2, Z12, Z6
 	VFNMADD231PD Z3, Z12, Z7
-	VMOVUPD      (R8)(R9*2), Z12
+	VMOVUPD      (SI)(R10*2), Z12
 	VFNMADD231PD Z0, Z12, Z8
 	VFNMADD231PD Z1, Z12, Z9
 	VFNMADD231PD Z2, Z12, Z10
 	VFNMADD231PD Z3, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
-	VMOVUPD      (R8)(R9*2), Z12
+	VMOVUPD      (SI)(R10*2), Z12
 	VFNMADD231PD Z4, Z12, Z8
 	VFNMADD231PD Z5, Z12, Z9
 	VFNMADD231PD Z6, Z12, Z10
 	VFNMADD231PD Z7, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z12
 	VMULPD       Z12, Z8, Z8
@@ -8371,49 +8371,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R10), Z12
-	ADDQ        152(AX), R10
+	VMOVUPD     (R8), Z12
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z13
-	VMOVUPD     (BX)(SI*1), Z14
-	VMOVUPD     (BX)(SI*2), Z15
-	VMOVUPD     (DI), Z16
-	VMOVUPD     (R8), Z17
+	VMOVUPD     (BX)(R9*1), Z14
+	VMOVUPD     (BX)(R9*2), Z15
+	VMOVUPD     (R10), Z16
+	VMOVUPD     (SI), Z17
 	VMULPD      Z12, Z17, Z17
 	VFMADD231PD Z13, Z17, Z0
 	VFMADD231PD Z14, Z17, Z1
 	VFMADD231PD Z15, Z17, Z2
 	VFMADD231PD Z16, Z17, Z3
-	VMOVUPD     (R8)(R9*1), Z17
+	VMOVUPD     (SI)(R11*1), Z17
 	VMULPD      Z12, Z17, Z17
 	VFMADD231PD Z13, Z17, Z4
 	VFMADD231PD Z14, Z17, Z5
 	VFMADD231PD Z15, Z17, Z6
 	VFMADD231PD Z16, Z17, Z7
-	VMOVUPD     (R8)(R9*2), Z17
+	VMOVUPD     (SI)(R11*2), Z17
 	VMULPD      Z12, Z17, Z17
 	VFMADD231PD Z13, Z17, Z8
 	VFMADD231PD Z14, Z17, Z9
 	VFMADD231PD Z15, Z17, Z10
 	VFMADD231PD Z16, Z17, Z11
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
 	SUBQ        $0x0e, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8585,51 +8585,51 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z16
-	VMOVUPD     (BX)(SI*1), Z17
-	VMOVUPD     (BX)(SI*2), Z18
-	VMOVUPD     (DI), Z19
-	VMOVUPD     (R8), Z20
+	VMOVUPD     (BX)(R8*1), Z17
+	VMOVUPD     (BX)(R8*2), Z18
+	VMOVUPD     (R9), Z19
+	VMOVUPD     (SI), Z20
 	VFMADD231PD Z16, Z20, Z0
 	VFMADD231PD Z17, Z20, Z1
 	VFMADD231PD Z18, Z20, Z2
 	VFMADD231PD Z19, Z20, Z3
-	VMOVUPD     (R8)(R9*1), Z20
+	VMOVUPD     (SI)(R10*1), Z20
 	VFMADD231PD Z16, Z20, Z4
 	VFMADD231PD Z17, Z20, Z5
 	VFMADD231PD Z18, Z20, Z6
 	VFMADD231PD Z19, Z20, Z7
-	VMOVUPD     (R8)(R9*2), Z20
+	VMOVUPD     (SI)(R10*2), Z20
 	VFMADD231PD Z16, Z20, Z8
 	VFMADD231PD Z17, Z20, Z9
 	VFMADD231PD Z18, Z20, Z10
 	VFMADD231PD Z19, Z20, Z11
-	VMOVUPD     (R10), Z20
+	VMOVUPD     (R11), Z20
 	VFMADD231PD Z16, Z20, Z12
 	VFMADD231PD Z17, Z20, Z13
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -8838,51 +8838,51 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z16
-	VMOVUPD      (BX)(SI*1), Z17
-	VMOVUPD      (BX)(SI*2), Z18
-	VMOVUPD      (DI), Z19
-	VMOVUPD      (R8), Z20
+	VMOVUPD      (BX)(R8*1), Z17
+	VMOVUPD      (BX)(R8*2), Z18
+	VMOVUPD      (R9), Z19
+	VMOVUPD      (SI), Z20
 	VFNMADD231PD Z16, Z20, Z0
 	VFNMADD231PD Z17, Z20, Z1
 	VFNMADD231PD Z18, Z20, Z2
 	VFNMADD231PD Z19, Z20, Z3
-	VMOVUPD      (R8)(R9*1), Z20
+	VMOVUPD      (SI)(R10*1), Z20
 	VFNMADD231PD Z16, Z20, Z4
 	VFNMADD231PD Z17, Z20, Z5
 	VFNMADD231PD Z18, Z20, Z6
 	VFNMADD231PD Z19, Z20, Z7
-	VMOVUPD      (R8)(R9*2), Z20
+	VMOVUPD      (SI)(R10*2), Z20
 	VFNMADD231PD Z16, Z20, Z8
 	VFNMADD231PD Z17, Z20, Z9
 	VFNMADD231PD Z18, Z20, Z10
 	VFNMADD231PD Z19, Z20, Z11
-	VMOVUPD      (R10), Z20
+	VMOVUPD      (R11), Z20
 	VFNMADD231PD Z16, Z20, Z12
 	VFNMADD231PD Z17, Z20, Z13
 	VFNMADD231PD Z18, Z20, Z14
 	VFNMADD231PD Z19, Z20, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -8892,54 +8892,54 @@ past4:
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
-	VMOVUPD      (R8)(R9*1), Z16
+	VMOVUPD      (SI)(R10*1), Z16
 	VFNMADD231PD Z0, Z16, Z4
 	VFNMADD231PD Z1, Z16, Z5
 	VFNMADD231PD Z2, Z16, Z6
 	VFNMADD231PD Z3, Z16, Z7
-	VMOVUPD      (R8)(R9*2), Z16
+	VMOVUPD      (SI)(R10*2), Z16
 	VFNMADD231PD Z0, Z16, Z8
 	VFNMADD231PD Z1, Z16, Z9
 	VFNMADD231PD Z2, Z16, Z10
 	VFNMADD231PD Z3, Z16, Z11
-	VMOVUPD      (R10), Z16
+	VMOVUPD      (R11), Z16
 	VFNMADD231PD Z0, Z16, Z12
 	VFNMADD231PD Z1, Z16, Z13
 	VFNMADD231PD Z2, Z16, Z14
 	VFNMADD231PD Z3, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
-	VMOVUPD      (R8)(R9*2), Z16
+	VMOVUPD      (SI)(R10*2), Z16
 	VFNMADD231PD Z4, Z16, Z8
 	VFNMADD231PD Z5, Z16, Z9
 	VFNMADD231PD Z6, Z16, Z10
 	VFNMADD231PD Z7, Z16, Z11
-	VMOVUPD      (R10), Z16
+	VMOVUPD      (R11), Z16
 	VFNMADD231PD Z4, Z16, Z12
 	VFNMADD231PD Z5, Z16, Z13
 	VFNMADD231PD Z6, Z16, Z14
 	VFNMADD231PD Z7, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
-	VMOVUPD      (R10), Z16
+	VMOVUPD      (R11), Z16
 	VFNMADD231PD Z8, Z16, Z12
 	VFNMADD231PD Z9, Z16, Z13
 	VFNMADD231PD Z10, Z16, Z14
 	VFNMADD231PD Z11, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VMOVUPD      (BX), Z16
 	VMULPD       Z16, Z12, Z12
@@ -9091,58 +9091,58 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R11), Z16
-	ADDQ        152(AX), R11
-	VMOVUPD     (BX), Z17
-	VMOVUPD     (BX)(SI*1), Z18
-	VMOVUPD     (BX)(SI*2), Z19
-	VMOVUPD     (DI), Z20
-	VMULPD      Z16, Z17, Z17
-	VMULPD      Z16, Z18, Z18
-	VMULPD      Z16, Z19, Z19
-	VMULPD      Z16, Z20, Z20
 	VMOVUPD     (R8), Z16
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z17
+	VMULPD      Z16, Z17, Z17
+	VMOVUPD     (BX)(R9*1), Z18
+	VMULPD      Z16, Z18, Z18
+	VMOVUPD     (BX)(R9*2), Z19
+	VMULPD      Z16, Z19, Z19
+	VMOVUPD     (R10), Z20
+	VMULPD      Z16, Z20, Z20
+	VMOVUPD     (SI), Z16
 	VFMADD231PD Z17, Z16, Z0
 	VFMADD231PD Z18, Z16, Z1
 	VFMADD231PD Z19, Z16, Z2
 	VFMADD231PD Z20, Z16, Z3
-	VMOVUPD     (R8)(R9*1), Z16
+	VMOVUPD     (SI)(R11*1), Z16
 	VFMADD231PD Z17, Z16, Z4
 	VFMADD231PD Z18, Z16, Z5
 	VFMADD231PD Z19, Z16, Z6
 	VFMADD231PD Z20, Z16, Z7
-	VMOVUPD     (R8)(R9*2), Z16
+	VMOVUPD     (SI)(R11*2), Z16
 	VFMADD231PD Z17, Z16, Z8
 	VFMADD231PD Z18, Z16, Z9
 	VFMADD231PD Z19, Z16, Z10
 	VFMADD231PD Z20, Z16, Z11
-	VMOVUPD     (R10), Z16
+	VMOVUPD     (R12), Z16
 	VFMADD231PD Z17, Z16, Z12
 	VFMADD231PD Z18, Z16, Z13
 	VFMADD231PD Z19, Z16, Z14
 	VFMADD231PD Z20, Z16, Z15
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R12
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -9576,14 +9576,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (DI), Z1
-	ADDQ         152(AX), DI
+	VBROADCASTSD (R8), Z1
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z2
 	VMULPD       Z1, Z2, Z2
 	VBROADCASTSD (SI), Z1
@@ -9594,7 +9594,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -9699,14 +9699,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (DI), Z1
-	ADDQ         152(AX), DI
+	VBROADCASTSD (R8), Z1
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z2
 	VBROADCASTSD (SI), Z3
 	VSUBPD       Z3, Z2, Z2
@@ -9718,7 +9718,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -9827,16 +9827,16 @@ past2:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (SI)(DI*1), Z3
+	VBROADCASTSD (SI)(R8*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -9844,7 +9844,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -9960,16 +9960,16 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z2
 	VBROADCASTSD (SI), Z3
 	VFNMADD231PD Z2, Z3, Z0
-	VBROADCASTSD (SI)(DI*1), Z3
+	VBROADCASTSD (SI)(R8*1), Z3
 	VFNMADD231PD Z2, Z3, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -9977,14 +9977,14 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z2
 	VMULPD       Z2, Z0, Z0
-	VBROADCASTSD (SI)(DI*1), Z2
+	VBROADCASTSD (SI)(R8*1), Z2
 	VFNMADD231PD Z0, Z2, Z1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -10100,10 +10100,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -10113,7 +10113,7 @@ loop3:
 	VMULPD       Z2, Z3, Z3
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD (SI)(DI*1), Z2
+	VBROADCASTSD (SI)(R9*1), Z2
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10121,7 +10121,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -10233,10 +10233,10 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -10247,7 +10247,7 @@ loop3:
 	VSUBPD       Z4, Z3, Z4
 	VMULPD       Z2, Z4, Z4
 	VFMADD231PD  Z4, Z4, Z0
-	VBROADCASTSD (SI)(DI*1), Z4
+	VBROADCASTSD (SI)(R9*1), Z4
 	VSUBPD       Z4, Z3, Z3
 	VMULPD       Z2, Z3, Z2
 	VFMADD231PD  Z2, Z2, Z1
@@ -10257,7 +10257,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -10375,18 +10375,18 @@ past2:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z3
 	VBROADCASTSD (SI), Z4
 	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (SI)(DI*1), Z4
+	VBROADCASTSD (SI)(R8*1), Z4
 	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (SI)(DI*2), Z4
+	VBROADCASTSD (SI)(R8*2), Z4
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10394,7 +10394,7 @@ loop4:
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -10518,18 +10518,18 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z3
 	VBROADCASTSD (SI), Z4
 	VFNMADD231PD Z3, Z4, Z0
-	VBROADCASTSD (SI)(DI*1), Z4
+	VBROADCASTSD (SI)(R8*1), Z4
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD (SI)(DI*2), Z4
+	VBROADCASTSD (SI)(R8*2), Z4
 	VFNMADD231PD Z3, Z4, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10537,22 +10537,22 @@ loop5:
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z3
 	VMULPD       Z3, Z0, Z0
-	VBROADCASTSD (SI)(DI*1), Z3
+	VBROADCASTSD (SI)(R8*1), Z3
 	VFNMADD231PD Z0, Z3, Z1
-	VBROADCASTSD (SI)(DI*2), Z3
+	VBROADCASTSD (SI)(R8*2), Z3
 	VFNMADD231PD Z0, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD (SI)(DI*2), Z3
+	VBROADCASTSD (SI)(R8*2), Z3
 	VFNMADD231PD Z1, Z3, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
@@ -10671,10 +10671,10 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
@@ -10684,9 +10684,9 @@ loop3:
 	VMULPD       Z3, Z4, Z4
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z4, Z3, Z0
-	VBROADCASTSD (SI)(DI*1), Z3
+	VBROADCASTSD (SI)(R9*1), Z3
 	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD (SI)(DI*2), Z3
+	VBROADCASTSD (SI)(R9*2), Z3
 	VFMADD231PD  Z4, Z3, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
@@ -10694,7 +10694,7 @@ loop3:
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -10821,31 +10821,31 @@ past2:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (SI)(DI*1), Z5
+	VBROADCASTSD (SI)(R8*1), Z5
 	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (SI)(DI*2), Z5
+	VBROADCASTSD (SI)(R8*2), Z5
 	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (R9), Z5
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -10977,61 +10977,61 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z4
 	VBROADCASTSD (SI), Z5
 	VFNMADD231PD Z4, Z5, Z0
-	VBROADCASTSD (SI)(DI*1), Z5
+	VBROADCASTSD (SI)(R8*1), Z5
 	VFNMADD231PD Z4, Z5, Z1
-	VBROADCASTSD (SI)(DI*2), Z5
+	VBROADCASTSD (SI)(R8*2), Z5
 	VFNMADD231PD Z4, Z5, Z2
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (R9), Z5
 	VFNMADD231PD Z4, Z5, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z0, Z0
-	VBROADCASTSD (SI)(DI*1), Z4
+	VBROADCASTSD (SI)(R8*1), Z4
 	VFNMADD231PD Z0, Z4, Z1
-	VBROADCASTSD (SI)(DI*2), Z4
+	VBROADCASTSD (SI)(R8*2), Z4
 	VFNMADD231PD Z0, Z4, Z2
-	VBROADCASTSD (R8), Z4
+	VBROADCASTSD (R9), Z4
 	VFNMADD231PD Z0, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z1, Z1
-	VBROADCASTSD (SI)(DI*2), Z4
+	VBROADCASTSD (SI)(R8*2), Z4
 	VFNMADD231PD Z1, Z4, Z2
-	VBROADCASTSD (R8), Z4
+	VBROADCASTSD (R9), Z4
 	VFNMADD231PD Z1, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD (R8), Z4
+	VBROADCASTSD (R9), Z4
 	VFNMADD231PD Z2, Z4, Z3
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z3, Z3
@@ -11151,35 +11151,35 @@ loop1:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z5
 	VMULPD       Z4, Z5, Z5
 	VBROADCASTSD (SI), Z4
 	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD (SI)(DI*1), Z4
+	VBROADCASTSD (SI)(R9*1), Z4
 	VFMADD231PD  Z5, Z4, Z1
-	VBROADCASTSD (SI)(DI*2), Z4
+	VBROADCASTSD (SI)(R9*2), Z4
 	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD (R8), Z4
+	VBROADCASTSD (R10), Z4
 	VFMADD231PD  Z5, Z4, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -11315,33 +11315,33 @@ past2:
 	VXORPD Z4, Z4, Z4
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z5
 	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z5, Z6, Z0
-	VBROADCASTSD (SI)(DI*1), Z6
+	VBROADCASTSD (SI)(R8*1), Z6
 	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (SI)(DI*2), Z6
+	VBROADCASTSD (SI)(R8*2), Z6
 	VFMADD231PD  Z5, Z6, Z2
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R9)(R8*1), Z6
 	VFMADD231PD  Z5, Z6, Z4
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -11481,76 +11481,76 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z5
 	VBROADCASTSD (SI), Z6
 	VFNMADD231PD Z5, Z6, Z0
-	VBROADCASTSD (SI)(DI*1), Z6
+	VBROADCASTSD (SI)(R8*1), Z6
 	VFNMADD231PD Z5, Z6, Z1
-	VBROADCASTSD (SI)(DI*2), Z6
+	VBROADCASTSD (SI)(R8*2), Z6
 	VFNMADD231PD Z5, Z6, Z2
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (R9), Z6
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R9)(R8*1), Z6
 	VFNMADD231PD Z5, Z6, Z4
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z0, Z0
-	VBROADCASTSD (SI)(DI*1), Z5
+	VBROADCASTSD (SI)(R8*1), Z5
 	VFNMADD231PD Z0, Z5, Z1
-	VBROADCASTSD (SI)(DI*2), Z5
+	VBROADCASTSD (SI)(R8*2), Z5
 	VFNMADD231PD Z0, Z5, Z2
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (R9), Z5
 	VFNMADD231PD Z0, Z5, Z3
-	VBROADCASTSD (R8)(DI*1), Z5
+	VBROADCASTSD (R9)(R8*1), Z5
 	VFNMADD231PD Z0, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z1, Z1
-	VBROADCASTSD (SI)(DI*2), Z5
+	VBROADCASTSD (SI)(R8*2), Z5
 	VFNMADD231PD Z1, Z5, Z2
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (R9), Z5
 	VFNMADD231PD Z1, Z5, Z3
-	VBROADCASTSD (R8)(DI*1), Z5
+	VBROADCASTSD (R9)(R8*1), Z5
 	VFNMADD231PD Z1, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z2, Z2
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (R9), Z5
 	VFNMADD231PD Z2, Z5, Z3
-	VBROADCASTSD (R8)(DI*1), Z5
+	VBROADCASTSD (R9)(R8*1), Z5
 	VFNMADD231PD Z2, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD (R8)(DI*1), Z5
+	VBROADCASTSD (R9)(R8*1), Z5
 	VFNMADD231PD Z3, Z5, Z4
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z5
 	VMULPD       Z5, Z4, Z4
@@ -11673,37 +11673,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z5
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z5
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z6
 	VMULPD       Z5, Z6, Z6
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z6, Z5, Z0
-	VBROADCASTSD (SI)(DI*1), Z5
+	VBROADCASTSD (SI)(R9*1), Z5
 	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (SI)(DI*2), Z5
+	VBROADCASTSD (SI)(R9*2), Z5
 	VFMADD231PD  Z6, Z5, Z2
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (R10), Z5
 	VFMADD231PD  Z6, Z5, Z3
-	VBROADCASTSD (R8)(DI*1), Z5
+	VBROADCASTSD (R10)(R9*1), Z5
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -11848,35 +11848,35 @@ past2:
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z6
 	VBROADCASTSD (SI), Z7
 	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (SI)(DI*1), Z7
+	VBROADCASTSD (SI)(R8*1), Z7
 	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (SI)(DI*2), Z7
+	VBROADCASTSD (SI)(R8*2), Z7
 	VFMADD231PD  Z6, Z7, Z2
-	VBROADCASTSD (R8), Z7
+	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (R8)(DI*1), Z7
+	VBROADCASTSD (R9)(R8*1), Z7
 	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (R8)(DI*2), Z7
+	VBROADCASTSD (R9)(R8*2), Z7
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -12024,93 +12024,93 @@ loop1:
 resume3:
 	MOVQ  8(SP), BX
 	MOVQ  16(SP), SI
-	MOVQ  104(AX), DI
-	LEAQ  (SI)(DI*2), R8
-	ADDQ  DI, R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z6
 	VBROADCASTSD (SI), Z7
 	VFNMADD231PD Z6, Z7, Z0
-	VBROADCASTSD (SI)(DI*1), Z7
+	VBROADCASTSD (SI)(R8*1), Z7
 	VFNMADD231PD Z6, Z7, Z1
-	VBROADCASTSD (SI)(DI*2), Z7
+	VBROADCASTSD (SI)(R8*2), Z7
 	VFNMADD231PD Z6, Z7, Z2
-	VBROADCASTSD (R8), Z7
+	VBROADCASTSD (R9), Z7
 	VFNMADD231PD Z6, Z7, Z3
-	VBROADCASTSD (R8)(DI*1), Z7
+	VBROADCASTSD (R9)(R8*1), Z7
 	VFNMADD231PD Z6, Z7, Z4
-	VBROADCASTSD (R8)(DI*2), Z7
+	VBROADCASTSD (R9)(R8*2), Z7
 	VFNMADD231PD Z6, Z7, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z0, Z0
-	VBROADCASTSD (SI)(DI*1), Z6
+	VBROADCASTSD (SI)(R8*1), Z6
 	VFNMADD231PD Z0, Z6, Z1
-	VBROADCASTSD (SI)(DI*2), Z6
+	VBROADCASTSD (SI)(R8*2), Z6
 	VFNMADD231PD Z0, Z6, Z2
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (R9), Z6
 	VFNMADD231PD Z0, Z6, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R9)(R8*1), Z6
 	VFNMADD231PD Z0, Z6, Z4
-	VBROADCASTSD (R8)(DI*2), Z6
+	VBROADCASTSD (R9)(R8*2), Z6
 	VFNMADD231PD Z0, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD (SI)(DI*2), Z6
+	VBROADCASTSD (SI)(R8*2), Z6
 	VFNMADD231PD Z1, Z6, Z2
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (R9), Z6
 	VFNMADD231PD Z1, Z6, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R9)(R8*1), Z6
 	VFNMADD231PD Z1, Z6, Z4
-	VBROADCASTSD (R8)(DI*2), Z6
+	VBROADCASTSD (R9)(R8*2), Z6
 	VFNMADD231PD Z1, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z2, Z2
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (R9), Z6
 	VFNMADD231PD Z2, Z6, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R9)(R8*1), Z6
 	VFNMADD231PD Z2, Z6, Z4
-	VBROADCASTSD (R8)(DI*2), Z6
+	VBROADCASTSD (R9)(R8*2), Z6
 	VFNMADD231PD Z2, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z3, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R9)(R8*1), Z6
 	VFNMADD231PD Z3, Z6, Z4
-	VBROADCASTSD (R8)(DI*2), Z6
+	VBROADCASTSD (R9)(R8*2), Z6
 	VFNMADD231PD Z3, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z4, Z4
-	VBROADCASTSD (R8)(DI*2), Z6
+	VBROADCASTSD (R9)(R8*2), Z6
 	VFNMADD231PD Z4, Z6, Z5
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z5, Z5
@@ -12236,39 +12236,39 @@ loop1:
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   104(AX), DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z7
 	VMULPD       Z6, Z7, Z7
 	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z7, Z6, Z0
-	VBROADCASTSD (SI)(DI*1), Z6
+	VBROADCASTSD (SI)(R9*1), Z6
 	VFMADD231PD  Z7, Z6, Z1
-	VBROADCASTSD (SI)(DI*2), Z6
+	VBROADCASTSD (SI)(R9*2), Z6
 	VFMADD231PD  Z7, Z6, Z2
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (R10), Z6
 	VFMADD231PD  Z7, Z6, Z3
-	VBROADCASTSD (R8)(DI*1), Z6
+	VBROADCASTSD (R10)(R9*1), Z6
 	VFMADD231PD  Z7, Z6, Z4
-	VBROADCASTSD (R8)(DI*2), Z6
+	VBROADCASTSD (R10)(R9*2), Z6
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12406,25 +12406,25 @@ past2:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z2
-	VMOVUPD      (BX)(SI*1), Z3
-	VBROADCASTSD (DI), Z4
+	VMOVUPD      (BX)(R8*1), Z3
+	VBROADCASTSD (SI), Z4
 	VFMADD231PD  Z2, Z4, Z0
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -12539,25 +12539,25 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z2
-	VMOVUPD      (BX)(SI*1), Z3
-	VBROADCASTSD (DI), Z4
+	VMOVUPD      (BX)(R8*1), Z3
+	VBROADCASTSD (SI), Z4
 	VFNMADD231PD Z2, Z4, Z0
 	VFNMADD231PD Z3, Z4, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -12674,29 +12674,29 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSD (R8), Z2
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VBROADCASTSD (DI), Z5
+	VMOVUPD      (BX)(R9*1), Z4
+	VBROADCASTSD (SI), Z5
 	VMULPD       Z2, Z5, Z5
 	VFMADD231PD  Z3, Z5, Z0
 	VFMADD231PD  Z4, Z5, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12807,19 +12807,19 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSD (R8), Z2
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VBROADCASTSD (DI), Z5
+	VMOVUPD      (BX)(R9*1), Z4
+	VBROADCASTSD (SI), Z5
 	VSUBPD       Z5, Z3, Z3
 	VMULPD       Z2, Z3, Z3
 	VFMADD231PD  Z3, Z3, Z0
@@ -12827,12 +12827,12 @@ loop3:
 	VMULPD       Z2, Z3, Z2
 	VFMADD231PD  Z2, Z2, Z1
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -12951,29 +12951,29 @@ past2:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VBROADCASTSD (DI), Z6
+	VMOVUPD      (BX)(R8*1), Z5
+	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z4, Z6, Z0
 	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (DI)(R8*1), Z6
+	VBROADCASTSD (SI)(R9*1), Z6
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -13101,29 +13101,29 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VBROADCASTSD (DI), Z6
+	VMOVUPD      (BX)(R8*1), Z5
+	VBROADCASTSD (SI), Z6
 	VFNMADD231PD Z4, Z6, Z0
 	VFNMADD231PD Z5, Z6, Z1
-	VBROADCASTSD (DI)(R8*1), Z6
+	VBROADCASTSD (SI)(R9*1), Z6
 	VFNMADD231PD Z4, Z6, Z2
 	VFNMADD231PD Z5, Z6, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -13131,10 +13131,10 @@ past4:
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
-	VBROADCASTSD (DI)(R8*1), Z4
+	VBROADCASTSD (SI)(R9*1), Z4
 	VFNMADD231PD Z0, Z4, Z2
 	VFNMADD231PD Z1, Z4, Z3
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z4
 	VMULPD       Z4, Z2, Z2
@@ -13253,34 +13253,34 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z5
-	VMOVUPD      (BX)(SI*1), Z6
 	VMULPD       Z4, Z5, Z5
+	VMOVUPD      (BX)(R9*1), Z6
 	VMULPD       Z4, Z6, Z6
-	VBROADCASTSD (DI), Z4
+	VBROADCASTSD (SI), Z4
 	VFMADD231PD  Z5, Z4, Z0
 	VFMADD231PD  Z6, Z4, Z1
-	VBROADCASTSD (DI)(R8*1), Z4
+	VBROADCASTSD (SI)(R10*1), Z4
 	VFMADD231PD  Z5, Z4, Z2
 	VFMADD231PD  Z6, Z4, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -13403,27 +13403,27 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z5
-	VMOVUPD      (BX)(SI*1), Z6
-	VBROADCASTSD (DI), Z7
+	VMOVUPD      (BX)(R9*1), Z6
+	VBROADCASTSD (SI), Z7
 	VSUBPD       Z7, Z5, Z8
 	VMULPD       Z4, Z8, Z8
 	VFMADD231PD  Z8, Z8, Z0
 	VSUBPD       Z7, Z6, Z7
 	VMULPD       Z4, Z7, Z7
 	VFMADD231PD  Z7, Z7, Z1
-	VBROADCASTSD (DI)(R8*1), Z7
+	VBROADCASTSD (SI)(R10*1), Z7
 	VSUBPD       Z7, Z5, Z5
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z5, Z5, Z2
@@ -13431,12 +13431,12 @@ loop3:
 	VMULPD       Z4, Z5, Z4
 	VFMADD231PD  Z4, Z4, Z3
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -13570,32 +13570,32 @@ past2:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z6
-	VMOVUPD      (BX)(SI*1), Z7
-	VBROADCASTSD (DI), Z8
+	VMOVUPD      (BX)(R8*1), Z7
+	VBROADCASTSD (SI), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD (DI)(R8*1), Z8
+	VBROADCASTSD (SI)(R9*1), Z8
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD (DI)(R8*2), Z8
+	VBROADCASTSD (SI)(R9*2), Z8
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -13736,32 +13736,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z6
-	VMOVUPD      (BX)(SI*1), Z7
-	VBROADCASTSD (DI), Z8
+	VMOVUPD      (BX)(R8*1), Z7
+	VBROADCASTSD (SI), Z8
 	VFNMADD231PD Z6, Z8, Z0
 	VFNMADD231PD Z7, Z8, Z1
-	VBROADCASTSD (DI)(R8*1), Z8
+	VBROADCASTSD (SI)(R9*1), Z8
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z7, Z8, Z3
-	VBROADCASTSD (DI)(R8*2), Z8
+	VBROADCASTSD (SI)(R9*2), Z8
 	VFNMADD231PD Z6, Z8, Z4
 	VFNMADD231PD Z7, Z8, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -13769,21 +13769,21 @@ past4:
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
-	VBROADCASTSD (DI)(R8*1), Z6
+	VBROADCASTSD (SI)(R9*1), Z6
 	VFNMADD231PD Z0, Z6, Z2
 	VFNMADD231PD Z1, Z6, Z3
-	VBROADCASTSD (DI)(R8*2), Z6
+	VBROADCASTSD (SI)(R9*2), Z6
 	VFNMADD231PD Z0, Z6, Z4
 	VFNMADD231PD Z1, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
-	VBROADCASTSD (DI)(R8*2), Z6
+	VBROADCASTSD (SI)(R9*2), Z6
 	VFNMADD231PD Z2, Z6, Z4
 	VFNMADD231PD Z3, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z4, Z4
@@ -13907,37 +13907,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z7
-	VMOVUPD      (BX)(SI*1), Z8
 	VMULPD       Z6, Z7, Z7
+	VMOVUPD      (BX)(R9*1), Z8
 	VMULPD       Z6, Z8, Z8
-	VBROADCASTSD (DI), Z6
+	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z7, Z6, Z0
 	VFMADD231PD  Z8, Z6, Z1
-	VBROADCASTSD (DI)(R8*1), Z6
+	VBROADCASTSD (SI)(R10*1), Z6
 	VFMADD231PD  Z7, Z6, Z2
 	VFMADD231PD  Z8, Z6, Z3
-	VBROADCASTSD (DI)(R8*2), Z6
+	VBROADCASTSD (SI)(R10*2), Z6
 	VFMADD231PD  Z7, Z6, Z4
 	VFMADD231PD  Z8, Z6, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -14086,38 +14086,38 @@ past2:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z8
-	VMOVUPD      (BX)(SI*1), Z9
-	VBROADCASTSD (DI), Z10
+	VMOVUPD      (BX)(R8*1), Z9
+	VBROADCASTSD (SI), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (DI)(R8*1), Z10
+	VBROADCASTSD (SI)(R9*1), Z10
 	VFMADD231PD  Z8, Z10, Z2
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (DI)(R8*2), Z10
+	VBROADCASTSD (SI)(R9*2), Z10
 	VFMADD231PD  Z8, Z10, Z4
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R10), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -14271,38 +14271,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z8
-	VMOVUPD      (BX)(SI*1), Z9
-	VBROADCASTSD (DI), Z10
+	VMOVUPD      (BX)(R8*1), Z9
+	VBROADCASTSD (SI), Z10
 	VFNMADD231PD Z8, Z10, Z0
 	VFNMADD231PD Z9, Z10, Z1
-	VBROADCASTSD (DI)(R8*1), Z10
+	VBROADCASTSD (SI)(R9*1), Z10
 	VFNMADD231PD Z8, Z10, Z2
 	VFNMADD231PD Z9, Z10, Z3
-	VBROADCASTSD (DI)(R8*2), Z10
+	VBROADCASTSD (SI)(R9*2), Z10
 	VFNMADD231PD Z8, Z10, Z4
 	VFNMADD231PD Z9, Z10, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z8, Z10, Z6
 	VFNMADD231PD Z9, Z10, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -14310,38 +14310,38 @@ past4:
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
-	VBROADCASTSD (DI)(R8*1), Z8
+	VBROADCASTSD (SI)(R9*1), Z8
 	VFNMADD231PD Z0, Z8, Z2
 	VFNMADD231PD Z1, Z8, Z3
-	VBROADCASTSD (DI)(R8*2), Z8
+	VBROADCASTSD (SI)(R9*2), Z8
 	VFNMADD231PD Z0, Z8, Z4
 	VFNMADD231PD Z1, Z8, Z5
-	VBROADCASTSD (R9), Z8
+	VBROADCASTSD (R10), Z8
 	VFNMADD231PD Z0, Z8, Z6
 	VFNMADD231PD Z1, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VBROADCASTSD (DI)(R8*2), Z8
+	VBROADCASTSD (SI)(R9*2), Z8
 	VFNMADD231PD Z2, Z8, Z4
 	VFNMADD231PD Z3, Z8, Z5
-	VBROADCASTSD (R9), Z8
+	VBROADCASTSD (R10), Z8
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z4, Z4
 	VMULPD       Z8, Z5, Z5
-	VBROADCASTSD (R9), Z8
+	VBROADCASTSD (R10), Z8
 	VFNMADD231PD Z4, Z8, Z6
 	VFNMADD231PD Z5, Z8, Z7
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z6, Z6
@@ -14470,43 +14470,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z8
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z8
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z9
-	VMOVUPD      (BX)(SI*1), Z10
 	VMULPD       Z8, Z9, Z9
+	VMOVUPD      (BX)(R9*1), Z10
 	VMULPD       Z8, Z10, Z10
-	VBROADCASTSD (DI), Z8
+	VBROADCASTSD (SI), Z8
 	VFMADD231PD  Z9, Z8, Z0
 	VFMADD231PD  Z10, Z8, Z1
-	VBROADCASTSD (DI)(R8*1), Z8
+	VBROADCASTSD (SI)(R10*1), Z8
 	VFMADD231PD  Z9, Z8, Z2
 	VFMADD231PD  Z10, Z8, Z3
-	VBROADCASTSD (DI)(R8*2), Z8
+	VBROADCASTSD (SI)(R10*2), Z8
 	VFMADD231PD  Z9, Z8, Z4
 	VFMADD231PD  Z10, Z8, Z5
-	VBROADCASTSD (R9), Z8
+	VBROADCASTSD (R11), Z8
 	VFMADD231PD  Z9, Z8, Z6
 	VFMADD231PD  Z10, Z8, Z7
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -14670,41 +14670,41 @@ past2:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z10
-	VMOVUPD      (BX)(SI*1), Z11
-	VBROADCASTSD (DI), Z12
+	VMOVUPD      (BX)(R8*1), Z11
+	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z12
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFMADD231PD  Z10, Z12, Z4
 	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R10)(R9*1), Z12
 	VFMADD231PD  Z10, Z12, Z8
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -14871,41 +14871,41 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z10
-	VMOVUPD      (BX)(SI*1), Z11
-	VBROADCASTSD (DI), Z12
+	VMOVUPD      (BX)(R8*1), Z11
+	VBROADCASTSD (SI), Z12
 	VFNMADD231PD Z10, Z12, Z0
 	VFNMADD231PD Z11, Z12, Z1
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z12
 	VFNMADD231PD Z10, Z12, Z2
 	VFNMADD231PD Z11, Z12, Z3
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFNMADD231PD Z10, Z12, Z4
 	VFNMADD231PD Z11, Z12, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z10, Z12, Z6
 	VFNMADD231PD Z11, Z12, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R10)(R9*1), Z12
 	VFNMADD231PD Z10, Z12, Z8
 	VFNMADD231PD Z11, Z12, Z9
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -14913,56 +14913,56 @@ past4:
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
-	VBROADCASTSD (DI)(R8*1), Z10
+	VBROADCASTSD (SI)(R9*1), Z10
 	VFNMADD231PD Z0, Z10, Z2
 	VFNMADD231PD Z1, Z10, Z3
-	VBROADCASTSD (DI)(R8*2), Z10
+	VBROADCASTSD (SI)(R9*2), Z10
 	VFNMADD231PD Z0, Z10, Z4
 	VFNMADD231PD Z1, Z10, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z0, Z10, Z6
 	VFNMADD231PD Z1, Z10, Z7
-	VBROADCASTSD (R9)(R8*1), Z10
+	VBROADCASTSD (R10)(R9*1), Z10
 	VFNMADD231PD Z0, Z10, Z8
 	VFNMADD231PD Z1, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z2, Z2
 	VMULPD       Z10, Z3, Z3
-	VBROADCASTSD (DI)(R8*2), Z10
+	VBROADCASTSD (SI)(R9*2), Z10
 	VFNMADD231PD Z2, Z10, Z4
 	VFNMADD231PD Z3, Z10, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z2, Z10, Z6
 	VFNMADD231PD Z3, Z10, Z7
-	VBROADCASTSD (R9)(R8*1), Z10
+	VBROADCASTSD (R10)(R9*1), Z10
 	VFNMADD231PD Z2, Z10, Z8
 	VFNMADD231PD Z3, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z4, Z4
 	VMULPD       Z10, Z5, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z4, Z10, Z6
 	VFNMADD231PD Z5, Z10, Z7
-	VBROADCASTSD (R9)(R8*1), Z10
+	VBROADCASTSD (R10)(R9*1), Z10
 	VFNMADD231PD Z4, Z10, Z8
 	VFNMADD231PD Z5, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z6, Z6
 	VMULPD       Z10, Z7, Z7
-	VBROADCASTSD (R9)(R8*1), Z10
+	VBROADCASTSD (R10)(R9*1), Z10
 	VFNMADD231PD Z6, Z10, Z8
 	VFNMADD231PD Z7, Z10, Z9
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z10
 	VMULPD       Z10, Z8, Z8
@@ -15096,46 +15096,46 @@ loop1:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z10
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z10
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z11
-	VMOVUPD      (BX)(SI*1), Z12
 	VMULPD       Z10, Z11, Z11
+	VMOVUPD      (BX)(R9*1), Z12
 	VMULPD       Z10, Z12, Z12
-	VBROADCASTSD (DI), Z10
+	VBROADCASTSD (SI), Z10
 	VFMADD231PD  Z11, Z10, Z0
 	VFMADD231PD  Z12, Z10, Z1
-	VBROADCASTSD (DI)(R8*1), Z10
+	VBROADCASTSD (SI)(R10*1), Z10
 	VFMADD231PD  Z11, Z10, Z2
 	VFMADD231PD  Z12, Z10, Z3
-	VBROADCASTSD (DI)(R8*2), Z10
+	VBROADCASTSD (SI)(R10*2), Z10
 	VFMADD231PD  Z11, Z10, Z4
 	VFMADD231PD  Z12, Z10, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R11), Z10
 	VFMADD231PD  Z11, Z10, Z6
 	VFMADD231PD  Z12, Z10, Z7
-	VBROADCASTSD (R9)(R8*1), Z10
+	VBROADCASTSD (R11)(R10*1), Z10
 	VFMADD231PD  Z11, Z10, Z8
 	VFMADD231PD  Z12, Z10, Z9
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -15314,44 +15314,44 @@ past2:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VBROADCASTSD (DI), Z14
+	VMOVUPD      (BX)(R8*1), Z13
+	VBROADCASTSD (SI), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (DI)(R8*1), Z14
+	VBROADCASTSD (SI)(R9*1), Z14
 	VFMADD231PD  Z12, Z14, Z2
 	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (DI)(R8*2), Z14
+	VBROADCASTSD (SI)(R9*2), Z14
 	VFMADD231PD  Z12, Z14, Z4
 	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (R9), Z14
+	VBROADCASTSD (R10), Z14
 	VFMADD231PD  Z12, Z14, Z6
 	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (R9)(R8*1), Z14
+	VBROADCASTSD (R10)(R9*1), Z14
 	VFMADD231PD  Z12, Z14, Z8
 	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (R9)(R8*2), Z14
+	VBROADCASTSD (R10)(R9*2), Z14
 	VFMADD231PD  Z12, Z14, Z10
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -15531,44 +15531,44 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VBROADCASTSD (DI), Z14
+	VMOVUPD      (BX)(R8*1), Z13
+	VBROADCASTSD (SI), Z14
 	VFNMADD231PD Z12, Z14, Z0
 	VFNMADD231PD Z13, Z14, Z1
-	VBROADCASTSD (DI)(R8*1), Z14
+	VBROADCASTSD (SI)(R9*1), Z14
 	VFNMADD231PD Z12, Z14, Z2
 	VFNMADD231PD Z13, Z14, Z3
-	VBROADCASTSD (DI)(R8*2), Z14
+	VBROADCASTSD (SI)(R9*2), Z14
 	VFNMADD231PD Z12, Z14, Z4
 	VFNMADD231PD Z13, Z14, Z5
-	VBROADCASTSD (R9), Z14
+	VBROADCASTSD (R10), Z14
 	VFNMADD231PD Z12, Z14, Z6
 	VFNMADD231PD Z13, Z14, Z7
-	VBROADCASTSD (R9)(R8*1), Z14
+	VBROADCASTSD (R10)(R9*1), Z14
 	VFNMADD231PD Z12, Z14, Z8
 	VFNMADD231PD Z13, Z14, Z9
-	VBROADCASTSD (R9)(R8*2), Z14
+	VBROADCASTSD (R10)(R9*2), Z14
 	VFNMADD231PD Z12, Z14, Z10
 	VFNMADD231PD Z13, Z14, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -15576,77 +15576,77 @@ past4:
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z12
 	VFNMADD231PD Z0, Z12, Z2
 	VFNMADD231PD Z1, Z12, Z3
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFNMADD231PD Z0, Z12, Z4
 	VFNMADD231PD Z1, Z12, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z0, Z12, Z6
 	VFNMADD231PD Z1, Z12, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R10)(R9*1), Z12
 	VFNMADD231PD Z0, Z12, Z8
 	VFNMADD231PD Z1, Z12, Z9
-	VBROADCASTSD (R9)(R8*2), Z12
+	VBROADCASTSD (R10)(R9*2), Z12
 	VFNMADD231PD Z0, Z12, Z10
 	VFNMADD231PD Z1, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z2, Z2
 	VMULPD       Z12, Z3, Z3
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFNMADD231PD Z2, Z12, Z4
 	VFNMADD231PD Z3, Z12, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z2, Z12, Z6
 	VFNMADD231PD Z3, Z12, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R10)(R9*1), Z12
 	VFNMADD231PD Z2, Z12, Z8
 	VFNMADD231PD Z3, Z12, Z9
-	VBROADCASTSD (R9)(R8*2), Z12
+	VBROADCASTSD (R10)(R9*2), Z12
 	VFNMADD231PD Z2, Z12, Z10
 	VFNMADD231PD Z3, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z4, Z12, Z6
 	VFNMADD231PD Z5, Z12, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R10)(R9*1), Z12
 	VFNMADD231PD Z4, Z12, Z8
 	VFNMADD231PD Z5, Z12, Z9
-	VBROADCASTSD (R9)(R8*2), Z12
+	VBROADCASTSD (R10)(R9*2), Z12
 	VFNMADD231PD Z4, Z12, Z10
 	VFNMADD231PD Z5, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R10)(R9*1), Z12
 	VFNMADD231PD Z6, Z12, Z8
 	VFNMADD231PD Z7, Z12, Z9
-	VBROADCASTSD (R9)(R8*2), Z12
+	VBROADCASTSD (R10)(R9*2), Z12
 	VFNMADD231PD Z6, Z12, Z10
 	VFNMADD231PD Z7, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z8, Z8
 	VMULPD       Z12, Z9, Z9
-	VBROADCASTSD (R9)(R8*2), Z12
+	VBROADCASTSD (R10)(R9*2), Z12
 	VFNMADD231PD Z8, Z12, Z10
 	VFNMADD231PD Z9, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z10, Z10
@@ -15785,49 +15785,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z12
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z12
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z13
-	VMOVUPD      (BX)(SI*1), Z14
 	VMULPD       Z12, Z13, Z13
+	VMOVUPD      (BX)(R9*1), Z14
 	VMULPD       Z12, Z14, Z14
-	VBROADCASTSD (DI), Z12
+	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z13, Z12, Z0
 	VFMADD231PD  Z14, Z12, Z1
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R10*1), Z12
 	VFMADD231PD  Z13, Z12, Z2
 	VFMADD231PD  Z14, Z12, Z3
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R10*2), Z12
 	VFMADD231PD  Z13, Z12, Z4
 	VFMADD231PD  Z14, Z12, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R11), Z12
 	VFMADD231PD  Z13, Z12, Z6
 	VFMADD231PD  Z14, Z12, Z7
-	VBROADCASTSD (R9)(R8*1), Z12
+	VBROADCASTSD (R11)(R10*1), Z12
 	VFMADD231PD  Z13, Z12, Z8
 	VFMADD231PD  Z14, Z12, Z9
-	VBROADCASTSD (R9)(R8*2), Z12
+	VBROADCASTSD (R11)(R10*2), Z12
 	VFMADD231PD  Z13, Z12, Z10
 	VFMADD231PD  Z14, Z12, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -15993,27 +15993,27 @@ past2:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VMOVUPD      (BX)(SI*2), Z5
-	VBROADCASTSD (DI), Z6
+	VMOVUPD      (BX)(R8*1), Z4
+	VMOVUPD      (BX)(R8*2), Z5
+	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z3, Z6, Z0
 	VFMADD231PD  Z4, Z6, Z1
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R8
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -16133,27 +16133,27 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  168(AX), R8
-	TESTQ R8, R8
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VMOVUPD      (BX)(SI*2), Z5
-	VBROADCASTSD (DI), Z6
+	VMOVUPD      (BX)(R8*1), Z4
+	VMOVUPD      (BX)(R8*2), Z5
+	VBROADCASTSD (SI), Z6
 	VFNMADD231PD Z3, Z6, Z0
 	VFNMADD231PD Z4, Z6, Z1
 	VFNMADD231PD Z5, Z6, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R8
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -16273,31 +16273,31 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSD (R8), Z3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VMOVUPD      (BX)(SI*2), Z6
-	VBROADCASTSD (DI), Z7
+	VMOVUPD      (BX)(R9*1), Z5
+	VMOVUPD      (BX)(R9*2), Z6
+	VBROADCASTSD (SI), Z7
 	VMULPD       Z3, Z7, Z7
 	VFMADD231PD  Z4, Z7, Z0
 	VFMADD231PD  Z5, Z7, Z1
 	VFMADD231PD  Z6, Z7, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -16413,20 +16413,20 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   64(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VBROADCASTSD (R8), Z3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VMOVUPD      (BX)(SI*2), Z6
-	VBROADCASTSD (DI), Z7
+	VMOVUPD      (BX)(R9*1), Z5
+	VMOVUPD      (BX)(R9*2), Z6
+	VBROADCASTSD (SI), Z7
 	VSUBPD       Z7, Z4, Z4
 	VMULPD       Z3, Z4, Z4
 	VFMADD231PD  Z4, Z4, Z0
@@ -16437,12 +16437,12 @@ loop3:
 	VMULPD       Z3, Z4, Z3
 	VFMADD231PD  Z3, Z3, Z2
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -16569,32 +16569,32 @@ past2:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z6
-	VMOVUPD      (BX)(SI*1), Z7
-	VMOVUPD      (BX)(SI*2), Z8
-	VBROADCASTSD (DI), Z9
+	VMOVUPD      (BX)(R8*1), Z7
+	VMOVUPD      (BX)(R8*2), Z8
+	VBROADCASTSD (SI), Z9
 	VFMADD231PD  Z6, Z9, Z0
 	VFMADD231PD  Z7, Z9, Z1
 	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (DI)(R8*1), Z9
+	VBROADCASTSD (SI)(R9*1), Z9
 	VFMADD231PD  Z6, Z9, Z3
 	VFMADD231PD  Z7, Z9, Z4
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -16732,32 +16732,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z6
-	VMOVUPD      (BX)(SI*1), Z7
-	VMOVUPD      (BX)(SI*2), Z8
-	VBROADCASTSD (DI), Z9
+	VMOVUPD      (BX)(R8*1), Z7
+	VMOVUPD      (BX)(R8*2), Z8
+	VBROADCASTSD (SI), Z9
 	VFNMADD231PD Z6, Z9, Z0
 	VFNMADD231PD Z7, Z9, Z1
 	VFNMADD231PD Z8, Z9, Z2
-	VBROADCASTSD (DI)(R8*1), Z9
+	VBROADCASTSD (SI)(R9*1), Z9
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z7, Z9, Z4
 	VFNMADD231PD Z8, Z9, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -16766,11 +16766,11 @@ past4:
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
-	VBROADCASTSD (DI)(R8*1), Z6
+	VBROADCASTSD (SI)(R9*1), Z6
 	VFNMADD231PD Z0, Z6, Z3
 	VFNMADD231PD Z1, Z6, Z4
 	VFNMADD231PD Z2, Z6, Z5
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z6
 	VMULPD       Z6, Z3, Z3
@@ -16894,37 +16894,37 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z7
-	VMOVUPD      (BX)(SI*1), Z8
-	VMOVUPD      (BX)(SI*2), Z9
-	VBROADCASTSD (DI), Z10
+	VMOVUPD      (BX)(R9*1), Z8
+	VMOVUPD      (BX)(R9*2), Z9
+	VBROADCASTSD (SI), Z10
 	VMULPD       Z6, Z10, Z10
 	VFMADD231PD  Z7, Z10, Z0
 	VFMADD231PD  Z8, Z10, Z1
 	VFMADD231PD  Z9, Z10, Z2
-	VBROADCASTSD (DI)(R8*1), Z10
+	VBROADCASTSD (SI)(R10*1), Z10
 	VMULPD       Z6, Z10, Z10
 	VFMADD231PD  Z7, Z10, Z3
 	VFMADD231PD  Z8, Z10, Z4
 	VFMADD231PD  Z9, Z10, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -17057,21 +17057,21 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z6
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z6
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z7
-	VMOVUPD      (BX)(SI*1), Z8
-	VMOVUPD      (BX)(SI*2), Z9
-	VBROADCASTSD (DI), Z10
+	VMOVUPD      (BX)(R9*1), Z8
+	VMOVUPD      (BX)(R9*2), Z9
+	VBROADCASTSD (SI), Z10
 	VSUBPD       Z10, Z7, Z11
 	VMULPD       Z6, Z11, Z11
 	VFMADD231PD  Z11, Z11, Z0
@@ -17081,7 +17081,7 @@ loop3:
 	VSUBPD       Z10, Z9, Z10
 	VMULPD       Z6, Z10, Z10
 	VFMADD231PD  Z10, Z10, Z2
-	VBROADCASTSD (DI)(R8*1), Z10
+	VBROADCASTSD (SI)(R10*1), Z10
 	VSUBPD       Z10, Z7, Z7
 	VMULPD       Z6, Z7, Z7
 	VFMADD231PD  Z7, Z7, Z3
@@ -17092,12 +17092,12 @@ loop3:
 	VMULPD       Z6, Z7, Z6
 	VFMADD231PD  Z6, Z6, Z5
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -17245,36 +17245,36 @@ past2:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z9
-	VMOVUPD      (BX)(SI*1), Z10
-	VMOVUPD      (BX)(SI*2), Z11
-	VBROADCASTSD (DI), Z12
+	VMOVUPD      (BX)(R8*1), Z10
+	VMOVUPD      (BX)(R8*2), Z11
+	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z9, Z12, Z0
 	VFMADD231PD  Z10, Z12, Z1
 	VFMADD231PD  Z11, Z12, Z2
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z12
 	VFMADD231PD  Z9, Z12, Z3
 	VFMADD231PD  Z10, Z12, Z4
 	VFMADD231PD  Z11, Z12, Z5
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFMADD231PD  Z9, Z12, Z6
 	VFMADD231PD  Z10, Z12, Z7
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -17430,36 +17430,36 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z9
-	VMOVUPD      (BX)(SI*1), Z10
-	VMOVUPD      (BX)(SI*2), Z11
-	VBROADCASTSD (DI), Z12
+	VMOVUPD      (BX)(R8*1), Z10
+	VMOVUPD      (BX)(R8*2), Z11
+	VBROADCASTSD (SI), Z12
 	VFNMADD231PD Z9, Z12, Z0
 	VFNMADD231PD Z10, Z12, Z1
 	VFNMADD231PD Z11, Z12, Z2
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z12
 	VFNMADD231PD Z9, Z12, Z3
 	VFNMADD231PD Z10, Z12, Z4
 	VFNMADD231PD Z11, Z12, Z5
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFNMADD231PD Z9, Z12, Z6
 	VFNMADD231PD Z10, Z12, Z7
 	VFNMADD231PD Z11, Z12, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -17468,25 +17468,25 @@ past4:
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
-	VBROADCASTSD (DI)(R8*1), Z9
+	VBROADCASTSD (SI)(R9*1), Z9
 	VFNMADD231PD Z0, Z9, Z3
 	VFNMADD231PD Z1, Z9, Z4
 	VFNMADD231PD Z2, Z9, Z5
-	VBROADCASTSD (DI)(R8*2), Z9
+	VBROADCASTSD (SI)(R9*2), Z9
 	VFNMADD231PD Z0, Z9, Z6
 	VFNMADD231PD Z1, Z9, Z7
 	VFNMADD231PD Z2, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z9
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z9, Z4, Z4
 	VMULPD       Z9, Z5, Z5
-	VBROADCASTSD (DI)(R8*2), Z9
+	VBROADCASTSD (SI)(R9*2), Z9
 	VFNMADD231PD Z3, Z9, Z6
 	VFNMADD231PD Z4, Z9, Z7
 	VFNMADD231PD Z5, Z9, Z8
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z9
 	VMULPD       Z9, Z6, Z6
@@ -17617,42 +17617,42 @@ loop1:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z9
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z9
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z10
-	VMOVUPD      (BX)(SI*1), Z11
-	VMOVUPD      (BX)(SI*2), Z12
 	VMULPD       Z9, Z10, Z10
+	VMOVUPD      (BX)(R9*1), Z11
 	VMULPD       Z9, Z11, Z11
+	VMOVUPD      (BX)(R9*2), Z12
 	VMULPD       Z9, Z12, Z12
-	VBROADCASTSD (DI), Z9
+	VBROADCASTSD (SI), Z9
 	VFMADD231PD  Z10, Z9, Z0
 	VFMADD231PD  Z11, Z9, Z1
 	VFMADD231PD  Z12, Z9, Z2
-	VBROADCASTSD (DI)(R8*1), Z9
+	VBROADCASTSD (SI)(R10*1), Z9
 	VFMADD231PD  Z10, Z9, Z3
 	VFMADD231PD  Z11, Z9, Z4
 	VFMADD231PD  Z12, Z9, Z5
-	VBROADCASTSD (DI)(R8*2), Z9
+	VBROADCASTSD (SI)(R10*2), Z9
 	VFMADD231PD  Z10, Z9, Z6
 	VFMADD231PD  Z11, Z9, Z7
 	VFMADD231PD  Z12, Z9, Z8
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -17821,43 +17821,43 @@ past2:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VMOVUPD      (BX)(SI*2), Z14
-	VBROADCASTSD (DI), Z15
+	VMOVUPD      (BX)(R8*1), Z13
+	VMOVUPD      (BX)(R8*2), Z14
+	VBROADCASTSD (SI), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
 	VFMADD231PD  Z14, Z15, Z2
-	VBROADCASTSD (DI)(R8*1), Z15
+	VBROADCASTSD (SI)(R9*1), Z15
 	VFMADD231PD  Z12, Z15, Z3
 	VFMADD231PD  Z13, Z15, Z4
 	VFMADD231PD  Z14, Z15, Z5
-	VBROADCASTSD (DI)(R8*2), Z15
+	VBROADCASTSD (SI)(R9*2), Z15
 	VFMADD231PD  Z12, Z15, Z6
 	VFMADD231PD  Z13, Z15, Z7
 	VFMADD231PD  Z14, Z15, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R10), Z15
 	VFMADD231PD  Z12, Z15, Z9
 	VFMADD231PD  Z13, Z15, Z10
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -18031,43 +18031,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VMOVUPD      (BX)(SI*2), Z14
-	VBROADCASTSD (DI), Z15
+	VMOVUPD      (BX)(R8*1), Z13
+	VMOVUPD      (BX)(R8*2), Z14
+	VBROADCASTSD (SI), Z15
 	VFNMADD231PD Z12, Z15, Z0
 	VFNMADD231PD Z13, Z15, Z1
 	VFNMADD231PD Z14, Z15, Z2
-	VBROADCASTSD (DI)(R8*1), Z15
+	VBROADCASTSD (SI)(R9*1), Z15
 	VFNMADD231PD Z12, Z15, Z3
 	VFNMADD231PD Z13, Z15, Z4
 	VFNMADD231PD Z14, Z15, Z5
-	VBROADCASTSD (DI)(R8*2), Z15
+	VBROADCASTSD (SI)(R9*2), Z15
 	VFNMADD231PD Z12, Z15, Z6
 	VFNMADD231PD Z13, Z15, Z7
 	VFNMADD231PD Z14, Z15, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R10), Z15
 	VFNMADD231PD Z12, Z15, Z9
 	VFNMADD231PD Z13, Z15, Z10
 	VFNMADD231PD Z14, Z15, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -18076,46 +18076,46 @@ past4:
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R9*1), Z12
 	VFNMADD231PD Z0, Z12, Z3
 	VFNMADD231PD Z1, Z12, Z4
 	VFNMADD231PD Z2, Z12, Z5
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFNMADD231PD Z0, Z12, Z6
 	VFNMADD231PD Z1, Z12, Z7
 	VFNMADD231PD Z2, Z12, Z8
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z0, Z12, Z9
 	VFNMADD231PD Z1, Z12, Z10
 	VFNMADD231PD Z2, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z3, Z3
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R9*2), Z12
 	VFNMADD231PD Z3, Z12, Z6
 	VFNMADD231PD Z4, Z12, Z7
 	VFNMADD231PD Z5, Z12, Z8
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z3, Z12, Z9
 	VFNMADD231PD Z4, Z12, Z10
 	VFNMADD231PD Z5, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
 	VMULPD       Z12, Z8, Z8
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R10), Z12
 	VFNMADD231PD Z6, Z12, Z9
 	VFNMADD231PD Z7, Z12, Z10
 	VFNMADD231PD Z8, Z12, Z11
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z9, Z9
@@ -18253,49 +18253,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z12
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z12
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z13
-	VMOVUPD      (BX)(SI*1), Z14
-	VMOVUPD      (BX)(SI*2), Z15
 	VMULPD       Z12, Z13, Z13
+	VMOVUPD      (BX)(R9*1), Z14
 	VMULPD       Z12, Z14, Z14
+	VMOVUPD      (BX)(R9*2), Z15
 	VMULPD       Z12, Z15, Z15
-	VBROADCASTSD (DI), Z12
+	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z13, Z12, Z0
 	VFMADD231PD  Z14, Z12, Z1
 	VFMADD231PD  Z15, Z12, Z2
-	VBROADCASTSD (DI)(R8*1), Z12
+	VBROADCASTSD (SI)(R10*1), Z12
 	VFMADD231PD  Z13, Z12, Z3
 	VFMADD231PD  Z14, Z12, Z4
 	VFMADD231PD  Z15, Z12, Z5
-	VBROADCASTSD (DI)(R8*2), Z12
+	VBROADCASTSD (SI)(R10*2), Z12
 	VFMADD231PD  Z13, Z12, Z6
 	VFMADD231PD  Z14, Z12, Z7
 	VFMADD231PD  Z15, Z12, Z8
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R11), Z12
 	VFMADD231PD  Z13, Z12, Z9
 	VFMADD231PD  Z14, Z12, Z10
 	VFMADD231PD  Z15, Z12, Z11
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -18485,47 +18485,47 @@ past2:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z15
-	VMOVUPD      (BX)(SI*1), Z16
-	VMOVUPD      (BX)(SI*2), Z17
-	VBROADCASTSD (DI), Z18
+	VMOVUPD      (BX)(R8*1), Z16
+	VMOVUPD      (BX)(R8*2), Z17
+	VBROADCASTSD (SI), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
 	VFMADD231PD  Z17, Z18, Z2
-	VBROADCASTSD (DI)(R8*1), Z18
+	VBROADCASTSD (SI)(R9*1), Z18
 	VFMADD231PD  Z15, Z18, Z3
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (DI)(R8*2), Z18
+	VBROADCASTSD (SI)(R9*2), Z18
 	VFMADD231PD  Z15, Z18, Z6
 	VFMADD231PD  Z16, Z18, Z7
 	VFMADD231PD  Z17, Z18, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R10), Z18
 	VFMADD231PD  Z15, Z18, Z9
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R10)(R9*1), Z18
 	VFMADD231PD  Z15, Z18, Z12
 	VFMADD231PD  Z16, Z18, Z13
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -18717,47 +18717,47 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z15
-	VMOVUPD      (BX)(SI*1), Z16
-	VMOVUPD      (BX)(SI*2), Z17
-	VBROADCASTSD (DI), Z18
+	VMOVUPD      (BX)(R8*1), Z16
+	VMOVUPD      (BX)(R8*2), Z17
+	VBROADCASTSD (SI), Z18
 	VFNMADD231PD Z15, Z18, Z0
 	VFNMADD231PD Z16, Z18, Z1
 	VFNMADD231PD Z17, Z18, Z2
-	VBROADCASTSD (DI)(R8*1), Z18
+	VBROADCASTSD (SI)(R9*1), Z18
 	VFNMADD231PD Z15, Z18, Z3
 	VFNMADD231PD Z16, Z18, Z4
 	VFNMADD231PD Z17, Z18, Z5
-	VBROADCASTSD (DI)(R8*2), Z18
+	VBROADCASTSD (SI)(R9*2), Z18
 	VFNMADD231PD Z15, Z18, Z6
 	VFNMADD231PD Z16, Z18, Z7
 	VFNMADD231PD Z17, Z18, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R10), Z18
 	VFNMADD231PD Z15, Z18, Z9
 	VFNMADD231PD Z16, Z18, Z10
 	VFNMADD231PD Z17, Z18, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R10)(R9*1), Z18
 	VFNMADD231PD Z15, Z18, Z12
 	VFNMADD231PD Z16, Z18, Z13
 	VFNMADD231PD Z17, Z18, Z14
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -18766,69 +18766,69 @@ past4:
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
 	VMULPD       Z15, Z2, Z2
-	VBROADCASTSD (DI)(R8*1), Z15
+	VBROADCASTSD (SI)(R9*1), Z15
 	VFNMADD231PD Z0, Z15, Z3
 	VFNMADD231PD Z1, Z15, Z4
 	VFNMADD231PD Z2, Z15, Z5
-	VBROADCASTSD (DI)(R8*2), Z15
+	VBROADCASTSD (SI)(R9*2), Z15
 	VFNMADD231PD Z0, Z15, Z6
 	VFNMADD231PD Z1, Z15, Z7
 	VFNMADD231PD Z2, Z15, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R10), Z15
 	VFNMADD231PD Z0, Z15, Z9
 	VFNMADD231PD Z1, Z15, Z10
 	VFNMADD231PD Z2, Z15, Z11
-	VBROADCASTSD (R9)(R8*1), Z15
+	VBROADCASTSD (R10)(R9*1), Z15
 	VFNMADD231PD Z0, Z15, Z12
 	VFNMADD231PD Z1, Z15, Z13
 	VFNMADD231PD Z2, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z3, Z3
 	VMULPD       Z15, Z4, Z4
 	VMULPD       Z15, Z5, Z5
-	VBROADCASTSD (DI)(R8*2), Z15
+	VBROADCASTSD (SI)(R9*2), Z15
 	VFNMADD231PD Z3, Z15, Z6
 	VFNMADD231PD Z4, Z15, Z7
 	VFNMADD231PD Z5, Z15, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R10), Z15
 	VFNMADD231PD Z3, Z15, Z9
 	VFNMADD231PD Z4, Z15, Z10
 	VFNMADD231PD Z5, Z15, Z11
-	VBROADCASTSD (R9)(R8*1), Z15
+	VBROADCASTSD (R10)(R9*1), Z15
 	VFNMADD231PD Z3, Z15, Z12
 	VFNMADD231PD Z4, Z15, Z13
 	VFNMADD231PD Z5, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z6, Z6
 	VMULPD       Z15, Z7, Z7
 	VMULPD       Z15, Z8, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R10), Z15
 	VFNMADD231PD Z6, Z15, Z9
 	VFNMADD231PD Z7, Z15, Z10
 	VFNMADD231PD Z8, Z15, Z11
-	VBROADCASTSD (R9)(R8*1), Z15
+	VBROADCASTSD (R10)(R9*1), Z15
 	VFNMADD231PD Z6, Z15, Z12
 	VFNMADD231PD Z7, Z15, Z13
 	VFNMADD231PD Z8, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z9, Z9
 	VMULPD       Z15, Z10, Z10
 	VMULPD       Z15, Z11, Z11
-	VBROADCASTSD (R9)(R8*1), Z15
+	VBROADCASTSD (R10)(R9*1), Z15
 	VFNMADD231PD Z9, Z15, Z12
 	VFNMADD231PD Z10, Z15, Z13
 	VFNMADD231PD Z11, Z15, Z14
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z15
 	VMULPD       Z15, Z12, Z12
@@ -18973,53 +18973,53 @@ loop1:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z15
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z15
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z16
-	VMOVUPD      (BX)(SI*1), Z17
-	VMOVUPD      (BX)(SI*2), Z18
 	VMULPD       Z15, Z16, Z16
+	VMOVUPD      (BX)(R9*1), Z17
 	VMULPD       Z15, Z17, Z17
+	VMOVUPD      (BX)(R9*2), Z18
 	VMULPD       Z15, Z18, Z18
-	VBROADCASTSD (DI), Z15
+	VBROADCASTSD (SI), Z15
 	VFMADD231PD  Z16, Z15, Z0
 	VFMADD231PD  Z17, Z15, Z1
 	VFMADD231PD  Z18, Z15, Z2
-	VBROADCASTSD (DI)(R8*1), Z15
+	VBROADCASTSD (SI)(R10*1), Z15
 	VFMADD231PD  Z16, Z15, Z3
 	VFMADD231PD  Z17, Z15, Z4
 	VFMADD231PD  Z18, Z15, Z5
-	VBROADCASTSD (DI)(R8*2), Z15
+	VBROADCASTSD (SI)(R10*2), Z15
 	VFMADD231PD  Z16, Z15, Z6
 	VFMADD231PD  Z17, Z15, Z7
 	VFMADD231PD  Z18, Z15, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R11), Z15
 	VFMADD231PD  Z16, Z15, Z9
 	VFMADD231PD  Z17, Z15, Z10
 	VFMADD231PD  Z18, Z15, Z11
-	VBROADCASTSD (R9)(R8*1), Z15
+	VBROADCASTSD (R11)(R10*1), Z15
 	VFMADD231PD  Z16, Z15, Z12
 	VFMADD231PD  Z17, Z15, Z13
 	VFMADD231PD  Z18, Z15, Z14
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -19230,51 +19230,51 @@ past2:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	LEAQ   (SI)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z18
-	VMOVUPD      (BX)(SI*1), Z19
-	VMOVUPD      (BX)(SI*2), Z20
-	VBROADCASTSD (DI), Z21
+	VMOVUPD      (BX)(R8*1), Z19
+	VMOVUPD      (BX)(R8*2), Z20
+	VBROADCASTSD (SI), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
 	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (DI)(R8*1), Z21
+	VBROADCASTSD (SI)(R9*1), Z21
 	VFMADD231PD  Z18, Z21, Z3
 	VFMADD231PD  Z19, Z21, Z4
 	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (DI)(R8*2), Z21
+	VBROADCASTSD (SI)(R9*2), Z21
 	VFMADD231PD  Z18, Z21, Z6
 	VFMADD231PD  Z19, Z21, Z7
 	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (R9), Z21
+	VBROADCASTSD (R10), Z21
 	VFMADD231PD  Z18, Z21, Z9
 	VFMADD231PD  Z19, Z21, Z10
 	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (R9)(R8*1), Z21
+	VBROADCASTSD (R10)(R9*1), Z21
 	VFMADD231PD  Z18, Z21, Z12
 	VFMADD231PD  Z19, Z21, Z13
 	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (R9)(R8*2), Z21
+	VBROADCASTSD (R10)(R9*2), Z21
 	VFMADD231PD  Z18, Z21, Z15
 	VFMADD231PD  Z19, Z21, Z16
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x12, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -19484,51 +19484,51 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	MOVQ  16(SP), DI
-	MOVQ  104(AX), R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	MOVQ  104(AX), R9
+	LEAQ  (SI)(R9*2), R10
+	ADDQ  R9, R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z18
-	VMOVUPD      (BX)(SI*1), Z19
-	VMOVUPD      (BX)(SI*2), Z20
-	VBROADCASTSD (DI), Z21
+	VMOVUPD      (BX)(R8*1), Z19
+	VMOVUPD      (BX)(R8*2), Z20
+	VBROADCASTSD (SI), Z21
 	VFNMADD231PD Z18, Z21, Z0
 	VFNMADD231PD Z19, Z21, Z1
 	VFNMADD231PD Z20, Z21, Z2
-	VBROADCASTSD (DI)(R8*1), Z21
+	VBROADCASTSD (SI)(R9*1), Z21
 	VFNMADD231PD Z18, Z21, Z3
 	VFNMADD231PD Z19, Z21, Z4
 	VFNMADD231PD Z20, Z21, Z5
-	VBROADCASTSD (DI)(R8*2), Z21
+	VBROADCASTSD (SI)(R9*2), Z21
 	VFNMADD231PD Z18, Z21, Z6
 	VFNMADD231PD Z19, Z21, Z7
 	VFNMADD231PD Z20, Z21, Z8
-	VBROADCASTSD (R9), Z21
+	VBROADCASTSD (R10), Z21
 	VFNMADD231PD Z18, Z21, Z9
 	VFNMADD231PD Z19, Z21, Z10
 	VFNMADD231PD Z20, Z21, Z11
-	VBROADCASTSD (R9)(R8*1), Z21
+	VBROADCASTSD (R10)(R9*1), Z21
 	VFNMADD231PD Z18, Z21, Z12
 	VFNMADD231PD Z19, Z21, Z13
 	VFNMADD231PD Z20, Z21, Z14
-	VBROADCASTSD (R9)(R8*2), Z21
+	VBROADCASTSD (R10)(R9*2), Z21
 	VFNMADD231PD Z18, Z21, Z15
 	VFNMADD231PD Z19, Z21, Z16
 	VFNMADD231PD Z20, Z21, Z17
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	SUBQ         $0x12, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -19537,96 +19537,96 @@ past4:
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
 	VMULPD       Z18, Z2, Z2
-	VBROADCASTSD (DI)(R8*1), Z18
+	VBROADCASTSD (SI)(R9*1), Z18
 	VFNMADD231PD Z0, Z18, Z3
 	VFNMADD231PD Z1, Z18, Z4
 	VFNMADD231PD Z2, Z18, Z5
-	VBROADCASTSD (DI)(R8*2), Z18
+	VBROADCASTSD (SI)(R9*2), Z18
 	VFNMADD231PD Z0, Z18, Z6
 	VFNMADD231PD Z1, Z18, Z7
 	VFNMADD231PD Z2, Z18, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R10), Z18
 	VFNMADD231PD Z0, Z18, Z9
 	VFNMADD231PD Z1, Z18, Z10
 	VFNMADD231PD Z2, Z18, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R10)(R9*1), Z18
 	VFNMADD231PD Z0, Z18, Z12
 	VFNMADD231PD Z1, Z18, Z13
 	VFNMADD231PD Z2, Z18, Z14
-	VBROADCASTSD (R9)(R8*2), Z18
+	VBROADCASTSD (R10)(R9*2), Z18
 	VFNMADD231PD Z0, Z18, Z15
 	VFNMADD231PD Z1, Z18, Z16
 	VFNMADD231PD Z2, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z3, Z3
 	VMULPD       Z18, Z4, Z4
 	VMULPD       Z18, Z5, Z5
-	VBROADCASTSD (DI)(R8*2), Z18
+	VBROADCASTSD (SI)(R9*2), Z18
 	VFNMADD231PD Z3, Z18, Z6
 	VFNMADD231PD Z4, Z18, Z7
 	VFNMADD231PD Z5, Z18, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R10), Z18
 	VFNMADD231PD Z3, Z18, Z9
 	VFNMADD231PD Z4, Z18, Z10
 	VFNMADD231PD Z5, Z18, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R10)(R9*1), Z18
 	VFNMADD231PD Z3, Z18, Z12
 	VFNMADD231PD Z4, Z18, Z13
 	VFNMADD231PD Z5, Z18, Z14
-	VBROADCASTSD (R9)(R8*2), Z18
+	VBROADCASTSD (R10)(R9*2), Z18
 	VFNMADD231PD Z3, Z18, Z15
 	VFNMADD231PD Z4, Z18, Z16
 	VFNMADD231PD Z5, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z6, Z6
 	VMULPD       Z18, Z7, Z7
 	VMULPD       Z18, Z8, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R10), Z18
 	VFNMADD231PD Z6, Z18, Z9
 	VFNMADD231PD Z7, Z18, Z10
 	VFNMADD231PD Z8, Z18, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R10)(R9*1), Z18
 	VFNMADD231PD Z6, Z18, Z12
 	VFNMADD231PD Z7, Z18, Z13
 	VFNMADD231PD Z8, Z18, Z14
-	VBROADCASTSD (R9)(R8*2), Z18
+	VBROADCASTSD (R10)(R9*2), Z18
 	VFNMADD231PD Z6, Z18, Z15
 	VFNMADD231PD Z7, Z18, Z16
 	VFNMADD231PD Z8, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z9, Z9
 	VMULPD       Z18, Z10, Z10
 	VMULPD       Z18, Z11, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R10)(R9*1), Z18
 	VFNMADD231PD Z9, Z18, Z12
 	VFNMADD231PD Z10, Z18, Z13
 	VFNMADD231PD Z11, Z18, Z14
-	VBROADCASTSD (R9)(R8*2), Z18
+	VBROADCASTSD (R10)(R9*2), Z18
 	VFNMADD231PD Z9, Z18, Z15
 	VFNMADD231PD Z10, Z18, Z16
 	VFNMADD231PD Z11, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z12, Z12
 	VMULPD       Z18, Z13, Z13
 	VMULPD       Z18, Z14, Z14
-	VBROADCASTSD (R9)(R8*2), Z18
+	VBROADCASTSD (R10)(R9*2), Z18
 	VFNMADD231PD Z12, Z18, Z15
 	VFNMADD231PD Z13, Z18, Z16
 	VFNMADD231PD Z14, Z18, Z17
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R10
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z18
 	VMULPD       Z18, Z15, Z15
@@ -19778,57 +19778,57 @@ loop1:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	LEAQ   (DI)(R8*2), R9
-	ADDQ   R8, R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z18
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z18
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z19
-	VMOVUPD      (BX)(SI*1), Z20
-	VMOVUPD      (BX)(SI*2), Z21
 	VMULPD       Z18, Z19, Z19
+	VMOVUPD      (BX)(R9*1), Z20
 	VMULPD       Z18, Z20, Z20
+	VMOVUPD      (BX)(R9*2), Z21
 	VMULPD       Z18, Z21, Z21
-	VBROADCASTSD (DI), Z18
+	VBROADCASTSD (SI), Z18
 	VFMADD231PD  Z19, Z18, Z0
 	VFMADD231PD  Z20, Z18, Z1
 	VFMADD231PD  Z21, Z18, Z2
-	VBROADCASTSD (DI)(R8*1), Z18
+	VBROADCASTSD (SI)(R10*1), Z18
 	VFMADD231PD  Z19, Z18, Z3
 	VFMADD231PD  Z20, Z18, Z4
 	VFMADD231PD  Z21, Z18, Z5
-	VBROADCASTSD (DI)(R8*2), Z18
+	VBROADCASTSD (SI)(R10*2), Z18
 	VFMADD231PD  Z19, Z18, Z6
 	VFMADD231PD  Z20, Z18, Z7
 	VFMADD231PD  Z21, Z18, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R11), Z18
 	VFMADD231PD  Z19, Z18, Z9
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z21, Z18, Z11
-	VBROADCASTSD (R9)(R8*1), Z18
+	VBROADCASTSD (R11)(R10*1), Z18
 	VFMADD231PD  Z19, Z18, Z12
 	VFMADD231PD  Z20, Z18, Z13
 	VFMADD231PD  Z21, Z18, Z14
-	VBROADCASTSD (R9)(R8*2), Z18
+	VBROADCASTSD (R11)(R10*2), Z18
 	VFMADD231PD  Z19, Z18, Z15
 	VFMADD231PD  Z20, Z18, Z16
 	VFMADD231PD  Z21, Z18, Z17
 	ADDQ         72(AX), BX
-	ADDQ         112(AX), DI
-	ADDQ         112(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x12, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -20022,32 +20022,32 @@ past2:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VMOVUPD      (BX)(SI*2), Z6
-	VMOVUPD      (DI), Z7
-	VBROADCASTSD (R8), Z8
+	VMOVUPD      (BX)(R8*1), Z5
+	VMOVUPD      (BX)(R8*2), Z6
+	VMOVUPD      (R9), Z7
+	VBROADCASTSD (SI), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R9
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -20178,32 +20178,32 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  168(AX), R9
-	TESTQ R9, R9
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (BX)(SI*1), Z5
-	VMOVUPD      (BX)(SI*2), Z6
-	VMOVUPD      (DI), Z7
-	VBROADCASTSD (R8), Z8
+	VMOVUPD      (BX)(R8*1), Z5
+	VMOVUPD      (BX)(R8*2), Z6
+	VMOVUPD      (R9), Z7
+	VBROADCASTSD (SI), Z8
 	VFNMADD231PD Z4, Z8, Z0
 	VFNMADD231PD Z5, Z8, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z7, Z8, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R9
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -20328,36 +20328,36 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z5
-	VMOVUPD      (BX)(SI*1), Z6
-	VMOVUPD      (BX)(SI*2), Z7
-	VMOVUPD      (DI), Z8
-	VBROADCASTSD (R8), Z9
+	VMOVUPD      (BX)(R9*1), Z6
+	VMOVUPD      (BX)(R9*2), Z7
+	VMOVUPD      (R10), Z8
+	VBROADCASTSD (SI), Z9
 	VMULPD       Z4, Z9, Z9
 	VFMADD231PD  Z5, Z9, Z0
 	VFMADD231PD  Z6, Z9, Z1
 	VFMADD231PD  Z7, Z9, Z2
 	VFMADD231PD  Z8, Z9, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -20482,23 +20482,23 @@ loop1:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R9), Z4
-	ADDQ         152(AX), R9
+	VBROADCASTSD (R8), Z4
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z5
-	VMOVUPD      (BX)(SI*1), Z6
-	VMOVUPD      (BX)(SI*2), Z7
-	VMOVUPD      (DI), Z8
-	VBROADCASTSD (R8), Z9
+	VMOVUPD      (BX)(R9*1), Z6
+	VMOVUPD      (BX)(R9*2), Z7
+	VMOVUPD      (R10), Z8
+	VBROADCASTSD (SI), Z9
 	VSUBPD       Z9, Z5, Z5
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z5, Z5, Z0
@@ -20512,13 +20512,13 @@ loop3:
 	VMULPD       Z4, Z5, Z4
 	VFMADD231PD  Z4, Z4, Z3
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0a, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -20660,38 +20660,38 @@ past2:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z8
-	VMOVUPD      (BX)(SI*1), Z9
-	VMOVUPD      (BX)(SI*2), Z10
-	VMOVUPD      (DI), Z11
-	VBROADCASTSD (R8), Z12
+	VMOVUPD      (BX)(R8*1), Z9
+	VMOVUPD      (BX)(R8*2), Z10
+	VMOVUPD      (R9), Z11
+	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R8)(R9*1), Z12
+	VBROADCASTSD (SI)(R10*1), Z12
 	VFMADD231PD  Z8, Z12, Z4
 	VFMADD231PD  Z9, Z12, Z5
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -20848,38 +20848,38 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z8
-	VMOVUPD      (BX)(SI*1), Z9
-	VMOVUPD      (BX)(SI*2), Z10
-	VMOVUPD      (DI), Z11
-	VBROADCASTSD (R8), Z12
+	VMOVUPD      (BX)(R8*1), Z9
+	VMOVUPD      (BX)(R8*2), Z10
+	VMOVUPD      (R9), Z11
+	VBROADCASTSD (SI), Z12
 	VFNMADD231PD Z8, Z12, Z0
 	VFNMADD231PD Z9, Z12, Z1
 	VFNMADD231PD Z10, Z12, Z2
 	VFNMADD231PD Z11, Z12, Z3
-	VBROADCASTSD (R8)(R9*1), Z12
+	VBROADCASTSD (SI)(R10*1), Z12
 	VFNMADD231PD Z8, Z12, Z4
 	VFNMADD231PD Z9, Z12, Z5
 	VFNMADD231PD Z10, Z12, Z6
 	VFNMADD231PD Z11, Z12, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -20889,12 +20889,12 @@ past4:
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
-	VBROADCASTSD (R8)(R9*1), Z8
+	VBROADCASTSD (SI)(R10*1), Z8
 	VFNMADD231PD Z0, Z8, Z4
 	VFNMADD231PD Z1, Z8, Z5
 	VFNMADD231PD Z2, Z8, Z6
 	VFNMADD231PD Z3, Z8, Z7
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z8
 	VMULPD       Z8, Z4, Z4
@@ -21026,43 +21026,43 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z8
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z8
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z9
-	VMOVUPD      (BX)(SI*1), Z10
-	VMOVUPD      (BX)(SI*2), Z11
-	VMOVUPD      (DI), Z12
-	VBROADCASTSD (R8), Z13
+	VMOVUPD      (BX)(R9*1), Z10
+	VMOVUPD      (BX)(R9*2), Z11
+	VMOVUPD      (R10), Z12
+	VBROADCASTSD (SI), Z13
 	VMULPD       Z8, Z13, Z13
 	VFMADD231PD  Z9, Z13, Z0
 	VFMADD231PD  Z10, Z13, Z1
 	VFMADD231PD  Z11, Z13, Z2
 	VFMADD231PD  Z12, Z13, Z3
-	VBROADCASTSD (R8)(R9*1), Z13
+	VBROADCASTSD (SI)(R11*1), Z13
 	VMULPD       Z8, Z13, Z13
 	VFMADD231PD  Z9, Z13, Z4
 	VFMADD231PD  Z10, Z13, Z5
 	VFMADD231PD  Z11, Z13, Z6
 	VFMADD231PD  Z12, Z13, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0c, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -21211,24 +21211,24 @@ loop1:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z8
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z8
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z9
-	VMOVUPD      (BX)(SI*1), Z10
-	VMOVUPD      (BX)(SI*2), Z11
-	VMOVUPD      (DI), Z12
-	VBROADCASTSD (R8), Z13
+	VMOVUPD      (BX)(R9*1), Z10
+	VMOVUPD      (BX)(R9*2), Z11
+	VMOVUPD      (R10), Z12
+	VBROADCASTSD (SI), Z13
 	VSUBPD       Z13, Z9, Z14
 	VMULPD       Z8, Z14, Z14
 	VFMADD231PD  Z14, Z14, Z0
@@ -21241,7 +21241,7 @@ loop3:
 	VSUBPD       Z13, Z12, Z13
 	VMULPD       Z8, Z13, Z13
 	VFMADD231PD  Z13, Z13, Z3
-	VBROADCASTSD (R8)(R9*1), Z13
+	VBROADCASTSD (SI)(R11*1), Z13
 	VSUBPD       Z13, Z9, Z9
 	VMULPD       Z8, Z9, Z9
 	VFMADD231PD  Z9, Z9, Z4
@@ -21255,13 +21255,13 @@ loop3:
 	VMULPD       Z8, Z9, Z8
 	VFMADD231PD  Z8, Z8, Z7
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -21433,43 +21433,43 @@ past2:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VMOVUPD      (BX)(SI*2), Z14
-	VMOVUPD      (DI), Z15
-	VBROADCASTSD (R8), Z16
+	VMOVUPD      (BX)(R8*1), Z13
+	VMOVUPD      (BX)(R8*2), Z14
+	VMOVUPD      (R9), Z15
+	VBROADCASTSD (SI), Z16
 	VFMADD231PD  Z12, Z16, Z0
 	VFMADD231PD  Z13, Z16, Z1
 	VFMADD231PD  Z14, Z16, Z2
 	VFMADD231PD  Z15, Z16, Z3
-	VBROADCASTSD (R8)(R9*1), Z16
+	VBROADCASTSD (SI)(R10*1), Z16
 	VFMADD231PD  Z12, Z16, Z4
 	VFMADD231PD  Z13, Z16, Z5
 	VFMADD231PD  Z14, Z16, Z6
 	VFMADD231PD  Z15, Z16, Z7
-	VBROADCASTSD (R8)(R9*2), Z16
+	VBROADCASTSD (SI)(R10*2), Z16
 	VFMADD231PD  Z12, Z16, Z8
 	VFMADD231PD  Z13, Z16, Z9
 	VFMADD231PD  Z14, Z16, Z10
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R10
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -21652,43 +21652,43 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	MOVQ  168(AX), R10
-	TESTQ R10, R10
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z12
-	VMOVUPD      (BX)(SI*1), Z13
-	VMOVUPD      (BX)(SI*2), Z14
-	VMOVUPD      (DI), Z15
-	VBROADCASTSD (R8), Z16
+	VMOVUPD      (BX)(R8*1), Z13
+	VMOVUPD      (BX)(R8*2), Z14
+	VMOVUPD      (R9), Z15
+	VBROADCASTSD (SI), Z16
 	VFNMADD231PD Z12, Z16, Z0
 	VFNMADD231PD Z13, Z16, Z1
 	VFNMADD231PD Z14, Z16, Z2
 	VFNMADD231PD Z15, Z16, Z3
-	VBROADCASTSD (R8)(R9*1), Z16
+	VBROADCASTSD (SI)(R10*1), Z16
 	VFNMADD231PD Z12, Z16, Z4
 	VFNMADD231PD Z13, Z16, Z5
 	VFNMADD231PD Z14, Z16, Z6
 	VFNMADD231PD Z15, Z16, Z7
-	VBROADCASTSD (R8)(R9*2), Z16
+	VBROADCASTSD (SI)(R10*2), Z16
 	VFNMADD231PD Z12, Z16, Z8
 	VFNMADD231PD Z13, Z16, Z9
 	VFNMADD231PD Z14, Z16, Z10
 	VFNMADD231PD Z15, Z16, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R10
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -21698,29 +21698,29 @@ past4:
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
 	VMULPD       Z12, Z3, Z3
-	VBROADCASTSD (R8)(R9*1), Z12
+	VBROADCASTSD (SI)(R10*1), Z12
 	VFNMADD231PD Z0, Z12, Z4
 	VFNMADD231PD Z1, Z12, Z5
 	VFNMADD231PD Z2, Z12, Z6
 	VFNMADD231PD Z3, Z12, Z7
-	VBROADCASTSD (R8)(R9*2), Z12
+	VBROADCASTSD (SI)(R10*2), Z12
 	VFNMADD231PD Z0, Z12, Z8
 	VFNMADD231PD Z1, Z12, Z9
 	VFNMADD231PD Z2, Z12, Z10
 	VFNMADD231PD Z3, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z4, Z4
 	VMULPD       Z12, Z5, Z5
 	VMULPD       Z12, Z6, Z6
 	VMULPD       Z12, Z7, Z7
-	VBROADCASTSD (R8)(R9*2), Z12
+	VBROADCASTSD (SI)(R10*2), Z12
 	VFNMADD231PD Z4, Z12, Z8
 	VFNMADD231PD Z5, Z12, Z9
 	VFNMADD231PD Z6, Z12, Z10
 	VFNMADD231PD Z7, Z12, Z11
-	ADDQ         112(AX), R8
+	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z12
 	VMULPD       Z12, Z8, Z8
@@ -21862,49 +21862,49 @@ loop1:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	MOVQ   24(SP), R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
+	ADDQ   R9, R10
+	MOVQ   104(AX), R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R10), Z12
-	ADDQ         152(AX), R10
+	VBROADCASTSD (R8), Z12
+	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Z13
-	VMOVUPD      (BX)(SI*1), Z14
-	VMOVUPD      (BX)(SI*2), Z15
-	VMOVUPD      (DI), Z16
-	VBROADCASTSD (R8), Z17
+	VMOVUPD      (BX)(R9*1), Z14
+	VMOVUPD      (BX)(R9*2), Z15
+	VMOVUPD      (R10), Z16
+	VBROADCASTSD (SI), Z17
 	VMULPD       Z12, Z17, Z17
 	VFMADD231PD  Z13, Z17, Z0
 	VFMADD231PD  Z14, Z17, Z1
 	VFMADD231PD  Z15, Z17, Z2
 	VFMADD231PD  Z16, Z17, Z3
-	VBROADCASTSD (R8)(R9*1), Z17
+	VBROADCASTSD (SI)(R11*1), Z17
 	VMULPD       Z12, Z17, Z17
 	VFMADD231PD  Z13, Z17, Z4
 	VFMADD231PD  Z14, Z17, Z5
 	VFMADD231PD  Z15, Z17, Z6
 	VFMADD231PD  Z16, Z17, Z7
-	VBROADCASTSD (R8)(R9*2), Z17
+	VBROADCASTSD (SI)(R11*2), Z17
 	VMULPD       Z12, Z17, Z17
 	VFMADD231PD  Z13, Z17, Z8
 	VFMADD231PD  Z14, Z17, Z9
 	VFMADD231PD  Z15, Z17, Z10
 	VFMADD231PD  Z16, Z17, Z11
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
 	SUBQ         $0x0e, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -22106,51 +22106,51 @@ past2:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z16
-	VMOVUPD      (BX)(SI*1), Z17
-	VMOVUPD      (BX)(SI*2), Z18
-	VMOVUPD      (DI), Z19
-	VBROADCASTSD (R8), Z20
+	VMOVUPD      (BX)(R8*1), Z17
+	VMOVUPD      (BX)(R8*2), Z18
+	VMOVUPD      (R9), Z19
+	VBROADCASTSD (SI), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
 	VFMADD231PD  Z18, Z20, Z2
 	VFMADD231PD  Z19, Z20, Z3
-	VBROADCASTSD (R8)(R9*1), Z20
+	VBROADCASTSD (SI)(R10*1), Z20
 	VFMADD231PD  Z16, Z20, Z4
 	VFMADD231PD  Z17, Z20, Z5
 	VFMADD231PD  Z18, Z20, Z6
 	VFMADD231PD  Z19, Z20, Z7
-	VBROADCASTSD (R8)(R9*2), Z20
+	VBROADCASTSD (SI)(R10*2), Z20
 	VFMADD231PD  Z16, Z20, Z8
 	VFMADD231PD  Z17, Z20, Z9
 	VFMADD231PD  Z18, Z20, Z10
 	VFMADD231PD  Z19, Z20, Z11
-	VBROADCASTSD (R10), Z20
+	VBROADCASTSD (R11), Z20
 	VFMADD231PD  Z16, Z20, Z12
 	VFMADD231PD  Z17, Z20, Z13
 	VFMADD231PD  Z18, Z20, Z14
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R11
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -22359,51 +22359,51 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z16
-	VMOVUPD      (BX)(SI*1), Z17
-	VMOVUPD      (BX)(SI*2), Z18
-	VMOVUPD      (DI), Z19
-	VBROADCASTSD (R8), Z20
+	VMOVUPD      (BX)(R8*1), Z17
+	VMOVUPD      (BX)(R8*2), Z18
+	VMOVUPD      (R9), Z19
+	VBROADCASTSD (SI), Z20
 	VFNMADD231PD Z16, Z20, Z0
 	VFNMADD231PD Z17, Z20, Z1
 	VFNMADD231PD Z18, Z20, Z2
 	VFNMADD231PD Z19, Z20, Z3
-	VBROADCASTSD (R8)(R9*1), Z20
+	VBROADCASTSD (SI)(R10*1), Z20
 	VFNMADD231PD Z16, Z20, Z4
 	VFNMADD231PD Z17, Z20, Z5
 	VFNMADD231PD Z18, Z20, Z6
 	VFNMADD231PD Z19, Z20, Z7
-	VBROADCASTSD (R8)(R9*2), Z20
+	VBROADCASTSD (SI)(R10*2), Z20
 	VFNMADD231PD Z16, Z20, Z8
 	VFNMADD231PD Z17, Z20, Z9
 	VFNMADD231PD Z18, Z20, Z10
 	VFNMADD231PD Z19, Z20, Z11
-	VBROADCASTSD (R10), Z20
+	VBROADCASTSD (R11), Z20
 	VFNMADD231PD Z16, Z20, Z12
 	VFNMADD231PD Z17, Z20, Z13
 	VFNMADD231PD Z18, Z20, Z14
 	VFNMADD231PD Z19, Z20, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x10, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -22413,54 +22413,54 @@ past4:
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
-	VBROADCASTSD (R8)(R9*1), Z16
+	VBROADCASTSD (SI)(R10*1), Z16
 	VFNMADD231PD Z0, Z16, Z4
 	VFNMADD231PD Z1, Z16, Z5
 	VFNMADD231PD Z2, Z16, Z6
 	VFNMADD231PD Z3, Z16, Z7
-	VBROADCASTSD (R8)(R9*2), Z16
+	VBROADCASTSD (SI)(R10*2), Z16
 	VFNMADD231PD Z0, Z16, Z8
 	VFNMADD231PD Z1, Z16, Z9
 	VFNMADD231PD Z2, Z16, Z10
 	VFNMADD231PD Z3, Z16, Z11
-	VBROADCASTSD (R10), Z16
+	VBROADCASTSD (R11), Z16
 	VFNMADD231PD Z0, Z16, Z12
 	VFNMADD231PD Z1, Z16, Z13
 	VFNMADD231PD Z2, Z16, Z14
 	VFNMADD231PD Z3, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
-	VBROADCASTSD (R8)(R9*2), Z16
+	VBROADCASTSD (SI)(R10*2), Z16
 	VFNMADD231PD Z4, Z16, Z8
 	VFNMADD231PD Z5, Z16, Z9
 	VFNMADD231PD Z6, Z16, Z10
 	VFNMADD231PD Z7, Z16, Z11
-	VBROADCASTSD (R10), Z16
+	VBROADCASTSD (R11), Z16
 	VFNMADD231PD Z4, Z16, Z12
 	VFNMADD231PD Z5, Z16, Z13
 	VFNMADD231PD Z6, Z16, Z14
 	VFNMADD231PD Z7, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
-	VBROADCASTSD (R10), Z16
+	VBROADCASTSD (R11), Z16
 	VFNMADD231PD Z8, Z16, Z12
 	VFNMADD231PD Z9, Z16, Z13
 	VFNMADD231PD Z10, Z16, Z14
 	VFNMADD231PD Z11, Z16, Z15
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z16
 	VMULPD       Z16, Z12, Z12
@@ -22612,58 +22612,58 @@ loop1:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R11), Z16
-	ADDQ         152(AX), R11
-	VMOVUPD      (BX), Z17
-	VMOVUPD      (BX)(SI*1), Z18
-	VMOVUPD      (BX)(SI*2), Z19
-	VMOVUPD      (DI), Z20
-	VMULPD       Z16, Z17, Z17
-	VMULPD       Z16, Z18, Z18
-	VMULPD       Z16, Z19, Z19
-	VMULPD       Z16, Z20, Z20
 	VBROADCASTSD (R8), Z16
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z17
+	VMULPD       Z16, Z17, Z17
+	VMOVUPD      (BX)(R9*1), Z18
+	VMULPD       Z16, Z18, Z18
+	VMOVUPD      (BX)(R9*2), Z19
+	VMULPD       Z16, Z19, Z19
+	VMOVUPD      (R10), Z20
+	VMULPD       Z16, Z20, Z20
+	VBROADCASTSD (SI), Z16
 	VFMADD231PD  Z17, Z16, Z0
 	VFMADD231PD  Z18, Z16, Z1
 	VFMADD231PD  Z19, Z16, Z2
 	VFMADD231PD  Z20, Z16, Z3
-	VBROADCASTSD (R8)(R9*1), Z16
+	VBROADCASTSD (SI)(R11*1), Z16
 	VFMADD231PD  Z17, Z16, Z4
 	VFMADD231PD  Z18, Z16, Z5
 	VFMADD231PD  Z19, Z16, Z6
 	VFMADD231PD  Z20, Z16, Z7
-	VBROADCASTSD (R8)(R9*2), Z16
+	VBROADCASTSD (SI)(R11*2), Z16
 	VFMADD231PD  Z17, Z16, Z8
 	VFMADD231PD  Z18, Z16, Z9
 	VFMADD231PD  Z19, Z16, Z10
 	VFMADD231PD  Z20, Z16, Z11
-	VBROADCASTSD (R10), Z16
+	VBROADCASTSD (R12), Z16
 	VFMADD231PD  Z17, Z16, Z12
 	VFMADD231PD  Z18, Z16, Z13
 	VFMADD231PD  Z19, Z16, Z14
 	VFMADD231PD  Z20, Z16, Z15
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R12
 	SUBQ         $0x10, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -22895,56 +22895,56 @@ past2:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z20
-	VMOVUPD      (BX)(SI*1), Z21
-	VMOVUPD      (BX)(SI*2), Z22
-	VMOVUPD      (DI), Z23
-	VBROADCASTSD (R8), Z24
+	VMOVUPD      (BX)(R8*1), Z21
+	VMOVUPD      (BX)(R8*2), Z22
+	VMOVUPD      (R9), Z23
+	VBROADCASTSD (SI), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
 	VFMADD231PD  Z22, Z24, Z2
 	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD (R8)(R9*1), Z24
+	VBROADCASTSD (SI)(R10*1), Z24
 	VFMADD231PD  Z20, Z24, Z4
 	VFMADD231PD  Z21, Z24, Z5
 	VFMADD231PD  Z22, Z24, Z6
 	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD (R8)(R9*2), Z24
+	VBROADCASTSD (SI)(R10*2), Z24
 	VFMADD231PD  Z20, Z24, Z8
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
 	VFMADD231PD  Z23, Z24, Z11
-	VBROADCASTSD (R10), Z24
+	VBROADCASTSD (R11), Z24
 	VFMADD231PD  Z20, Z24, Z12
 	VFMADD231PD  Z21, Z24, Z13
 	VFMADD231PD  Z22, Z24, Z14
 	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R11)(R10*1), Z24
 	VFMADD231PD  Z20, Z24, Z16
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x14, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R11
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -23179,56 +23179,56 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z20
-	VMOVUPD      (BX)(SI*1), Z21
-	VMOVUPD      (BX)(SI*2), Z22
-	VMOVUPD      (DI), Z23
-	VBROADCASTSD (R8), Z24
+	VMOVUPD      (BX)(R8*1), Z21
+	VMOVUPD      (BX)(R8*2), Z22
+	VMOVUPD      (R9), Z23
+	VBROADCASTSD (SI), Z24
 	VFNMADD231PD Z20, Z24, Z0
 	VFNMADD231PD Z21, Z24, Z1
 	VFNMADD231PD Z22, Z24, Z2
 	VFNMADD231PD Z23, Z24, Z3
-	VBROADCASTSD (R8)(R9*1), Z24
+	VBROADCASTSD (SI)(R10*1), Z24
 	VFNMADD231PD Z20, Z24, Z4
 	VFNMADD231PD Z21, Z24, Z5
 	VFNMADD231PD Z22, Z24, Z6
 	VFNMADD231PD Z23, Z24, Z7
-	VBROADCASTSD (R8)(R9*2), Z24
+	VBROADCASTSD (SI)(R10*2), Z24
 	VFNMADD231PD Z20, Z24, Z8
 	VFNMADD231PD Z21, Z24, Z9
 	VFNMADD231PD Z22, Z24, Z10
 	VFNMADD231PD Z23, Z24, Z11
-	VBROADCASTSD (R10), Z24
+	VBROADCASTSD (R11), Z24
 	VFNMADD231PD Z20, Z24, Z12
 	VFNMADD231PD Z21, Z24, Z13
 	VFNMADD231PD Z22, Z24, Z14
 	VFNMADD231PD Z23, Z24, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R11)(R10*1), Z24
 	VFNMADD231PD Z20, Z24, Z16
 	VFNMADD231PD Z21, Z24, Z17
 	VFNMADD231PD Z22, Z24, Z18
 	VFNMADD231PD Z23, Z24, Z19
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x14, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -23238,82 +23238,82 @@ past4:
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
 	VMULPD       Z20, Z3, Z3
-	VBROADCASTSD (R8)(R9*1), Z20
+	VBROADCASTSD (SI)(R10*1), Z20
 	VFNMADD231PD Z0, Z20, Z4
 	VFNMADD231PD Z1, Z20, Z5
 	VFNMADD231PD Z2, Z20, Z6
 	VFNMADD231PD Z3, Z20, Z7
-	VBROADCASTSD (R8)(R9*2), Z20
+	VBROADCASTSD (SI)(R10*2), Z20
 	VFNMADD231PD Z0, Z20, Z8
 	VFNMADD231PD Z1, Z20, Z9
 	VFNMADD231PD Z2, Z20, Z10
 	VFNMADD231PD Z3, Z20, Z11
-	VBROADCASTSD (R10), Z20
+	VBROADCASTSD (R11), Z20
 	VFNMADD231PD Z0, Z20, Z12
 	VFNMADD231PD Z1, Z20, Z13
 	VFNMADD231PD Z2, Z20, Z14
 	VFNMADD231PD Z3, Z20, Z15
-	VBROADCASTSD (R10)(R9*1), Z20
+	VBROADCASTSD (R11)(R10*1), Z20
 	VFNMADD231PD Z0, Z20, Z16
 	VFNMADD231PD Z1, Z20, Z17
 	VFNMADD231PD Z2, Z20, Z18
 	VFNMADD231PD Z3, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z4, Z4
 	VMULPD       Z20, Z5, Z5
 	VMULPD       Z20, Z6, Z6
 	VMULPD       Z20, Z7, Z7
-	VBROADCASTSD (R8)(R9*2), Z20
+	VBROADCASTSD (SI)(R10*2), Z20
 	VFNMADD231PD Z4, Z20, Z8
 	VFNMADD231PD Z5, Z20, Z9
 	VFNMADD231PD Z6, Z20, Z10
 	VFNMADD231PD Z7, Z20, Z11
-	VBROADCASTSD (R10), Z20
+	VBROADCASTSD (R11), Z20
 	VFNMADD231PD Z4, Z20, Z12
 	VFNMADD231PD Z5, Z20, Z13
 	VFNMADD231PD Z6, Z20, Z14
 	VFNMADD231PD Z7, Z20, Z15
-	VBROADCASTSD (R10)(R9*1), Z20
+	VBROADCASTSD (R11)(R10*1), Z20
 	VFNMADD231PD Z4, Z20, Z16
 	VFNMADD231PD Z5, Z20, Z17
 	VFNMADD231PD Z6, Z20, Z18
 	VFNMADD231PD Z7, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z8, Z8
 	VMULPD       Z20, Z9, Z9
 	VMULPD       Z20, Z10, Z10
 	VMULPD       Z20, Z11, Z11
-	VBROADCASTSD (R10), Z20
+	VBROADCASTSD (R11), Z20
 	VFNMADD231PD Z8, Z20, Z12
 	VFNMADD231PD Z9, Z20, Z13
 	VFNMADD231PD Z10, Z20, Z14
 	VFNMADD231PD Z11, Z20, Z15
-	VBROADCASTSD (R10)(R9*1), Z20
+	VBROADCASTSD (R11)(R10*1), Z20
 	VFNMADD231PD Z8, Z20, Z16
 	VFNMADD231PD Z9, Z20, Z17
 	VFNMADD231PD Z10, Z20, Z18
 	VFNMADD231PD Z11, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z12, Z12
 	VMULPD       Z20, Z13, Z13
 	VMULPD       Z20, Z14, Z14
 	VMULPD       Z20, Z15, Z15
-	VBROADCASTSD (R10)(R9*1), Z20
+	VBROADCASTSD (R11)(R10*1), Z20
 	VFNMADD231PD Z12, Z20, Z16
 	VFNMADD231PD Z13, Z20, Z17
 	VFNMADD231PD Z14, Z20, Z18
 	VFNMADD231PD Z15, Z20, Z19
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z20
 	VMULPD       Z20, Z16, Z16
@@ -23475,63 +23475,63 @@ loop1:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R11), Z20
-	ADDQ         152(AX), R11
-	VMOVUPD      (BX), Z21
-	VMOVUPD      (BX)(SI*1), Z22
-	VMOVUPD      (BX)(SI*2), Z23
-	VMOVUPD      (DI), Z24
-	VMULPD       Z20, Z21, Z21
-	VMULPD       Z20, Z22, Z22
-	VMULPD       Z20, Z23, Z23
-	VMULPD       Z20, Z24, Z24
 	VBROADCASTSD (R8), Z20
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z21
+	VMULPD       Z20, Z21, Z21
+	VMOVUPD      (BX)(R9*1), Z22
+	VMULPD       Z20, Z22, Z22
+	VMOVUPD      (BX)(R9*2), Z23
+	VMULPD       Z20, Z23, Z23
+	VMOVUPD      (R10), Z24
+	VMULPD       Z20, Z24, Z24
+	VBROADCASTSD (SI), Z20
 	VFMADD231PD  Z21, Z20, Z0
 	VFMADD231PD  Z22, Z20, Z1
 	VFMADD231PD  Z23, Z20, Z2
 	VFMADD231PD  Z24, Z20, Z3
-	VBROADCASTSD (R8)(R9*1), Z20
+	VBROADCASTSD (SI)(R11*1), Z20
 	VFMADD231PD  Z21, Z20, Z4
 	VFMADD231PD  Z22, Z20, Z5
 	VFMADD231PD  Z23, Z20, Z6
 	VFMADD231PD  Z24, Z20, Z7
-	VBROADCASTSD (R8)(R9*2), Z20
+	VBROADCASTSD (SI)(R11*2), Z20
 	VFMADD231PD  Z21, Z20, Z8
 	VFMADD231PD  Z22, Z20, Z9
 	VFMADD231PD  Z23, Z20, Z10
 	VFMADD231PD  Z24, Z20, Z11
-	VBROADCASTSD (R10), Z20
+	VBROADCASTSD (R12), Z20
 	VFMADD231PD  Z21, Z20, Z12
 	VFMADD231PD  Z22, Z20, Z13
 	VFMADD231PD  Z23, Z20, Z14
 	VFMADD231PD  Z24, Z20, Z15
-	VBROADCASTSD (R10)(R9*1), Z20
+	VBROADCASTSD (R12)(R11*1), Z20
 	VFMADD231PD  Z21, Z20, Z16
 	VFMADD231PD  Z22, Z20, Z17
 	VFMADD231PD  Z23, Z20, Z18
 	VFMADD231PD  Z24, Z20, Z19
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R12
 	SUBQ         $0x14, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -23793,61 +23793,61 @@ past2:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past3
 
 loop4:
 	VMOVUPD      (BX), Z24
-	VMOVUPD      (BX)(SI*1), Z25
-	VMOVUPD      (BX)(SI*2), Z26
-	VMOVUPD      (DI), Z27
-	VBROADCASTSD (R8), Z28
+	VMOVUPD      (BX)(R8*1), Z25
+	VMOVUPD      (BX)(R8*2), Z26
+	VMOVUPD      (R9), Z27
+	VBROADCASTSD (SI), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (R8)(R9*1), Z28
+	VBROADCASTSD (SI)(R10*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (R8)(R9*2), Z28
+	VBROADCASTSD (SI)(R10*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
 	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (R10), Z28
+	VBROADCASTSD (R11), Z28
 	VFMADD231PD  Z24, Z28, Z12
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R10)(R9*1), Z28
+	VBROADCASTSD (R11)(R10*1), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R10)(R9*2), Z28
+	VBROADCASTSD (R11)(R10*2), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x18, DX
 	JS           prefetch5
 
 resume6:
-	DECQ R11
+	DECQ DI
 	JNZ  loop4
 
 past3:
@@ -24108,61 +24108,61 @@ loop1:
 
 resume3:
 	MOVQ  8(SP), BX
-	MOVQ  64(AX), SI
-	LEAQ  (BX)(SI*2), DI
-	ADDQ  SI, DI
-	MOVQ  16(SP), R8
-	MOVQ  104(AX), R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  168(AX), R11
-	TESTQ R11, R11
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  64(AX), R8
+	LEAQ  (BX)(R8*2), R9
+	ADDQ  R8, R9
+	MOVQ  104(AX), R10
+	LEAQ  (SI)(R10*2), R11
+	ADDQ  R10, R11
+	TESTQ DI, DI
 	JZ    past4
 
 loop5:
 	VMOVUPD      (BX), Z24
-	VMOVUPD      (BX)(SI*1), Z25
-	VMOVUPD      (BX)(SI*2), Z26
-	VMOVUPD      (DI), Z27
-	VBROADCASTSD (R8), Z28
+	VMOVUPD      (BX)(R8*1), Z25
+	VMOVUPD      (BX)(R8*2), Z26
+	VMOVUPD      (R9), Z27
+	VBROADCASTSD (SI), Z28
 	VFNMADD231PD Z24, Z28, Z0
 	VFNMADD231PD Z25, Z28, Z1
 	VFNMADD231PD Z26, Z28, Z2
 	VFNMADD231PD Z27, Z28, Z3
-	VBROADCASTSD (R8)(R9*1), Z28
+	VBROADCASTSD (SI)(R10*1), Z28
 	VFNMADD231PD Z24, Z28, Z4
 	VFNMADD231PD Z25, Z28, Z5
 	VFNMADD231PD Z26, Z28, Z6
 	VFNMADD231PD Z27, Z28, Z7
-	VBROADCASTSD (R8)(R9*2), Z28
+	VBROADCASTSD (SI)(R10*2), Z28
 	VFNMADD231PD Z24, Z28, Z8
 	VFNMADD231PD Z25, Z28, Z9
 	VFNMADD231PD Z26, Z28, Z10
 	VFNMADD231PD Z27, Z28, Z11
-	VBROADCASTSD (R10), Z28
+	VBROADCASTSD (R11), Z28
 	VFNMADD231PD Z24, Z28, Z12
 	VFNMADD231PD Z25, Z28, Z13
 	VFNMADD231PD Z26, Z28, Z14
 	VFNMADD231PD Z27, Z28, Z15
-	VBROADCASTSD (R10)(R9*1), Z28
+	VBROADCASTSD (R11)(R10*1), Z28
 	VFNMADD231PD Z24, Z28, Z16
 	VFNMADD231PD Z25, Z28, Z17
 	VFNMADD231PD Z26, Z28, Z18
 	VFNMADD231PD Z27, Z28, Z19
-	VBROADCASTSD (R10)(R9*2), Z28
+	VBROADCASTSD (R11)(R10*2), Z28
 	VFNMADD231PD Z24, Z28, Z20
 	VFNMADD231PD Z25, Z28, Z21
 	VFNMADD231PD Z26, Z28, Z22
 	VFNMADD231PD Z27, Z28, Z23
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R9
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	SUBQ         $0x18, DX
 	JS           prefetch6
 
 resume7:
-	DECQ R11
+	DECQ DI
 	JNZ  loop5
 
 past4:
@@ -24172,115 +24172,115 @@ past4:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	VMULPD       Z24, Z3, Z3
-	VBROADCASTSD (R8)(R9*1), Z24
+	VBROADCASTSD (SI)(R10*1), Z24
 	VFNMADD231PD Z0, Z24, Z4
 	VFNMADD231PD Z1, Z24, Z5
 	VFNMADD231PD Z2, Z24, Z6
 	VFNMADD231PD Z3, Z24, Z7
-	VBROADCASTSD (R8)(R9*2), Z24
+	VBROADCASTSD (SI)(R10*2), Z24
 	VFNMADD231PD Z0, Z24, Z8
 	VFNMADD231PD Z1, Z24, Z9
 	VFNMADD231PD Z2, Z24, Z10
 	VFNMADD231PD Z3, Z24, Z11
-	VBROADCASTSD (R10), Z24
+	VBROADCASTSD (R11), Z24
 	VFNMADD231PD Z0, Z24, Z12
 	VFNMADD231PD Z1, Z24, Z13
 	VFNMADD231PD Z2, Z24, Z14
 	VFNMADD231PD Z3, Z24, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R11)(R10*1), Z24
 	VFNMADD231PD Z0, Z24, Z16
 	VFNMADD231PD Z1, Z24, Z17
 	VFNMADD231PD Z2, Z24, Z18
 	VFNMADD231PD Z3, Z24, Z19
-	VBROADCASTSD (R10)(R9*2), Z24
+	VBROADCASTSD (R11)(R10*2), Z24
 	VFNMADD231PD Z0, Z24, Z20
 	VFNMADD231PD Z1, Z24, Z21
 	VFNMADD231PD Z2, Z24, Z22
 	VFNMADD231PD Z3, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
-	VBROADCASTSD (R8)(R9*2), Z24
+	VBROADCASTSD (SI)(R10*2), Z24
 	VFNMADD231PD Z4, Z24, Z8
 	VFNMADD231PD Z5, Z24, Z9
 	VFNMADD231PD Z6, Z24, Z10
 	VFNMADD231PD Z7, Z24, Z11
-	VBROADCASTSD (R10), Z24
+	VBROADCASTSD (R11), Z24
 	VFNMADD231PD Z4, Z24, Z12
 	VFNMADD231PD Z5, Z24, Z13
 	VFNMADD231PD Z6, Z24, Z14
 	VFNMADD231PD Z7, Z24, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R11)(R10*1), Z24
 	VFNMADD231PD Z4, Z24, Z16
 	VFNMADD231PD Z5, Z24, Z17
 	VFNMADD231PD Z6, Z24, Z18
 	VFNMADD231PD Z7, Z24, Z19
-	VBROADCASTSD (R10)(R9*2), Z24
+	VBROADCASTSD (R11)(R10*2), Z24
 	VFNMADD231PD Z4, Z24, Z20
 	VFNMADD231PD Z5, Z24, Z21
 	VFNMADD231PD Z6, Z24, Z22
 	VFNMADD231PD Z7, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z8, Z8
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
-	VBROADCASTSD (R10), Z24
+	VBROADCASTSD (R11), Z24
 	VFNMADD231PD Z8, Z24, Z12
 	VFNMADD231PD Z9, Z24, Z13
 	VFNMADD231PD Z10, Z24, Z14
 	VFNMADD231PD Z11, Z24, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R11)(R10*1), Z24
 	VFNMADD231PD Z8, Z24, Z16
 	VFNMADD231PD Z9, Z24, Z17
 	VFNMADD231PD Z10, Z24, Z18
 	VFNMADD231PD Z11, Z24, Z19
-	VBROADCASTSD (R10)(R9*2), Z24
+	VBROADCASTSD (R11)(R10*2), Z24
 	VFNMADD231PD Z8, Z24, Z20
 	VFNMADD231PD Z9, Z24, Z21
 	VFNMADD231PD Z10, Z24, Z22
 	VFNMADD231PD Z11, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	VMULPD       Z24, Z15, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R11)(R10*1), Z24
 	VFNMADD231PD Z12, Z24, Z16
 	VFNMADD231PD Z13, Z24, Z17
 	VFNMADD231PD Z14, Z24, Z18
 	VFNMADD231PD Z15, Z24, Z19
-	VBROADCASTSD (R10)(R9*2), Z24
+	VBROADCASTSD (R11)(R10*2), Z24
 	VFNMADD231PD Z12, Z24, Z20
 	VFNMADD231PD Z13, Z24, Z21
 	VFNMADD231PD Z14, Z24, Z22
 	VFNMADD231PD Z15, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
-	VBROADCASTSD (R10)(R9*2), Z24
+	VBROADCASTSD (R11)(R10*2), Z24
 	VFNMADD231PD Z16, Z24, Z20
 	VFNMADD231PD Z17, Z24, Z21
 	VFNMADD231PD Z18, Z24, Z22
 	VFNMADD231PD Z19, Z24, Z23
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R11
 	ADDQ         152(AX), BX
 	VBROADCASTSD (BX), Z24
 	VMULPD       Z24, Z20, Z20
@@ -24452,68 +24452,68 @@ loop1:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VBROADCASTSD (R11), Z24
-	ADDQ         152(AX), R11
-	VMOVUPD      (BX), Z25
-	VMOVUPD      (BX)(SI*1), Z26
-	VMOVUPD      (BX)(SI*2), Z27
-	VMOVUPD      (DI), Z28
-	VMULPD       Z24, Z25, Z25
-	VMULPD       Z24, Z26, Z26
-	VMULPD       Z24, Z27, Z27
-	VMULPD       Z24, Z28, Z28
 	VBROADCASTSD (R8), Z24
+	ADDQ         152(AX), R8
+	VMOVUPD      (BX), Z25
+	VMULPD       Z24, Z25, Z25
+	VMOVUPD      (BX)(R9*1), Z26
+	VMULPD       Z24, Z26, Z26
+	VMOVUPD      (BX)(R9*2), Z27
+	VMULPD       Z24, Z27, Z27
+	VMOVUPD      (R10), Z28
+	VMULPD       Z24, Z28, Z28
+	VBROADCASTSD (SI), Z24
 	VFMADD231PD  Z25, Z24, Z0
 	VFMADD231PD  Z26, Z24, Z1
 	VFMADD231PD  Z27, Z24, Z2
 	VFMADD231PD  Z28, Z24, Z3
-	VBROADCASTSD (R8)(R9*1), Z24
+	VBROADCASTSD (SI)(R11*1), Z24
 	VFMADD231PD  Z25, Z24, Z4
 	VFMADD231PD  Z26, Z24, Z5
 	VFMADD231PD  Z27, Z24, Z6
 	VFMADD231PD  Z28, Z24, Z7
-	VBROADCASTSD (R8)(R9*2), Z24
+	VBROADCASTSD (SI)(R11*2), Z24
 	VFMADD231PD  Z25, Z24, Z8
 	VFMADD231PD  Z26, Z24, Z9
 	VFMADD231PD  Z27, Z24, Z10
 	VFMADD231PD  Z28, Z24, Z11
-	VBROADCASTSD (R10), Z24
+	VBROADCASTSD (R12), Z24
 	VFMADD231PD  Z25, Z24, Z12
 	VFMADD231PD  Z26, Z24, Z13
 	VFMADD231PD  Z27, Z24, Z14
 	VFMADD231PD  Z28, Z24, Z15
-	VBROADCASTSD (R10)(R9*1), Z24
+	VBROADCASTSD (R12)(R11*1), Z24
 	VFMADD231PD  Z25, Z24, Z16
 	VFMADD231PD  Z26, Z24, Z17
 	VFMADD231PD  Z27, Z24, Z18
 	VFMADD231PD  Z28, Z24, Z19
-	VBROADCASTSD (R10)(R9*2), Z24
+	VBROADCASTSD (R12)(R11*2), Z24
 	VFMADD231PD  Z25, Z24, Z20
 	VFMADD231PD  Z26, Z24, Z21
 	VFMADD231PD  Z27, Z24, Z22
 	VFMADD231PD  Z28, Z24, Z23
 	ADDQ         72(AX), BX
-	ADDQ         72(AX), DI
-	ADDQ         112(AX), R8
-	ADDQ         112(AX), R10
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R12
 	SUBQ         $0x18, DX
 	JS           prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -24848,14 +24848,14 @@ loop1:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
-	MOVQ   24(SP), DI
-	MOVQ   168(AX), R8
-	TESTQ  R8, R8
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (DI), Z1
-	ADDQ        152(AX), DI
+	VMOVUPD     (R8), Z1
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z2
 	VMULPD      Z1, Z2, Z2
 	VMOVUPD     (SI), Z1
@@ -24866,7 +24866,7 @@ loop3:
 	JS          prefetch4
 
 resume5:
-	DECQ R8
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25123,28 +25123,28 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (BX)(SI*1), Z4
-	VMOVUPD     (DI), Z5
+	VMOVUPD     (BX)(R8*1), Z4
+	VMOVUPD     (SI), Z5
 	VFMADD231PD Z3, Z5, Z0
 	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     (DI)(R8*1), Z3
+	VMOVUPD     (SI)(R9*1), Z3
 	VFMADD231PD Z4, Z3, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25260,33 +25260,33 @@ loop1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z3
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z3
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (BX)(SI*1), Z5
 	VMULPD      Z3, Z4, Z4
+	VMOVUPD     (BX)(R9*1), Z5
 	VMULPD      Z3, Z5, Z5
-	VMOVUPD     (DI), Z3
+	VMOVUPD     (SI), Z3
 	VFMADD231PD Z4, Z3, Z0
 	VFMADD231PD Z5, Z3, Z1
-	VMOVUPD     (DI)(R8*1), Z3
+	VMOVUPD     (SI)(R10*1), Z3
 	VFMADD231PD Z5, Z3, Z2
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25606,33 +25606,33 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   168(AX), R9
-	TESTQ  R9, R9
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	MOVQ   104(AX), R9
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z6
-	VMOVUPD     (BX)(SI*1), Z7
-	VMOVUPD     (BX)(SI*2), Z8
-	VMOVUPD     (DI), Z9
+	VMOVUPD     (BX)(R8*1), Z7
+	VMOVUPD     (BX)(R8*2), Z8
+	VMOVUPD     (SI), Z9
 	VFMADD231PD Z6, Z9, Z0
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z2
-	VMOVUPD     (DI)(R8*1), Z6
+	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z7, Z6, Z3
 	VFMADD231PD Z8, Z6, Z4
-	VMOVUPD     (DI)(R8*2), Z6
+	VMOVUPD     (SI)(R9*2), Z6
 	VFMADD231PD Z8, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R9
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -25765,39 +25765,39 @@ loop1:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	MOVQ   16(SP), DI
-	MOVQ   104(AX), R8
-	MOVQ   24(SP), R9
-	MOVQ   168(AX), R10
-	TESTQ  R10, R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	MOVQ   104(AX), R10
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R9), Z6
-	ADDQ        152(AX), R9
+	VMOVUPD     (R8), Z6
+	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z7
-	VMOVUPD     (BX)(SI*1), Z8
-	VMOVUPD     (BX)(SI*2), Z9
 	VMULPD      Z6, Z7, Z7
+	VMOVUPD     (BX)(R9*1), Z8
 	VMULPD      Z6, Z8, Z8
+	VMOVUPD     (BX)(R9*2), Z9
 	VMULPD      Z6, Z9, Z9
-	VMOVUPD     (DI), Z6
+	VMOVUPD     (SI), Z6
 	VFMADD231PD Z7, Z6, Z0
 	VFMADD231PD Z8, Z6, Z1
 	VFMADD231PD Z9, Z6, Z2
-	VMOVUPD     (DI)(R8*1), Z6
+	VMOVUPD     (SI)(R10*1), Z6
 	VFMADD231PD Z8, Z6, Z3
 	VFMADD231PD Z9, Z6, Z4
-	VMOVUPD     (DI)(R8*2), Z6
+	VMOVUPD     (SI)(R10*2), Z6
 	VFMADD231PD Z9, Z6, Z5
 	ADDQ        72(AX), BX
-	ADDQ        112(AX), DI
+	ADDQ        112(AX), SI
 	SUBQ        $0x0c, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R10
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -26190,45 +26190,45 @@ loop1:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
-	ADDQ   R9, R10
-	MOVQ   168(AX), R11
-	TESTQ  R11, R11
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   64(AX), R8
+	LEAQ   (BX)(R8*2), R9
+	ADDQ   R8, R9
+	MOVQ   104(AX), R10
+	LEAQ   (SI)(R10*2), R11
+	ADDQ   R10, R11
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
 	VMOVUPD     (BX), Z10
-	VMOVUPD     (BX)(SI*1), Z11
-	VMOVUPD     (BX)(SI*2), Z12
-	VMOVUPD     (DI), Z13
-	VMOVUPD     (R8), Z14
+	VMOVUPD     (BX)(R8*1), Z11
+	VMOVUPD     (BX)(R8*2), Z12
+	VMOVUPD     (R9), Z13
+	VMOVUPD     (SI), Z14
 	VFMADD231PD Z10, Z14, Z0
 	VFMADD231PD Z11, Z14, Z1
 	VFMADD231PD Z12, Z14, Z2
 	VFMADD231PD Z13, Z14, Z3
-	VMOVUPD     (R8)(R9*1), Z10
+	VMOVUPD     (SI)(R10*1), Z10
 	VFMADD231PD Z11, Z10, Z4
 	VFMADD231PD Z12, Z10, Z5
 	VFMADD231PD Z13, Z10, Z6
-	VMOVUPD     (R8)(R9*2), Z10
+	VMOVUPD     (SI)(R10*2), Z10
 	VFMADD231PD Z12, Z10, Z7
 	VFMADD231PD Z13, Z10, Z8
-	VMOVUPD     (R10), Z10
+	VMOVUPD     (R11), Z10
 	VFMADD231PD Z13, Z10, Z9
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R11
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R11
+	DECQ DI
 	JNZ  loop3
 
 past2:
@@ -26393,52 +26393,52 @@ loop1:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ   8(SP), BX
-	MOVQ   64(AX), SI
-	LEAQ   (BX)(SI*2), DI
-	ADDQ   SI, DI
-	MOVQ   16(SP), R8
-	MOVQ   104(AX), R9
-	LEAQ   (R8)(R9*2), R10
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   24(SP), R8
+	MOVQ   64(AX), R9
+	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
-	MOVQ   24(SP), R11
-	MOVQ   168(AX), R12
-	TESTQ  R12, R12
+	MOVQ   104(AX), R11
+	LEAQ   (SI)(R11*2), R12
+	ADDQ   R11, R12
+	TESTQ  DI, DI
 	JZ     past2
 
 loop3:
-	VMOVUPD     (R11), Z10
-	ADDQ        152(AX), R11
-	VMOVUPD     (BX), Z11
-	VMOVUPD     (BX)(SI*1), Z12
-	VMOVUPD     (BX)(SI*2), Z13
-	VMOVUPD     (DI), Z14
-	VMULPD      Z10, Z11, Z11
-	VMULPD      Z10, Z12, Z12
-	VMULPD      Z10, Z13, Z13
-	VMULPD      Z10, Z14, Z14
 	VMOVUPD     (R8), Z10
+	ADDQ        152(AX), R8
+	VMOVUPD     (BX), Z11
+	VMULPD      Z10, Z11, Z11
+	VMOVUPD     (BX)(R9*1), Z12
+	VMULPD      Z10, Z12, Z12
+	VMOVUPD     (BX)(R9*2), Z13
+	VMULPD      Z10, Z13, Z13
+	VMOVUPD     (R10), Z14
+	VMULPD      Z10, Z14, Z14
+	VMOVUPD     (SI), Z10
 	VFMADD231PD Z11, Z10, Z0
 	VFMADD231PD Z12, Z10, Z1
 	VFMADD231PD Z13, Z10, Z2
 	VFMADD231PD Z14, Z10, Z3
-	VMOVUPD     (R8)(R9*1), Z10
+	VMOVUPD     (SI)(R11*1), Z10
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z13, Z10, Z5
 	VFMADD231PD Z14, Z10, Z6
-	VMOVUPD     (R8)(R9*2), Z10
+	VMOVUPD     (SI)(R11*2), Z10
 	VFMADD231PD Z13, Z10, Z7
 	VFMADD231PD Z14, Z10, Z8
-	VMOVUPD     (R10), Z10
+	VMOVUPD     (R12), Z10
 	VFMADD231PD Z14, Z10, Z9
 	ADDQ        72(AX), BX
-	ADDQ        72(AX), DI
-	ADDQ        112(AX), R8
-	ADDQ        112(AX), R10
+	ADDQ        72(AX), R10
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R12
 	SUBQ        $0x10, DX
 	JS          prefetch4
 
 resume5:
-	DECQ R12
+	DECQ DI
 	JNZ  loop3
 
 past2:

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/schur/schur/cpu/internal/abi"
 )
@@ -99,59 +98,6 @@ func (g *generator) storeC(b *block, starts []operand.Mem) {
 	g.overC(b, starts, func(i, j int, place operand.Mem) { g.store(place, b.entries[i][j]) })
 }
 
-// A term adds to an entry what Aᵢₖ and Bⱼₖ give.
-type term struct {
-	scaled bool // by Dₖ
-	// weighted has the shorter of A's column and B's row multiplied by Dₖ beforehand.
-	weighted bool
-	add      func(entry, a, b, d vec)
-	ops      int // for each entry
-}
-
-func plainTerm(add func(entry, a, b vec) vec) term {
-	return term{ops: 1, add: func(entry, a, b, _ vec) { add(entry, a, b) }}
-}
-
-// overK adds the terms for each k, and returns B at the next k.
-func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
-	left := g.fan(starts[operandA], g.stride(operandA, 1), b.rows)
-	right := g.fan(starts[operandB], g.stride(operandB, 1), b.cols)
-	var scales reg.Register
-	if t.scaled {
-		scales = g.word(starts[operandD])
-	}
-	g.times(g.count(1), func() {
-		var d vec
-		if t.scaled {
-			d = g.read(b.way, at(scales, 0))
-			g.ADDQ(g.stride(operandD, 2), scales)
-		}
-		a, weighA := g.loadFan(left), t.weighted && b.rows <= b.cols
-		for i := 0; weighA && i < b.rows; i++ {
-			g.scale(a[i], d)
-		}
-		for j := range b.cols {
-			x := g.read(b.way, right.at(j))
-			if t.weighted && !weighA {
-				g.scale(x, d)
-			}
-			b.column(j, func(i int) { t.add(b.entries[i][j], a[i], x, d) })
-		}
-		g.shift(left, g.stride(operandA, 2))
-		g.shift(right, g.stride(operandB, 2))
-		g.prefetchBeside(max(t.ops*b.size(), 2*(b.rows+b.cols)))
-	})
-	return right
-}
-
-func (g *generator) loadFan(f fan) []vec {
-	x := make([]vec, f.n)
-	for i := range x {
-		x[i] = g.load(f.at(i))
-	}
-	return x
-}
-
 func (g *generator) product(b *block, starts []operand.Mem) {
 	if b.way == abi.Splat {
 		// A long sum hides the time that a large matrix's C takes to arrive.
@@ -215,7 +161,7 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 	g.loadC(b, starts)
 	rows := g.fan(starts[operandA], g.stride(operandA, 1), b.rows)
 	g.times(g.count(1), func() {
-		a := g.loadFan(rows)
+		a := loadEach(b.rows, func(i int) vec { return g.load(rows.at(i)) })
 		b.each(func(i, j int) { g.subtractProduct(b.entries[i][j], a[i], a[j]) })
 		g.shift(rows, g.stride(operandA, 2))
 		g.prefetchBeside(b.size())

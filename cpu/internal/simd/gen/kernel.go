@@ -192,13 +192,15 @@ func (g *generator) advance(c cursors, from, loop int) {
 
 // A fan addresses up to six evenly spaced places with three registers.
 type fan struct {
-	n      int
 	thirds []reg.Register // to places 0 and 3
 	gap    reg.Register
 }
 
-func (g *generator) fan(start, gap operand.Op, n int) fan {
-	f := fan{n: n, thirds: []reg.Register{g.word(start)}}
+func (g *generator) fan(start, gap operand.Op, n int) fan { return g.fanAt(g.word(start), gap, n) }
+
+// fanAt returns a fan that moves the given register when it is shifted.
+func (g *generator) fanAt(start reg.Register, gap operand.Op, n int) fan {
+	f := fan{thirds: []reg.Register{start}}
 	if n > 1 {
 		f.gap = g.word(gap)
 	}

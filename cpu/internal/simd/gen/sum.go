@@ -1,0 +1,181 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/schur/schur/cpu/internal/abi"
+)
+
+// This file writes the loop over k, where a block kernel spends its time.
+
+// A term adds to an entry what Aᵢₖ and Bⱼₖ give.
+type term struct {
+	scaled bool // by Dₖ
+	// weighted has the shorter of A's column and B's row multiplied by Dₖ beforehand.
+	weighted bool
+	add      func(entry, a, b, d vec)
+	ops      int // for each entry
+}
+
+func plainTerm(add func(entry, a, b vec) vec) term {
+	return term{ops: 1, add: func(entry, a, b, _ vec) { add(entry, a, b) }}
+}
+
+// A sum is the state of the loop.
+type sum struct {
+	*block
+	term
+	a, b, d reg.Register // at the next k
+	left    reg.Register // values of k
+}
+
+// cost is the operations that could run during one value of k.
+func (s *sum) cost() int { return max(s.ops*s.size(), 2*(s.rows+s.cols)) }
+
+// overK adds the terms for each k, and returns B at the next k.
+func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
+	s := &sum{block: b, term: t, a: g.word(starts[operandA]), b: g.word(starts[operandB]), left: g.word(g.count(1))}
+	if t.scaled {
+		s.d = g.word(starts[operandD])
+	}
+	if g.unroll > 1 && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
+		if b.way == abi.Vector {
+			g.unrolled(s, alongK, alongK)
+		} else {
+			g.unrolled(s, acrossK, acrossK)
+			g.unrolled(s, acrossK, alongK)
+		}
+	}
+	left, right := g.fanAt(s.a, g.stride(operandA, 1), b.rows), g.fanAt(s.b, g.stride(operandB, 1), b.cols)
+	g.times(s.left, func() {
+		g.addTerms(s, left.at, right.at)
+		g.shift(left, g.stride(operandA, 2))
+		g.shift(right, g.stride(operandB, 2))
+		g.prefetchBeside(s.cost())
+	})
+	return right
+}
+
+// addTerms does one value of k. It holds A's column in registers and passes over B's row,
+// or the reverse if that column is too long.
+func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
+	var d vec
+	if s.scaled {
+		d = g.read(s.way, at(s.d, 0))
+		g.ADDQ(g.stride(operandD, 2), s.d)
+	}
+	weighed := func(x vec, shorter bool) vec {
+		if s.weighted && shorter {
+			g.scale(x, d)
+		}
+		return x
+	}
+	readA := func(i int) vec { return weighed(g.load(aAt(i)), s.rows <= s.cols) }
+	readB := func(j int) vec { return weighed(g.read(s.way, bAt(j)), s.rows > s.cols) }
+
+	if s.size()+s.rows+1+btoi(s.scaled) > g.registers && s.cols < s.rows {
+		row := loadEach(s.cols, readB)
+		for i := range s.rows {
+			a := readA(i)
+			for j, b := range row {
+				s.add(s.entries[i][j], a, b, d)
+			}
+		}
+		return
+	}
+	column := loadEach(s.rows, readA)
+	for j := range s.cols {
+		b := readB(j)
+		s.column(j, func(i int) { s.add(s.entries[i][j], column[i], b, d) })
+	}
+}
+
+func btoi(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func loadEach(n int, load func(int) vec) []vec {
+	x := make([]vec, n)
+	for i := range x {
+		x[i] = load(i)
+	}
+	return x
+}
+
+// A layout names the stride of an operand that is the size of one read.
+type layout int
+
+const (
+	acrossK layout = 1 // a packed panel
+	alongK  layout = 2
+)
+
+// unrolled takes most values of k, if the operands have the given layouts. Known strides become
+// displacements, which cost no instructions.
+func (g *generator) unrolled(s *sum, a, b layout) {
+	past, bytesB := g.label("past"), g.width
+	if s.way == abi.Splat {
+		bytesB = g.size()
+	}
+	require := func(i int, l layout, n, bytes int) {
+		if l == alongK || n > 1 {
+			g.CMPQ(g.stride(i, int(l)), operand.U8(bytes))
+			g.JNE(past)
+		}
+	}
+	g.CMPQ(s.left, operand.U8(g.unroll))
+	g.JL(past)
+	require(operandA, a, s.rows, g.width)
+	require(operandB, b, s.cols, bytesB)
+
+	left, right := g.walk(s.a, operandA, a, s.rows, g.width), g.walk(s.b, operandB, b, s.cols, bytesB)
+	top := g.label("loop")
+	g.Label(string(top))
+	for k := range g.unroll {
+		g.addTerms(s, left.at(k), right.at(k))
+		left.passed(k)
+		right.passed(k)
+	}
+	g.prefetchBeside(g.unroll * s.cost())
+	g.SUBQ(operand.U8(g.unroll), s.left)
+	g.CMPQ(s.left, operand.U8(g.unroll))
+	g.JGE(top)
+	g.Label(string(past))
+}
+
+// A walk addresses an operand within one turn of an unrolled loop.
+type walk struct {
+	at     func(k int) func(i int) operand.Mem
+	passed func(k int) // moves the cursor, when that is due
+}
+
+func (g *generator) walk(cursor reg.Register, which int, l layout, n, bytes int) walk {
+	if l == alongK {
+		f := g.fanAt(cursor, g.stride(which, 1), n)
+		return walk{
+			at: func(k int) func(int) operand.Mem {
+				return func(i int) operand.Mem { return f.at(i).Offset(k * bytes) }
+			},
+			passed: func(k int) {
+				if k+1 == g.unroll {
+					g.shift(f, operand.I32(g.unroll*bytes))
+				}
+			},
+		}
+	}
+	pair := g.fanAt(cursor, g.stride(which, 2), 2)
+	return walk{
+		at: func(k int) func(int) operand.Mem {
+			return func(i int) operand.Mem { return pair.at(k % 2).Offset(i * bytes) }
+		},
+		passed: func(k int) {
+			if k%2 == 1 {
+				g.LEAQ(pair.at(2), cursor)
+			}
+		},
+	}
+}
