@@ -52,6 +52,15 @@ func (g *generator) constant(x float64) vec {
 	return g.constant(x)
 }
 
+// fixed is constant for an instruction's last operand. AVX2, with no registers to spare,
+// reads that straight from memory.
+func (g *generator) fixed(x float64) operand.Op {
+	if g.avx512() {
+		return g.constant(x)
+	}
+	return g.numbers(slices.Repeat([]float64{x}, g.lanes())...)
+}
+
 // writable returns x, or a copy if it is a resident.
 func (g *generator) writable(x vec) vec {
 	if slices.ContainsFunc(g.residents, func(r resident) bool { return r.register == x }) {

@@ -32,6 +32,9 @@ func (g *generator) functions() []function {
 	binary := func(name string, f func(a, b vec) vec) function {
 		return function{name, 2, quickOps, func(x []vec) vec { return f(x[0], x[1]) }}
 	}
+	arithmetic := func(name string, f func(vec, source) vec) function {
+		return binary(name, func(a, b vec) vec { return f(a, b) })
+	}
 	truth := func(name string, p predicate) function {
 		return binary(name, func(a, b vec) vec { return g.choose(g.compare(p, a, b), g.constant(1), g.zero()) })
 	}
@@ -45,11 +48,11 @@ func (g *generator) functions() []function {
 		program.Sqrt:   slow(unary("Sqrt", g.sqrt)),
 		program.Exp:    slow(binary("Exp", func(a, b vec) vec { return g.exp(g.sub(a, b)) })),
 		program.Log:    slow(unary("Log", g.log)),
-		program.Binade: unary("Binade", func(a vec) vec { return g.and(a, g.constant(math.Inf(1))) }),
-		program.Add:    binary("Add", g.add),
-		program.Sub:    binary("Sub", g.sub),
-		program.Mul:    binary("Mul", g.mul),
-		program.Div:    slow(binary("Div", g.div)),
+		program.Binade: unary("Binade", func(a vec) vec { return g.and(a, g.fixed(math.Inf(1))) }),
+		program.Add:    arithmetic("Add", g.add),
+		program.Sub:    arithmetic("Sub", g.sub),
+		program.Mul:    arithmetic("Mul", g.mul),
+		program.Div:    slow(arithmetic("Div", g.div)),
 		program.Max:    binary("Max", g.greater),
 		program.Min:    binary("Min", g.lesser),
 		program.Less:   truth("Less", less),

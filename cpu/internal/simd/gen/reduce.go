@@ -26,27 +26,24 @@ func (g *generator) reducers() []reducer {
 		take := func(total, x []vec) { g.store(total[0], combine(x[0], total[0])) }
 		return reducer{name, 1, r.Identity(), []float64{r.Identity()}, take, take, func(total []vec) vec { return total[0] }, combine}
 	}
-	dot := simple("Dot", program.Dot, g.add)
+	add := func(a, b vec) vec { return g.add(a, b) }
+	dot := simple("Dot", program.Dot, add)
 	dot.operands, dot.take = 2, func(total, x []vec) { g.addProduct(total[0], x[0], x[1]) }
 
 	// Σ ln|x| takes one logarithm in all: it multiplies mantissas and adds exponents.
-	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: g.add}
+	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: add}
 	sumLog.merge = func(total, other []vec) {
-		m, carry := g.splitNormal(g.mul(total[0], other[0]))
-		g.store(total[0], m)
-		g.store(total[1], g.add(total[1], g.add(other[1], carry)))
+		g.store(total[1], g.add(total[1], other[1]))
+		g.keepSplit(total[0], total[1], g.mul(total[0], other[0]))
 	}
-	sumLog.take = func(total, x []vec) {
-		m, e := g.split(x[0])
-		sumLog.merge(total, []vec{m, e})
-	}
+	sumLog.take = func(total, x []vec) { g.timesSplit(total[0], total[1], x[0]) }
 	sumLog.finish = func(total []vec) vec { return g.logOfSplit(total[0], total[1]) }
 
 	return []reducer{
-		program.Sum:      simple("Sum", program.Sum, g.add),
+		program.Sum:      simple("Sum", program.Sum, add),
 		program.Dot:      dot,
 		program.SumLog:   sumLog,
-		program.Multiply: simple("Multiply", program.Multiply, g.mul),
+		program.Multiply: simple("Multiply", program.Multiply, func(a, b vec) vec { return g.mul(a, b) }),
 		program.Greatest: simple("Greatest", program.Greatest, g.greater),
 		program.Least:    simple("Least", program.Least, g.lesser),
 	}

@@ -18,7 +18,7 @@ type term struct {
 	ops      int // for each entry
 }
 
-func plainTerm(add func(entry, a, b vec) vec) term {
+func plainTerm(add func(entry, a vec, b source) vec) term {
 	return term{ops: 1, add: func(entry, a, b, _ vec) { add(entry, a, b) }}
 }
 

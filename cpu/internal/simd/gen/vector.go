@@ -15,6 +15,7 @@ import (
 type (
 	vec         = reg.VecVirtual
 	mask        = reg.Register // an opmask under AVX-512, and a vector under AVX2
+	source      = operand.Op   // a vector, or one in memory
 	instruction = func(...operand.Op)
 )
 
@@ -54,16 +55,16 @@ func (g *generator) read(way int, from operand.Mem) vec {
 	return g.load(from)
 }
 
-func (g *generator) add(a, b vec) vec { return g.result(g.VADDPD, g.VADDPS, b, a) }
-func (g *generator) sub(a, b vec) vec { return g.result(g.VSUBPD, g.VSUBPS, b, a) }
-func (g *generator) mul(a, b vec) vec { return g.result(g.VMULPD, g.VMULPS, b, a) }
-func (g *generator) div(a, b vec) vec { return g.result(g.VDIVPD, g.VDIVPS, b, a) }
-func (g *generator) and(a, b vec) vec { return g.result(g.VANDPD, g.VANDPS, b, a) }
-func (g *generator) or(a, b vec) vec  { return g.result(g.VORPD, g.VORPS, b, a) }
-func (g *generator) sqrt(a vec) vec   { return g.result(g.VSQRTPD, g.VSQRTPS, a) }
+func (g *generator) add(a vec, b source) vec { return g.result(g.VADDPD, g.VADDPS, b, a) }
+func (g *generator) sub(a vec, b source) vec { return g.result(g.VSUBPD, g.VSUBPS, b, a) }
+func (g *generator) mul(a vec, b source) vec { return g.result(g.VMULPD, g.VMULPS, b, a) }
+func (g *generator) div(a vec, b source) vec { return g.result(g.VDIVPD, g.VDIVPS, b, a) }
+func (g *generator) and(a vec, b source) vec { return g.result(g.VANDPD, g.VANDPS, b, a) }
+func (g *generator) or(a vec, b source) vec  { return g.result(g.VORPD, g.VORPS, b, a) }
+func (g *generator) sqrt(a vec) vec          { return g.result(g.VSQRTPD, g.VSQRTPS, a) }
 
 func (g *generator) neg(a vec) vec {
-	return g.result(g.VXORPD, g.VXORPS, g.constant(math.Copysign(0, -1)), a)
+	return g.result(g.VXORPD, g.VXORPS, g.fixed(math.Copysign(0, -1)), a)
 }
 
 func (g *generator) abs(a vec) vec {
@@ -71,16 +72,23 @@ func (g *generator) abs(a vec) vec {
 }
 
 // addProduct does sum += a·b with one rounding, and returns sum.
-func (g *generator) addProduct(sum, a, b vec) vec {
+func (g *generator) addProduct(sum, a vec, b source) vec {
 	sum = g.writable(sum)
-	typed(g, g.VFMADD231PD, g.VFMADD231PS)(a, b, sum)
+	typed(g, g.VFMADD231PD, g.VFMADD231PS)(b, a, sum)
 	return sum
 }
 
 // subtractProduct does sum −= a·b with one rounding, and returns sum.
-func (g *generator) subtractProduct(sum, a, b vec) vec {
+func (g *generator) subtractProduct(sum, a vec, b source) vec {
 	sum = g.writable(sum)
-	typed(g, g.VFNMADD231PD, g.VFNMADD231PS)(a, b, sum)
+	typed(g, g.VFNMADD231PD, g.VFNMADD231PS)(b, a, sum)
+	return sum
+}
+
+// hornerStep does sum = sum·x + c with one rounding, and returns sum.
+func (g *generator) hornerStep(sum, x vec, c source) vec {
+	sum = g.writable(sum)
+	typed(g, g.VFMADD213PD, g.VFMADD213PS)(c, x, sum)
 	return sum
 }
 
@@ -110,7 +118,7 @@ const (
 	notAtMost predicate = 0x16 // true of NaN
 )
 
-func (g *generator) compare(p predicate, a, b vec) mask {
+func (g *generator) compare(p predicate, a vec, b source) mask {
 	m := mask(g.vector())
 	if g.avx512() {
 		m = g.K()
