@@ -1076,15 +1076,15 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   104(AX), R8
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y3, Y0
@@ -1116,19 +1116,21 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  104(AX), R8
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y3, Y0
@@ -1139,15 +1141,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1163,9 +1165,9 @@ past6:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1173,11 +1175,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done10:
+done11:
 	SUBQ $0x03, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1190,12 +1192,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1206,14 +1208,14 @@ prefetch4:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1224,14 +1226,14 @@ prefetch8:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1242,7 +1244,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1287,15 +1289,15 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
 	JNE  past4
 	MOVQ 104(AX), R8
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (SI), Y4
 	VFNMADD231PS Y4, Y3, Y0
@@ -1327,19 +1329,21 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x10, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  104(AX), R8
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (SI), Y4
 	VFNMADD231PS Y4, Y3, Y0
@@ -1350,13 +1354,13 @@ loop9:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y0, Y0
@@ -1375,9 +1379,9 @@ past8:
 	VMOVUPS      (BX), Y3
 	VMULPS       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1416,12 +1420,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1432,14 +1436,14 @@ prefetch6:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1450,14 +1454,14 @@ prefetch10:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1468,7 +1472,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1507,15 +1511,15 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
@@ -1559,19 +1563,21 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
@@ -1585,15 +1591,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1609,9 +1615,9 @@ past6:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1619,11 +1625,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPS Y2, (BX)
 
-done10:
+done11:
 	SUBQ $0x03, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1638,12 +1644,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -1654,14 +1660,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -1672,14 +1678,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1690,7 +1696,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -2873,16 +2879,16 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R8
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (BX)(R8*1), Y7
 	VMOVUPS     (SI), Y8
@@ -2930,20 +2936,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (BX)(R8*1), Y7
 	VMOVUPS     (SI), Y8
@@ -2958,15 +2966,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -2992,9 +3000,9 @@ past6:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3006,11 +3014,11 @@ past11:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -3023,12 +3031,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3039,14 +3047,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3057,14 +3065,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3075,7 +3083,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -3124,16 +3132,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
 	JNE  past4
 	MOVQ 64(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(R8*1), Y7
 	VMOVUPS      (SI), Y8
@@ -3181,20 +3189,22 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(R8*1), Y7
 	VMOVUPS      (SI), Y8
@@ -3209,13 +3219,13 @@ loop9:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y6
 	VMULPS       Y6, Y0, Y0
@@ -3240,9 +3250,9 @@ past8:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3285,12 +3295,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3301,14 +3311,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3319,14 +3329,14 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3337,7 +3347,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -3379,16 +3389,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
@@ -3452,20 +3462,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
@@ -3484,15 +3496,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -3518,9 +3530,9 @@ past6:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -3532,11 +3544,11 @@ past11:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, (BX)(SI*1)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -3551,12 +3563,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -3567,14 +3579,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -3585,14 +3597,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3603,7 +3615,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -4870,16 +4882,16 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R8
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y9
 	VMOVUPS     (BX)(R8*1), Y10
 	VMOVUPS     (BX)(R8*2), Y11
@@ -4943,20 +4955,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y9
 	VMOVUPS     (BX)(R8*1), Y10
 	VMOVUPS     (BX)(R8*2), Y11
@@ -4975,15 +4989,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -5018,9 +5032,9 @@ past6:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -5035,11 +5049,11 @@ past11:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x09, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -5052,12 +5066,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5068,14 +5082,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5086,14 +5100,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5104,7 +5118,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5156,16 +5170,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
 	JNE  past4
 	MOVQ 64(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      (BX)(R8*1), Y10
 	VMOVUPS      (BX)(R8*2), Y11
@@ -5229,20 +5243,22 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      (BX)(R8*1), Y10
 	VMOVUPS      (BX)(R8*2), Y11
@@ -5261,13 +5277,13 @@ loop9:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y9
 	VMULPS       Y9, Y0, Y0
@@ -5298,9 +5314,9 @@ past8:
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -5346,12 +5362,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5362,14 +5378,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5380,14 +5396,14 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5398,7 +5414,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -5443,16 +5459,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y9
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y10
@@ -5536,20 +5552,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y9
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y10
@@ -5573,15 +5591,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -5616,9 +5634,9 @@ past6:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -5633,11 +5651,11 @@ past11:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x09, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -5652,12 +5670,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -5668,14 +5686,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -5686,14 +5704,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5704,7 +5722,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32ProductV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -5738,8 +5756,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -5747,8 +5763,10 @@ loop1:
 	MOVQ   64(AX), R8
 	LEAQ   (BX)(R8*2), R9
 	ADDQ   R8, R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y4
 	VMOVUPS     (BX)(R8*1), Y5
 	VMOVUPS     (BX)(R8*2), Y6
@@ -5789,21 +5807,23 @@ loop3:
 	ADDQ        $+128, R9
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	LEAQ  (BX)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y4
 	VMOVUPS     (BX)(R8*1), Y5
 	VMOVUPS     (BX)(R8*2), Y6
@@ -5817,15 +5837,15 @@ loop7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -5845,9 +5865,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -5857,11 +5877,11 @@ past11:
 	VMOVUPS Y2, (BX)(SI*2)
 	VMOVUPS Y3, (DI)
 
-done10:
+done11:
 	SUBQ $0x04, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -5874,12 +5894,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5890,14 +5910,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5908,14 +5928,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5926,7 +5946,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32SolveV4x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5973,8 +5993,6 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
@@ -5982,8 +6000,10 @@ resume3:
 	MOVQ 64(AX), R8
 	LEAQ (BX)(R8*2), R9
 	ADDQ R8, R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VMOVUPS      (BX)(R8*2), Y6
@@ -6024,21 +6044,23 @@ loop5:
 	ADDQ         $+128, R9
 	ADDQ         $+128, SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
 	LEAQ  (BX)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VMOVUPS      (BX)(R8*2), Y6
@@ -6052,13 +6074,13 @@ loop9:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ    24(SP), BX
 	VMOVUPS (BX), Y4
 	VMULPS  Y4, Y0, Y0
@@ -6066,9 +6088,9 @@ past8:
 	VMULPS  Y4, Y2, Y2
 	VMULPS  Y4, Y3, Y3
 	SUBQ    $0x06, DX
-	JS      prefetch12
+	JS      prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6109,12 +6131,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -6125,14 +6147,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -6143,14 +6165,14 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6161,7 +6183,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32WeightedV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -6201,8 +6223,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -6210,8 +6230,10 @@ loop1:
 	MOVQ   64(AX), R9
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y5
@@ -6264,21 +6286,23 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	LEAQ  (BX)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y5
@@ -6295,15 +6319,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -6323,9 +6347,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6335,11 +6359,11 @@ past11:
 	VMOVUPS Y2, (BX)(SI*2)
 	VMOVUPS Y3, (DI)
 
-done10:
+done11:
 	SUBQ $0x04, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6354,12 +6378,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6370,14 +6394,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6388,14 +6412,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6406,7 +6430,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32DistanceV4x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -6446,8 +6470,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -6455,8 +6477,10 @@ loop1:
 	MOVQ   64(AX), R9
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y5
@@ -6537,21 +6561,23 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	LEAQ  (BX)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y5
@@ -6575,15 +6601,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -6603,9 +6629,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6615,11 +6641,11 @@ past11:
 	VMOVUPS Y2, (BX)(SI*2)
 	VMOVUPS Y3, (DI)
 
-done10:
+done11:
 	SUBQ $0x04, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6634,12 +6660,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6650,14 +6676,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6668,14 +6694,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6686,7 +6712,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32ProductV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -6724,8 +6750,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -6734,8 +6758,10 @@ loop1:
 	LEAQ   (BX)(R8*2), R9
 	ADDQ   R8, R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y8
 	VMOVUPS     (BX)(R8*1), Y9
 	VMOVUPS     (BX)(R8*2), Y10
@@ -6796,12 +6822,14 @@ loop3:
 	ADDQ        $+128, R9
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
@@ -6809,9 +6837,9 @@ past2:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y8
 	VMOVUPS     (BX)(R8*1), Y9
 	VMOVUPS     (BX)(R8*2), Y10
@@ -6830,15 +6858,15 @@ loop7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -6872,9 +6900,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6890,11 +6918,11 @@ past11:
 	VMOVUPS Y6, (BX)(SI*2)
 	VMOVUPS Y7, (DI)
 
-done10:
+done11:
 	SUBQ $0x08, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6907,12 +6935,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6923,14 +6951,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6941,14 +6969,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6959,7 +6987,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32SolveV4x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -7012,8 +7040,6 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
@@ -7022,8 +7048,10 @@ resume3:
 	LEAQ (BX)(R8*2), R9
 	ADDQ R8, R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (BX)(R8*1), Y9
 	VMOVUPS      (BX)(R8*2), Y10
@@ -7084,12 +7112,14 @@ loop5:
 	ADDQ         $+128, R9
 	ADDQ         $+128, SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
@@ -7097,9 +7127,9 @@ past4:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (BX)(R8*1), Y9
 	VMOVUPS      (BX)(R8*2), Y10
@@ -7118,13 +7148,13 @@ loop9:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y8
 	VMULPS       Y8, Y0, Y0
@@ -7144,9 +7174,9 @@ past8:
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
 	SUBQ         $0x0c, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7193,12 +7223,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -7209,14 +7239,14 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -7227,14 +7257,14 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -7245,7 +7275,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32WeightedV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -7289,8 +7319,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -7299,8 +7327,10 @@ loop1:
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
 	MOVQ   104(AX), R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y9
@@ -7377,12 +7407,14 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -7390,9 +7422,9 @@ past2:
 	ADDQ  R9, R10
 	MOVQ  104(AX), R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y9
@@ -7415,15 +7447,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -7457,9 +7489,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7475,11 +7507,11 @@ past11:
 	VMOVUPS Y6, (BX)(SI*2)
 	VMOVUPS Y7, (DI)
 
-done10:
+done11:
 	SUBQ $0x08, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -7494,12 +7526,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7510,14 +7542,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7528,14 +7560,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -7546,7 +7578,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32DistanceV4x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -7590,8 +7622,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -7600,8 +7630,10 @@ loop1:
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
 	MOVQ   104(AX), R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y9
@@ -7734,12 +7766,14 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x20, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -7747,9 +7781,9 @@ past2:
 	ADDQ  R9, R10
 	MOVQ  104(AX), R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y9
@@ -7786,15 +7820,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -7828,9 +7862,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7846,11 +7880,11 @@ past11:
 	VMOVUPS Y6, (BX)(SI*2)
 	VMOVUPS Y7, (DI)
 
-done10:
+done11:
 	SUBQ $0x08, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -7865,12 +7899,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7881,14 +7915,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7899,14 +7933,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -7917,7 +7951,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32ProductV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -7959,8 +7993,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -7969,8 +8001,10 @@ loop1:
 	LEAQ   (BX)(R8*2), R9
 	ADDQ   R8, R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (SI), Y12
 	VMOVUPS     (SI)(R10*1), Y13
 	VMOVUPS     (SI)(R10*2), Y14
@@ -8051,12 +8085,14 @@ loop3:
 	ADDQ        $+128, R9
 	ADDQ        $+128, SI
 	SUBQ        $0x1c, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
@@ -8064,9 +8100,9 @@ past2:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (SI), Y12
 	VMOVUPS     (SI)(R10*1), Y13
 	VMOVUPS     (SI)(R10*2), Y14
@@ -8090,15 +8126,15 @@ loop7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), SI
 	SUBQ        $0x07, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -8146,9 +8182,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y12, Y11, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8170,11 +8206,11 @@ past11:
 	VMOVUPS Y10, (BX)(SI*2)
 	VMOVUPS Y11, (DI)
 
-done10:
+done11:
 	SUBQ $0x0c, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -8187,12 +8223,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8203,14 +8239,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8221,14 +8257,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8239,7 +8275,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32SolveV4x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -8298,8 +8334,6 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
@@ -8308,8 +8342,10 @@ resume3:
 	LEAQ (BX)(R8*2), R9
 	ADDQ R8, R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R10*1), Y13
 	VMOVUPS      (SI)(R10*2), Y14
@@ -8390,12 +8426,14 @@ loop5:
 	ADDQ         $+128, R9
 	ADDQ         $+128, SI
 	SUBQ         $0x1c, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
@@ -8403,9 +8441,9 @@ past4:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R10*1), Y13
 	VMOVUPS      (SI)(R10*2), Y14
@@ -8429,13 +8467,13 @@ loop9:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), SI
 	SUBQ         $0x07, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPS      (BX), Y12
 	VMULPS       Y12, Y0, Y0
@@ -8472,9 +8510,9 @@ past8:
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
 	SUBQ         $0x12, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8527,12 +8565,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8543,14 +8581,14 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8561,14 +8599,14 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8579,7 +8617,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32WeightedV4x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -8627,8 +8665,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -8637,8 +8673,10 @@ loop1:
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
 	MOVQ   104(AX), R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y12
 	ADDQ        152(AX), R8
 	VMOVUPS     (SI), Y13
@@ -8739,12 +8777,14 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x1c, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -8752,9 +8792,9 @@ past2:
 	ADDQ  R9, R10
 	MOVQ  104(AX), R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y12
 	ADDQ        152(AX), R8
 	VMOVUPS     (SI), Y13
@@ -8783,15 +8823,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x07, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -8839,9 +8879,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y12, Y11, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8863,11 +8903,11 @@ past11:
 	VMOVUPS Y10, (BX)(SI*2)
 	VMOVUPS Y11, (DI)
 
-done10:
+done11:
 	SUBQ $0x0c, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -8882,12 +8922,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -8898,14 +8938,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -8916,14 +8956,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8934,7 +8974,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -10482,14 +10522,14 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   104(AX), $0x04
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -10531,24 +10571,26 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 112(AX), $0x04
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -10590,21 +10632,23 @@ loop8:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R10
 	SUBQ         $0x14, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  104(AX), R8
 	LEAQ  (SI)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -10618,15 +10662,15 @@ loop12:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	SUBQ         $0x05, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -10646,9 +10690,9 @@ past11:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -10658,11 +10702,11 @@ past16:
 	ADDQ    32(AX), BX
 	VMOVUPS Y3, (BX)
 
-done15:
+done17:
 	SUBQ $0x04, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10675,12 +10719,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -10691,14 +10735,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -10709,14 +10753,14 @@ prefetch9:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -10727,14 +10771,14 @@ prefetch13:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10745,7 +10789,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float32SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10792,14 +10836,14 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 104(AX), $0x04
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFNMADD231PS Y5, Y4, Y0
@@ -10841,24 +10885,26 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 112(AX), $0x04
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFNMADD231PS Y5, Y4, Y0
@@ -10900,21 +10946,23 @@ loop9:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R10
 	SUBQ         $0x14, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  104(AX), R8
 	LEAQ  (SI)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPS      (BX), Y4
 	VBROADCASTSS (SI), Y5
 	VFNMADD231PS Y5, Y4, Y0
@@ -10928,13 +10976,13 @@ loop13:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	SUBQ         $0x05, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y0, Y0
@@ -10966,9 +11014,9 @@ past12:
 	VBROADCASTSS (BX), Y4
 	VMULPS       Y4, Y3, Y3
 	SUBQ         $0x06, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -11009,12 +11057,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -11025,14 +11073,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11043,14 +11091,14 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
+	JMP        resume13
 
-prefetch14:
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume15
+	JAE        resume17
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -11061,14 +11109,14 @@ prefetch14:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume15
+	JMP        resume17
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11079,7 +11127,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32WeightedS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -11119,14 +11167,14 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   104(AX), $0x04
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y4
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y5
@@ -11180,24 +11228,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
 	LEAQ (SI)(R10*2), R11
 	ADDQ R10, R11
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y4
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y5
@@ -11251,21 +11301,23 @@ loop7:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R11
 	SUBQ         $0x14, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y4
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y5
@@ -11282,15 +11334,15 @@ loop11:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x05, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -11310,9 +11362,9 @@ past10:
 	VMOVUPS      (BX), Y0
 	VFMADD231PS  Y4, Y3, Y0
 	VMOVUPS      Y0, (BX)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	VMOVUPS Y0, (BX)
 	ADDQ    32(AX), BX
@@ -11322,11 +11374,11 @@ past15:
 	ADDQ    32(AX), BX
 	VMOVUPS Y3, (BX)
 
-done14:
+done16:
 	SUBQ $0x04, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -11341,12 +11393,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11357,14 +11409,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -11375,14 +11427,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11393,14 +11445,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11411,7 +11463,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -13147,16 +13199,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x04
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (SI), Y10
@@ -13218,26 +13270,28 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x04
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (SI), Y10
@@ -13299,22 +13353,24 @@ loop8:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R10
 	SUBQ         $0x18, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (BX)(R8*1), Y9
 	VBROADCASTSS (SI), Y10
@@ -13333,15 +13389,15 @@ loop12:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x06, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -13374,9 +13430,9 @@ past11:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -13391,11 +13447,11 @@ past16:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, (BX)(SI*1)
 
-done15:
+done17:
 	SUBQ $0x08, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -13408,12 +13464,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -13424,14 +13480,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -13442,14 +13498,14 @@ prefetch9:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -13460,14 +13516,14 @@ prefetch13:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -13478,7 +13534,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float32SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -13530,16 +13586,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x04
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (SI), Y10
@@ -13601,26 +13657,28 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x04
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VBROADCASTSS (SI), Y10
@@ -13682,22 +13740,24 @@ loop9:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R10
 	SUBQ         $0x18, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (BX)(R8*1), Y9
 	VBROADCASTSS (SI), Y10
@@ -13716,13 +13776,13 @@ loop13:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x06, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y8
 	VMULPS       Y8, Y0, Y0
@@ -13764,9 +13824,9 @@ past12:
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
 	SUBQ         $0x0c, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -13812,12 +13872,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -13828,14 +13888,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -13846,32 +13906,32 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R11
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R11, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R11
-	ADDQ       24(CX), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       16(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       24(R11), R11
-	PREFETCHT1 (R11)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -13882,7 +13942,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32WeightedS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -13926,16 +13986,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x04
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y8
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y9
@@ -14013,26 +14073,28 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
 	LEAQ (SI)(R10*2), R11
 	ADDQ R10, R11
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y8
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y9
@@ -14110,22 +14172,24 @@ loop7:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R11
 	SUBQ         $0x18, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	LEAQ  (SI)(R10*2), R11
 	ADDQ  R10, R11
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y8
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y9
@@ -14148,15 +14212,15 @@ loop11:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R11
 	SUBQ         $0x06, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -14189,9 +14253,9 @@ past10:
 	VMOVUPS      (BX)(SI*1), Y0
 	VFMADD231PS  Y8, Y7, Y0
 	VMOVUPS      Y0, (BX)(SI*1)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -14206,11 +14270,11 @@ past15:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, (BX)(SI*1)
 
-done14:
+done16:
 	SUBQ $0x08, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -14225,12 +14289,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -14241,14 +14305,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -14259,14 +14323,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -14277,14 +14341,14 @@ prefetch12:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -14295,7 +14359,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -14337,14 +14401,14 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VMOVUPS      64(BX), Y5
@@ -14378,23 +14442,25 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x04
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VMOVUPS      64(BX), Y5
@@ -14427,19 +14493,21 @@ loop8:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x10, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(R8*1), Y4
 	VMOVUPS      (BX)(R8*2), Y5
@@ -14450,15 +14518,15 @@ loop12:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -14473,20 +14541,20 @@ past11:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x03, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -14499,12 +14567,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -14515,14 +14583,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -14533,14 +14601,14 @@ prefetch9:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -14551,14 +14619,14 @@ prefetch13:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -14569,7 +14637,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float32SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -14613,14 +14681,14 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VMOVUPS      64(BX), Y5
@@ -14654,23 +14722,25 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x04
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      32(BX), Y4
 	VMOVUPS      64(BX), Y5
@@ -14703,19 +14773,21 @@ loop9:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x10, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(R8*1), Y4
 	VMOVUPS      (BX)(R8*2), Y5
@@ -14726,22 +14798,22 @@ loop13:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -14779,12 +14851,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -14795,14 +14867,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -14813,32 +14885,32 @@ prefetch10:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R9
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R9, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R9
-	ADDQ       24(CX), R9
-	MOVQ       (R9), R10
-	PREFETCHT1 (R10)
-	MOVQ       8(R9), R10
-	PREFETCHT1 (R10)
-	MOVQ       16(R9), R10
-	PREFETCHT1 (R10)
-	MOVQ       24(R9), R9
-	PREFETCHT1 (R9)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -14849,7 +14921,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32WeightedS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -14888,14 +14960,14 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
@@ -14941,23 +15013,25 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
@@ -15002,19 +15076,21 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x10, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
@@ -15028,15 +15104,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -15051,20 +15127,20 @@ past10:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x03, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -15079,12 +15155,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -15095,14 +15171,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15113,14 +15189,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15131,14 +15207,14 @@ prefetch12:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -15149,7 +15225,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -15188,14 +15264,14 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
@@ -15261,23 +15337,25 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
@@ -15342,19 +15420,21 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x10, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y4
@@ -15373,15 +15453,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -15396,20 +15476,20 @@ past10:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(SI*1)
 	VMOVUPS Y2, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x03, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -15424,12 +15504,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -15440,14 +15520,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15458,14 +15538,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15476,14 +15556,14 @@ prefetch12:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -15494,7 +15574,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -15543,16 +15623,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x04
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -15602,24 +15682,26 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x04
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -15668,20 +15750,22 @@ loop8:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x14, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(R8*1), Y7
 	VMOVUPS      (BX)(R8*2), Y8
@@ -15696,15 +15780,15 @@ loop12:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -15729,9 +15813,9 @@ past11:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -15742,11 +15826,11 @@ past16:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x06, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -15759,12 +15843,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15775,14 +15859,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15793,14 +15877,14 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15811,14 +15895,14 @@ prefetch13:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -15829,7 +15913,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float32SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -15877,16 +15961,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x04
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -15936,24 +16020,26 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x04
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -16002,20 +16088,22 @@ loop9:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x14, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      (BX)(R8*1), Y7
 	VMOVUPS      (BX)(R8*2), Y8
@@ -16030,13 +16118,13 @@ loop13:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y6
 	VMULPS       Y6, Y0, Y0
@@ -16053,9 +16141,9 @@ past12:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -16097,12 +16185,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -16113,14 +16201,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -16131,32 +16219,32 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R10
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R10, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R10
-	ADDQ       24(CX), R10
-	MOVQ       (R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       8(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       16(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       24(R10), R10
-	PREFETCHT1 (R10)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -16167,7 +16255,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32WeightedS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -16209,16 +16297,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x04
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
@@ -16284,24 +16372,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
@@ -16366,20 +16456,22 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x14, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
@@ -16398,15 +16490,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -16431,9 +16523,9 @@ past10:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -16444,11 +16536,11 @@ past15:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x06, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -16463,12 +16555,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16479,14 +16571,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16497,14 +16589,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16515,14 +16607,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -16533,7 +16625,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -16575,16 +16667,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x04
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
@@ -16690,24 +16782,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
@@ -16812,20 +16906,22 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x18, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y7
@@ -16854,15 +16950,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -16887,9 +16983,9 @@ past10:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -16900,11 +16996,11 @@ past15:
 	VMOVUPS Y4, (BX)(SI*1)
 	VMOVUPS Y5, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x06, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -16919,12 +17015,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16935,14 +17031,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16953,14 +17049,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16971,14 +17067,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -16989,7 +17085,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -17045,16 +17141,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x04
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      32(BX), Y10
 	VMOVUPS      64(BX), Y11
@@ -17120,24 +17216,26 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x04
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      32(BX), Y10
 	VMOVUPS      64(BX), Y11
@@ -17202,20 +17300,22 @@ loop8:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x18, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      (BX)(R8*1), Y10
 	VMOVUPS      (BX)(R8*2), Y11
@@ -17234,15 +17334,15 @@ loop12:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -17277,9 +17377,9 @@ past11:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -17294,11 +17394,11 @@ past16:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x09, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -17311,12 +17411,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17327,14 +17427,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17345,14 +17445,14 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17363,14 +17463,14 @@ prefetch13:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -17381,7 +17481,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float32SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -17433,16 +17533,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x04
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      32(BX), Y10
 	VMOVUPS      64(BX), Y11
@@ -17508,24 +17608,26 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x04
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      32(BX), Y10
 	VMOVUPS      64(BX), Y11
@@ -17590,20 +17692,22 @@ loop9:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x18, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPS      (BX), Y9
 	VMOVUPS      (BX)(R8*1), Y10
 	VMOVUPS      (BX)(R8*2), Y11
@@ -17622,13 +17726,13 @@ loop13:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y9
 	VMULPS       Y9, Y0, Y0
@@ -17659,9 +17763,9 @@ past12:
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -17707,12 +17811,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17723,14 +17827,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17741,32 +17845,32 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R10
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R10, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R10
-	ADDQ       24(CX), R10
-	MOVQ       (R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       8(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       16(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       24(R10), R10
-	PREFETCHT1 (R10)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -17777,7 +17881,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32WeightedS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -17822,16 +17926,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x04
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y9
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y10
@@ -17917,24 +18021,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y9
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y10
@@ -18019,20 +18125,22 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+16, SI
 	SUBQ         $0x18, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y9
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y10
@@ -18056,15 +18164,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -18099,9 +18207,9 @@ past10:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -18116,11 +18224,11 @@ past15:
 	VMOVUPS Y7, (BX)(SI*1)
 	VMOVUPS Y8, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x09, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -18135,12 +18243,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18151,14 +18259,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18169,14 +18277,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18187,14 +18295,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -18205,7 +18313,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -18268,16 +18376,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x04
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VMOVUPS      64(BX), Y14
@@ -18359,26 +18467,28 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x1c, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x04
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VMOVUPS      64(BX), Y14
@@ -18460,22 +18570,24 @@ loop8:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R10
 	SUBQ         $0x1c, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      (BX)(R8*1), Y13
 	VMOVUPS      (BX)(R8*2), Y14
@@ -18499,15 +18611,15 @@ loop12:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -18552,9 +18664,9 @@ past11:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y12, Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -18573,11 +18685,11 @@ past16:
 	VMOVUPS Y10, (BX)(SI*1)
 	VMOVUPS Y11, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x0c, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -18590,12 +18702,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -18606,14 +18718,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18624,14 +18736,14 @@ prefetch9:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18642,14 +18754,14 @@ prefetch13:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -18660,7 +18772,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float32SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -18716,16 +18828,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x04
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VMOVUPS      64(BX), Y14
@@ -18807,26 +18919,28 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x1c, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x04
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
 	VMOVUPS      64(BX), Y14
@@ -18908,22 +19022,24 @@ loop9:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R10
 	SUBQ         $0x1c, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      (BX)(R8*1), Y13
 	VMOVUPS      (BX)(R8*2), Y14
@@ -18947,13 +19063,13 @@ loop13:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y12, Y0, Y0
@@ -19005,9 +19121,9 @@ past12:
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
 	SUBQ         $0x12, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -19057,12 +19173,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -19073,14 +19189,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -19091,32 +19207,32 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R11
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R11, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R11
-	ADDQ       24(CX), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       16(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       24(R11), R11
-	PREFETCHT1 (R11)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -19127,7 +19243,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32WeightedS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -19175,16 +19291,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x04
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSS (R8), Y12
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y13
@@ -19286,26 +19402,28 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x1c, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x04
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
 	LEAQ (SI)(R10*2), R11
 	ADDQ R10, R11
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSS (R8), Y12
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y13
@@ -19407,22 +19525,24 @@ loop7:
 	ADDQ         $+16, SI
 	ADDQ         $+16, R11
 	SUBQ         $0x1c, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	LEAQ  (SI)(R10*2), R11
 	ADDQ  R10, R11
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSS (R8), Y12
 	ADDQ         152(AX), R8
 	VMOVUPS      (BX), Y13
@@ -19451,15 +19571,15 @@ loop11:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VMOVSD       200(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -19504,9 +19624,9 @@ past10:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y12, Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -19525,11 +19645,11 @@ past15:
 	VMOVUPS Y10, (BX)(SI*1)
 	VMOVUPS Y11, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x0c, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -19544,12 +19664,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -19560,14 +19680,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -19578,14 +19698,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -19596,14 +19716,14 @@ prefetch12:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -19614,7 +19734,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -20529,16 +20649,16 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R8
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (BX)(R8*1), Y7
 	VMOVUPS     (BX)(R8*2), Y8
@@ -20590,20 +20710,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y6
 	VMOVUPS     (BX)(R8*1), Y7
 	VMOVUPS     (BX)(R8*2), Y8
@@ -20619,15 +20741,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -20653,9 +20775,9 @@ past6:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -20667,11 +20789,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPS Y5, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -20684,12 +20806,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -20700,14 +20822,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -20718,14 +20840,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -20736,7 +20858,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -20778,16 +20900,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
@@ -20859,20 +20981,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y7
@@ -20893,15 +21017,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -20927,9 +21051,9 @@ past6:
 	VMOVUPS      (BX)(SI*2), Y0
 	VFMADD231PS  Y6, Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPS Y0, (BX)
@@ -20941,11 +21065,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPS Y5, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -20960,12 +21084,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -20976,14 +21100,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -20994,14 +21118,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -21012,7 +21136,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -21311,8 +21435,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -21323,8 +21445,10 @@ loop1:
 	MOVQ   104(AX), R10
 	LEAQ   (SI)(R10*2), R11
 	ADDQ   R10, R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (BX), Y10
 	VMOVUPS     (BX)(R8*1), Y11
 	VMOVUPS     (BX)(R8*2), Y12
@@ -21402,12 +21526,14 @@ loop3:
 	ADDQ        $+128, SI
 	ADDQ        $+128, R11
 	SUBQ        $0x20, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
@@ -21417,9 +21543,9 @@ past2:
 	LEAQ  (SI)(R10*2), R11
 	ADDQ  R10, R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (BX), Y10
 	VMOVUPS     (BX)(R8*1), Y11
 	VMOVUPS     (BX)(R8*2), Y12
@@ -21443,15 +21569,15 @@ loop7:
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R11
 	SUBQ        $0x08, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
@@ -21495,9 +21621,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y10, Y9, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -21519,11 +21645,11 @@ past11:
 	ADDQ    32(AX), DI
 	VMOVUPS Y9, (DI)
 
-done10:
+done11:
 	SUBQ $0x0a, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -21536,12 +21662,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -21552,14 +21678,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -21570,14 +21696,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -21588,7 +21714,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32LowerWeighted4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -21634,8 +21760,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -21646,8 +21770,10 @@ loop1:
 	MOVQ   104(AX), R11
 	LEAQ   (SI)(R11*2), R12
 	ADDQ   R11, R12
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPS     (R8), Y10
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y11
@@ -21749,12 +21875,14 @@ loop3:
 	ADDQ        $+128, SI
 	ADDQ        $+128, R12
 	SUBQ        $0x20, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -21764,9 +21892,9 @@ past2:
 	LEAQ  (SI)(R11*2), R12
 	ADDQ  R11, R12
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPS     (R8), Y10
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y11
@@ -21796,15 +21924,15 @@ loop7:
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R12
 	SUBQ        $0x08, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VMOVSD       200(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
@@ -21848,9 +21976,9 @@ past6:
 	VMOVUPS      (DI), Y0
 	VFMADD231PS  Y10, Y9, Y0
 	VMOVUPS      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -21872,11 +22000,11 @@ past11:
 	ADDQ    32(AX), DI
 	VMOVUPS Y9, (DI)
 
-done10:
+done11:
 	SUBQ $0x0a, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -21891,12 +22019,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R13
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R13, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R13
 	ADDQ       24(CX), R13
 	MOVQ       (R13), R14
@@ -21907,14 +22035,14 @@ prefetch4:
 	PREFETCHT1 (R14)
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R13
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R13, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R13
 	ADDQ       24(CX), R13
 	MOVQ       (R13), R14
@@ -21925,14 +22053,14 @@ prefetch8:
 	PREFETCHT1 (R14)
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -21943,7 +22071,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float32Factor4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -22315,9 +22443,9 @@ loop2:
 
 loop4:
 	VMOVUPS (R9), Y0
+	ADDQ    72(AX), R9
 	VMOVUPS Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -22422,9 +22550,9 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22511,10 +22639,10 @@ loop2:
 
 loop4:
 	VMOVUPS (R9), Y0
+	ADDQ    72(AX), R9
 	VXORPS  numbers2<>+0(SB), Y0, Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -22612,10 +22740,10 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
 	VXORPS       numbers2<>+0(SB), Y0, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22703,11 +22831,11 @@ loop2:
 
 loop4:
 	VMOVUPS      (R9), Y0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22799,11 +22927,11 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers3<>+0(SB), Y1
 	VANDNPS      Y0, Y1, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22892,10 +23020,10 @@ loop2:
 
 loop4:
 	VMOVUPS (R9), Y0
+	ADDQ    72(AX), R9
 	VSQRTPS Y0, Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x07, DX
 	JS      prefetch5
 
@@ -22983,10 +23111,10 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
 	VSQRTPS      Y0, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -23072,16 +23200,124 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VMOVUPS      (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPS      (R10), Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VBROADCASTSS numbers4<>+0(SB), Y3
+	VBROADCASTSS numbers4<>+0(SB), Y5
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VBROADCASTSS numbers5<>+0(SB), Y5
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y4, Y5, Y6
+	VBROADCASTSS numbers6<>+0(SB), Y2
+	VBROADCASTSS numbers6<>+0(SB), Y4
+	VBROADCASTSS numbers6<>+0(SB), Y7
+	VFMADD231PS  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PS  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PS  numbers7<>+0(SB), Y6, Y7
+	VSUBPS       numbers8<>+0(SB), Y2, Y3
+	VSUBPS       numbers8<>+0(SB), Y4, Y5
+	VSUBPS       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PS numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PS numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers10<>+0(SB), Y8, Y6
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y1, Y1, Y9
+	VMULPS       Y6, Y6, Y12
+	VBROADCASTSS numbers11<>+0(SB), Y5
+	VBROADCASTSS numbers11<>+0(SB), Y10
+	VBROADCASTSS numbers11<>+0(SB), Y13
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VBROADCASTSS numbers12<>+0(SB), Y11
+	VBROADCASTSS numbers12<>+0(SB), Y14
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers16<>+0(SB), Y12, Y14
+	VFMADD231PS  Y0, Y5, Y8
+	VFMADD231PS  Y1, Y10, Y11
+	VFMADD231PS  Y6, Y13, Y14
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y8
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y11
+	VFMADD213PS  numbers17<>+0(SB), Y6, Y14
+	VPSRLD       $0x01, Y2, Y0
+	VPSRLD       $0x01, Y4, Y1
+	VPSRLD       $0x01, Y7, Y3
+	VPSUBD       Y0, Y2, Y2
+	VPSUBD       Y1, Y4, Y4
+	VPSUBD       Y3, Y7, Y5
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y0, Y8, Y0
+	VMULPS       Y1, Y11, Y1
+	VMULPS       Y3, Y14, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y5, Y3, Y2
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VMOVUPS      (R10), Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -23092,35 +23328,33 @@ loop4:
 	VSUBPS       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PS numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PS numbers10<>+0(SB), Y2, Y0
-	VPSRLD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VMULPS       Y0, Y0, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VBROADCASTSS numbers12<>+0(SB), Y5
-	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VFMADD213PS  numbers17<>+0(SB), Y0, Y5
-	VPSLLD       $0x17, Y2, Y0
-	VMULPS       Y0, Y5, Y0
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS numbers11<>+0(SB), Y3
+	VBROADCASTSS numbers12<>+0(SB), Y4
+	VFMADD213PS  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PS  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers16<>+0(SB), Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y4
+	VPSRLD       $0x01, Y1, Y0
+	VPSUBD       Y0, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y4, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23137,24 +23371,24 @@ past3:
 	VSUBPS       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PS numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PS numbers10<>+0(SB), Y3, Y1
-	VPSRLD       $0x01, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VMULPS       Y1, Y1, Y4
-	VBROADCASTSS numbers11<>+0(SB), Y5
-	VBROADCASTSS numbers12<>+0(SB), Y6
-	VFMADD213PS  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PS  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers16<>+0(SB), Y4, Y6
-	VFMADD231PS  Y1, Y5, Y6
-	VFMADD213PS  numbers17<>+0(SB), Y1, Y6
-	VPSLLD       $0x17, Y3, Y1
-	VMULPS       Y1, Y6, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS numbers11<>+0(SB), Y4
+	VBROADCASTSS numbers12<>+0(SB), Y5
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y5
+	VPSRLD       $0x01, Y2, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23190,6 +23424,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 DATA numbers4<>+0(SB)/4, $0xc2d20000
 GLOBL numbers4<>(SB), RODATA|NOPTR, $4
@@ -23329,16 +23581,124 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSS (R10), Y2
+	VMOVUPS      (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSS (R10), Y4
+	VMOVUPS      (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VBROADCASTSS numbers4<>+0(SB), Y3
+	VBROADCASTSS numbers4<>+0(SB), Y5
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VBROADCASTSS numbers5<>+0(SB), Y5
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y4, Y5, Y6
+	VBROADCASTSS numbers6<>+0(SB), Y2
+	VBROADCASTSS numbers6<>+0(SB), Y4
+	VBROADCASTSS numbers6<>+0(SB), Y7
+	VFMADD231PS  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PS  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PS  numbers7<>+0(SB), Y6, Y7
+	VSUBPS       numbers8<>+0(SB), Y2, Y3
+	VSUBPS       numbers8<>+0(SB), Y4, Y5
+	VSUBPS       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PS numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PS numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers10<>+0(SB), Y8, Y6
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y1, Y1, Y9
+	VMULPS       Y6, Y6, Y12
+	VBROADCASTSS numbers11<>+0(SB), Y5
+	VBROADCASTSS numbers11<>+0(SB), Y10
+	VBROADCASTSS numbers11<>+0(SB), Y13
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VBROADCASTSS numbers12<>+0(SB), Y11
+	VBROADCASTSS numbers12<>+0(SB), Y14
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers16<>+0(SB), Y12, Y14
+	VFMADD231PS  Y0, Y5, Y8
+	VFMADD231PS  Y1, Y10, Y11
+	VFMADD231PS  Y6, Y13, Y14
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y8
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y11
+	VFMADD213PS  numbers17<>+0(SB), Y6, Y14
+	VPSRLD       $0x01, Y2, Y0
+	VPSRLD       $0x01, Y4, Y1
+	VPSRLD       $0x01, Y7, Y3
+	VPSUBD       Y0, Y2, Y2
+	VPSUBD       Y1, Y4, Y4
+	VPSUBD       Y3, Y7, Y5
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y0, Y8, Y0
+	VMULPS       Y1, Y11, Y1
+	VMULPS       Y3, Y14, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y5, Y3, Y2
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VBROADCASTSS (R10), Y0
+	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -23349,35 +23709,33 @@ loop4:
 	VSUBPS       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PS numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PS numbers10<>+0(SB), Y2, Y0
-	VPSRLD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VMULPS       Y0, Y0, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VBROADCASTSS numbers12<>+0(SB), Y5
-	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VFMADD213PS  numbers17<>+0(SB), Y0, Y5
-	VPSLLD       $0x17, Y2, Y0
-	VMULPS       Y0, Y5, Y0
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS numbers11<>+0(SB), Y3
+	VBROADCASTSS numbers12<>+0(SB), Y4
+	VFMADD213PS  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PS  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers16<>+0(SB), Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y4
+	VPSRLD       $0x01, Y1, Y0
+	VPSUBD       Y0, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y4, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23394,24 +23752,24 @@ past3:
 	VSUBPS       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PS numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PS numbers10<>+0(SB), Y3, Y1
-	VPSRLD       $0x01, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VMULPS       Y1, Y1, Y4
-	VBROADCASTSS numbers11<>+0(SB), Y5
-	VBROADCASTSS numbers12<>+0(SB), Y6
-	VFMADD213PS  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PS  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers16<>+0(SB), Y4, Y6
-	VFMADD231PS  Y1, Y5, Y6
-	VFMADD213PS  numbers17<>+0(SB), Y1, Y6
-	VPSLLD       $0x17, Y3, Y1
-	VMULPS       Y1, Y6, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS numbers11<>+0(SB), Y4
+	VBROADCASTSS numbers12<>+0(SB), Y5
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y5
+	VPSRLD       $0x01, Y2, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23447,6 +23805,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 // func avx2Float32ExpVS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -23481,16 +23857,124 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPS      (R10), Y2
+	VBROADCASTSS (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VBROADCASTSS numbers4<>+0(SB), Y3
+	VBROADCASTSS numbers4<>+0(SB), Y5
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VBROADCASTSS numbers5<>+0(SB), Y5
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y4, Y5, Y6
+	VBROADCASTSS numbers6<>+0(SB), Y2
+	VBROADCASTSS numbers6<>+0(SB), Y4
+	VBROADCASTSS numbers6<>+0(SB), Y7
+	VFMADD231PS  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PS  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PS  numbers7<>+0(SB), Y6, Y7
+	VSUBPS       numbers8<>+0(SB), Y2, Y3
+	VSUBPS       numbers8<>+0(SB), Y4, Y5
+	VSUBPS       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PS numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PS numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers10<>+0(SB), Y8, Y6
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y1, Y1, Y9
+	VMULPS       Y6, Y6, Y12
+	VBROADCASTSS numbers11<>+0(SB), Y5
+	VBROADCASTSS numbers11<>+0(SB), Y10
+	VBROADCASTSS numbers11<>+0(SB), Y13
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VBROADCASTSS numbers12<>+0(SB), Y11
+	VBROADCASTSS numbers12<>+0(SB), Y14
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers16<>+0(SB), Y12, Y14
+	VFMADD231PS  Y0, Y5, Y8
+	VFMADD231PS  Y1, Y10, Y11
+	VFMADD231PS  Y6, Y13, Y14
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y8
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y11
+	VFMADD213PS  numbers17<>+0(SB), Y6, Y14
+	VPSRLD       $0x01, Y2, Y0
+	VPSRLD       $0x01, Y4, Y1
+	VPSRLD       $0x01, Y7, Y3
+	VPSUBD       Y0, Y2, Y2
+	VPSUBD       Y1, Y4, Y4
+	VPSUBD       Y3, Y7, Y5
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y0, Y8, Y0
+	VMULPS       Y1, Y11, Y1
+	VMULPS       Y3, Y14, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y5, Y3, Y2
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -23501,35 +23985,33 @@ loop4:
 	VSUBPS       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PS numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PS numbers10<>+0(SB), Y2, Y0
-	VPSRLD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VMULPS       Y0, Y0, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VBROADCASTSS numbers12<>+0(SB), Y5
-	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VFMADD213PS  numbers17<>+0(SB), Y0, Y5
-	VPSLLD       $0x17, Y2, Y0
-	VMULPS       Y0, Y5, Y0
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS numbers11<>+0(SB), Y3
+	VBROADCASTSS numbers12<>+0(SB), Y4
+	VFMADD213PS  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PS  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers16<>+0(SB), Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y4
+	VPSRLD       $0x01, Y1, Y0
+	VPSUBD       Y0, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y4, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23546,24 +24028,24 @@ past3:
 	VSUBPS       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PS numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PS numbers10<>+0(SB), Y3, Y1
-	VPSRLD       $0x01, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VMULPS       Y1, Y1, Y4
-	VBROADCASTSS numbers11<>+0(SB), Y5
-	VBROADCASTSS numbers12<>+0(SB), Y6
-	VFMADD213PS  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PS  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers16<>+0(SB), Y4, Y6
-	VFMADD231PS  Y1, Y5, Y6
-	VFMADD213PS  numbers17<>+0(SB), Y1, Y6
-	VPSLLD       $0x17, Y3, Y1
-	VMULPS       Y1, Y6, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS numbers11<>+0(SB), Y4
+	VBROADCASTSS numbers12<>+0(SB), Y5
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y5
+	VPSRLD       $0x01, Y2, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23599,6 +24081,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 // func avx2Float32ExpSS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -23633,16 +24133,124 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSS (R10), Y4
+	VBROADCASTSS (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPS       Y1, Y0, Y0
+	VSUBPS       Y3, Y2, Y1
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VBROADCASTSS numbers4<>+0(SB), Y3
+	VBROADCASTSS numbers4<>+0(SB), Y5
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS numbers5<>+0(SB), Y2
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VBROADCASTSS numbers5<>+0(SB), Y5
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y4, Y5, Y6
+	VBROADCASTSS numbers6<>+0(SB), Y2
+	VBROADCASTSS numbers6<>+0(SB), Y4
+	VBROADCASTSS numbers6<>+0(SB), Y7
+	VFMADD231PS  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PS  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PS  numbers7<>+0(SB), Y6, Y7
+	VSUBPS       numbers8<>+0(SB), Y2, Y3
+	VSUBPS       numbers8<>+0(SB), Y4, Y5
+	VSUBPS       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PS numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PS numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PS numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers10<>+0(SB), Y8, Y6
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y1, Y1, Y9
+	VMULPS       Y6, Y6, Y12
+	VBROADCASTSS numbers11<>+0(SB), Y5
+	VBROADCASTSS numbers11<>+0(SB), Y10
+	VBROADCASTSS numbers11<>+0(SB), Y13
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VBROADCASTSS numbers12<>+0(SB), Y11
+	VBROADCASTSS numbers12<>+0(SB), Y14
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PS  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PS  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PS  numbers16<>+0(SB), Y12, Y14
+	VFMADD231PS  Y0, Y5, Y8
+	VFMADD231PS  Y1, Y10, Y11
+	VFMADD231PS  Y6, Y13, Y14
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y8
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y11
+	VFMADD213PS  numbers17<>+0(SB), Y6, Y14
+	VPSRLD       $0x01, Y2, Y0
+	VPSRLD       $0x01, Y4, Y1
+	VPSRLD       $0x01, Y7, Y3
+	VPSUBD       Y0, Y2, Y2
+	VPSUBD       Y1, Y4, Y4
+	VPSUBD       Y3, Y7, Y5
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y0, Y8, Y0
+	VMULPS       Y1, Y11, Y1
+	VMULPS       Y3, Y14, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y5, Y3, Y2
+	VMOVUPS      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPS      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VBROADCASTSS numbers4<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -23653,35 +24261,33 @@ loop4:
 	VSUBPS       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PS numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PS numbers10<>+0(SB), Y2, Y0
-	VPSRLD       $0x01, Y1, Y2
-	VPSUBD       Y2, Y1, Y1
-	VMULPS       Y0, Y0, Y3
-	VBROADCASTSS numbers11<>+0(SB), Y4
-	VBROADCASTSS numbers12<>+0(SB), Y5
-	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VFMADD213PS  numbers17<>+0(SB), Y0, Y5
-	VPSLLD       $0x17, Y2, Y0
-	VMULPS       Y0, Y5, Y0
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS numbers11<>+0(SB), Y3
+	VBROADCASTSS numbers12<>+0(SB), Y4
+	VFMADD213PS  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PS  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PS  numbers16<>+0(SB), Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  numbers17<>+0(SB), Y0, Y4
+	VPSRLD       $0x01, Y1, Y0
+	VPSUBD       Y0, Y1, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y4, Y0
 	VPSLLD       $0x17, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23698,24 +24304,24 @@ past3:
 	VSUBPS       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PS numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PS numbers10<>+0(SB), Y3, Y1
-	VPSRLD       $0x01, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VMULPS       Y1, Y1, Y4
-	VBROADCASTSS numbers11<>+0(SB), Y5
-	VBROADCASTSS numbers12<>+0(SB), Y6
-	VFMADD213PS  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PS  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PS  numbers16<>+0(SB), Y4, Y6
-	VFMADD231PS  Y1, Y5, Y6
-	VFMADD213PS  numbers17<>+0(SB), Y1, Y6
-	VPSLLD       $0x17, Y3, Y1
-	VMULPS       Y1, Y6, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS numbers11<>+0(SB), Y4
+	VBROADCASTSS numbers12<>+0(SB), Y5
+	VFMADD213PS  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers16<>+0(SB), Y3, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y5
+	VPSRLD       $0x01, Y2, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y5, Y1
 	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23751,6 +24357,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 // func avx2Float32LogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -23787,6 +24411,7 @@ loop2:
 
 loop4:
 	VMOVUPS      (R9), Y0
+	ADDQ         72(AX), R9
 	VXORPD       Y1, Y1, Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS numbers18<>+0(SB), Y2
@@ -23832,7 +24457,6 @@ loop4:
 	VBLENDVPS    Y1, Y2, Y3, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -24070,6 +24694,7 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
 	VXORPD       Y1, Y1, Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS numbers18<>+0(SB), Y2
@@ -24115,7 +24740,6 @@ loop4:
 	VBLENDVPS    Y1, Y2, Y3, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -24245,10 +24869,10 @@ loop2:
 
 loop4:
 	VMOVUPS (R9), Y0
+	ADDQ    72(AX), R9
 	VANDPS  numbers25<>+0(SB), Y0, Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -24336,10 +24960,10 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
 	VANDPS       numbers25<>+0(SB), Y0, Y0
 	VMOVUPS      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24435,11 +25059,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Y0
 	VMOVUPS (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VADDPS  Y1, Y0, Y0
 	VMOVUPS Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -24539,11 +25163,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24643,11 +25267,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24747,11 +25371,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24851,11 +25475,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Y0
 	VMOVUPS (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VSUBPS  Y1, Y0, Y0
 	VMOVUPS Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -24955,11 +25579,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25059,11 +25683,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25163,11 +25787,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25267,11 +25891,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Y0
 	VMOVUPS (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -25371,11 +25995,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25475,11 +26099,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25579,11 +26203,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25683,11 +26307,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Y0
 	VMOVUPS (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VDIVPS  Y1, Y0, Y0
 	VMOVUPS Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x07, DX
 	JS      prefetch5
 
@@ -25787,11 +26411,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -25891,11 +26515,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -25995,11 +26619,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -26099,13 +26723,13 @@ loop2:
 loop4:
 	VMOVUPS   (R10), Y0
 	VMOVUPS   (R11), Y1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMAXPS    Y1, Y0, Y1
 	VCMPPS    $0x03, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x02, DX
 	JS        prefetch5
 
@@ -26207,13 +26831,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPS       Y1, Y0, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26315,13 +26939,13 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPS       Y1, Y0, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26423,13 +27047,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPS       Y1, Y0, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26531,13 +27155,13 @@ loop2:
 loop4:
 	VMOVUPS   (R10), Y0
 	VMOVUPS   (R11), Y1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMINPS    Y1, Y0, Y1
 	VCMPPS    $0x03, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x02, DX
 	JS        prefetch5
 
@@ -26639,13 +27263,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPS       Y1, Y0, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26747,13 +27371,13 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPS       Y1, Y0, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26855,13 +27479,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPS       Y1, Y0, Y1
 	VCMPPS       $0x03, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26963,14 +27587,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27073,14 +27697,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27183,14 +27807,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27293,14 +27917,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27403,14 +28027,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27513,14 +28137,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27623,14 +28247,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27733,14 +28357,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Y0
 	VBROADCASTSS (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Y1, Y0, Y0
 	VBROADCASTSS numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27851,12 +28475,12 @@ loop4:
 	VMOVUPS     (R11), Y0
 	VMOVUPS     (R12), Y1
 	VMOVUPS     (R13), Y2
-	VFMADD231PS Y1, Y0, Y2
-	VMOVUPS     Y2, (R10)
-	ADDQ        32(AX), R10
 	ADDQ        72(AX), R11
 	ADDQ        112(AX), R12
 	ADDQ        152(AX), R13
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (R10)
+	ADDQ        32(AX), R10
 	SUBQ        $0x02, DX
 	JS          prefetch5
 
@@ -27968,12 +28592,12 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VMOVUPS      (R12), Y1
 	VMOVUPS      (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28085,12 +28709,12 @@ loop4:
 	VMOVUPS      (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VMOVUPS      (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28202,12 +28826,12 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VMOVUPS      (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28319,12 +28943,12 @@ loop4:
 	VMOVUPS      (R11), Y0
 	VMOVUPS      (R12), Y1
 	VBROADCASTSS (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28436,12 +29060,12 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VMOVUPS      (R12), Y1
 	VBROADCASTSS (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28553,12 +29177,12 @@ loop4:
 	VMOVUPS      (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VBROADCASTSS (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28670,12 +29294,12 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VBROADCASTSS (R13), Y2
-	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28787,14 +29411,14 @@ loop4:
 	VMOVUPS   (R11), Y0
 	VMOVUPS   (R12), Y1
 	VMOVUPS   (R13), Y2
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
 	VXORPD    Y3, Y3, Y3
 	VCMPPS    $0x04, Y3, Y0, Y0
 	VBLENDVPS Y0, Y1, Y2, Y0
 	VMOVUPS   Y0, (R10)
 	ADDQ      32(AX), R10
-	ADDQ      72(AX), R11
-	ADDQ      112(AX), R12
-	ADDQ      152(AX), R13
 	SUBQ      $0x02, DX
 	JS        prefetch5
 
@@ -28908,14 +29532,14 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VMOVUPS      (R12), Y1
 	VMOVUPS      (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29029,14 +29653,14 @@ loop4:
 	VMOVUPS      (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VMOVUPS      (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29150,14 +29774,14 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VMOVUPS      (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29271,14 +29895,14 @@ loop4:
 	VMOVUPS      (R11), Y0
 	VMOVUPS      (R12), Y1
 	VBROADCASTSS (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29392,14 +30016,14 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VMOVUPS      (R12), Y1
 	VBROADCASTSS (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29513,14 +30137,14 @@ loop4:
 	VMOVUPS      (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VBROADCASTSS (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29634,14 +30258,14 @@ loop4:
 	VBROADCASTSS (R11), Y0
 	VBROADCASTSS (R12), Y1
 	VBROADCASTSS (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPS       $0x04, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	VMOVUPS      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 

@@ -1064,15 +1064,15 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   104(AX), R8
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y3
 	VMOVUPD     (SI), Y4
 	VFMADD231PD Y4, Y3, Y0
@@ -1104,19 +1104,21 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  104(AX), R8
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y3
 	VMOVUPD     (SI), Y4
 	VFMADD231PD Y4, Y3, Y0
@@ -1127,15 +1129,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -1149,9 +1151,9 @@ past6:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1159,11 +1161,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done10:
+done11:
 	SUBQ $0x03, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1176,12 +1178,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1192,14 +1194,14 @@ prefetch4:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1210,14 +1212,14 @@ prefetch8:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1228,7 +1230,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64SolveV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1273,15 +1275,15 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
 	JNE  past4
 	MOVQ 104(AX), R8
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (SI), Y4
 	VFNMADD231PD Y4, Y3, Y0
@@ -1313,19 +1315,21 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x10, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  104(AX), R8
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (SI), Y4
 	VFNMADD231PD Y4, Y3, Y0
@@ -1336,13 +1340,13 @@ loop9:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y0, Y0
@@ -1361,9 +1365,9 @@ past8:
 	VMOVUPD      (BX), Y3
 	VMULPD       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1402,12 +1406,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1418,14 +1422,14 @@ prefetch6:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -1436,14 +1440,14 @@ prefetch10:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1454,7 +1458,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64WeightedV1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -1493,15 +1497,15 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
@@ -1545,19 +1549,21 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
@@ -1571,15 +1577,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y4
@@ -1593,9 +1599,9 @@ past6:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -1603,11 +1609,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPD Y2, (BX)
 
-done10:
+done11:
 	SUBQ $0x03, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -1622,12 +1628,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -1638,14 +1644,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -1656,14 +1662,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -1674,7 +1680,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64ProductV2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -2845,16 +2851,16 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R8
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y6
 	VMOVUPD     (BX)(R8*1), Y7
 	VMOVUPD     (SI), Y8
@@ -2902,20 +2908,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y6
 	VMOVUPD     (BX)(R8*1), Y7
 	VMOVUPD     (SI), Y8
@@ -2930,15 +2938,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -2962,9 +2970,9 @@ past6:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -2976,11 +2984,11 @@ past11:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -2993,12 +3001,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3009,14 +3017,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3027,14 +3035,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3045,7 +3053,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64SolveV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -3094,16 +3102,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
 	JNE  past4
 	MOVQ 64(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(R8*1), Y7
 	VMOVUPD      (SI), Y8
@@ -3151,20 +3159,22 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(R8*1), Y7
 	VMOVUPD      (SI), Y8
@@ -3179,13 +3189,13 @@ loop9:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y6
 	VMULPD       Y6, Y0, Y0
@@ -3210,9 +3220,9 @@ past8:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3255,12 +3265,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3271,14 +3281,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -3289,14 +3299,14 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3307,7 +3317,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64WeightedV2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -3349,16 +3359,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
@@ -3422,20 +3432,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
@@ -3454,15 +3466,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -3486,9 +3498,9 @@ past6:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -3500,11 +3512,11 @@ past11:
 	VMOVUPD Y4, (BX)
 	VMOVUPD Y5, (BX)(SI*1)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -3519,12 +3531,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -3535,14 +3547,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -3553,14 +3565,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -3571,7 +3583,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64ProductV3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -4826,16 +4838,16 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R8
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y9
 	VMOVUPD     (BX)(R8*1), Y10
 	VMOVUPD     (BX)(R8*2), Y11
@@ -4899,20 +4911,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y9
 	VMOVUPD     (BX)(R8*1), Y10
 	VMOVUPD     (BX)(R8*2), Y11
@@ -4931,15 +4945,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -4972,9 +4986,9 @@ past6:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y9, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -4989,11 +5003,11 @@ past11:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x09, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -5006,12 +5020,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5022,14 +5036,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5040,14 +5054,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5058,7 +5072,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64SolveV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5110,16 +5124,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
 	JNE  past4
 	MOVQ 64(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      (BX)(R8*1), Y10
 	VMOVUPD      (BX)(R8*2), Y11
@@ -5183,20 +5197,22 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      (BX)(R8*1), Y10
 	VMOVUPD      (BX)(R8*2), Y11
@@ -5215,13 +5231,13 @@ loop9:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y9
 	VMULPD       Y9, Y0, Y0
@@ -5252,9 +5268,9 @@ past8:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -5300,12 +5316,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5316,14 +5332,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5334,14 +5350,14 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5352,7 +5368,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64WeightedV3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5397,16 +5413,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y9
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y10
@@ -5490,20 +5506,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y9
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y10
@@ -5527,15 +5545,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5568,9 +5586,9 @@ past6:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y9, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -5585,11 +5603,11 @@ past11:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x09, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -5604,12 +5622,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -5620,14 +5638,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -5638,14 +5656,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5656,7 +5674,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64ProductV4x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5690,8 +5708,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -5699,8 +5715,10 @@ loop1:
 	MOVQ   64(AX), R8
 	LEAQ   (BX)(R8*2), R9
 	ADDQ   R8, R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y4
 	VMOVUPD     (BX)(R8*1), Y5
 	VMOVUPD     (BX)(R8*2), Y6
@@ -5741,21 +5759,23 @@ loop3:
 	ADDQ        $+128, R9
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	LEAQ  (BX)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y4
 	VMOVUPD     (BX)(R8*1), Y5
 	VMOVUPD     (BX)(R8*2), Y6
@@ -5769,15 +5789,15 @@ loop7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -5795,9 +5815,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -5807,11 +5827,11 @@ past11:
 	VMOVUPD Y2, (BX)(SI*2)
 	VMOVUPD Y3, (DI)
 
-done10:
+done11:
 	SUBQ $0x04, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -5824,12 +5844,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5840,14 +5860,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -5858,14 +5878,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -5876,7 +5896,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64SolveV4x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -5923,8 +5943,6 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
@@ -5932,8 +5950,10 @@ resume3:
 	MOVQ 64(AX), R8
 	LEAQ (BX)(R8*2), R9
 	ADDQ R8, R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y4
 	VMOVUPD      (BX)(R8*1), Y5
 	VMOVUPD      (BX)(R8*2), Y6
@@ -5974,21 +5994,23 @@ loop5:
 	ADDQ         $+128, R9
 	ADDQ         $+128, SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
 	LEAQ  (BX)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPD      (BX), Y4
 	VMOVUPD      (BX)(R8*1), Y5
 	VMOVUPD      (BX)(R8*2), Y6
@@ -6002,13 +6024,13 @@ loop9:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ    24(SP), BX
 	VMOVUPD (BX), Y4
 	VMULPD  Y4, Y0, Y0
@@ -6016,9 +6038,9 @@ past8:
 	VMULPD  Y4, Y2, Y2
 	VMULPD  Y4, Y3, Y3
 	SUBQ    $0x06, DX
-	JS      prefetch12
+	JS      prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6059,12 +6081,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -6075,14 +6097,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -6093,14 +6115,14 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6111,7 +6133,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64WeightedV4x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6151,8 +6173,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -6160,8 +6180,10 @@ loop1:
 	MOVQ   64(AX), R9
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y5
@@ -6214,21 +6236,23 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	LEAQ  (BX)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y5
@@ -6245,15 +6269,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6271,9 +6295,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6283,11 +6307,11 @@ past11:
 	VMOVUPD Y2, (BX)(SI*2)
 	VMOVUPD Y3, (DI)
 
-done10:
+done11:
 	SUBQ $0x04, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6302,12 +6326,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6318,14 +6342,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6336,14 +6360,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6354,7 +6378,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64DistanceV4x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6394,8 +6418,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -6403,8 +6425,10 @@ loop1:
 	MOVQ   64(AX), R9
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y5
@@ -6485,21 +6509,23 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x14, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	LEAQ  (BX)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y4
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y5
@@ -6523,15 +6549,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x05, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6549,9 +6575,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6561,11 +6587,11 @@ past11:
 	VMOVUPD Y2, (BX)(SI*2)
 	VMOVUPD Y3, (DI)
 
-done10:
+done11:
 	SUBQ $0x04, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6580,12 +6606,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6596,14 +6622,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6614,14 +6640,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6632,7 +6658,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64ProductV4x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6670,8 +6696,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -6680,8 +6704,10 @@ loop1:
 	LEAQ   (BX)(R8*2), R9
 	ADDQ   R8, R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y8
 	VMOVUPD     (BX)(R8*1), Y9
 	VMOVUPD     (BX)(R8*2), Y10
@@ -6742,12 +6768,14 @@ loop3:
 	ADDQ        $+128, R9
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
@@ -6755,9 +6783,9 @@ past2:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y8
 	VMOVUPD     (BX)(R8*1), Y9
 	VMOVUPD     (BX)(R8*2), Y10
@@ -6776,15 +6804,15 @@ loop7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -6816,9 +6844,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -6834,11 +6862,11 @@ past11:
 	VMOVUPD Y6, (BX)(SI*2)
 	VMOVUPD Y7, (DI)
 
-done10:
+done11:
 	SUBQ $0x08, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -6851,12 +6879,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6867,14 +6895,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -6885,14 +6913,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -6903,7 +6931,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64SolveV4x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -6956,8 +6984,6 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
@@ -6966,8 +6992,10 @@ resume3:
 	LEAQ (BX)(R8*2), R9
 	ADDQ R8, R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      (BX)(R8*1), Y9
 	VMOVUPD      (BX)(R8*2), Y10
@@ -7028,12 +7056,14 @@ loop5:
 	ADDQ         $+128, R9
 	ADDQ         $+128, SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
@@ -7041,9 +7071,9 @@ past4:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      (BX)(R8*1), Y9
 	VMOVUPD      (BX)(R8*2), Y10
@@ -7062,13 +7092,13 @@ loop9:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y8
 	VMULPD       Y8, Y0, Y0
@@ -7088,9 +7118,9 @@ past8:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 	SUBQ         $0x0c, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7137,12 +7167,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -7153,14 +7183,14 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -7171,14 +7201,14 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -7189,7 +7219,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64WeightedV4x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -7233,8 +7263,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -7243,8 +7271,10 @@ loop1:
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
 	MOVQ   104(AX), R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y9
@@ -7321,12 +7351,14 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -7334,9 +7366,9 @@ past2:
 	ADDQ  R9, R10
 	MOVQ  104(AX), R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y9
@@ -7359,15 +7391,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7399,9 +7431,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7417,11 +7449,11 @@ past11:
 	VMOVUPD Y6, (BX)(SI*2)
 	VMOVUPD Y7, (DI)
 
-done10:
+done11:
 	SUBQ $0x08, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -7436,12 +7468,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7452,14 +7484,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7470,14 +7502,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -7488,7 +7520,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64DistanceV4x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -7532,8 +7564,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -7542,8 +7572,10 @@ loop1:
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
 	MOVQ   104(AX), R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y9
@@ -7676,12 +7708,14 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x20, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -7689,9 +7723,9 @@ past2:
 	ADDQ  R9, R10
 	MOVQ  104(AX), R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y8
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y9
@@ -7728,15 +7762,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -7768,9 +7802,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -7786,11 +7820,11 @@ past11:
 	VMOVUPD Y6, (BX)(SI*2)
 	VMOVUPD Y7, (DI)
 
-done10:
+done11:
 	SUBQ $0x08, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -7805,12 +7839,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7821,14 +7855,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -7839,14 +7873,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -7857,7 +7891,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64ProductV4x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -7899,8 +7933,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -7909,8 +7941,10 @@ loop1:
 	LEAQ   (BX)(R8*2), R9
 	ADDQ   R8, R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (SI), Y12
 	VMOVUPD     (SI)(R10*1), Y13
 	VMOVUPD     (SI)(R10*2), Y14
@@ -7991,12 +8025,14 @@ loop3:
 	ADDQ        $+128, R9
 	ADDQ        $+128, SI
 	SUBQ        $0x1c, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
@@ -8004,9 +8040,9 @@ past2:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (SI), Y12
 	VMOVUPD     (SI)(R10*1), Y13
 	VMOVUPD     (SI)(R10*2), Y14
@@ -8030,15 +8066,15 @@ loop7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), SI
 	SUBQ        $0x07, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -8084,9 +8120,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y12, Y11, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8108,11 +8144,11 @@ past11:
 	VMOVUPD Y10, (BX)(SI*2)
 	VMOVUPD Y11, (DI)
 
-done10:
+done11:
 	SUBQ $0x0c, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -8125,12 +8161,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8141,14 +8177,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8159,14 +8195,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8177,7 +8213,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64SolveV4x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -8236,8 +8272,6 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 72(AX), $0x20
 	JNE  past4
 	CMPQ 112(AX), $0x20
@@ -8246,8 +8280,10 @@ resume3:
 	LEAQ (BX)(R8*2), R9
 	ADDQ R8, R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (SI), Y12
 	VMOVUPD      (SI)(R10*1), Y13
 	VMOVUPD      (SI)(R10*2), Y14
@@ -8328,12 +8364,14 @@ loop5:
 	ADDQ         $+128, R9
 	ADDQ         $+128, SI
 	SUBQ         $0x1c, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
 	MOVQ  64(AX), R8
@@ -8341,9 +8379,9 @@ past4:
 	ADDQ  R8, R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past8
+	JZ    past9
 
-loop9:
+loop10:
 	VMOVUPD      (SI), Y12
 	VMOVUPD      (SI)(R10*1), Y13
 	VMOVUPD      (SI)(R10*2), Y14
@@ -8367,13 +8405,13 @@ loop9:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), SI
 	SUBQ         $0x07, DX
-	JS           prefetch10
+	JS           prefetch11
 
-resume11:
+resume12:
 	DECQ DI
-	JNZ  loop9
+	JNZ  loop10
 
-past8:
+past9:
 	MOVQ         24(SP), BX
 	VMOVUPD      (BX), Y12
 	VMULPD       Y12, Y0, Y0
@@ -8410,9 +8448,9 @@ past8:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 	SUBQ         $0x12, DX
-	JS           prefetch12
+	JS           prefetch13
 
-resume13:
+resume14:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8465,12 +8503,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8481,14 +8519,14 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -8499,14 +8537,14 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
+	JMP        resume12
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8517,7 +8555,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64WeightedV4x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -8565,8 +8603,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -8575,8 +8611,10 @@ loop1:
 	LEAQ   (BX)(R9*2), R10
 	ADDQ   R9, R10
 	MOVQ   104(AX), R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y12
 	ADDQ        152(AX), R8
 	VMOVUPD     (SI), Y13
@@ -8677,12 +8715,14 @@ loop3:
 	ADDQ        $+128, R10
 	ADDQ        $+128, SI
 	SUBQ        $0x1c, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -8690,9 +8730,9 @@ past2:
 	ADDQ  R9, R10
 	MOVQ  104(AX), R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y12
 	ADDQ        152(AX), R8
 	VMOVUPD     (SI), Y13
@@ -8721,15 +8761,15 @@ loop7:
 	ADDQ        72(AX), R10
 	ADDQ        112(AX), SI
 	SUBQ        $0x07, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -8775,9 +8815,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y12, Y11, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -8799,11 +8839,11 @@ past11:
 	VMOVUPD Y10, (BX)(SI*2)
 	VMOVUPD Y11, (DI)
 
-done10:
+done11:
 	SUBQ $0x0c, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -8818,12 +8858,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -8834,14 +8874,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -8852,14 +8892,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -8870,7 +8910,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10402,14 +10442,14 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   104(AX), $0x08
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -10451,24 +10491,26 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 112(AX), $0x08
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -10510,21 +10552,23 @@ loop8:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R10
 	SUBQ         $0x14, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  104(AX), R8
 	LEAQ  (SI)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -10538,15 +10582,15 @@ loop12:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	SUBQ         $0x05, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y5
@@ -10564,9 +10608,9 @@ past11:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -10576,11 +10620,11 @@ past16:
 	ADDQ    32(AX), BX
 	VMOVUPD Y3, (BX)
 
-done15:
+done17:
 	SUBQ $0x04, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -10593,12 +10637,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -10609,14 +10653,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -10627,14 +10671,14 @@ prefetch9:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -10645,14 +10689,14 @@ prefetch13:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10663,7 +10707,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float64SolveS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -10710,14 +10754,14 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 104(AX), $0x08
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFNMADD231PD Y5, Y4, Y0
@@ -10759,24 +10803,26 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 112(AX), $0x08
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFNMADD231PD Y5, Y4, Y0
@@ -10818,21 +10864,23 @@ loop9:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R10
 	SUBQ         $0x14, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  104(AX), R8
 	LEAQ  (SI)(R8*2), R9
 	ADDQ  R8, R9
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPD      (BX), Y4
 	VBROADCASTSD (SI), Y5
 	VFNMADD231PD Y5, Y4, Y0
@@ -10846,13 +10894,13 @@ loop13:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	SUBQ         $0x05, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y0, Y0
@@ -10884,9 +10932,9 @@ past12:
 	VBROADCASTSD (BX), Y4
 	VMULPD       Y4, Y3, Y3
 	SUBQ         $0x06, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -10927,12 +10975,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -10943,14 +10991,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -10961,14 +11009,14 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
+	JMP        resume13
 
-prefetch14:
+prefetch16:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume15
+	JAE        resume17
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -10979,14 +11027,14 @@ prefetch14:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume15
+	JMP        resume17
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -10997,7 +11045,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64WeightedS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -11037,14 +11085,14 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   104(AX), $0x08
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y4
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y5
@@ -11098,24 +11146,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
 	LEAQ (SI)(R10*2), R11
 	ADDQ R10, R11
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y4
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y5
@@ -11169,21 +11219,23 @@ loop7:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R11
 	SUBQ         $0x14, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y4
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y5
@@ -11200,15 +11252,15 @@ loop11:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x05, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y4
 	MOVQ         (SP), BX
 	VMOVUPD      (BX), Y5
@@ -11226,9 +11278,9 @@ past10:
 	VMOVUPD      (BX), Y0
 	VFMADD231PD  Y4, Y3, Y0
 	VMOVUPD      Y0, (BX)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	VMOVUPD Y0, (BX)
 	ADDQ    32(AX), BX
@@ -11238,11 +11290,11 @@ past15:
 	ADDQ    32(AX), BX
 	VMOVUPD Y3, (BX)
 
-done14:
+done16:
 	SUBQ $0x04, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -11257,12 +11309,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11273,14 +11325,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -11291,14 +11343,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -11309,14 +11361,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -11327,7 +11379,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -13047,16 +13099,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x08
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      32(BX), Y9
 	VBROADCASTSD (SI), Y10
@@ -13118,26 +13170,28 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x08
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      32(BX), Y9
 	VBROADCASTSD (SI), Y10
@@ -13199,22 +13253,24 @@ loop8:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R10
 	SUBQ         $0x18, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      (BX)(R8*1), Y9
 	VBROADCASTSD (SI), Y10
@@ -13233,15 +13289,15 @@ loop12:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x06, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -13272,9 +13328,9 @@ past11:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -13289,11 +13345,11 @@ past16:
 	VMOVUPD Y6, (BX)
 	VMOVUPD Y7, (BX)(SI*1)
 
-done15:
+done17:
 	SUBQ $0x08, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -13306,12 +13362,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -13322,14 +13378,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -13340,14 +13396,14 @@ prefetch9:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -13358,14 +13414,14 @@ prefetch13:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -13376,7 +13432,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float64SolveS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -13428,16 +13484,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x08
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      32(BX), Y9
 	VBROADCASTSD (SI), Y10
@@ -13499,26 +13555,28 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x08
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      32(BX), Y9
 	VBROADCASTSD (SI), Y10
@@ -13580,22 +13638,24 @@ loop9:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R10
 	SUBQ         $0x18, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPD      (BX), Y8
 	VMOVUPD      (BX)(R8*1), Y9
 	VBROADCASTSD (SI), Y10
@@ -13614,13 +13674,13 @@ loop13:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x06, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y8
 	VMULPD       Y8, Y0, Y0
@@ -13662,9 +13722,9 @@ past12:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 	SUBQ         $0x0c, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -13710,12 +13770,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -13726,14 +13786,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -13744,32 +13804,32 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R11
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R11, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R11
-	ADDQ       24(CX), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       16(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       24(R11), R11
-	PREFETCHT1 (R11)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -13780,7 +13840,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64WeightedS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -13824,16 +13884,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x08
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y8
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y9
@@ -13911,26 +13971,28 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
 	LEAQ (SI)(R10*2), R11
 	ADDQ R10, R11
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y8
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y9
@@ -14008,22 +14070,24 @@ loop7:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R11
 	SUBQ         $0x18, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	LEAQ  (SI)(R10*2), R11
 	ADDQ  R10, R11
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y8
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y9
@@ -14046,15 +14110,15 @@ loop11:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R11
 	SUBQ         $0x06, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y8
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -14085,9 +14149,9 @@ past10:
 	VMOVUPD      (BX)(SI*1), Y0
 	VFMADD231PD  Y8, Y7, Y0
 	VMOVUPD      Y0, (BX)(SI*1)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -14102,11 +14166,11 @@ past15:
 	VMOVUPD Y6, (BX)
 	VMOVUPD Y7, (BX)(SI*1)
 
-done14:
+done16:
 	SUBQ $0x08, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -14121,12 +14185,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -14137,14 +14201,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -14155,14 +14219,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -14173,14 +14237,14 @@ prefetch12:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -14191,7 +14255,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -14233,14 +14297,14 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      64(BX), Y5
@@ -14274,23 +14338,25 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x08
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      64(BX), Y5
@@ -14323,19 +14389,21 @@ loop8:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x10, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (BX)(R8*1), Y4
 	VMOVUPD      (BX)(R8*2), Y5
@@ -14346,15 +14414,15 @@ loop12:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -14367,20 +14435,20 @@ past11:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x03, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -14393,12 +14461,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -14409,14 +14477,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -14427,14 +14495,14 @@ prefetch9:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -14445,14 +14513,14 @@ prefetch13:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -14463,7 +14531,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float64SolveS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -14507,14 +14575,14 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      64(BX), Y5
@@ -14548,23 +14616,25 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x08
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      64(BX), Y5
@@ -14597,19 +14667,21 @@ loop9:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x10, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      (BX)(R8*1), Y4
 	VMOVUPD      (BX)(R8*2), Y5
@@ -14620,22 +14692,22 @@ loop13:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 	SUBQ         $0x05, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -14673,12 +14745,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -14689,14 +14761,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R9
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R9, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R9
 	ADDQ       24(CX), R9
 	MOVQ       (R9), R10
@@ -14707,32 +14779,32 @@ prefetch10:
 	PREFETCHT1 (R10)
 	MOVQ       24(R9), R9
 	PREFETCHT1 (R9)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R9
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R9, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R9
-	ADDQ       24(CX), R9
-	MOVQ       (R9), R10
-	PREFETCHT1 (R10)
-	MOVQ       8(R9), R10
-	PREFETCHT1 (R10)
-	MOVQ       16(R9), R10
-	PREFETCHT1 (R10)
-	MOVQ       24(R9), R9
-	PREFETCHT1 (R9)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -14743,7 +14815,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64WeightedS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -14782,14 +14854,14 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
@@ -14835,23 +14907,25 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
@@ -14896,19 +14970,21 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x10, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
@@ -14922,15 +14998,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -14943,20 +15019,20 @@ past10:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x03, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -14971,12 +15047,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -14987,14 +15063,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15005,14 +15081,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15023,14 +15099,14 @@ prefetch12:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -15041,7 +15117,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64DistanceS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -15080,14 +15156,14 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
@@ -15153,23 +15229,25 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x10, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
@@ -15234,19 +15312,21 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x10, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y3
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y4
@@ -15265,15 +15345,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y3
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -15286,20 +15366,20 @@ past10:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, (BX)(SI*1)
 	VMOVUPD Y2, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x03, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -15314,12 +15394,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -15330,14 +15410,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15348,14 +15428,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15366,14 +15446,14 @@ prefetch12:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -15384,7 +15464,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -15433,16 +15513,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x08
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      32(BX), Y7
 	VMOVUPD      64(BX), Y8
@@ -15492,24 +15572,26 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x08
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      32(BX), Y7
 	VMOVUPD      64(BX), Y8
@@ -15558,20 +15640,22 @@ loop8:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x14, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(R8*1), Y7
 	VMOVUPD      (BX)(R8*2), Y8
@@ -15586,15 +15670,15 @@ loop12:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -15617,9 +15701,9 @@ past11:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -15630,11 +15714,11 @@ past16:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x06, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -15647,12 +15731,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15663,14 +15747,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15681,14 +15765,14 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -15699,14 +15783,14 @@ prefetch13:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -15717,7 +15801,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float64SolveS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -15765,16 +15849,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x08
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      32(BX), Y7
 	VMOVUPD      64(BX), Y8
@@ -15824,24 +15908,26 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x08
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      32(BX), Y7
 	VMOVUPD      64(BX), Y8
@@ -15890,20 +15976,22 @@ loop9:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x14, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPD      (BX), Y6
 	VMOVUPD      (BX)(R8*1), Y7
 	VMOVUPD      (BX)(R8*2), Y8
@@ -15918,13 +16006,13 @@ loop13:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y6
 	VMULPD       Y6, Y0, Y0
@@ -15941,9 +16029,9 @@ past12:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 	SUBQ         $0x09, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -15985,12 +16073,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -16001,14 +16089,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -16019,32 +16107,32 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R10
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R10, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R10
-	ADDQ       24(CX), R10
-	MOVQ       (R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       8(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       16(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       24(R10), R10
-	PREFETCHT1 (R10)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -16055,7 +16143,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64WeightedS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -16097,16 +16185,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x08
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
@@ -16172,24 +16260,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x14, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
@@ -16254,20 +16344,22 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x14, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
@@ -16286,15 +16378,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x05, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -16317,9 +16409,9 @@ past10:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -16330,11 +16422,11 @@ past15:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x06, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -16349,12 +16441,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16365,14 +16457,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16383,14 +16475,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16401,14 +16493,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -16419,7 +16511,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64DistanceS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -16461,16 +16553,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x08
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
@@ -16576,24 +16668,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
@@ -16698,20 +16792,22 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x18, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y6
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y7
@@ -16740,15 +16836,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -16771,9 +16867,9 @@ past10:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -16784,11 +16880,11 @@ past15:
 	VMOVUPD Y4, (BX)(SI*1)
 	VMOVUPD Y5, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x06, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -16803,12 +16899,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16819,14 +16915,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16837,14 +16933,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -16855,14 +16951,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -16873,7 +16969,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -16929,16 +17025,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x08
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      32(BX), Y10
 	VMOVUPD      64(BX), Y11
@@ -17004,24 +17100,26 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x08
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      32(BX), Y10
 	VMOVUPD      64(BX), Y11
@@ -17086,20 +17184,22 @@ loop8:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x18, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      (BX)(R8*1), Y10
 	VMOVUPD      (BX)(R8*2), Y11
@@ -17118,15 +17218,15 @@ loop12:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -17159,9 +17259,9 @@ past11:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y9, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -17176,11 +17276,11 @@ past16:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x09, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -17193,12 +17293,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17209,14 +17309,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17227,14 +17327,14 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17245,14 +17345,14 @@ prefetch13:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -17263,7 +17363,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float64SolveS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -17315,16 +17415,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x08
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      32(BX), Y10
 	VMOVUPD      64(BX), Y11
@@ -17390,24 +17490,26 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x08
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      32(BX), Y10
 	VMOVUPD      64(BX), Y11
@@ -17472,20 +17574,22 @@ loop9:
 	LEAQ         (BX)(R8*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x18, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPD      (BX), Y9
 	VMOVUPD      (BX)(R8*1), Y10
 	VMOVUPD      (BX)(R8*2), Y11
@@ -17504,13 +17608,13 @@ loop13:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y9
 	VMULPD       Y9, Y0, Y0
@@ -17541,9 +17645,9 @@ past12:
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
 	SUBQ         $0x0e, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -17589,12 +17693,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17605,14 +17709,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -17623,32 +17727,32 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R10
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R10, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R10
-	ADDQ       24(CX), R10
-	MOVQ       (R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       8(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       16(R10), R11
-	PREFETCHT1 (R11)
-	MOVQ       24(R10), R10
-	PREFETCHT1 (R10)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -17659,7 +17763,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64WeightedS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -17704,16 +17808,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x08
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y9
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y10
@@ -17799,24 +17903,26 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x18, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y9
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y10
@@ -17901,20 +18007,22 @@ loop7:
 	LEAQ         (BX)(R9*2), BX
 	ADDQ         $+32, SI
 	SUBQ         $0x18, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y9
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y10
@@ -17938,15 +18046,15 @@ loop11:
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y9
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -17979,9 +18087,9 @@ past10:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y9, Y8, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -17996,11 +18104,11 @@ past15:
 	VMOVUPD Y7, (BX)(SI*1)
 	VMOVUPD Y8, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x09, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -18015,12 +18123,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18031,14 +18139,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18049,14 +18157,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18067,14 +18175,14 @@ prefetch12:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -18085,7 +18193,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -18148,16 +18256,16 @@ past2:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past3
 	CMPQ   64(AX), $0x20
 	JNE    past3
 	CMPQ   104(AX), $0x08
 	JNE    past3
 	MOVQ   72(AX), R8
 	MOVQ   112(AX), R9
+	SUBQ   $0x04, DI
+	JL     past4
 
-loop4:
+loop5:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	VMOVUPD      64(BX), Y14
@@ -18239,26 +18347,28 @@ loop4:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x1c, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop4
+	JGE  loop5
+
+past4:
+	ADDQ $0x04, DI
 
 past3:
-	CMPQ DI, $0x04
-	JL   past7
 	CMPQ 64(AX), $0x20
-	JNE  past7
+	JNE  past8
 	CMPQ 112(AX), $0x08
-	JNE  past7
+	JNE  past8
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past9
 
-loop8:
+loop10:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	VMOVUPD      64(BX), Y14
@@ -18340,22 +18450,24 @@ loop8:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R10
 	SUBQ         $0x1c, DX
-	JS           prefetch9
+	JS           prefetch11
 
-resume10:
+resume12:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop8
+	JGE  loop10
 
-past7:
+past9:
+	ADDQ $0x04, DI
+
+past8:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past11
+	JZ    past13
 
-loop12:
+loop14:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      (BX)(R8*1), Y13
 	VMOVUPD      (BX)(R8*2), Y14
@@ -18379,15 +18491,15 @@ loop12:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch13
+	JS           prefetch15
 
-resume14:
+resume16:
 	DECQ DI
-	JNZ  loop12
+	JNZ  loop14
 
-past11:
+past13:
 	CMPB         208(AX), $0x00
-	JE           past16
+	JE           past18
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -18430,9 +18542,9 @@ past11:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y12, Y11, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done15
+	JMP          done17
 
-past16:
+past18:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -18451,11 +18563,11 @@ past16:
 	VMOVUPD Y10, (BX)(SI*1)
 	VMOVUPD Y11, (BX)(SI*2)
 
-done15:
+done17:
 	SUBQ $0x0c, DX
-	JS   prefetch17
+	JS   prefetch19
 
-resume18:
+resume20:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -18468,12 +18580,12 @@ resume18:
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -18484,14 +18596,14 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
-prefetch9:
+prefetch11:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume10
+	JAE        resume12
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18502,14 +18614,14 @@ prefetch9:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume10
+	JMP        resume12
 
-prefetch13:
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume14
+	JAE        resume16
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18520,14 +18632,14 @@ prefetch13:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume14
+	JMP        resume16
 
-prefetch17:
+prefetch19:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume18
+	JAE        resume20
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -18538,7 +18650,7 @@ prefetch17:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume18
+	JMP        resume20
 
 // func avx2Float64SolveS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -18594,16 +18706,16 @@ resume3:
 	MOVQ 8(SP), BX
 	MOVQ 16(SP), SI
 	MOVQ 168(AX), DI
-	CMPQ DI, $0x04
-	JL   past4
 	CMPQ 64(AX), $0x20
 	JNE  past4
 	CMPQ 104(AX), $0x08
 	JNE  past4
 	MOVQ 72(AX), R8
 	MOVQ 112(AX), R9
+	SUBQ $0x04, DI
+	JL   past5
 
-loop5:
+loop6:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	VMOVUPD      64(BX), Y14
@@ -18685,26 +18797,28 @@ loop5:
 	LEAQ         (BX)(R8*2), BX
 	LEAQ         (SI)(R9*2), SI
 	SUBQ         $0x1c, DX
-	JS           prefetch6
+	JS           prefetch7
 
-resume7:
+resume8:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop5
+	JGE  loop6
+
+past5:
+	ADDQ $0x04, DI
 
 past4:
-	CMPQ DI, $0x04
-	JL   past8
 	CMPQ 64(AX), $0x20
-	JNE  past8
+	JNE  past9
 	CMPQ 112(AX), $0x08
-	JNE  past8
+	JNE  past9
 	MOVQ 72(AX), R8
 	MOVQ 104(AX), R9
 	LEAQ (SI)(R9*2), R10
 	ADDQ R9, R10
+	SUBQ $0x04, DI
+	JL   past10
 
-loop9:
+loop11:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	VMOVUPD      64(BX), Y14
@@ -18786,22 +18900,24 @@ loop9:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R10
 	SUBQ         $0x1c, DX
-	JS           prefetch10
+	JS           prefetch12
 
-resume11:
+resume13:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop9
+	JGE  loop11
 
-past8:
+past10:
+	ADDQ $0x04, DI
+
+past9:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	LEAQ  (SI)(R9*2), R10
 	ADDQ  R9, R10
 	TESTQ DI, DI
-	JZ    past12
+	JZ    past14
 
-loop13:
+loop15:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      (BX)(R8*1), Y13
 	VMOVUPD      (BX)(R8*2), Y14
@@ -18825,13 +18941,13 @@ loop13:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R10
 	SUBQ         $0x07, DX
-	JS           prefetch14
+	JS           prefetch16
 
-resume15:
+resume17:
 	DECQ DI
-	JNZ  loop13
+	JNZ  loop15
 
-past12:
+past14:
 	MOVQ         24(SP), BX
 	VBROADCASTSD (BX), Y12
 	VMULPD       Y12, Y0, Y0
@@ -18883,9 +18999,9 @@ past12:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 	SUBQ         $0x12, DX
-	JS           prefetch16
+	JS           prefetch18
 
-resume17:
+resume19:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -18935,12 +19051,12 @@ prefetch2:
 	PREFETCHT1 (BX)
 	JMP        resume3
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -18951,14 +19067,14 @@ prefetch6:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume7
+	JMP        resume8
 
-prefetch10:
+prefetch12:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume11
+	JAE        resume13
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -18969,32 +19085,32 @@ prefetch10:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume11
-
-prefetch14:
-	ADDQ       72(CX), DX
-	MOVQ       48(CX), R11
-	ADDQ       $0x04, 48(CX)
-	CMPQ       R11, 56(CX)
-	JAE        resume15
-	SHLQ       $0x03, R11
-	ADDQ       24(CX), R11
-	MOVQ       (R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       8(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       16(R11), R12
-	PREFETCHT1 (R12)
-	MOVQ       24(R11), R11
-	PREFETCHT1 (R11)
-	JMP        resume15
+	JMP        resume13
 
 prefetch16:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume17
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume17
+
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -19005,7 +19121,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64WeightedS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -19053,16 +19169,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   64(AX), $0x20
 	JNE    past2
 	CMPQ   104(AX), $0x08
 	JNE    past2
 	MOVQ   72(AX), R9
 	MOVQ   112(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VBROADCASTSD (R8), Y12
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y13
@@ -19164,26 +19280,28 @@ loop3:
 	LEAQ         (BX)(R9*2), BX
 	LEAQ         (SI)(R10*2), SI
 	SUBQ         $0x1c, DX
-	JS           prefetch4
+	JS           prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
-	CMPQ DI, $0x04
-	JL   past6
 	CMPQ 64(AX), $0x20
-	JNE  past6
+	JNE  past7
 	CMPQ 112(AX), $0x08
-	JNE  past6
+	JNE  past7
 	MOVQ 72(AX), R9
 	MOVQ 104(AX), R10
 	LEAQ (SI)(R10*2), R11
 	ADDQ R10, R11
+	SUBQ $0x04, DI
+	JL   past8
 
-loop7:
+loop9:
 	VBROADCASTSD (R8), Y12
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y13
@@ -19285,22 +19403,24 @@ loop7:
 	ADDQ         $+32, SI
 	ADDQ         $+32, R11
 	SUBQ         $0x1c, DX
-	JS           prefetch8
+	JS           prefetch10
 
-resume9:
+resume11:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop7
+	JGE  loop9
 
-past6:
+past8:
+	ADDQ $0x04, DI
+
+past7:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	LEAQ  (SI)(R10*2), R11
 	ADDQ  R10, R11
 	TESTQ DI, DI
-	JZ    past10
+	JZ    past12
 
-loop11:
+loop13:
 	VBROADCASTSD (R8), Y12
 	ADDQ         152(AX), R8
 	VMOVUPD      (BX), Y13
@@ -19329,15 +19449,15 @@ loop11:
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch12
+	JS           prefetch14
 
-resume13:
+resume15:
 	DECQ DI
-	JNZ  loop11
+	JNZ  loop13
 
-past10:
+past12:
 	CMPB         208(AX), $0x00
-	JE           past15
+	JE           past17
 	VBROADCASTSD 200(AX), Y12
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -19380,9 +19500,9 @@ past10:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y12, Y11, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done14
+	JMP          done16
 
-past15:
+past17:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -19401,11 +19521,11 @@ past15:
 	VMOVUPD Y10, (BX)(SI*1)
 	VMOVUPD Y11, (BX)(SI*2)
 
-done14:
+done16:
 	SUBQ $0x0c, DX
-	JS   prefetch16
+	JS   prefetch18
 
-resume17:
+resume19:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -19420,12 +19540,12 @@ resume17:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -19436,14 +19556,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume11
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -19454,14 +19574,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume11
 
-prefetch12:
+prefetch14:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume13
+	JAE        resume15
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -19472,14 +19592,14 @@ prefetch12:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume13
+	JMP        resume15
 
-prefetch16:
+prefetch18:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume17
+	JAE        resume19
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -19490,7 +19610,7 @@ prefetch16:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume17
+	JMP        resume19
 
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -20397,16 +20517,16 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R8
 	MOVQ   104(AX), R9
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y6
 	VMOVUPD     (BX)(R8*1), Y7
 	VMOVUPD     (BX)(R8*2), Y8
@@ -20458,20 +20578,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
 	MOVQ  104(AX), R9
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y6
 	VMOVUPD     (BX)(R8*1), Y7
 	VMOVUPD     (BX)(R8*2), Y8
@@ -20487,15 +20609,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -20519,9 +20641,9 @@ past6:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -20533,11 +20655,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPD Y5, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -20550,12 +20672,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -20566,14 +20688,14 @@ prefetch4:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -20584,14 +20706,14 @@ prefetch8:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -20602,7 +20724,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64LowerWeighted3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -20644,16 +20766,16 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
 	JNE    past2
 	MOVQ   64(AX), R9
 	MOVQ   104(AX), R10
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
@@ -20725,20 +20847,22 @@ loop3:
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x18, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
 	MOVQ  104(AX), R10
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y6
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y7
@@ -20759,15 +20883,15 @@ loop7:
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y6
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -20791,9 +20915,9 @@ past6:
 	VMOVUPD      (BX)(SI*2), Y0
 	VFMADD231PD  Y6, Y5, Y0
 	VMOVUPD      Y0, (BX)(SI*2)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	VMOVUPD Y0, (BX)
@@ -20805,11 +20929,11 @@ past11:
 	ADDQ    32(AX), BX
 	VMOVUPD Y5, (BX)(SI*2)
 
-done10:
+done11:
 	SUBQ $0x06, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -20824,12 +20948,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -20840,14 +20964,14 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -20858,14 +20982,14 @@ prefetch8:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -20876,7 +21000,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64Factor3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -21175,8 +21299,6 @@ loop1:
 	MOVQ   8(SP), BX
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -21187,8 +21309,10 @@ loop1:
 	MOVQ   104(AX), R10
 	LEAQ   (SI)(R10*2), R11
 	ADDQ   R10, R11
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (BX), Y10
 	VMOVUPD     (BX)(R8*1), Y11
 	VMOVUPD     (BX)(R8*2), Y12
@@ -21266,12 +21390,14 @@ loop3:
 	ADDQ        $+128, SI
 	ADDQ        $+128, R11
 	SUBQ        $0x20, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R8
@@ -21281,9 +21407,9 @@ past2:
 	LEAQ  (SI)(R10*2), R11
 	ADDQ  R10, R11
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (BX), Y10
 	VMOVUPD     (BX)(R8*1), Y11
 	VMOVUPD     (BX)(R8*2), Y12
@@ -21307,15 +21433,15 @@ loop7:
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R11
 	SUBQ        $0x08, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -21357,9 +21483,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y10, Y9, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -21381,11 +21507,11 @@ past11:
 	ADDQ    32(AX), DI
 	VMOVUPD Y9, (DI)
 
-done10:
+done11:
 	SUBQ $0x0a, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -21398,12 +21524,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -21414,14 +21540,14 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -21432,14 +21558,14 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -21450,7 +21576,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64LowerWeighted4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -21496,8 +21622,6 @@ loop1:
 	MOVQ   16(SP), SI
 	MOVQ   168(AX), DI
 	MOVQ   24(SP), R8
-	CMPQ   DI, $0x04
-	JL     past2
 	CMPQ   72(AX), $0x20
 	JNE    past2
 	CMPQ   112(AX), $0x20
@@ -21508,8 +21632,10 @@ loop1:
 	MOVQ   104(AX), R11
 	LEAQ   (SI)(R11*2), R12
 	ADDQ   R11, R12
+	SUBQ   $0x04, DI
+	JL     past3
 
-loop3:
+loop4:
 	VMOVUPD     (R8), Y10
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y11
@@ -21611,12 +21737,14 @@ loop3:
 	ADDQ        $+128, SI
 	ADDQ        $+128, R12
 	SUBQ        $0x20, DX
-	JS          prefetch4
+	JS          prefetch5
 
-resume5:
+resume6:
 	SUBQ $0x04, DI
-	CMPQ DI, $0x04
-	JGE  loop3
+	JGE  loop4
+
+past3:
+	ADDQ $0x04, DI
 
 past2:
 	MOVQ  64(AX), R9
@@ -21626,9 +21754,9 @@ past2:
 	LEAQ  (SI)(R11*2), R12
 	ADDQ  R11, R12
 	TESTQ DI, DI
-	JZ    past6
+	JZ    past7
 
-loop7:
+loop8:
 	VMOVUPD     (R8), Y10
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y11
@@ -21658,15 +21786,15 @@ loop7:
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R12
 	SUBQ        $0x08, DX
-	JS          prefetch8
+	JS          prefetch9
 
-resume9:
+resume10:
 	DECQ DI
-	JNZ  loop7
+	JNZ  loop8
 
-past6:
+past7:
 	CMPB         208(AX), $0x00
-	JE           past11
+	JE           past12
 	VBROADCASTSD 200(AX), Y10
 	MOVQ         (SP), BX
 	MOVQ         24(AX), SI
@@ -21708,9 +21836,9 @@ past6:
 	VMOVUPD      (DI), Y0
 	VFMADD231PD  Y10, Y9, Y0
 	VMOVUPD      Y0, (DI)
-	JMP          done10
+	JMP          done11
 
-past11:
+past12:
 	MOVQ    (SP), BX
 	MOVQ    24(AX), SI
 	LEAQ    (BX)(SI*2), DI
@@ -21732,11 +21860,11 @@ past11:
 	ADDQ    32(AX), DI
 	VMOVUPD Y9, (DI)
 
-done10:
+done11:
 	SUBQ $0x0a, DX
-	JS   prefetch12
+	JS   prefetch13
 
-resume13:
+resume14:
 	MOVQ 16(AX), BX
 	ADDQ BX, (SP)
 	MOVQ 56(AX), BX
@@ -21751,12 +21879,12 @@ resume13:
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R13
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R13, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R13
 	ADDQ       24(CX), R13
 	MOVQ       (R13), R14
@@ -21767,14 +21895,14 @@ prefetch4:
 	PREFETCHT1 (R14)
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
-	JMP        resume5
+	JMP        resume6
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R13
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R13, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R13
 	ADDQ       24(CX), R13
 	MOVQ       (R13), R14
@@ -21785,14 +21913,14 @@ prefetch8:
 	PREFETCHT1 (R14)
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
-	JMP        resume9
+	JMP        resume10
 
-prefetch12:
+prefetch13:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), BX
 	ADDQ       $0x04, 48(CX)
 	CMPQ       BX, 56(CX)
-	JAE        resume13
+	JAE        resume14
 	SHLQ       $0x03, BX
 	ADDQ       24(CX), BX
 	MOVQ       (BX), SI
@@ -21803,7 +21931,7 @@ prefetch12:
 	PREFETCHT1 (SI)
 	MOVQ       24(BX), BX
 	PREFETCHT1 (BX)
-	JMP        resume13
+	JMP        resume14
 
 // func avx2Float64Factor4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -22175,9 +22303,9 @@ loop2:
 
 loop4:
 	VMOVUPD (R9), Y0
+	ADDQ    72(AX), R9
 	VMOVUPD Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -22274,9 +22402,9 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22363,10 +22491,10 @@ loop2:
 
 loop4:
 	VMOVUPD (R9), Y0
+	ADDQ    72(AX), R9
 	VXORPD  numbers2<>+0(SB), Y0, Y0
 	VMOVUPD Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -22460,10 +22588,10 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
 	VXORPD       numbers2<>+0(SB), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22551,11 +22679,11 @@ loop2:
 
 loop4:
 	VMOVUPD      (R9), Y0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22647,11 +22775,11 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers3<>+0(SB), Y1
 	VANDNPD      Y0, Y1, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -22740,10 +22868,10 @@ loop2:
 
 loop4:
 	VMOVUPD (R9), Y0
+	ADDQ    72(AX), R9
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x07, DX
 	JS      prefetch5
 
@@ -22831,10 +22959,10 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -22920,16 +23048,142 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPD      (R10), Y2
+	VMOVUPD      (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y1
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD numbers4<>+0(SB), Y2
+	VBROADCASTSD numbers4<>+0(SB), Y3
+	VBROADCASTSD numbers4<>+0(SB), Y5
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD numbers5<>+0(SB), Y2
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VBROADCASTSD numbers5<>+0(SB), Y5
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y4, Y5, Y6
+	VBROADCASTSD numbers6<>+0(SB), Y2
+	VBROADCASTSD numbers6<>+0(SB), Y4
+	VBROADCASTSD numbers6<>+0(SB), Y7
+	VFMADD231PD  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PD  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PD  numbers7<>+0(SB), Y6, Y7
+	VSUBPD       numbers8<>+0(SB), Y2, Y3
+	VSUBPD       numbers8<>+0(SB), Y4, Y5
+	VSUBPD       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PD numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PD numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers10<>+0(SB), Y8, Y6
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y6, Y6, Y12
+	VBROADCASTSD numbers11<>+0(SB), Y5
+	VBROADCASTSD numbers11<>+0(SB), Y10
+	VBROADCASTSD numbers11<>+0(SB), Y13
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers12<>+0(SB), Y11
+	VBROADCASTSD numbers12<>+0(SB), Y14
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers16<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers17<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers18<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers18<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers19<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers20<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers20<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers21<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y12, Y14
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y1, Y10, Y11
+	VFMADD231PD  Y6, Y13, Y14
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y6, Y14
+	VPSRLQ       $0x01, Y2, Y0
+	VPSRLQ       $0x01, Y4, Y1
+	VPSRLQ       $0x01, Y7, Y3
+	VPSUBQ       Y0, Y2, Y2
+	VPSUBQ       Y1, Y4, Y4
+	VPSUBQ       Y3, Y7, Y5
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y8, Y0
+	VMULPD       Y1, Y11, Y1
+	VMULPD       Y3, Y14, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y3, Y2
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VMOVUPD      (R10), Y0
+	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers4<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -22940,41 +23194,39 @@ loop4:
 	VSUBPD       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PD numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PD numbers10<>+0(SB), Y2, Y0
-	VPSRLQ       $0x01, Y1, Y2
-	VPSUBQ       Y2, Y1, Y1
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VBROADCASTSD numbers12<>+0(SB), Y5
-	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
-	VFMADD231PD  Y0, Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y0, Y5
-	VPSLLQ       $0x34, Y2, Y0
-	VMULPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD numbers11<>+0(SB), Y3
+	VBROADCASTSD numbers12<>+0(SB), Y4
+	VFMADD213PD  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers16<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers17<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers18<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers19<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers20<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers21<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers22<>+0(SB), Y2, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y4
+	VPSRLQ       $0x01, Y1, Y0
+	VPSUBQ       Y0, Y1, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VMULPD       Y0, Y4, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -22991,30 +23243,30 @@ past3:
 	VSUBPD       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PD numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PD numbers10<>+0(SB), Y3, Y1
-	VPSRLQ       $0x01, Y2, Y3
-	VPSUBQ       Y3, Y2, Y2
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD numbers11<>+0(SB), Y5
-	VBROADCASTSD numbers12<>+0(SB), Y6
-	VFMADD213PD  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers16<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers17<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers18<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers19<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers20<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers21<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y4, Y6
-	VFMADD231PD  Y1, Y5, Y6
-	VFMADD213PD  numbers22<>+0(SB), Y1, Y6
-	VPSLLQ       $0x34, Y3, Y1
-	VMULPD       Y1, Y6, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD numbers11<>+0(SB), Y4
+	VBROADCASTSD numbers12<>+0(SB), Y5
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y5
+	VPSRLQ       $0x01, Y2, Y1
+	VPSUBQ       Y1, Y2, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y5, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23050,6 +23302,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 DATA numbers4<>+0(SB)/8, $0xc087700000000000
 GLOBL numbers4<>(SB), RODATA|NOPTR, $8
@@ -23183,16 +23453,142 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSD (R10), Y4
+	VMOVUPD      (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y1
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD numbers4<>+0(SB), Y2
+	VBROADCASTSD numbers4<>+0(SB), Y3
+	VBROADCASTSD numbers4<>+0(SB), Y5
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD numbers5<>+0(SB), Y2
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VBROADCASTSD numbers5<>+0(SB), Y5
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y4, Y5, Y6
+	VBROADCASTSD numbers6<>+0(SB), Y2
+	VBROADCASTSD numbers6<>+0(SB), Y4
+	VBROADCASTSD numbers6<>+0(SB), Y7
+	VFMADD231PD  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PD  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PD  numbers7<>+0(SB), Y6, Y7
+	VSUBPD       numbers8<>+0(SB), Y2, Y3
+	VSUBPD       numbers8<>+0(SB), Y4, Y5
+	VSUBPD       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PD numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PD numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers10<>+0(SB), Y8, Y6
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y6, Y6, Y12
+	VBROADCASTSD numbers11<>+0(SB), Y5
+	VBROADCASTSD numbers11<>+0(SB), Y10
+	VBROADCASTSD numbers11<>+0(SB), Y13
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers12<>+0(SB), Y11
+	VBROADCASTSD numbers12<>+0(SB), Y14
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers16<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers17<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers18<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers18<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers19<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers20<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers20<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers21<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y12, Y14
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y1, Y10, Y11
+	VFMADD231PD  Y6, Y13, Y14
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y6, Y14
+	VPSRLQ       $0x01, Y2, Y0
+	VPSRLQ       $0x01, Y4, Y1
+	VPSRLQ       $0x01, Y7, Y3
+	VPSUBQ       Y0, Y2, Y2
+	VPSUBQ       Y1, Y4, Y4
+	VPSUBQ       Y3, Y7, Y5
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y8, Y0
+	VMULPD       Y1, Y11, Y1
+	VMULPD       Y3, Y14, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y3, Y2
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VBROADCASTSD (R10), Y0
+	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers4<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -23203,41 +23599,39 @@ loop4:
 	VSUBPD       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PD numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PD numbers10<>+0(SB), Y2, Y0
-	VPSRLQ       $0x01, Y1, Y2
-	VPSUBQ       Y2, Y1, Y1
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VBROADCASTSD numbers12<>+0(SB), Y5
-	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
-	VFMADD231PD  Y0, Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y0, Y5
-	VPSLLQ       $0x34, Y2, Y0
-	VMULPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD numbers11<>+0(SB), Y3
+	VBROADCASTSD numbers12<>+0(SB), Y4
+	VFMADD213PD  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers16<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers17<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers18<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers19<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers20<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers21<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers22<>+0(SB), Y2, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y4
+	VPSRLQ       $0x01, Y1, Y0
+	VPSUBQ       Y0, Y1, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VMULPD       Y0, Y4, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23254,30 +23648,30 @@ past3:
 	VSUBPD       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PD numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PD numbers10<>+0(SB), Y3, Y1
-	VPSRLQ       $0x01, Y2, Y3
-	VPSUBQ       Y3, Y2, Y2
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD numbers11<>+0(SB), Y5
-	VBROADCASTSD numbers12<>+0(SB), Y6
-	VFMADD213PD  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers16<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers17<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers18<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers19<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers20<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers21<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y4, Y6
-	VFMADD231PD  Y1, Y5, Y6
-	VFMADD213PD  numbers22<>+0(SB), Y1, Y6
-	VPSLLQ       $0x34, Y3, Y1
-	VMULPD       Y1, Y6, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD numbers11<>+0(SB), Y4
+	VBROADCASTSD numbers12<>+0(SB), Y5
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y5
+	VPSRLQ       $0x01, Y2, Y1
+	VPSUBQ       Y1, Y2, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y5, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23313,6 +23707,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 // func avx2Float64ExpVS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -23347,16 +23759,142 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPD      (R10), Y2
+	VBROADCASTSD (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VMOVUPD      (R10), Y4
+	VBROADCASTSD (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y1
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD numbers4<>+0(SB), Y2
+	VBROADCASTSD numbers4<>+0(SB), Y3
+	VBROADCASTSD numbers4<>+0(SB), Y5
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD numbers5<>+0(SB), Y2
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VBROADCASTSD numbers5<>+0(SB), Y5
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y4, Y5, Y6
+	VBROADCASTSD numbers6<>+0(SB), Y2
+	VBROADCASTSD numbers6<>+0(SB), Y4
+	VBROADCASTSD numbers6<>+0(SB), Y7
+	VFMADD231PD  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PD  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PD  numbers7<>+0(SB), Y6, Y7
+	VSUBPD       numbers8<>+0(SB), Y2, Y3
+	VSUBPD       numbers8<>+0(SB), Y4, Y5
+	VSUBPD       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PD numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PD numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers10<>+0(SB), Y8, Y6
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y6, Y6, Y12
+	VBROADCASTSD numbers11<>+0(SB), Y5
+	VBROADCASTSD numbers11<>+0(SB), Y10
+	VBROADCASTSD numbers11<>+0(SB), Y13
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers12<>+0(SB), Y11
+	VBROADCASTSD numbers12<>+0(SB), Y14
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers16<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers17<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers18<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers18<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers19<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers20<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers20<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers21<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y12, Y14
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y1, Y10, Y11
+	VFMADD231PD  Y6, Y13, Y14
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y6, Y14
+	VPSRLQ       $0x01, Y2, Y0
+	VPSRLQ       $0x01, Y4, Y1
+	VPSRLQ       $0x01, Y7, Y3
+	VPSUBQ       Y0, Y2, Y2
+	VPSUBQ       Y1, Y4, Y4
+	VPSUBQ       Y3, Y7, Y5
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y8, Y0
+	VMULPD       Y1, Y11, Y1
+	VMULPD       Y3, Y14, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y3, Y2
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VMOVUPD      (R10), Y0
+	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers4<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -23367,41 +23905,39 @@ loop4:
 	VSUBPD       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PD numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PD numbers10<>+0(SB), Y2, Y0
-	VPSRLQ       $0x01, Y1, Y2
-	VPSUBQ       Y2, Y1, Y1
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VBROADCASTSD numbers12<>+0(SB), Y5
-	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
-	VFMADD231PD  Y0, Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y0, Y5
-	VPSLLQ       $0x34, Y2, Y0
-	VMULPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD numbers11<>+0(SB), Y3
+	VBROADCASTSD numbers12<>+0(SB), Y4
+	VFMADD213PD  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers16<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers17<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers18<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers19<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers20<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers21<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers22<>+0(SB), Y2, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y4
+	VPSRLQ       $0x01, Y1, Y0
+	VPSUBQ       Y0, Y1, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VMULPD       Y0, Y4, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23418,30 +23954,30 @@ past3:
 	VSUBPD       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PD numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PD numbers10<>+0(SB), Y3, Y1
-	VPSRLQ       $0x01, Y2, Y3
-	VPSUBQ       Y3, Y2, Y2
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD numbers11<>+0(SB), Y5
-	VBROADCASTSD numbers12<>+0(SB), Y6
-	VFMADD213PD  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers16<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers17<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers18<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers19<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers20<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers21<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y4, Y6
-	VFMADD231PD  Y1, Y5, Y6
-	VFMADD213PD  numbers22<>+0(SB), Y1, Y6
-	VPSLLQ       $0x34, Y3, Y1
-	VMULPD       Y1, Y6, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD numbers11<>+0(SB), Y4
+	VBROADCASTSD numbers12<>+0(SB), Y5
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y5
+	VPSRLQ       $0x01, Y2, Y1
+	VPSUBQ       Y1, Y2, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y5, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23477,6 +24013,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 // func avx2Float64ExpSS(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -23511,16 +24065,142 @@ loop1:
 	MOVQ R9, 32(SP)
 
 loop2:
-	MOVQ  BX, R9
-	MOVQ  SI, R10
-	MOVQ  DI, R11
-	MOVQ  R8, R12
-	TESTQ R12, R12
-	JZ    past3
+	MOVQ BX, R9
+	MOVQ SI, R10
+	MOVQ DI, R11
+	MOVQ R8, R12
+	SUBQ $0x03, R12
+	JL   past3
 
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD (R11), Y3
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R11), Y5
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y3, Y2, Y1
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD numbers4<>+0(SB), Y2
+	VBROADCASTSD numbers4<>+0(SB), Y3
+	VBROADCASTSD numbers4<>+0(SB), Y5
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD numbers5<>+0(SB), Y2
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VBROADCASTSD numbers5<>+0(SB), Y5
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y4, Y5, Y6
+	VBROADCASTSD numbers6<>+0(SB), Y2
+	VBROADCASTSD numbers6<>+0(SB), Y4
+	VBROADCASTSD numbers6<>+0(SB), Y7
+	VFMADD231PD  numbers7<>+0(SB), Y0, Y2
+	VFMADD231PD  numbers7<>+0(SB), Y1, Y4
+	VFMADD231PD  numbers7<>+0(SB), Y6, Y7
+	VSUBPD       numbers8<>+0(SB), Y2, Y3
+	VSUBPD       numbers8<>+0(SB), Y4, Y5
+	VSUBPD       numbers8<>+0(SB), Y7, Y8
+	VFNMADD231PD numbers9<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers9<>+0(SB), Y8, Y6
+	VFNMADD231PD numbers10<>+0(SB), Y3, Y0
+	VFNMADD231PD numbers10<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers10<>+0(SB), Y8, Y6
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y6, Y6, Y12
+	VBROADCASTSD numbers11<>+0(SB), Y5
+	VBROADCASTSD numbers11<>+0(SB), Y10
+	VBROADCASTSD numbers11<>+0(SB), Y13
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VBROADCASTSD numbers12<>+0(SB), Y11
+	VBROADCASTSD numbers12<>+0(SB), Y14
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers13<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers13<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers14<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers14<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers15<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers16<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers16<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers17<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers18<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers18<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers19<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers20<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers20<>+0(SB), Y12, Y14
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y9, Y10
+	VFMADD213PD  numbers21<>+0(SB), Y12, Y13
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y9, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y12, Y14
+	VFMADD231PD  Y0, Y5, Y8
+	VFMADD231PD  Y1, Y10, Y11
+	VFMADD231PD  Y6, Y13, Y14
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y11
+	VFMADD213PD  numbers22<>+0(SB), Y6, Y14
+	VPSRLQ       $0x01, Y2, Y0
+	VPSRLQ       $0x01, Y4, Y1
+	VPSRLQ       $0x01, Y7, Y3
+	VPSUBQ       Y0, Y2, Y2
+	VPSUBQ       Y1, Y4, Y4
+	VPSUBQ       Y3, Y7, Y5
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y0, Y8, Y0
+	VMULPD       Y1, Y11, Y1
+	VMULPD       Y3, Y14, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y3, Y2
+	VMOVUPD      Y0, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y1, (R9)
+	ADDQ         32(AX), R9
+	VMOVUPD      Y2, (R9)
+	ADDQ         32(AX), R9
+	SUBQ         $0x15, DX
+	JS           prefetch5
+
+resume6:
+	SUBQ $0x03, R12
+	JGE  loop4
+
+past3:
+	ADDQ  $0x03, R12
+	TESTQ R12, R12
+	JZ    past7
+
+loop8:
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD numbers4<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -23531,41 +24211,39 @@ loop4:
 	VSUBPD       numbers8<>+0(SB), Y1, Y2
 	VFNMADD231PD numbers9<>+0(SB), Y2, Y0
 	VFNMADD231PD numbers10<>+0(SB), Y2, Y0
-	VPSRLQ       $0x01, Y1, Y2
-	VPSUBQ       Y2, Y1, Y1
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD numbers11<>+0(SB), Y4
-	VBROADCASTSD numbers12<>+0(SB), Y5
-	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
-	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
-	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
-	VFMADD231PD  Y0, Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y0, Y5
-	VPSLLQ       $0x34, Y2, Y0
-	VMULPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD numbers11<>+0(SB), Y3
+	VBROADCASTSD numbers12<>+0(SB), Y4
+	VFMADD213PD  numbers13<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers14<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers15<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers16<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers17<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers18<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers19<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers20<>+0(SB), Y2, Y4
+	VFMADD213PD  numbers21<>+0(SB), Y2, Y3
+	VFMADD213PD  numbers22<>+0(SB), Y2, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y0, Y4
+	VPSRLQ       $0x01, Y1, Y0
+	VPSUBQ       Y0, Y1, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VMULPD       Y0, Y4, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
-	JS           prefetch5
+	JS           prefetch9
 
-resume6:
+resume10:
 	DECQ R12
-	JNZ  loop4
+	JNZ  loop8
 
-past3:
+past7:
 	CMPQ         184(AX), $0x00
-	JE           past7
+	JE           past11
 	MOVQ         184(AX), R13
 	LEAQ         numbers1<>+32(SB), R12
 	NEGQ         R13
@@ -23582,30 +24260,30 @@ past3:
 	VSUBPD       numbers8<>+0(SB), Y2, Y3
 	VFNMADD231PD numbers9<>+0(SB), Y3, Y1
 	VFNMADD231PD numbers10<>+0(SB), Y3, Y1
-	VPSRLQ       $0x01, Y2, Y3
-	VPSUBQ       Y3, Y2, Y2
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD numbers11<>+0(SB), Y5
-	VBROADCASTSD numbers12<>+0(SB), Y6
-	VFMADD213PD  numbers13<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers14<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers15<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers16<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers17<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers18<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers19<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers20<>+0(SB), Y4, Y6
-	VFMADD213PD  numbers21<>+0(SB), Y4, Y5
-	VFMADD213PD  numbers22<>+0(SB), Y4, Y6
-	VFMADD231PD  Y1, Y5, Y6
-	VFMADD213PD  numbers22<>+0(SB), Y1, Y6
-	VPSLLQ       $0x34, Y3, Y1
-	VMULPD       Y1, Y6, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD numbers11<>+0(SB), Y4
+	VBROADCASTSD numbers12<>+0(SB), Y5
+	VFMADD213PD  numbers13<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers14<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers15<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers16<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers17<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers18<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers19<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers20<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers21<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers22<>+0(SB), Y3, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y5
+	VPSRLQ       $0x01, Y2, Y1
+	VPSUBQ       Y1, Y2, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y5, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (R9)
 
-past7:
+past11:
 	ADDQ 24(AX), BX
 	ADDQ 64(AX), SI
 	ADDQ 104(AX), DI
@@ -23641,6 +24319,24 @@ prefetch5:
 	MOVQ       24(R13), R13
 	PREFETCHT1 (R13)
 	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume10
 
 // func avx2Float64LogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -23677,6 +24373,7 @@ loop2:
 
 loop4:
 	VMOVUPD      (R9), Y0
+	ADDQ         72(AX), R9
 	VXORPD       Y1, Y1, Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD numbers23<>+0(SB), Y2
@@ -23727,7 +24424,6 @@ loop4:
 	VBLENDVPD    Y1, Y2, Y3, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -23958,6 +24654,7 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
 	VXORPD       Y1, Y1, Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD numbers23<>+0(SB), Y2
@@ -24008,7 +24705,6 @@ loop4:
 	VBLENDVPD    Y1, Y2, Y3, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -24143,10 +24839,10 @@ loop2:
 
 loop4:
 	VMOVUPD (R9), Y0
+	ADDQ    72(AX), R9
 	VANDPD  numbers30<>+0(SB), Y0, Y0
 	VMOVUPD Y0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -24234,10 +24930,10 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
 	VANDPD       numbers30<>+0(SB), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24333,11 +25029,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Y0
 	VMOVUPD (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VADDPD  Y1, Y0, Y0
 	VMOVUPD Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -24437,11 +25133,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24541,11 +25237,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24645,11 +25341,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24749,11 +25445,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Y0
 	VMOVUPD (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VSUBPD  Y1, Y0, Y0
 	VMOVUPD Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -24853,11 +25549,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -24957,11 +25653,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25061,11 +25757,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25165,11 +25861,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Y0
 	VMOVUPD (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VMULPD  Y1, Y0, Y0
 	VMOVUPD Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x02, DX
 	JS      prefetch5
 
@@ -25269,11 +25965,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25373,11 +26069,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25477,11 +26173,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -25581,11 +26277,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Y0
 	VMOVUPD (R11), Y1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VDIVPD  Y1, Y0, Y0
 	VMOVUPD Y0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x07, DX
 	JS      prefetch5
 
@@ -25685,11 +26381,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -25789,11 +26485,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -25893,11 +26589,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x07, DX
 	JS           prefetch5
 
@@ -25997,13 +26693,13 @@ loop2:
 loop4:
 	VMOVUPD   (R10), Y0
 	VMOVUPD   (R11), Y1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMAXPD    Y1, Y0, Y1
 	VCMPPD    $0x03, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPD   Y0, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x02, DX
 	JS        prefetch5
 
@@ -26105,13 +26801,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPD       Y1, Y0, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26213,13 +26909,13 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPD       Y1, Y0, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26321,13 +27017,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPD       Y1, Y0, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26429,13 +27125,13 @@ loop2:
 loop4:
 	VMOVUPD   (R10), Y0
 	VMOVUPD   (R11), Y1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMINPD    Y1, Y0, Y1
 	VCMPPD    $0x03, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPD   Y0, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x02, DX
 	JS        prefetch5
 
@@ -26537,13 +27233,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPD       Y1, Y0, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26645,13 +27341,13 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPD       Y1, Y0, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26753,13 +27449,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPD       Y1, Y0, Y1
 	VCMPPD       $0x03, Y0, Y0, Y2
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26861,14 +27557,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -26971,14 +27667,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27081,14 +27777,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27191,14 +27887,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27301,14 +27997,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27411,14 +28107,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VMOVUPD      (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27521,14 +28217,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27631,14 +28327,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Y0
 	VBROADCASTSD (R11), Y1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Y1, Y0, Y0
 	VBROADCASTSD numbers0<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27749,12 +28445,12 @@ loop4:
 	VMOVUPD     (R11), Y0
 	VMOVUPD     (R12), Y1
 	VMOVUPD     (R13), Y2
-	VFMADD231PD Y1, Y0, Y2
-	VMOVUPD     Y2, (R10)
-	ADDQ        32(AX), R10
 	ADDQ        72(AX), R11
 	ADDQ        112(AX), R12
 	ADDQ        152(AX), R13
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPD     Y2, (R10)
+	ADDQ        32(AX), R10
 	SUBQ        $0x02, DX
 	JS          prefetch5
 
@@ -27866,12 +28562,12 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -27983,12 +28679,12 @@ loop4:
 	VMOVUPD      (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VMOVUPD      (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28100,12 +28796,12 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VMOVUPD      (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28217,12 +28913,12 @@ loop4:
 	VMOVUPD      (R11), Y0
 	VMOVUPD      (R12), Y1
 	VBROADCASTSD (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28334,12 +29030,12 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VMOVUPD      (R12), Y1
 	VBROADCASTSD (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28451,12 +29147,12 @@ loop4:
 	VMOVUPD      (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VBROADCASTSD (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28568,12 +29264,12 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VBROADCASTSD (R13), Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMOVUPD      Y2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28685,14 +29381,14 @@ loop4:
 	VMOVUPD   (R11), Y0
 	VMOVUPD   (R12), Y1
 	VMOVUPD   (R13), Y2
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
 	VXORPD    Y3, Y3, Y3
 	VCMPPD    $0x04, Y3, Y0, Y0
 	VBLENDVPD Y0, Y1, Y2, Y0
 	VMOVUPD   Y0, (R10)
 	ADDQ      32(AX), R10
-	ADDQ      72(AX), R11
-	ADDQ      112(AX), R12
-	ADDQ      152(AX), R13
 	SUBQ      $0x02, DX
 	JS        prefetch5
 
@@ -28806,14 +29502,14 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -28927,14 +29623,14 @@ loop4:
 	VMOVUPD      (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VMOVUPD      (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29048,14 +29744,14 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VMOVUPD      (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29169,14 +29865,14 @@ loop4:
 	VMOVUPD      (R11), Y0
 	VMOVUPD      (R12), Y1
 	VBROADCASTSD (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29290,14 +29986,14 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VMOVUPD      (R12), Y1
 	VBROADCASTSD (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29411,14 +30107,14 @@ loop4:
 	VMOVUPD      (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VBROADCASTSD (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 
@@ -29532,14 +30228,14 @@ loop4:
 	VBROADCASTSD (R11), Y0
 	VBROADCASTSD (R12), Y1
 	VBROADCASTSD (R13), Y2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Y3, Y3, Y3
 	VCMPPD       $0x04, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y2, Y0
 	VMOVUPD      Y0, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x02, DX
 	JS           prefetch5
 

@@ -27142,9 +27142,9 @@ loop2:
 
 loop4:
 	VMOVUPS (R9), Z0
+	ADDQ    72(AX), R9
 	VMOVUPS Z0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -27231,9 +27231,9 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27320,11 +27320,11 @@ loop2:
 
 loop4:
 	VMOVUPS      (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27416,11 +27416,11 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27509,11 +27509,11 @@ loop2:
 
 loop4:
 	VMOVUPS      (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27602,11 +27602,11 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers1<>+0(SB), Z1
 	VANDNPS      Z0, Z1, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27698,10 +27698,10 @@ loop5:
 
 loop7:
 	VMOVUPS (R9), Z0
+	ADDQ    72(AX), R9
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x0e, DX
 	JS      prefetch8
 
@@ -27798,10 +27798,10 @@ loop5:
 
 loop7:
 	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
 	VSQRTPS      Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -27906,6 +27906,8 @@ loop5:
 loop7:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -27924,8 +27926,6 @@ loop7:
 	VSCALEFPS    Z12, Z1, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28107,6 +28107,8 @@ loop5:
 loop7:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -28125,8 +28127,6 @@ loop7:
 	VSCALEFPS    Z12, Z1, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28260,6 +28260,8 @@ loop5:
 loop7:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -28278,8 +28280,6 @@ loop7:
 	VSCALEFPS    Z12, Z1, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28413,6 +28413,8 @@ loop5:
 loop7:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
@@ -28431,8 +28433,6 @@ loop7:
 	VSCALEFPS    Z12, Z1, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28558,6 +28558,7 @@ loop5:
 
 loop7:
 	VMOVUPS     (R9), Z0
+	ADDQ        72(AX), R9
 	VXORPD      Z1, Z1, Z1
 	VCMPPS      $0x11, Z1, Z0, K1
 	VGETMANTPS  $0x04, Z0, Z1
@@ -28583,7 +28584,6 @@ loop7:
 	VBLENDMPS   Z2, Z0, K1, Z14
 	VMOVUPS     Z14, (R8)
 	ADDQ        32(AX), R8
-	ADDQ        72(AX), R9
 	SUBQ        $0x0e, DX
 	JS          prefetch8
 
@@ -28736,6 +28736,7 @@ loop5:
 
 loop7:
 	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
 	VXORPD       Z1, Z1, Z1
 	VCMPPS       $0x11, Z1, Z0, K1
 	VGETMANTPS   $0x04, Z0, Z1
@@ -28761,7 +28762,6 @@ loop7:
 	VBLENDMPS    Z2, Z0, K1, Z14
 	VMOVUPS      Z14, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28887,11 +28887,11 @@ loop2:
 
 loop4:
 	VMOVUPS      (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -28983,11 +28983,11 @@ loop2:
 
 loop4:
 	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSS numbers21<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29084,11 +29084,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Z0
 	VMOVUPS (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -29188,11 +29188,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29292,11 +29292,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29396,11 +29396,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29500,11 +29500,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Z0
 	VMOVUPS (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VSUBPS  Z1, Z0, Z0
 	VMOVUPS Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -29604,11 +29604,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29708,11 +29708,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29812,11 +29812,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29916,11 +29916,11 @@ loop2:
 loop4:
 	VMOVUPS (R10), Z0
 	VMOVUPS (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -30020,11 +30020,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30124,11 +30124,11 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30228,11 +30228,11 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30335,11 +30335,11 @@ loop5:
 loop7:
 	VMOVUPS (R10), Z0
 	VMOVUPS (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x0e, DX
 	JS      prefetch8
 
@@ -30448,11 +30448,11 @@ loop5:
 loop7:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -30561,11 +30561,11 @@ loop5:
 loop7:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -30674,11 +30674,11 @@ loop5:
 loop7:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -30784,13 +30784,13 @@ loop2:
 loop4:
 	VMOVUPS   (R10), Z0
 	VMOVUPS   (R11), Z1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMAXPS    Z1, Z0, Z1
 	VCMPPS    $0x03, Z0, Z0, K1
 	VBLENDMPS Z0, Z1, K1, Z2
 	VMOVUPS   Z2, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x03, DX
 	JS        prefetch5
 
@@ -30892,13 +30892,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPS       Z1, Z0, Z1
 	VCMPPS       $0x03, Z0, Z0, K1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31000,13 +31000,13 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPS       Z1, Z0, Z1
 	VCMPPS       $0x03, Z0, Z0, K1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31108,13 +31108,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPS       Z1, Z0, Z1
 	VCMPPS       $0x03, Z0, Z0, K1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31216,13 +31216,13 @@ loop2:
 loop4:
 	VMOVUPS   (R10), Z0
 	VMOVUPS   (R11), Z1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMINPS    Z1, Z0, Z1
 	VCMPPS    $0x03, Z0, Z0, K1
 	VBLENDMPS Z0, Z1, K1, Z2
 	VMOVUPS   Z2, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x03, DX
 	JS        prefetch5
 
@@ -31324,13 +31324,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPS       Z1, Z0, Z1
 	VCMPPS       $0x03, Z0, Z0, K1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31432,13 +31432,13 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPS       Z1, Z0, Z1
 	VCMPPS       $0x03, Z0, Z0, K1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31540,13 +31540,13 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPS       Z1, Z0, Z1
 	VCMPPS       $0x03, Z0, Z0, K1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31648,14 +31648,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31758,14 +31758,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31868,14 +31868,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31978,14 +31978,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x11, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32088,14 +32088,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32198,14 +32198,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32308,14 +32308,14 @@ loop2:
 loop4:
 	VMOVUPS      (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32418,14 +32418,14 @@ loop2:
 loop4:
 	VBROADCASTSS (R10), Z0
 	VBROADCASTSS (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPS       $0x00, Z1, Z0, K1
 	VBROADCASTSS numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPS    Z0, Z1, K1, Z2
 	VMOVUPS      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32536,12 +32536,12 @@ loop4:
 	VMOVUPS     (R11), Z0
 	VMOVUPS     (R12), Z1
 	VMOVUPS     (R13), Z2
-	VFMADD231PS Z1, Z0, Z2
-	VMOVUPS     Z2, (R10)
-	ADDQ        32(AX), R10
 	ADDQ        72(AX), R11
 	ADDQ        112(AX), R12
 	ADDQ        152(AX), R13
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (R10)
+	ADDQ        32(AX), R10
 	SUBQ        $0x03, DX
 	JS          prefetch5
 
@@ -32653,12 +32653,12 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (R12), Z1
 	VMOVUPS      (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32770,12 +32770,12 @@ loop4:
 	VMOVUPS      (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VMOVUPS      (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32887,12 +32887,12 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VMOVUPS      (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33004,12 +33004,12 @@ loop4:
 	VMOVUPS      (R11), Z0
 	VMOVUPS      (R12), Z1
 	VBROADCASTSS (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33121,12 +33121,12 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (R12), Z1
 	VBROADCASTSS (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33238,12 +33238,12 @@ loop4:
 	VMOVUPS      (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VBROADCASTSS (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33355,12 +33355,12 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VBROADCASTSS (R13), Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33472,14 +33472,14 @@ loop4:
 	VMOVUPS   (R11), Z0
 	VMOVUPS   (R12), Z1
 	VMOVUPS   (R13), Z2
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
 	VXORPD    Z3, Z3, Z3
 	VCMPPS    $0x04, Z3, Z0, K1
 	VBLENDMPS Z1, Z2, K1, Z4
 	VMOVUPS   Z4, (R10)
 	ADDQ      32(AX), R10
-	ADDQ      72(AX), R11
-	ADDQ      112(AX), R12
-	ADDQ      152(AX), R13
 	SUBQ      $0x03, DX
 	JS        prefetch5
 
@@ -33593,14 +33593,14 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (R12), Z1
 	VMOVUPS      (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33714,14 +33714,14 @@ loop4:
 	VMOVUPS      (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VMOVUPS      (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33835,14 +33835,14 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VMOVUPS      (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33956,14 +33956,14 @@ loop4:
 	VMOVUPS      (R11), Z0
 	VMOVUPS      (R12), Z1
 	VBROADCASTSS (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -34077,14 +34077,14 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (R12), Z1
 	VBROADCASTSS (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -34198,14 +34198,14 @@ loop4:
 	VMOVUPS      (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VBROADCASTSS (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -34319,14 +34319,14 @@ loop4:
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R12), Z1
 	VBROADCASTSS (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPS       $0x04, Z3, Z0, K1
 	VBLENDMPS    Z1, Z2, K1, Z4
 	VMOVUPS      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 

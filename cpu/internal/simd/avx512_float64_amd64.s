@@ -26934,9 +26934,9 @@ loop2:
 
 loop4:
 	VMOVUPD (R9), Z0
+	ADDQ    72(AX), R9
 	VMOVUPD Z0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -27023,9 +27023,9 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Z0
+	ADDQ         72(AX), R9
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27112,11 +27112,11 @@ loop2:
 
 loop4:
 	VMOVUPD      (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27208,11 +27208,11 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27301,11 +27301,11 @@ loop2:
 
 loop4:
 	VMOVUPD      (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27394,11 +27394,11 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers1<>+0(SB), Z1
 	VANDNPD      Z0, Z1, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -27490,10 +27490,10 @@ loop5:
 
 loop7:
 	VMOVUPD (R9), Z0
+	ADDQ    72(AX), R9
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (R8)
 	ADDQ    32(AX), R8
-	ADDQ    72(AX), R9
 	SUBQ    $0x0e, DX
 	JS      prefetch8
 
@@ -27590,10 +27590,10 @@ loop5:
 
 loop7:
 	VBROADCASTSD (R9), Z0
+	ADDQ         72(AX), R9
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -27698,6 +27698,8 @@ loop5:
 loop7:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -27719,8 +27721,6 @@ loop7:
 	VSCALEFPD    Z14, Z16, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -27913,6 +27913,8 @@ loop5:
 loop7:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -27934,8 +27936,6 @@ loop7:
 	VSCALEFPD    Z14, Z16, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28074,6 +28074,8 @@ loop5:
 loop7:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -28095,8 +28097,6 @@ loop7:
 	VSCALEFPD    Z14, Z16, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28235,6 +28235,8 @@ loop5:
 loop7:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
@@ -28256,8 +28258,6 @@ loop7:
 	VSCALEFPD    Z14, Z16, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28388,6 +28388,7 @@ loop5:
 
 loop7:
 	VMOVUPD     (R9), Z0
+	ADDQ        72(AX), R9
 	VXORPD      Z1, Z1, Z1
 	VCMPPD      $0x11, Z1, Z0, K1
 	VGETMANTPD  $0x04, Z0, Z1
@@ -28418,7 +28419,6 @@ loop7:
 	VBLENDMPD   Z2, Z0, K1, Z19
 	VMOVUPD     Z19, (R8)
 	ADDQ        32(AX), R8
-	ADDQ        72(AX), R9
 	SUBQ        $0x0e, DX
 	JS          prefetch8
 
@@ -28593,6 +28593,7 @@ loop5:
 
 loop7:
 	VBROADCASTSD (R9), Z0
+	ADDQ         72(AX), R9
 	VXORPD       Z1, Z1, Z1
 	VCMPPD       $0x11, Z1, Z0, K1
 	VGETMANTPD   $0x04, Z0, Z1
@@ -28623,7 +28624,6 @@ loop7:
 	VBLENDMPD    Z2, Z0, K1, Z19
 	VMOVUPD      Z19, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -28759,11 +28759,11 @@ loop2:
 
 loop4:
 	VMOVUPD      (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -28855,11 +28855,11 @@ loop2:
 
 loop4:
 	VBROADCASTSD (R9), Z0
+	ADDQ         72(AX), R9
 	VBROADCASTSD numbers27<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R8)
 	ADDQ         32(AX), R8
-	ADDQ         72(AX), R9
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -28956,11 +28956,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Z0
 	VMOVUPD (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VADDPD  Z1, Z0, Z0
 	VMOVUPD Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -29060,11 +29060,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29164,11 +29164,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29268,11 +29268,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VADDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29372,11 +29372,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Z0
 	VMOVUPD (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VSUBPD  Z1, Z0, Z0
 	VMOVUPD Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -29476,11 +29476,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29580,11 +29580,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29684,11 +29684,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29788,11 +29788,11 @@ loop2:
 loop4:
 	VMOVUPD (R10), Z0
 	VMOVUPD (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x03, DX
 	JS      prefetch5
 
@@ -29892,11 +29892,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -29996,11 +29996,11 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30100,11 +30100,11 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30207,11 +30207,11 @@ loop5:
 loop7:
 	VMOVUPD (R10), Z0
 	VMOVUPD (R11), Z1
+	ADDQ    72(AX), R10
+	ADDQ    112(AX), R11
 	VDIVPD  Z1, Z0, Z0
 	VMOVUPD Z0, (R9)
 	ADDQ    32(AX), R9
-	ADDQ    72(AX), R10
-	ADDQ    112(AX), R11
 	SUBQ    $0x0e, DX
 	JS      prefetch8
 
@@ -30320,11 +30320,11 @@ loop5:
 loop7:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -30433,11 +30433,11 @@ loop5:
 loop7:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -30546,11 +30546,11 @@ loop5:
 loop7:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x0e, DX
 	JS           prefetch8
 
@@ -30656,13 +30656,13 @@ loop2:
 loop4:
 	VMOVUPD   (R10), Z0
 	VMOVUPD   (R11), Z1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMAXPD    Z1, Z0, Z1
 	VCMPPD    $0x03, Z0, Z0, K1
 	VBLENDMPD Z0, Z1, K1, Z2
 	VMOVUPD   Z2, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x03, DX
 	JS        prefetch5
 
@@ -30764,13 +30764,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPD       Z1, Z0, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30872,13 +30872,13 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPD       Z1, Z0, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -30980,13 +30980,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMAXPD       Z1, Z0, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31088,13 +31088,13 @@ loop2:
 loop4:
 	VMOVUPD   (R10), Z0
 	VMOVUPD   (R11), Z1
+	ADDQ      72(AX), R10
+	ADDQ      112(AX), R11
 	VMINPD    Z1, Z0, Z1
 	VCMPPD    $0x03, Z0, Z0, K1
 	VBLENDMPD Z0, Z1, K1, Z2
 	VMOVUPD   Z2, (R9)
 	ADDQ      32(AX), R9
-	ADDQ      72(AX), R10
-	ADDQ      112(AX), R11
 	SUBQ      $0x03, DX
 	JS        prefetch5
 
@@ -31196,13 +31196,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPD       Z1, Z0, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31304,13 +31304,13 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPD       Z1, Z0, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31412,13 +31412,13 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VMINPD       Z1, Z0, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31520,14 +31520,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31630,14 +31630,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31740,14 +31740,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31850,14 +31850,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x11, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -31960,14 +31960,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32070,14 +32070,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VMOVUPD      (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32180,14 +32180,14 @@ loop2:
 loop4:
 	VMOVUPD      (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32290,14 +32290,14 @@ loop2:
 loop4:
 	VBROADCASTSD (R10), Z0
 	VBROADCASTSD (R11), Z1
+	ADDQ         72(AX), R10
+	ADDQ         112(AX), R11
 	VCMPPD       $0x00, Z1, Z0, K1
 	VBROADCASTSD numbers0<>+0(SB), Z0
 	VXORPD       Z1, Z1, Z1
 	VBLENDMPD    Z0, Z1, K1, Z2
 	VMOVUPD      Z2, (R9)
 	ADDQ         32(AX), R9
-	ADDQ         72(AX), R10
-	ADDQ         112(AX), R11
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32408,12 +32408,12 @@ loop4:
 	VMOVUPD     (R11), Z0
 	VMOVUPD     (R12), Z1
 	VMOVUPD     (R13), Z2
-	VFMADD231PD Z1, Z0, Z2
-	VMOVUPD     Z2, (R10)
-	ADDQ        32(AX), R10
 	ADDQ        72(AX), R11
 	ADDQ        112(AX), R12
 	ADDQ        152(AX), R13
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPD     Z2, (R10)
+	ADDQ        32(AX), R10
 	SUBQ        $0x03, DX
 	JS          prefetch5
 
@@ -32525,12 +32525,12 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VMOVUPD      (R12), Z1
 	VMOVUPD      (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32642,12 +32642,12 @@ loop4:
 	VMOVUPD      (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VMOVUPD      (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32759,12 +32759,12 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VMOVUPD      (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32876,12 +32876,12 @@ loop4:
 	VMOVUPD      (R11), Z0
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -32993,12 +32993,12 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33110,12 +33110,12 @@ loop4:
 	VMOVUPD      (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VBROADCASTSD (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33227,12 +33227,12 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VBROADCASTSD (R13), Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      Z2, (R10)
-	ADDQ         32(AX), R10
 	ADDQ         72(AX), R11
 	ADDQ         112(AX), R12
 	ADDQ         152(AX), R13
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	ADDQ         32(AX), R10
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33344,14 +33344,14 @@ loop4:
 	VMOVUPD   (R11), Z0
 	VMOVUPD   (R12), Z1
 	VMOVUPD   (R13), Z2
+	ADDQ      72(AX), R11
+	ADDQ      112(AX), R12
+	ADDQ      152(AX), R13
 	VXORPD    Z3, Z3, Z3
 	VCMPPD    $0x04, Z3, Z0, K1
 	VBLENDMPD Z1, Z2, K1, Z4
 	VMOVUPD   Z4, (R10)
 	ADDQ      32(AX), R10
-	ADDQ      72(AX), R11
-	ADDQ      112(AX), R12
-	ADDQ      152(AX), R13
 	SUBQ      $0x03, DX
 	JS        prefetch5
 
@@ -33465,14 +33465,14 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VMOVUPD      (R12), Z1
 	VMOVUPD      (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33586,14 +33586,14 @@ loop4:
 	VMOVUPD      (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VMOVUPD      (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33707,14 +33707,14 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VMOVUPD      (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33828,14 +33828,14 @@ loop4:
 	VMOVUPD      (R11), Z0
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -33949,14 +33949,14 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VMOVUPD      (R12), Z1
 	VBROADCASTSD (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -34070,14 +34070,14 @@ loop4:
 	VMOVUPD      (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VBROADCASTSD (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 
@@ -34191,14 +34191,14 @@ loop4:
 	VBROADCASTSD (R11), Z0
 	VBROADCASTSD (R12), Z1
 	VBROADCASTSD (R13), Z2
+	ADDQ         72(AX), R11
+	ADDQ         112(AX), R12
+	ADDQ         152(AX), R13
 	VXORPD       Z3, Z3, Z3
 	VCMPPD       $0x04, Z3, Z0, K1
 	VBLENDMPD    Z1, Z2, K1, Z4
 	VMOVUPD      Z4, (R10)
 	ADDQ         32(AX), R10
-	ADDQ         72(AX), R11
-	ADDQ         112(AX), R12
-	ADDQ         152(AX), R13
 	SUBQ         $0x03, DX
 	JS           prefetch5
 

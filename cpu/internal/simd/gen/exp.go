@@ -58,11 +58,11 @@ func (g *generator) exp(x vec) vec {
 		series, root := g.polynomial(r, c, 1), g.sixteenths(counted)
 		return g.result(g.VSCALEFPD, g.VSCALEFPS, t, g.addProduct(root, g.mul(root, r), series))
 	}
+	power := g.hornerStep(g.polynomial(r, c, 2), r, g.fixed(1))
 	// 2ᵗ is two factors, so that each is a normal number even if the result is not. The low
 	// bits of counted are the sum of their biased exponents.
 	first := g.result(g.VPSRLQ, g.VPSRLD, operand.U8(1), counted)
 	second := g.result(g.VPSUBQ, g.VPSUBD, first, counted)
-	power := g.hornerStep(g.polynomial(r, c, typed(g, 2, 2)), r, g.fixed(1))
 	return g.mul(g.mul(power, g.asExponent(first)), g.asExponent(second))
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -151,10 +152,40 @@ func (g *generator) repeat(counter operand.Op, body func()) {
 }
 
 // times runs body count times, which may be none.
-func (g *generator) times(count operand.Op, body func()) {
-	counter := g.word(count)
+func (g *generator) times(count operand.Op, body func()) { g.countdown(g.word(count), body) }
+
+// countdown is times for a counter that it may use up.
+func (g *generator) countdown(counter reg.Register, body func()) {
 	g.TESTQ(counter, counter)
 	g.skipping(g.JZ, func() { g.repeat(counter, body) })
+}
+
+// whileLeft runs body for each whole step that the counter holds, and leaves the remainder in it.
+func (g *generator) whileLeft(counter reg.Register, step int, body func()) {
+	g.SUBQ(operand.U8(step), counter)
+	g.skipping(g.JL, func() {
+		top := g.label("loop")
+		g.Label(string(top))
+		body()
+		g.SUBQ(operand.U8(step), counter)
+		g.JGE(top)
+	})
+	g.ADDQ(operand.U8(step), counter)
+}
+
+// interleaved writes n independent runs of the same instructions, taking one from each in turn.
+func (g *generator) interleaved(n int, write func(run int)) {
+	file, _ := g.Result() // errors are reported at the end
+	functions := file.Functions()
+	f := functions[len(functions)-1]
+	first := len(f.Nodes)
+	for run := range n {
+		write(run)
+	}
+	written := slices.Clone(f.Nodes[first:])
+	for i, length := 0, len(written)/n; i < len(written); i++ {
+		f.Nodes[first+i] = written[i%n*length+i/n]
+	}
 }
 
 // outermost runs body Count[0] times, with the address of each of n operands. The

@@ -23,14 +23,18 @@ type function struct {
 	operands int
 	ops      int // that could run in the same time
 	apply    func(x []vec) vec
+	abreast  int // vectors to work on at once, if one leaves the processor waiting
 }
 
 func (g *generator) functions() []function {
 	unary := func(name string, f func(vec) vec) function {
-		return function{name, 1, quickOps, func(x []vec) vec { return f(x[0]) }}
+		return function{name: name, operands: 1, ops: quickOps, apply: func(x []vec) vec { return f(x[0]) }}
 	}
 	binary := func(name string, f func(a, b vec) vec) function {
-		return function{name, 2, quickOps, func(x []vec) vec { return f(x[0], x[1]) }}
+		return function{name: name, operands: 2, ops: quickOps, apply: func(x []vec) vec { return f(x[0], x[1]) }}
+	}
+	ternary := func(name string, f func(a, b, c vec) vec) function {
+		return function{name: name, operands: 3, ops: quickOps, apply: func(x []vec) vec { return f(x[0], x[1], x[2]) }}
 	}
 	arithmetic := func(name string, f func(vec, source) vec) function {
 		return binary(name, func(a, b vec) vec { return f(a, b) })
@@ -42,11 +46,15 @@ func (g *generator) functions() []function {
 		f.ops = slowOps
 		return f
 	}
+	exp := slow(binary("Exp", func(a, b vec) vec { return g.exp(g.sub(a, b)) }))
+	if !g.avx512() { // the polynomial is twice as long
+		exp.abreast = 3
+	}
 	return []function{
 		program.Neg:    unary("Neg", g.neg),
 		program.Abs:    unary("Abs", g.abs),
 		program.Sqrt:   slow(unary("Sqrt", g.sqrt)),
-		program.Exp:    slow(binary("Exp", func(a, b vec) vec { return g.exp(g.sub(a, b)) })),
+		program.Exp:    exp,
 		program.Log:    slow(unary("Log", g.log)),
 		program.Binade: unary("Binade", func(a vec) vec { return g.and(a, g.fixed(math.Inf(1))) }),
 		program.Add:    arithmetic("Add", g.add),
@@ -57,13 +65,13 @@ func (g *generator) functions() []function {
 		program.Min:    binary("Min", g.lesser),
 		program.Less:   truth("Less", less),
 		program.Equal:  truth("Equal", equal),
-		program.MulAdd: {"MulAdd", 3, quickOps, func(x []vec) vec { return g.addProduct(x[2], x[0], x[1]) }},
-		program.Select: {"Select", 3, quickOps, func(x []vec) vec { return g.choose(g.compare(notEqual, x[0], g.zero()), x[1], x[2]) }},
+		program.MulAdd: ternary("MulAdd", func(a, b, c vec) vec { return g.addProduct(c, a, b) }),
+		program.Select: ternary("Select", func(a, b, c vec) vec { return g.choose(g.compare(notEqual, a, g.zero()), b, c) }),
 	}
 }
 
 func (g *generator) mapKernels() {
-	g.mapVariants("Copy", function{"Copy", 1, quickOps, func(x []vec) vec { return x[0] }})
+	g.mapVariants("Copy", function{name: "Copy", operands: 1, ops: quickOps, apply: func(x []vec) vec { return x[0] }})
 	for id, f := range g.functions() {
 		if f.apply != nil {
 			g.mapVariants(fmt.Sprint("Map ", id), f)
@@ -92,7 +100,7 @@ func (g *generator) mapVariants(place string, f function) {
 var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S"}
 
 func (g *generator) mapLoops(f function, splats int) {
-	value := func(c cursors, load func(operand.Mem) vec) vec {
+	operands := func(c cursors, load func(operand.Mem) vec) []vec {
 		x := make([]vec, f.operands)
 		for i := range x {
 			if splats>>i&1 == abi.Splat {
@@ -101,19 +109,31 @@ func (g *generator) mapLoops(f function, splats int) {
 				x[i] = load(at(c[1+i], 0))
 			}
 		}
-		return f.apply(x)
+		return x
+	}
+	turn := func(c cursors, vectors int) {
+		x, results := make([][]vec, vectors), make([]vec, vectors)
+		for i := range x {
+			x[i] = operands(c, func(from operand.Mem) vec { return g.load(from) })
+			g.advance(c, 1, 2)
+		}
+		g.interleaved(vectors, func(i int) { results[i] = f.apply(x[i]) })
+		for _, result := range results {
+			g.store(at(c[0], 0), result)
+			g.advance(c[:1], 0, 2)
+		}
+		g.prefetchBeside(vectors * f.ops)
 	}
 	g.outermost(1+f.operands, func(starts []operand.Mem) {
 		rows, length := cursorsFrom(g, starts), g.word(g.count(2))
 		g.repeat(g.spilled(g.word(g.count(1))), func() {
-			c := cursorsFrom(g, rows)
-			g.times(length, func() {
-				g.store(at(c[0], 0), value(c, func(from operand.Mem) vec { return g.load(from) }))
-				g.advance(c, 0, 2)
-				g.prefetchBeside(f.ops)
-			})
+			c, left := cursorsFrom(g, rows), g.word(length)
+			if f.abreast > 1 {
+				g.whileLeft(left, f.abreast, func() { turn(c, f.abreast) })
+			}
+			g.countdown(left, func() { turn(c, 1) })
 			g.ifTail(func(part mask) {
-				g.storePart(part, at(c[0], 0), value(c, func(from operand.Mem) vec { return g.loadPart(part, from) }))
+				g.storePart(part, at(c[0], 0), f.apply(operands(c, func(from operand.Mem) vec { return g.loadPart(part, from) })))
 			})
 			g.advance(rows, 0, 1)
 			g.ADDQ(g.arg(unsafe.Offsetof(args.Grow)), length)

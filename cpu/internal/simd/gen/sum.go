@@ -48,7 +48,7 @@ func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 		}
 	}
 	left, right := g.fanAt(s.a, g.stride(operandA, 1), b.rows), g.fanAt(s.b, g.stride(operandB, 1), b.cols)
-	g.times(s.left, func() {
+	g.countdown(s.left, func() {
 		g.addTerms(s, left.at, right.at)
 		g.shift(left, g.stride(operandA, 2))
 		g.shift(right, g.stride(operandB, 2))
@@ -127,23 +127,18 @@ func (g *generator) unrolled(s *sum, a, b layout) {
 			g.JNE(past)
 		}
 	}
-	g.CMPQ(s.left, operand.U8(g.unroll))
-	g.JL(past)
 	require(operandA, a, s.rows, g.width)
 	require(operandB, b, s.cols, bytesB)
 
 	left, right := g.walk(s.a, operandA, a, s.rows, g.width), g.walk(s.b, operandB, b, s.cols, bytesB)
-	top := g.label("loop")
-	g.Label(string(top))
-	for k := range g.unroll {
-		g.addTerms(s, left.at(k), right.at(k))
-		left.passed(k)
-		right.passed(k)
-	}
-	g.prefetchBeside(g.unroll * s.cost())
-	g.SUBQ(operand.U8(g.unroll), s.left)
-	g.CMPQ(s.left, operand.U8(g.unroll))
-	g.JGE(top)
+	g.whileLeft(s.left, g.unroll, func() {
+		for k := range g.unroll {
+			g.addTerms(s, left.at(k), right.at(k))
+			left.passed(k)
+			right.passed(k)
+		}
+		g.prefetchBeside(g.unroll * s.cost())
+	})
 	g.Label(string(past))
 }
 
