@@ -92,7 +92,7 @@ func (c *compiler[T]) product(s *program.Step, out grid, in []grid) {
 	// A kernel that applies the weights does so again for every block of rows.
 	fused := weighted && whole.b.way == abi.Vector && (whole.a.rows <= 3*edge || whole.b.rows == 1)
 	if depth > 4*max(out.rows, out.cols) && (weighted && !fused || min(out.rows, out.cols) > edge) {
-		longest = min(longest, max(32, smallTile/2/c.entry/(out.rows+out.cols)))
+		longest = min(longest, max(32, smallTile/2/c.groups/(out.rows+out.cols)))
 	}
 	top := c.top
 	for k, length := range abi.Pieces(depth, longest) {

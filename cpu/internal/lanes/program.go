@@ -12,11 +12,10 @@ import (
 
 // Tuning, in bytes of a tile's workspace unless it says otherwise.
 const (
-	// smallTile is what the groups of a tile may fill. It is somewhat more than an L1 cache,
-	// since no step touches all of it.
-	smallTile = 48 << 10
-	// largeTile is where one group leaves the L2 cache, and lanes stop paying.
-	largeTile = 1100 << 10
+	// smallTile is the vectors that the groups of a tile may fill: about an L1 cache.
+	smallTile = 768
+	// largeTile is the vectors at which one group leaves the L2 cache, and lanes stop paying.
+	largeTile = 17_600
 	// streamingTile is the limit if there are under streamingFlops operations to an entry, as
 	// with tall, narrow matrices. The L3 cache keeps up with those, and they fill vectors badly.
 	streamingTile  = 8 << 20
@@ -49,8 +48,9 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 		return p.staged.Buffers[buffer].Rows * pitch(p.staged.Buffers[buffer].Cols)
 	})
 	entries, flops := p.touched(), program.Flops(p.staged.Member)
-	group, limit := entries*set.Lanes*shared.Element.Bytes(), largeTile
-	p.groups = min(abi.MaxGroups, max(1, smallTile/group))
+	vector := set.Lanes * shared.Element.Bytes()
+	limit := largeTile * vector
+	p.groups = min(abi.MaxGroups, max(1, smallTile/entries))
 	switch {
 	case 2*p.flopsWithShared(p.staged.Member) > flops:
 		p.groups = max(p.groups, set.Rows[abi.Splat])
@@ -58,7 +58,7 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 	case flops < streamingFlops*float64(entries):
 		limit = streamingTile
 	}
-	if group > limit || !p.compilable() {
+	if entries*vector > limit || !p.compilable() {
 		return nil
 	}
 	for groups := 1; groups <= p.groups; groups++ {
