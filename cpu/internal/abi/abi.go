@@ -91,6 +91,9 @@ type Set struct {
 	Map [32][8]Kernel
 	// Copy is Map with no function.
 	Copy [8]Kernel
+	// Strip copies Count[0] rows of i+1 vectors from operand 1 to operand 0. WeightedStrip
+	// multiplies each row by the next number of operand 2.
+	Strip, WeightedStrip [4]Kernel
 
 	// Reduce sets operand 0 to a reduction of operands 1 and 2 over the innermost of three
 	// loops, lane by lane. It is indexed by program.Reduction and the way to read operand 2.

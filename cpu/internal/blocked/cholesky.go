@@ -39,7 +39,7 @@ func (k *Kernels[T]) factor(r matrix[T]) bool {
 		return k.factorSmall(&r)
 	}
 	for !k.team.Cancelled() {
-		rows := min(r.Rows, panelDepth)
+		rows := min(r.Rows, k.panelDepth)
 		home, r11, rest := k.block(&r, 0, 0, rows, rows), k.temporary(forTriangle, rows, rows), r.Rows-rows
 		k.copy(upper, r11, home)
 		if !k.factorSmall(&r11) {
@@ -64,7 +64,7 @@ func (k *Kernels[T]) eliminatePanel(s system[T], rest matrix[T]) {
 	k.spread(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&s, i, packed[i*size:]) })
 
 	update := product[T]{c: rest, wanted: upper, sign: -1, keep: true}
-	panels := ceilDiv(strips, panelStrips)
+	panels := ceilDiv(strips, k.panelStrips)
 	k.spread(threads, panels*strips, func(k *Kernels[T], task int) {
 		across, i := task/strips, task%strips
 		first, end := across*strips/panels, (across+1)*strips/panels

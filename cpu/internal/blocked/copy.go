@@ -1,6 +1,9 @@
 package blocked
 
-import "github.com/schur/schur/internal/program"
+import (
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/program"
+)
 
 // Copy does [program.Copy].
 func (k *Kernels[T]) Copy(part program.Part, to, source matrix[T]) {
@@ -29,6 +32,9 @@ func (k *Kernels[T]) copy(t triangle, to, source matrix[T]) {
 	if byColumns(&to) {
 		to, source, t = to.T(), source.T(), -t
 	}
+	if t == full && k.copyStrip(&k.set.Strip, &to, &source) {
+		return
+	}
 	if to.ColStride == 1 && walkable(&source) {
 		in := [...]matrix[T]{source}
 		k.each(&k.set.Copy, t, &to, in[:])
@@ -45,6 +51,17 @@ func (k *Kernels[T]) copy(t triangle, to, source matrix[T]) {
 		first, last := k.columns(-t, col, end, to.Rows)
 		k.gather(to.Block(first, col, last-first, end-col), source.Block(first, col, last-first, end-col))
 	}
+}
+
+// copyStrip runs one of the kernels if the rows are a few whole vectors, and reports whether they were.
+func (k *Kernels[T]) copyStrip(kernels *[4]abi.Kernel, to, source *matrix[T]) bool {
+	if to.ColStride != 1 || source.ColStride != 1 || to.Cols > k.strip() || to.Cols&(k.lanes-1) != 0 || to.Rows > entriesPerCall {
+		return false
+	}
+	k.bind(0, to.Data, to.RowStride, 0, 0)
+	k.bind(1, source.Data, source.RowStride, 0, 0)
+	k.call(kernels[k.vectors(to.Cols)-1], to.Rows, 0, 0)
+	return true
 }
 
 // gather copies a matrix whose rows are not contiguous, by transposing square blocks if its

@@ -26,6 +26,7 @@ type Kernels[T program.Float] struct {
 	set             *abi.Set
 	lanes, laneBits int
 	size            int // of a number, in bytes
+	tuning
 
 	team  team.Team
 	peers []*Kernels[T] // by thread; the first is this one
@@ -60,7 +61,7 @@ const (
 // New returns kernels that work alone.
 func New[T program.Float](set *abi.Set) *Kernels[T] {
 	k := &Kernels[T]{set: set, size: program.ElementOf[T]().Bytes(), lanes: set.Lanes, laneBits: bits.TrailingZeros(uint(set.Lanes))}
-	k.frame.Bases, k.peers = k.bases[:], []*Kernels[T]{k}
+	k.tuning, k.frame.Bases, k.peers = tunings[k.lanes*k.size], k.bases[:], []*Kernels[T]{k}
 	return k
 }
 
@@ -136,12 +137,6 @@ func (k *Kernels[T]) half(n int) int {
 	}
 	return (n/2 + unit - 1) / unit * unit
 }
-
-// strip returns the width of the microkernel's block.
-func (k *Kernels[T]) strip() int { return k.set.Rows[abi.Splat] * k.lanes }
-
-// height returns the height of the microkernel's block.
-func (k *Kernels[T]) height() int { return k.set.Cols[abi.Splat] }
 
 // byColumns reports whether vectors should run down m's columns.
 func byColumns[T program.Float](m *matrix[T]) bool {

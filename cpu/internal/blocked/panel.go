@@ -2,39 +2,9 @@ package blocked
 
 import (
 	"github.com/schur/schur/cpu/internal/abi"
-	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/cpu/internal/interp"
 	"github.com/schur/schur/internal/program"
 )
-
-// Tuning. A packed panel of B stays in the L2 cache while a few rows of A, in the L1 cache, pass over it.
-const (
-	panelDepth  = 192
-	panelStrips = 10
-	// smallPanel is the bytes of B that stay in the L1 cache.
-	smallPanel = 32 << 10
-	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
-	packedBlocks = 8
-	// nearStride is the most bytes between an operand's rows that the caches and the TLB
-	// take well. An operand that is read again and again is packed beyond that.
-	nearStride = 2200
-)
-
-func (k *Kernels[T]) panelWidth() int { return panelStrips * k.strip() }
-
-func (k *Kernels[T]) far(stride int) bool { return stride*k.size > nearStride }
-
-// depth returns how many terms of the sum to take at a time. That is fewer where it keeps
-// a narrow B in the L1 cache, or has a B that is read only once stream by in order.
-func (k *Kernels[T]) depth(p *product[T]) int {
-	fitting := smallPanel / (k.vectors(p.c.Cols) * k.lanes * k.size)
-	if p.c.Rows <= k.height() {
-		return min(panelDepth, max(fitting, 16))
-	}
-	if fitting >= panelDepth/4 {
-		return min(panelDepth, fitting)
-	}
-	return panelDepth
-}
 
 // A panel is some rows of B, cut into strips as wide as the microkernel.
 type panel[T program.Float] struct {
@@ -69,8 +39,6 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 
 func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 	height, depth := k.height(), p.a.Cols
-	// Weighing B as it is packed costs about what the kernels would spend on this many rows.
-	const fewRows = 40
 	weigh := p.weights.Rows > 0 && !p.distances && p.c.Rows > fewRows
 	b := k.pack(p, first, end, weigh, bottom-top > 2*height)
 	if weigh {
@@ -94,17 +62,17 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
 		return panel[T]{b.Data, first, end, b.RowStride, strip}
 	}
-	width := min(strip, k.vectors(end-first)*k.lanes)
-	k.scratch[forPackedB] = memory.Grown(k.scratch[forPackedB], ceilDiv(end-first, strip)*depth*width)
-	packed := panel[T]{k.scratch[forPackedB], first, end, width, depth * width}
-	for col, data := first, packed.data; col < end; col, data = col+strip, data[packed.stripStride:] {
+	packed := panel[T]{first: first, end: end, rowStride: strip, stripStride: depth * strip}
+	if (end-first)*k.size <= narrowRow {
+		packed.data, packed.rowStride, packed.stripStride = k.temporary(forPackedB, depth, end-first).Data, interp.Padded[T](end-first), strip
+	} else {
+		packed.data = k.temporary(forPackedB, 1, ceilDiv(end-first, strip)*packed.stripStride).Data
+	}
+	for col, offset := first, 0; col < end; col, offset = col+strip, offset+packed.stripStride {
 		source := p.b.Block(0, col, depth, min(strip, end-col))
-		to := matrix[T]{Data: data, Rows: depth, Cols: source.Cols, RowStride: width, ColStride: 1}
+		to := matrix[T]{Data: packed.data[offset:], Rows: depth, Cols: source.Cols, RowStride: packed.rowStride, ColStride: 1}
 		if weighted {
-			weights := p.weights
-			weights.Cols, weights.ColStride = to.Cols, 0
-			in := [...]matrix[T]{source, weights}
-			k.each(&k.set.Map[program.Mul], full, &to, in[:])
+			k.weigh(&to, &source, p.weights)
 		} else {
 			k.copy(full, to, source)
 		}
@@ -112,10 +80,20 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 	return packed
 }
 
+// weigh copies a strip, multiplying each row by its weight.
+func (k *Kernels[T]) weigh(to, source *matrix[T], weights matrix[T]) {
+	if k.bind(2, weights.Data, weights.RowStride, 0, 0); k.copyStrip(&k.set.WeightedStrip, to, source) {
+		return
+	}
+	weights.Cols, weights.ColStride = to.Cols, 0
+	in := [...]matrix[T]{*source, weights}
+	k.each(&k.set.Map[program.Mul], full, to, in[:])
+}
+
 // multiplyRows runs the microkernel over the wanted part of some rows of C, from top on.
 // To the kernel, C is transposed: its vectors come from B and its splats from A.
 func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top int) {
-	kernels, most, height := &k.set.Product[abi.Splat], k.set.Rows[abi.Splat], k.height()
+	kernels, height := &k.set.Product[abi.Splat], k.height()
 	if p.weights.Rows > 0 {
 		kernels = &k.set.Weighted[abi.Splat]
 		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
@@ -130,15 +108,28 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 		first, end := k.columns(p.wanted, row, row+rows, b.end)
 		vector, last := max(0, first-b.first)>>k.laneBits, k.vectors(end-b.first)
 		for vector < last {
-			strip, within := vector/most, vector%most
-			vectors, repeats := min(most-within, last-vector), 1
-			if vectors == most {
-				repeats = (last - vector) / most
-			}
-			k.bind(0, from(&p.c, row, b.first+vector*k.lanes), most*k.lanes, k.lanes, p.c.RowStride)
-			k.bind(1, b.data[strip*b.stripStride+within*k.lanes:], b.stripStride, k.lanes, b.rowStride)
+			vectors, repeats, offset, step := k.nextBlocks(b, vector, last)
+			k.bind(0, from(&p.c, row, b.first+vector*k.lanes), vectors*k.lanes, k.lanes, p.c.RowStride)
+			k.bind(1, b.data[offset:], step, k.lanes, b.rowStride)
 			k.call(kernels[vectors-1][rows-1], repeats, a.Cols, 0)
 			vector += vectors * repeats
 		}
 	}
+}
+
+// nextBlocks returns the next run of equal blocks among B's vectors from first up to end: their
+// width in vectors, how many they are, where they start and how far apart they lie. Whole rows
+// are cut evenly, since a thin block wastes registers; strips must be taken as they are.
+func (k *Kernels[T]) nextBlocks(b *panel[T], first, end int) (vectors, repeats, offset, step int) {
+	most, left := k.set.Rows[abi.Splat], end-first
+	if b.stripStride == k.strip() {
+		blocks := ceilDiv(left, most)
+		vectors = ceilDiv(left, blocks)
+		return vectors, left - (vectors-1)*blocks, first * k.lanes, vectors * k.lanes
+	}
+	strip, within := first/most, first%most
+	if vectors, repeats = min(most-within, left), 1; vectors == most {
+		repeats = left / most
+	}
+	return vectors, repeats, strip*b.stripStride + within*k.lanes, b.stripStride
 }

@@ -294,6 +294,16 @@ var avx2Float32 = abi.Set{
 			7: avx2Float32SelectSSS,
 		},
 	},
+	Strip: [4]abi.Kernel{
+		0: avx2Float32Strip1,
+		1: avx2Float32Strip2,
+		2: avx2Float32Strip3,
+	},
+	WeightedStrip: [4]abi.Kernel{
+		0: avx2Float32WeightedStrip1,
+		1: avx2Float32WeightedStrip2,
+		2: avx2Float32WeightedStrip3,
+	},
 	Reduce: [8][2]abi.Kernel{
 		0: {
 			0: avx2Float32ReduceSumV,
@@ -847,6 +857,24 @@ func avx2Float32SelectVSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SelectSSS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Strip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedStrip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Strip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedStrip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Strip3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32WeightedStrip3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32ReduceSumV(args *abi.Args, frame *abi.Frame)

@@ -30328,6 +30328,336 @@ prefetch5:
 	PREFETCHT1 (R15)
 	JMP        resume6
 
+// func avx2Float32Strip1(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32Strip1(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ (CX), SI
+	MOVQ 40(AX), DI
+	MOVQ (SI)(DI*8), SI
+	ADDQ 48(AX), SI
+	MOVQ 160(AX), DI
+
+loop1:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    16(AX), BX
+	ADDQ    56(AX), SI
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	DECQ DI
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume3
+
+// func avx2Float32WeightedStrip1(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32WeightedStrip1(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ (CX), SI
+	MOVQ 40(AX), DI
+	MOVQ (SI)(DI*8), SI
+	ADDQ 48(AX), SI
+	MOVQ (CX), DI
+	MOVQ 80(AX), R8
+	MOVQ (DI)(R8*8), DI
+	ADDQ 88(AX), DI
+	MOVQ 160(AX), R8
+
+loop1:
+	VMOVUPS      (SI), Y0
+	VBROADCASTSS (DI), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         16(AX), BX
+	ADDQ         56(AX), SI
+	ADDQ         96(AX), DI
+	SUBQ         $0x02, DX
+	JS           prefetch2
+
+resume3:
+	DECQ R8
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume3
+
+// func avx2Float32Strip2(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32Strip2(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ (CX), SI
+	MOVQ 40(AX), DI
+	MOVQ (SI)(DI*8), SI
+	ADDQ 48(AX), SI
+	MOVQ 160(AX), DI
+
+loop1:
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	ADDQ    16(AX), BX
+	ADDQ    56(AX), SI
+	SUBQ    $0x03, DX
+	JS      prefetch2
+
+resume3:
+	DECQ DI
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume3
+
+// func avx2Float32WeightedStrip2(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32WeightedStrip2(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ (CX), SI
+	MOVQ 40(AX), DI
+	MOVQ (SI)(DI*8), SI
+	ADDQ 48(AX), SI
+	MOVQ (CX), DI
+	MOVQ 80(AX), R8
+	MOVQ (DI)(R8*8), DI
+	ADDQ 88(AX), DI
+	MOVQ 160(AX), R8
+
+loop1:
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VBROADCASTSS (DI), Y2
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         16(AX), BX
+	ADDQ         56(AX), SI
+	ADDQ         96(AX), DI
+	SUBQ         $0x03, DX
+	JS           prefetch2
+
+resume3:
+	DECQ R8
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume3
+
+// func avx2Float32Strip3(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32Strip3(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ (CX), SI
+	MOVQ 40(AX), DI
+	MOVQ (SI)(DI*8), SI
+	ADDQ 48(AX), SI
+	MOVQ 160(AX), DI
+
+loop1:
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	ADDQ    16(AX), BX
+	ADDQ    56(AX), SI
+	SUBQ    $0x05, DX
+	JS      prefetch2
+
+resume3:
+	DECQ DI
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume3
+
+// func avx2Float32WeightedStrip3(args *byte, frame *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Float32WeightedStrip3(SB), NOSPLIT, $0-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ (CX), SI
+	MOVQ 40(AX), DI
+	MOVQ (SI)(DI*8), SI
+	ADDQ 48(AX), SI
+	MOVQ (CX), DI
+	MOVQ 80(AX), R8
+	MOVQ (DI)(R8*8), DI
+	ADDQ 88(AX), DI
+	MOVQ 160(AX), R8
+
+loop1:
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      64(SI), Y2
+	VBROADCASTSS (DI), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	ADDQ         16(AX), BX
+	ADDQ         56(AX), SI
+	ADDQ         96(AX), DI
+	SUBQ         $0x05, DX
+	JS           prefetch2
+
+resume3:
+	DECQ R8
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume3
+
 // func avx2Float32ReduceSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32ReduceSumV(SB), NOSPLIT, $24-16

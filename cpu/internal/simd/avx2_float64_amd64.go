@@ -294,6 +294,16 @@ var avx2Float64 = abi.Set{
 			7: avx2Float64SelectSSS,
 		},
 	},
+	Strip: [4]abi.Kernel{
+		0: avx2Float64Strip1,
+		1: avx2Float64Strip2,
+		2: avx2Float64Strip3,
+	},
+	WeightedStrip: [4]abi.Kernel{
+		0: avx2Float64WeightedStrip1,
+		1: avx2Float64WeightedStrip2,
+		2: avx2Float64WeightedStrip3,
+	},
 	Reduce: [8][2]abi.Kernel{
 		0: {
 			0: avx2Float64ReduceSumV,
@@ -839,6 +849,24 @@ func avx2Float64SelectVSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SelectSSS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Strip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedStrip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Strip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedStrip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Strip3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64WeightedStrip3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64ReduceSumV(args *abi.Args, frame *abi.Frame)

@@ -352,6 +352,18 @@ var avx512Float32 = abi.Set{
 			7: avx512Float32SelectSSS,
 		},
 	},
+	Strip: [4]abi.Kernel{
+		0: avx512Float32Strip1,
+		1: avx512Float32Strip2,
+		2: avx512Float32Strip3,
+		3: avx512Float32Strip4,
+	},
+	WeightedStrip: [4]abi.Kernel{
+		0: avx512Float32WeightedStrip1,
+		1: avx512Float32WeightedStrip2,
+		2: avx512Float32WeightedStrip3,
+		3: avx512Float32WeightedStrip4,
+	},
 	Reduce: [8][2]abi.Kernel{
 		0: {
 			0: avx512Float32ReduceSumV,
@@ -1071,6 +1083,30 @@ func avx512Float32SelectVSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SelectSSS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Strip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedStrip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Strip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedStrip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Strip3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedStrip3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Strip4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32WeightedStrip4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32ReduceSumV(args *abi.Args, frame *abi.Frame)

@@ -352,6 +352,18 @@ var avx512Float64 = abi.Set{
 			7: avx512Float64SelectSSS,
 		},
 	},
+	Strip: [4]abi.Kernel{
+		0: avx512Float64Strip1,
+		1: avx512Float64Strip2,
+		2: avx512Float64Strip3,
+		3: avx512Float64Strip4,
+	},
+	WeightedStrip: [4]abi.Kernel{
+		0: avx512Float64WeightedStrip1,
+		1: avx512Float64WeightedStrip2,
+		2: avx512Float64WeightedStrip3,
+		3: avx512Float64WeightedStrip4,
+	},
 	Reduce: [8][2]abi.Kernel{
 		0: {
 			0: avx512Float64ReduceSumV,
@@ -1055,6 +1067,30 @@ func avx512Float64SelectVSS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SelectSSS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Strip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedStrip1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Strip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedStrip2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Strip3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedStrip3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Strip4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64WeightedStrip4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64ReduceSumV(args *abi.Args, frame *abi.Frame)

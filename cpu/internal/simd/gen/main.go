@@ -64,6 +64,7 @@ func (g *generator) describe() {
 	g.table.set("Cols", fmt.Sprintf("%#v", g.cols))
 	g.blockKernels()
 	g.mapKernels()
+	g.stripKernels()
 	g.reduceKernels()
 	g.transposeKernel()
 	g.transferKernels()

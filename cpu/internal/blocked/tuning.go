@@ -1,0 +1,51 @@
+package blocked
+
+import "github.com/schur/schur/cpu/internal/abi"
+
+// A tuning holds the sizes that depend on the instruction set. A packed panel of B stays in
+// the L2 cache while a few rows of A, in the L1 cache, pass over it.
+type tuning struct {
+	panelDepth, panelStrips int
+	smallPanel              int // bytes of B that stay in or near the L1 cache
+}
+
+// tunings are by the bytes in a vector. Processors that stop at AVX2 have the smaller L2 caches.
+var tunings = map[int]tuning{
+	64: {panelDepth: 192, panelStrips: 10, smallPanel: 32 << 10},
+	32: {panelDepth: 120, panelStrips: 20, smallPanel: 48 << 10},
+}
+
+const (
+	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
+	packedBlocks = 8
+	// nearStride is the most bytes between an operand's rows that the caches and the TLB
+	// take well. An operand that is read again and again is packed beyond that.
+	nearStride = 2200
+	// narrowRow is the most bytes in a row of B that is packed whole, and not as strips.
+	narrowRow = 512
+	// fewRows is the rows of C on which the kernels spend as much on weights as packing them would.
+	fewRows = 40
+)
+
+// strip returns the width of the microkernel's block.
+func (k *Kernels[T]) strip() int { return k.set.Rows[abi.Splat] * k.lanes }
+
+// height returns the height of the microkernel's block.
+func (k *Kernels[T]) height() int { return k.set.Cols[abi.Splat] }
+
+func (k *Kernels[T]) panelWidth() int { return k.panelStrips * k.strip() }
+
+func (k *Kernels[T]) far(stride int) bool { return stride*k.size > nearStride }
+
+// depth returns how many terms of the sum to take at a time. That is fewer where it keeps
+// a narrow B in the L1 cache, or has a B that is read only once stream by in order.
+func (k *Kernels[T]) depth(p *product[T]) int {
+	fitting := k.smallPanel / (k.vectors(p.c.Cols) * k.lanes * k.size)
+	if p.c.Rows <= k.height() {
+		return min(k.panelDepth, max(fitting, 16))
+	}
+	if fitting >= k.panelDepth/4 {
+		return min(k.panelDepth, fitting)
+	}
+	return k.panelDepth
+}
