@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/schur/schur/cuda"
 	"github.com/schur/schur/internal/bench"
@@ -83,22 +81,6 @@ func benchmark(cmd *cobra.Command, plan func(args []string, r *bench.Report) (me
 		return err
 	}
 	return cmd
-}
-
-// progress keeps one line up to date on a terminal. Elsewhere it adds a line every few seconds.
-func progress(w io.Writer) (show func(what string), finish func()) {
-	const eraseLine, pause = "\r\x1b[K", 5 * time.Second
-	start, next := time.Now(), time.Time{}
-	line := func(what string) string { return fmt.Sprintf("%3.0f s  %s", time.Since(start).Seconds(), what) }
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return func(what string) { fmt.Fprint(w, eraseLine, line(what)) }, func() { fmt.Fprint(w, eraseLine) }
-	}
-	return func(what string) {
-		if time.Now().After(next) {
-			next = time.Now().Add(pause)
-			fmt.Fprintln(w, line(what))
-		}
-	}, func() {}
 }
 
 // newSetup returns a setup that keeps its operands on the device, and records the hardware in the report.
