@@ -28,7 +28,8 @@ func newDoctor() *cobra.Command {
 		Long: `doctor shows what schur finds on this machine. It then solves a few small problems on each
 backend, in both precisions, and compares the answers with gonum's.
 
-It exits 1 if a backend gives a wrong answer, or if there is an NVIDIA driver that cannot be used.`,
+It exits 1 if a backend gives a wrong answer, if there is an NVIDIA driver that cannot be used,
+or if SCHUR_CUDA_PATH names no folder.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			system, trouble := cuda.Inspect()
@@ -51,7 +52,7 @@ It exits 1 if a backend gives a wrong answer, or if there is an NVIDIA driver th
 	}
 }
 
-// whyNoGPU is the summary's line on why auto took the CPU, for a machine that has an NVIDIA driver.
+// whyNoGPU is the summary's line on why auto took the CPU, for a machine that has an NVIDIA driver or a wrong setting.
 func whyNoGPU() [][]string {
 	backend, err := cuda.New()
 	if err == nil {

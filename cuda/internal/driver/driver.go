@@ -65,6 +65,9 @@ type Driver struct {
 
 // Open loads and initialises the driver, once in a process.
 var Open = sync.OnceValues(func() (*Driver, error) {
+	if err := native.CheckPathVariable(); err != nil {
+		return nil, err
+	}
 	library, err := native.Open(libraryPath())
 	if err != nil {
 		return nil, fmt.Errorf("%w (%w); install version 525 or later, and give a container its GPUs (docker run --gpus all)", ErrNoDriver, err)

@@ -15,6 +15,23 @@ const PathVariable = "SCHUR_CUDA_PATH"
 // DriverName is the file name of NVIDIA's driver library.
 const DriverName = "libcuda.so.1"
 
+// CheckPathVariable refuses a value that is not a folder, which the search would pass over in silence.
+func CheckPathVariable() error {
+	folder := os.Getenv(PathVariable)
+	if folder == "" {
+		return nil
+	}
+	switch info, err := os.Stat(folder); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s names the folder %s, which does not exist", PathVariable, folder)
+	case err != nil:
+		return fmt.Errorf("%s: %w", PathVariable, err)
+	case !info.IsDir():
+		return fmt.Errorf("%s names %s, which is not a folder", PathVariable, folder)
+	}
+	return nil
+}
+
 // DriverPath is the driver in the folder that PathVariable names, or else its bare name.
 func DriverPath() string {
 	if path := folders(os.Getenv(PathVariable), ".").find(DriverName); path != "" {
