@@ -1,7 +1,7 @@
 """Races `schur fit` against a loop over scikit-learn's Gaussian process, with as many starts.
 
 schur is timed as a whole process, from its CSV file to its JSON, leave-one-out error included. The loop is
-timed on arrays in memory. Both use one thread. It fails if schur's evidence is lower on over 1% of the series.
+timed on arrays in memory. Both use one thread. It fails if schur's evidence is lower on any series.
 """
 
 import argparse
@@ -26,9 +26,9 @@ Array = NDArray[np.float64]
 SAME_EVIDENCE = 1e-4
 
 
-def draw_series(count: int, points: int) -> tuple[Array, Array]:
+def draw_series(count: int, points: int, seed: int) -> tuple[Array, Array]:
     """Draws each series from a process with its own lengthscale and noise."""
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(seed)
     x = np.sort(random.uniform(0, 10, (count, points)))
     lengthscale = np.exp(random.uniform(np.log(0.3), np.log(5), (count, 1, 1)))
     noise = np.exp(random.uniform(np.log(0.003), np.log(1), (count, 1, 1)))
@@ -70,9 +70,10 @@ def main() -> None:
     parser.add_argument("--series", type=int, default=1000)
     parser.add_argument("--points", type=int, default=50)
     parser.add_argument("--starts", type=int, default=8)
+    parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
 
-    x, y = draw_series(args.series, args.points)
+    x, y = draw_series(args.series, args.points, args.seed)
     times, ours = fit_by_schur(args.binary, x, y, args.starts)
     loop, theirs = fit_by_sklearn(x, y, args.starts)
     median, gain = statistics.median(times), ours - theirs
@@ -84,7 +85,7 @@ def main() -> None:
         f"schur's log evidence is higher on {higher} (by up to {max(gain.max(), 0):.3g}), "
         f"lower on {lower} (by up to {max(-gain.min(), 0):.3g}), and within {SAME_EVIDENCE} on the rest"
     )
-    if lower > args.series / 100:
+    if lower > 0:
         sys.exit("schur's evidence falls short")
 
 

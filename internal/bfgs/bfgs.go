@@ -35,16 +35,19 @@ type Search struct {
 	direction []float64
 	length    float64   // of the step along direction
 	inverse   []float64 // estimates the inverse Hessian
-	learnt    bool      // whether inverse holds any curvature
+	guessed   bool      // whether inverse stems from the caller's guess
+	learnt    bool      // whether inverse holds any curvature that was seen
 	trials    int
 
 	step, change, image []float64 // s, y and Hy of the update
 }
 
-// New starts a search at the point of the box that is nearest to start.
-func New(start []float64, box Box) *Search {
+// New starts a search at the point of the box that is nearest to start. The first step is
+// Newton's for a positive definite guess at the inverse Hessian or, if that is nil, the steepest.
+func New(start, inverse []float64, box Box) *Search {
 	n := len(start)
 	s := &Search{Value: math.Inf(1), box: box, inverse: make([]float64, n*n)}
+	s.guessed = copy(s.inverse, inverse) > 0
 	block := make([]float64, 7*n)
 	for i, v := range []*[]float64{&s.Best, &s.Trial, &s.gradient, &s.direction, &s.step, &s.change, &s.image} {
 		*v = block[i*n : (i+1)*n]
@@ -90,10 +93,10 @@ func (s *Search) accept(value float64, gradient []float64, first bool) {
 			s.change[i] = 0
 		}
 	}
-	if first {
-		s.forget()
-	} else {
+	if !first {
 		s.learn()
+	} else if !s.guessed {
+		s.forget()
 	}
 	if s.Done = floats.Norm(s.gradient, math.Inf(1)) <= flatGradient; !s.Done {
 		s.aim()
@@ -108,7 +111,7 @@ func (s *Search) pinned(i int) bool {
 // forget makes the next step one of steepest descent, of length 1 at most.
 func (s *Search) forget() {
 	s.scaleIdentity(1 / max(1, floats.Norm(s.gradient, 2)))
-	s.learnt = false
+	s.guessed, s.learnt = false, false
 }
 
 func (s *Search) scaleIdentity(scale float64) {
@@ -163,7 +166,7 @@ func (s *Search) try(length float64) {
 	floats.SubTo(s.step, s.Trial, s.Best)
 	switch promised := s.promise(); {
 	case promised > leastGain*(1+math.Abs(s.Value)):
-	case s.learnt && s.grazes():
+	case (s.guessed || s.learnt) && s.grazes():
 		s.forget()
 		s.aim()
 	default:

@@ -10,7 +10,10 @@ import (
 type function func(x []float64) (value float64, gradient []float64)
 
 func minimise(f function, start []float64, box Box) *Search {
-	s := New(start, box)
+	return finish(New(start, nil, box), f)
+}
+
+func finish(s *Search, f function) *Search {
 	for !s.Done {
 		s.Tell(f(s.Trial))
 	}
@@ -62,4 +65,23 @@ func TestLeavesAPlateau(t *testing.T) {
 	}, []float64{3, 1}, wide)
 	assert.InDeltaSlice(t, []float64{0, 0}, s.Best, 1e-4)
 	assert.Less(t, s.trials, 40)
+}
+
+// trough is ½xᵀAx, with A the inverse of troughInverse.
+func trough(x []float64) (float64, []float64) {
+	gradient := []float64{101*x[0] - 10*x[1], x[1] - 10*x[0]}
+	return (x[0]*gradient[0] + x[1]*gradient[1]) / 2, gradient
+}
+
+var troughInverse = []float64{1, 10, 10, 101}
+
+func TestARightGuessAtTheCurvatureTakesOneStep(t *testing.T) {
+	s := finish(New([]float64{1, -1}, troughInverse, wide), trough)
+	assert.InDeltaSlice(t, []float64{0, 0}, s.Best, 1e-12)
+	assert.Equal(t, 2, s.trials)
+}
+
+func TestAGuessThatLeadsIntoABoundIsDropped(t *testing.T) {
+	s := finish(New([]float64{0.09, 1}, troughInverse, Box{[]float64{-10, 1 - 1e-9}, []float64{10, 10}}), trough)
+	assert.InDeltaSlice(t, []float64{10.0 / 101, 1}, s.Best, 1e-6)
 }

@@ -2,8 +2,10 @@ package fit
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -97,6 +99,24 @@ func TestModelsAreTheTextbookPosteriorAtAMaximum(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Each series has a lower maximum that is easier to find. The highest is from scikit-learn, or from 32 starts.
+func TestTheHighestOfSeveralMaximaIsFound(t *testing.T) {
+	content, err := os.ReadFile("testdata/maxima.json")
+	require.NoError(t, err)
+	var cases []struct {
+		Series
+		Name    string
+		Highest Model
+	}
+	require.NoError(t, json.Unmarshal(content, &cases))
+	require.NotEmpty(t, cases)
+	for _, c := range cases {
+		c.Highest.PriorMean = stat.Mean(c.Y, nil)
+		want := textbook(t, gp.RBF, c.Series, c.Highest).LogEvidence
+		assert.Greater(t, fitAll(t, newFitter(t, 1), c.Series)[0].LogEvidence, want-1e-6, c.Name)
 	}
 }
 

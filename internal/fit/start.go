@@ -12,8 +12,15 @@ import (
 // gaps between readings to over their span is cut into bands, and each start is the best of a few probes in one.
 var probes = []struct{ place, noiseRatio float64 }{{0.2, 0.03}, {0.5, 1}, {0.8, 0.003}}
 
-// The least lengthscale of a start over the usual gap, and the greatest over the span.
-const shortestProbe, longestProbe = 0.3, 8
+const (
+	// The least lengthscale of a start over the usual gap, and the greatest over the span.
+	shortestProbe, longestProbe = 0.3, 2
+	// Where gaps are uneven, the bands reach this share of the way, in logarithms, from the usual one to the least.
+	towardsLeastGap = 0.8
+	// Under the gaps, the process is hard to tell from noise. A noisy start there drifts away from
+	// the maximum at which the process explains even the closest readings, so the first band's are quiet.
+	quietRatio = 0.03
+)
 
 // bands returns, for each start, a band for each dimension. The first starts have the same band
 // in all dimensions, and the others a mixture that is always the same.
@@ -36,10 +43,16 @@ func (f Fitter) bands() (starts [][]int, count int) {
 func (s *subject) probe(bands []int, count int, place, noiseRatio float64) point {
 	at := make(point, 0, len(bands)+2)
 	beyond := math.Inf(1) // how far the lengthscales exceed the spans
+	quiet := true
 	for k, a := range s.axes {
-		shortest, longest := min(a.usualGap+math.Log(shortestProbe), (a.usualGap+a.leastGap)/2), a.span+math.Log(longestProbe)
+		shortest := a.usualGap + min(math.Log(shortestProbe), towardsLeastGap*(a.leastGap-a.usualGap))
+		longest := a.span + math.Log(longestProbe)
 		at = append(at, shortest+(longest-shortest)*(float64(bands[k])+place)/float64(count))
 		beyond = min(beyond, max(0, at[k]-a.span))
+		quiet = quiet && bands[k] == 0 && at[k] <= a.usualGap
+	}
+	if quiet {
+		noiseRatio = min(noiseRatio, quietRatio)
 	}
 	// Over a span that is short of its lengthscale, a process shows only (span/ℓ)² of its variance.
 	return append(at, 0, math.Log(noiseRatio)-2*beyond)
@@ -69,7 +82,7 @@ func (b *batch) start(ctx context.Context, probed func(share float64)) error {
 	}
 	for member, at := range best {
 		if s := b.subjects[member/b.Starts]; at != nil {
-			s.searches = append(s.searches, bfgs.New(at, s.box))
+			s.searches = append(s.searches, bfgs.New(at, s.inverseCurvature(at), s.box))
 		}
 	}
 	return nil
