@@ -5,7 +5,8 @@
 #     ./run.sh [REPORT]      (default: report.txt)
 #
 # Every check has a time limit, and those that run in turn add up to under 8 minutes. A failure stops nothing.
-# The limits suit 16 cores. With fewer, set SIZES to fewer orders for the fused route's conformance suite.
+# The limits suit 16 cores. With fewer, set SIZES to fewer orders for the fused route's conformance suite,
+# or LIMIT to more seconds for the tests that run side by side.
 set -u
 report=$(realpath "${1:-report.txt}")
 cd "$(dirname "$0")" || exit
@@ -38,7 +39,7 @@ wait
 simulated() { grep -q 'not a GPU' "$logs/doctor"; }
 
 # Correctness, side by side: most of the time goes on compiling. A process each, since a fault spoils its context.
-limit=200
+limit=${LIMIT:-200}
 first_half='steps|linalg'
 for precision in float64 float32; do
     check "vendor-$precision" $limit ./cuda.test -test.run "Conformance/vendor/$precision"
