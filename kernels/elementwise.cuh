@@ -84,7 +84,8 @@ DEVICE void scatter(const Team& team, Out out, In in, Indices indices) {
 // program.Draw: Philox4x32-10, then the Box–Muller transform.
 DEVICE double draw(word seed, word member, unsigned stream, word entry) {
   using Wide = unsigned long long;
-  unsigned x0 = entry, x1 = member, x2 = unsigned(entry >> 32) | unsigned(member >> 32) << 16, x3 = stream;
+  const word pair = entry >> 1;
+  unsigned x0 = pair, x1 = member, x2 = unsigned(pair >> 32) | unsigned(member >> 32) << 16, x3 = stream;
   unsigned k0 = seed, k1 = seed >> 32;
 #pragma unroll
   for (int round = 0; round < 10; ++round, k0 += 0x9E3779B9, k1 += 0xBB67AE85) {
@@ -93,7 +94,7 @@ DEVICE double draw(word seed, word member, unsigned stream, word entry) {
     x2 = unsigned(p >> 32) ^ x3 ^ k1, x3 = p;
   }
   auto uniform = [](unsigned high, unsigned low) { return (double((Wide(high) << 32 | low) >> 12) + 0.5) * 0x1p-52; };
-  return sqrt(-2 * log(uniform(x0, x1))) * cospi(2 * uniform(x2, x3));
+  return sqrt(-2 * log(uniform(x0, x1))) * cospi(2 * uniform(x2, x3) - 0.5 * (entry & 1));  // or the sine
 }
 
 template <class Team, class Out>

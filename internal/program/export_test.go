@@ -4,4 +4,7 @@ package program
 var Record = record
 
 // Philox is exported for its known answers.
-var Philox = philox
+func Philox(x [4]uint32, key uint64) [4]uint32 {
+	x[0], x[1], x[2], x[3] = philox(x[0], x[1], x[2], x[3], key)
+	return x
+}

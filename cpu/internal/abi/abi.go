@@ -87,7 +87,7 @@ type Set struct {
 
 	// Map sets operand 0 to a function of the others in three nested loops, the innermost
 	// followed by Tail numbers. It is indexed by program.Func, and then by a bit for each
-	// operand that is a Splat. Some functions have no kernels.
+	// operand that is a Splat.
 	Map [32][8]Kernel
 	// Copy is Map with no function.
 	Copy [8]Kernel

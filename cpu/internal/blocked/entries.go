@@ -70,8 +70,8 @@ func (k *Kernels[T]) Map(f program.Func, part program.Part, out matrix[T], in []
 			turned[i] = in[i].T()
 		}
 	}
-	if variants := &k.set.Map[f]; variants[0] != nil && (rows.ColStride == 1 || rows.Cols == 1) {
-		k.each(variants, t, &rows, operands)
+	if rows.ColStride == 1 || rows.Cols == 1 {
+		k.each(&k.set.Map[f], t, &rows, operands)
 	} else {
 		k.plain.Map(f, part, out, in)
 	}

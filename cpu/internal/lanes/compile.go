@@ -122,7 +122,7 @@ func (c *compiler[T]) step(s *program.Step) {
 	case program.Copy:
 		c.copy(s, out[0], in[0])
 	case program.Map:
-		c.mapped(s.Func, s.Part, out[0], in)
+		c.each(&c.set.Map[s.Func], s.Part, append(out, in...)...)
 	case program.Reduce:
 		c.reduce(s.Reduction, out[0], in)
 	case program.Product:

@@ -80,35 +80,13 @@ func (c *compiler[T]) each(variants *[8]abi.Kernel, part program.Part, grids ...
 	c.emit(variants[splats], args)
 }
 
-func (c *compiler[T]) mapped(f program.Func, part program.Part, out grid, in []grid) {
-	if variants := &c.set.Map[f]; variants[0] != nil {
-		c.each(variants, part, append([]grid{out}, in...)...)
-		return
-	}
-	// The functions without a kernel take one operand.
-	from := c.batched(in[0])
-	c.eachLane(out, func(frame *abi.Frame, i, j int, results []T) {
-		for lane, x := range c.lanesAt(frame, from, i, j) {
-			results[lane] = plain.Apply(f, x, x, x)
-		}
-	})
-}
-
+// normal draws number by number, for one member at a time.
 func (c *compiler[T]) normal(out grid, stream int) {
-	c.eachLane(out, func(frame *abi.Frame, i, j int, results []T) {
-		for lane := range results {
-			results[lane] = T(program.Draw(frame.Seed, frame.First+frame.Members[lane], stream, i*out.cols+j))
-		}
-	})
-}
-
-// eachLane emits a call to Go code that fills every entry of out.
-func (c *compiler[T]) eachLane(out grid, fill func(frame *abi.Frame, i, j int, results []T)) {
 	c.emit(func(_ *abi.Args, frame *abi.Frame) {
-		for i := range out.rows {
-			for j := range out.cols {
-				fill(frame, i, j, c.lanesAt(frame, out, i, j))
-			}
+		draws := c.firstMember(frame, out)
+		for _, member := range frame.Members[:c.Members()] {
+			plain.Normal(draws, frame.Seed, frame.First+member, stream)
+			draws.Data = draws.Data[1:]
 		}
 	}, abi.Args{})
 }

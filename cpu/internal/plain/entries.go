@@ -96,9 +96,14 @@ func (*Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
 
 // Normal does [program.Normal].
 func Normal[T program.Float](out Matrix[T], seed uint64, member, stream int) {
+	var now, next float64
 	for i := range out.Rows {
 		for j := range out.Cols {
-			out.Set(i, j, T(program.Draw(seed, member, stream, i*out.Cols+j)))
+			now = next
+			if entry := i*out.Cols + j; entry%2 == 0 {
+				now, next = program.DrawPair(seed, member, stream, entry/2)
+			}
+			out.Set(i, j, T(now))
 		}
 	}
 }

@@ -16,27 +16,28 @@ func index[T program.Float](indices Matrix[T], i, n int) int {
 	return 0
 }
 
-func copyRow[T program.Float](to Matrix[T], i int, from Matrix[T], k int) {
+func copyRow[T program.Float](to *Matrix[T], i int, from *Matrix[T], k int) {
 	if to.ColStride == 1 && from.ColStride == 1 {
 		copy(to.Data[i*to.RowStride:][:to.Cols], from.Data[k*from.RowStride:])
 		return
 	}
+	into, out := to.Data[i*to.RowStride:], from.Data[k*from.RowStride:]
 	for j := range to.Cols {
-		to.Set(i, j, from.At(k, j))
+		into[j*to.ColStride] = out[j*from.ColStride]
 	}
 }
 
 // Gather does [program.Gather].
 func Gather[T program.Float](out, from, indices Matrix[T]) {
 	for i := range out.Rows {
-		copyRow(out, i, from, index(indices, i, from.Rows))
+		copyRow(&out, i, &from, index(indices, i, from.Rows))
 	}
 }
 
 // Scatter does [program.Scatter].
 func Scatter[T program.Float](out, rows, indices Matrix[T]) {
 	for i := range rows.Rows {
-		copyRow(out, index(indices, i, out.Rows), rows, i)
+		copyRow(&out, index(indices, i, out.Rows), &rows, i)
 	}
 }
 

@@ -221,6 +221,10 @@ var avx2Float32 = abi.Set{
 			0: avx2Float32LogV,
 			1: avx2Float32LogS,
 		},
+		5: {
+			0: avx2Float32ErfcxV,
+			1: avx2Float32ErfcxS,
+		},
 		6: {
 			0: avx2Float32BinadeV,
 			1: avx2Float32BinadeS,
@@ -707,6 +711,12 @@ func avx2Float32LogV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LogS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ErfcxV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ErfcxS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32BinadeV(args *abi.Args, frame *abi.Frame)

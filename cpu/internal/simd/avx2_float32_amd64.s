@@ -24834,6 +24834,572 @@ prefetch5:
 	PREFETCHT1 (R11)
 	JMP        resume6
 
+// func avx2Float32ErfcxV(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ErfcxV(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
+
+loop2:
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R9), Y0
+	ADDQ         72(AX), R9
+	VBROADCASTSS numbers3<>+0(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VBROADCASTSS numbers33<>+0(SB), Y3
+	VADDPS       numbers34<>+0(SB), Y1, Y4
+	VDIVPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS numbers35<>+0(SB), Y4
+	VBROADCASTSS numbers36<>+0(SB), Y5
+	VFMADD213PS  numbers37<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers38<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers39<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers40<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers41<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers42<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers43<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers44<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers45<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers46<>+0(SB), Y3, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VADDPS       numbers15<>+0(SB), Y1, Y2
+	VDIVPS       Y2, Y5, Y2
+	VXORPD       Y3, Y3, Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VMOVMSKPS    Y0, R11
+	CMPL         R11, $0x00
+	JE           past5
+	VMINPS       numbers47<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y1, Y3
+	VXORPS       numbers2<>+0(SB), Y3, Y4
+	VFMADD231PS  Y1, Y1, Y4
+	VBROADCASTSS numbers4<>+0(SB), Y1
+	VMAXPS       Y3, Y1, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VBROADCASTSS numbers6<>+0(SB), Y3
+	VFMADD231PS  numbers7<>+0(SB), Y1, Y3
+	VSUBPS       numbers8<>+0(SB), Y3, Y5
+	VFNMADD231PS numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers10<>+0(SB), Y5, Y1
+	VMULPS       Y1, Y1, Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VBROADCASTSS numbers12<>+0(SB), Y7
+	VFMADD213PS  numbers13<>+0(SB), Y5, Y6
+	VFMADD213PS  numbers14<>+0(SB), Y5, Y7
+	VFMADD213PS  numbers15<>+0(SB), Y5, Y6
+	VFMADD213PS  numbers16<>+0(SB), Y5, Y7
+	VFMADD231PS  Y1, Y6, Y7
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y7
+	VPSRLD       $0x01, Y3, Y1
+	VPSUBD       Y1, Y3, Y3
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y7, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS numbers48<>+0(SB), Y3
+	VFMADD213PS  numbers31<>+0(SB), Y3, Y4
+	VMULPS       Y4, Y1, Y1
+	VSUBPS       Y2, Y1, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, Y2
+
+past5:
+	VMOVUPS Y2, (R8)
+	ADDQ    32(AX), R8
+	SUBQ    $0x0e, DX
+	JS      prefetch6
+
+resume7:
+	DECQ R10
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past8
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VMASKMOVPS   (R9), Y0, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VBROADCASTSS numbers33<>+0(SB), Y4
+	VADDPS       numbers34<>+0(SB), Y2, Y5
+	VDIVPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers35<>+0(SB), Y5
+	VBROADCASTSS numbers36<>+0(SB), Y6
+	VFMADD213PS  numbers37<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers38<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers39<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers40<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers41<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers42<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers43<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers44<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers45<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers46<>+0(SB), Y4, Y6
+	VFMADD231PS  Y3, Y5, Y6
+	VADDPS       numbers15<>+0(SB), Y2, Y3
+	VDIVPS       Y3, Y6, Y3
+	VXORPD       Y4, Y4, Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	CMPL         R9, $0x00
+	JE           past9
+	VMINPS       numbers47<>+0(SB), Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VXORPS       numbers2<>+0(SB), Y4, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VMAXPS       Y4, Y2, Y2
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS numbers6<>+0(SB), Y4
+	VFMADD231PS  numbers7<>+0(SB), Y2, Y4
+	VSUBPS       numbers8<>+0(SB), Y4, Y6
+	VFNMADD231PS numbers9<>+0(SB), Y6, Y2
+	VFNMADD231PS numbers10<>+0(SB), Y6, Y2
+	VMULPS       Y2, Y2, Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VFMADD213PS  numbers13<>+0(SB), Y6, Y7
+	VFMADD213PS  numbers14<>+0(SB), Y6, Y8
+	VFMADD213PS  numbers15<>+0(SB), Y6, Y7
+	VFMADD213PS  numbers16<>+0(SB), Y6, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VFMADD213PS  numbers17<>+0(SB), Y2, Y8
+	VPSRLD       $0x01, Y4, Y2
+	VPSUBD       Y2, Y4, Y4
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y8, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS numbers48<>+0(SB), Y4
+	VFMADD213PS  numbers31<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y2, Y2
+	VSUBPS       Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, Y3
+
+past9:
+	VMASKMOVPS Y3, Y0, (R8)
+
+past8:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+DATA numbers33<>+0(SB)/4, $0x41000000
+GLOBL numbers33<>(SB), RODATA|NOPTR, $4
+
+DATA numbers34<>+0(SB)/4, $0x40800000
+DATA numbers34<>+4(SB)/4, $0x40800000
+DATA numbers34<>+8(SB)/4, $0x40800000
+DATA numbers34<>+12(SB)/4, $0x40800000
+DATA numbers34<>+16(SB)/4, $0x40800000
+DATA numbers34<>+20(SB)/4, $0x40800000
+DATA numbers34<>+24(SB)/4, $0x40800000
+DATA numbers34<>+28(SB)/4, $0x40800000
+GLOBL numbers34<>(SB), RODATA|NOPTR, $32
+
+DATA numbers35<>+0(SB)/4, $0xb9011f32
+GLOBL numbers35<>(SB), RODATA|NOPTR, $4
+
+DATA numbers36<>+0(SB)/4, $0xb93fd762
+GLOBL numbers36<>(SB), RODATA|NOPTR, $4
+
+DATA numbers37<>+0(SB)/4, $0x3b265703
+DATA numbers37<>+4(SB)/4, $0x3b265703
+DATA numbers37<>+8(SB)/4, $0x3b265703
+DATA numbers37<>+12(SB)/4, $0x3b265703
+DATA numbers37<>+16(SB)/4, $0x3b265703
+DATA numbers37<>+20(SB)/4, $0x3b265703
+DATA numbers37<>+24(SB)/4, $0x3b265703
+DATA numbers37<>+28(SB)/4, $0x3b265703
+GLOBL numbers37<>(SB), RODATA|NOPTR, $32
+
+DATA numbers38<>+0(SB)/4, $0xbc08211a
+DATA numbers38<>+4(SB)/4, $0xbc08211a
+DATA numbers38<>+8(SB)/4, $0xbc08211a
+DATA numbers38<>+12(SB)/4, $0xbc08211a
+DATA numbers38<>+16(SB)/4, $0xbc08211a
+DATA numbers38<>+20(SB)/4, $0xbc08211a
+DATA numbers38<>+24(SB)/4, $0xbc08211a
+DATA numbers38<>+28(SB)/4, $0xbc08211a
+GLOBL numbers38<>(SB), RODATA|NOPTR, $32
+
+DATA numbers39<>+0(SB)/4, $0x3c9826ed
+DATA numbers39<>+4(SB)/4, $0x3c9826ed
+DATA numbers39<>+8(SB)/4, $0x3c9826ed
+DATA numbers39<>+12(SB)/4, $0x3c9826ed
+DATA numbers39<>+16(SB)/4, $0x3c9826ed
+DATA numbers39<>+20(SB)/4, $0x3c9826ed
+DATA numbers39<>+24(SB)/4, $0x3c9826ed
+DATA numbers39<>+28(SB)/4, $0x3c9826ed
+GLOBL numbers39<>(SB), RODATA|NOPTR, $32
+
+DATA numbers40<>+0(SB)/4, $0xbd0768cd
+DATA numbers40<>+4(SB)/4, $0xbd0768cd
+DATA numbers40<>+8(SB)/4, $0xbd0768cd
+DATA numbers40<>+12(SB)/4, $0xbd0768cd
+DATA numbers40<>+16(SB)/4, $0xbd0768cd
+DATA numbers40<>+20(SB)/4, $0xbd0768cd
+DATA numbers40<>+24(SB)/4, $0xbd0768cd
+DATA numbers40<>+28(SB)/4, $0xbd0768cd
+GLOBL numbers40<>(SB), RODATA|NOPTR, $32
+
+DATA numbers41<>+0(SB)/4, $0x3d3ff976
+DATA numbers41<>+4(SB)/4, $0x3d3ff976
+DATA numbers41<>+8(SB)/4, $0x3d3ff976
+DATA numbers41<>+12(SB)/4, $0x3d3ff976
+DATA numbers41<>+16(SB)/4, $0x3d3ff976
+DATA numbers41<>+20(SB)/4, $0x3d3ff976
+DATA numbers41<>+24(SB)/4, $0x3d3ff976
+DATA numbers41<>+28(SB)/4, $0x3d3ff976
+GLOBL numbers41<>(SB), RODATA|NOPTR, $32
+
+DATA numbers42<>+0(SB)/4, $0xbd4f075c
+DATA numbers42<>+4(SB)/4, $0xbd4f075c
+DATA numbers42<>+8(SB)/4, $0xbd4f075c
+DATA numbers42<>+12(SB)/4, $0xbd4f075c
+DATA numbers42<>+16(SB)/4, $0xbd4f075c
+DATA numbers42<>+20(SB)/4, $0xbd4f075c
+DATA numbers42<>+24(SB)/4, $0xbd4f075c
+DATA numbers42<>+28(SB)/4, $0xbd4f075c
+GLOBL numbers42<>(SB), RODATA|NOPTR, $32
+
+DATA numbers43<>+0(SB)/4, $0x3d0b7643
+DATA numbers43<>+4(SB)/4, $0x3d0b7643
+DATA numbers43<>+8(SB)/4, $0x3d0b7643
+DATA numbers43<>+12(SB)/4, $0x3d0b7643
+DATA numbers43<>+16(SB)/4, $0x3d0b7643
+DATA numbers43<>+20(SB)/4, $0x3d0b7643
+DATA numbers43<>+24(SB)/4, $0x3d0b7643
+DATA numbers43<>+28(SB)/4, $0x3d0b7643
+GLOBL numbers43<>(SB), RODATA|NOPTR, $32
+
+DATA numbers44<>+0(SB)/4, $0x3bfc0c84
+DATA numbers44<>+4(SB)/4, $0x3bfc0c84
+DATA numbers44<>+8(SB)/4, $0x3bfc0c84
+DATA numbers44<>+12(SB)/4, $0x3bfc0c84
+DATA numbers44<>+16(SB)/4, $0x3bfc0c84
+DATA numbers44<>+20(SB)/4, $0x3bfc0c84
+DATA numbers44<>+24(SB)/4, $0x3bfc0c84
+DATA numbers44<>+28(SB)/4, $0x3bfc0c84
+GLOBL numbers44<>(SB), RODATA|NOPTR, $32
+
+DATA numbers45<>+0(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+4(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+8(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+12(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+16(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+20(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+24(SB)/4, $0xbd8ef8d6
+DATA numbers45<>+28(SB)/4, $0xbd8ef8d6
+GLOBL numbers45<>(SB), RODATA|NOPTR, $32
+
+DATA numbers46<>+0(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+4(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+8(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+12(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+16(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+20(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+24(SB)/4, $0x3f1dd2c8
+DATA numbers46<>+28(SB)/4, $0x3f1dd2c8
+GLOBL numbers46<>(SB), RODATA|NOPTR, $32
+
+DATA numbers47<>+0(SB)/4, $0x41f00000
+DATA numbers47<>+4(SB)/4, $0x41f00000
+DATA numbers47<>+8(SB)/4, $0x41f00000
+DATA numbers47<>+12(SB)/4, $0x41f00000
+DATA numbers47<>+16(SB)/4, $0x41f00000
+DATA numbers47<>+20(SB)/4, $0x41f00000
+DATA numbers47<>+24(SB)/4, $0x41f00000
+DATA numbers47<>+28(SB)/4, $0x41f00000
+GLOBL numbers47<>(SB), RODATA|NOPTR, $32
+
+DATA numbers48<>+0(SB)/4, $0x40000000
+GLOBL numbers48<>(SB), RODATA|NOPTR, $4
+
+// func avx2Float32ErfcxS(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ErfcxS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
+
+loop2:
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R9), Y0
+	ADDQ         72(AX), R9
+	VBROADCASTSS numbers3<>+0(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS numbers0<>+0(SB), Y2
+	VBROADCASTSS numbers33<>+0(SB), Y3
+	VADDPS       numbers34<>+0(SB), Y1, Y4
+	VDIVPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS numbers35<>+0(SB), Y4
+	VBROADCASTSS numbers36<>+0(SB), Y5
+	VFMADD213PS  numbers37<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers38<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers39<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers40<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers41<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers42<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers43<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers44<>+0(SB), Y3, Y5
+	VFMADD213PS  numbers45<>+0(SB), Y3, Y4
+	VFMADD213PS  numbers46<>+0(SB), Y3, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VADDPS       numbers15<>+0(SB), Y1, Y2
+	VDIVPS       Y2, Y5, Y2
+	VXORPD       Y3, Y3, Y3
+	VCMPPS       $0x11, Y3, Y0, Y0
+	VMOVMSKPS    Y0, R11
+	CMPL         R11, $0x00
+	JE           past5
+	VMINPS       numbers47<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y1, Y3
+	VXORPS       numbers2<>+0(SB), Y3, Y4
+	VFMADD231PS  Y1, Y1, Y4
+	VBROADCASTSS numbers4<>+0(SB), Y1
+	VMAXPS       Y3, Y1, Y1
+	VBROADCASTSS numbers5<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VBROADCASTSS numbers6<>+0(SB), Y3
+	VFMADD231PS  numbers7<>+0(SB), Y1, Y3
+	VSUBPS       numbers8<>+0(SB), Y3, Y5
+	VFNMADD231PS numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PS numbers10<>+0(SB), Y5, Y1
+	VMULPS       Y1, Y1, Y5
+	VBROADCASTSS numbers11<>+0(SB), Y6
+	VBROADCASTSS numbers12<>+0(SB), Y7
+	VFMADD213PS  numbers13<>+0(SB), Y5, Y6
+	VFMADD213PS  numbers14<>+0(SB), Y5, Y7
+	VFMADD213PS  numbers15<>+0(SB), Y5, Y6
+	VFMADD213PS  numbers16<>+0(SB), Y5, Y7
+	VFMADD231PS  Y1, Y6, Y7
+	VFMADD213PS  numbers17<>+0(SB), Y1, Y7
+	VPSRLD       $0x01, Y3, Y1
+	VPSUBD       Y1, Y3, Y3
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y7, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS numbers48<>+0(SB), Y3
+	VFMADD213PS  numbers31<>+0(SB), Y3, Y4
+	VMULPS       Y4, Y1, Y1
+	VSUBPS       Y2, Y1, Y1
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	VMOVUPS      Y0, Y2
+
+past5:
+	VMOVUPS Y2, (R8)
+	ADDQ    32(AX), R8
+	SUBQ    $0x0e, DX
+	JS      prefetch6
+
+resume7:
+	DECQ R10
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past8
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y0
+	VBROADCASTSS (R9), Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VBROADCASTSS numbers33<>+0(SB), Y4
+	VADDPS       numbers34<>+0(SB), Y2, Y5
+	VDIVPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS numbers35<>+0(SB), Y5
+	VBROADCASTSS numbers36<>+0(SB), Y6
+	VFMADD213PS  numbers37<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers38<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers39<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers40<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers41<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers42<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers43<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers44<>+0(SB), Y4, Y6
+	VFMADD213PS  numbers45<>+0(SB), Y4, Y5
+	VFMADD213PS  numbers46<>+0(SB), Y4, Y6
+	VFMADD231PS  Y3, Y5, Y6
+	VADDPS       numbers15<>+0(SB), Y2, Y3
+	VDIVPS       Y3, Y6, Y3
+	VXORPD       Y4, Y4, Y4
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	CMPL         R9, $0x00
+	JE           past9
+	VMINPS       numbers47<>+0(SB), Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VXORPS       numbers2<>+0(SB), Y4, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VBROADCASTSS numbers4<>+0(SB), Y2
+	VMAXPS       Y4, Y2, Y2
+	VBROADCASTSS numbers5<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS numbers6<>+0(SB), Y4
+	VFMADD231PS  numbers7<>+0(SB), Y2, Y4
+	VSUBPS       numbers8<>+0(SB), Y4, Y6
+	VFNMADD231PS numbers9<>+0(SB), Y6, Y2
+	VFNMADD231PS numbers10<>+0(SB), Y6, Y2
+	VMULPS       Y2, Y2, Y6
+	VBROADCASTSS numbers11<>+0(SB), Y7
+	VBROADCASTSS numbers12<>+0(SB), Y8
+	VFMADD213PS  numbers13<>+0(SB), Y6, Y7
+	VFMADD213PS  numbers14<>+0(SB), Y6, Y8
+	VFMADD213PS  numbers15<>+0(SB), Y6, Y7
+	VFMADD213PS  numbers16<>+0(SB), Y6, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VFMADD213PS  numbers17<>+0(SB), Y2, Y8
+	VPSRLD       $0x01, Y4, Y2
+	VPSUBD       Y2, Y4, Y4
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y8, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS numbers48<>+0(SB), Y4
+	VFMADD213PS  numbers31<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y2, Y2
+	VSUBPS       Y3, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, Y3
+
+past9:
+	VMASKMOVPS Y3, Y0, (R8)
+
+past8:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
 // func avx2Float32BinadeV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float32BinadeV(SB), NOSPLIT, $32-16

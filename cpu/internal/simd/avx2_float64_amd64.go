@@ -221,6 +221,10 @@ var avx2Float64 = abi.Set{
 			0: avx2Float64LogV,
 			1: avx2Float64LogS,
 		},
+		5: {
+			0: avx2Float64ErfcxV,
+			1: avx2Float64ErfcxS,
+		},
 		6: {
 			0: avx2Float64BinadeV,
 			1: avx2Float64BinadeS,
@@ -699,6 +703,12 @@ func avx2Float64LogV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64LogS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64ErfcxV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64ErfcxS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64BinadeV(args *abi.Args, frame *abi.Frame)

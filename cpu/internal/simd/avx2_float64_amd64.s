@@ -24804,6 +24804,668 @@ prefetch5:
 	PREFETCHT1 (R11)
 	JMP        resume6
 
+// func avx2Float64ErfcxV(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float64ErfcxV(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
+
+loop2:
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
+	JZ    past3
+
+loop4:
+	VMOVUPD      (R9), Y0
+	ADDQ         72(AX), R9
+	VBROADCASTSD numbers3<>+0(SB), Y1
+	VANDNPD      Y0, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VBROADCASTSD numbers42<>+0(SB), Y3
+	VADDPD       numbers43<>+0(SB), Y1, Y4
+	VDIVPD       Y4, Y3, Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD numbers44<>+0(SB), Y4
+	VBROADCASTSD numbers45<>+0(SB), Y5
+	VFMADD213PD  numbers46<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers47<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers48<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers49<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers50<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers51<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers52<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers53<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers54<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers55<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers56<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers57<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers58<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers59<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers60<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers61<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers62<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers63<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers64<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers65<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers66<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers67<>+0(SB), Y3, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VADDPD       numbers21<>+0(SB), Y1, Y2
+	VDIVPD       Y2, Y5, Y2
+	VXORPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y3, Y0, Y0
+	VMOVMSKPD    Y0, R11
+	CMPL         R11, $0x00
+	JE           past5
+	VMINPD       numbers68<>+0(SB), Y1, Y1
+	VMULPD       Y1, Y1, Y3
+	VXORPD       numbers2<>+0(SB), Y3, Y4
+	VFMADD231PD  Y1, Y1, Y4
+	VBROADCASTSD numbers4<>+0(SB), Y1
+	VMAXPD       Y3, Y1, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VBROADCASTSD numbers6<>+0(SB), Y3
+	VFMADD231PD  numbers7<>+0(SB), Y1, Y3
+	VSUBPD       numbers8<>+0(SB), Y3, Y5
+	VFNMADD231PD numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers10<>+0(SB), Y5, Y1
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD numbers11<>+0(SB), Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VFMADD213PD  numbers13<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers14<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers15<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers16<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers17<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers18<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers19<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers20<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers21<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers22<>+0(SB), Y5, Y7
+	VFMADD231PD  Y1, Y6, Y7
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y7
+	VPSRLQ       $0x01, Y3, Y1
+	VPSUBQ       Y1, Y3, Y3
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y7, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD numbers69<>+0(SB), Y3
+	VFMADD213PD  numbers41<>+0(SB), Y3, Y4
+	VMULPD       Y4, Y1, Y1
+	VSUBPD       Y2, Y1, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, Y2
+
+past5:
+	VMOVUPD Y2, (R8)
+	ADDQ    32(AX), R8
+	SUBQ    $0x0e, DX
+	JS      prefetch6
+
+resume7:
+	DECQ R10
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past8
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VMASKMOVPD   (R9), Y0, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y1, Y2, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VBROADCASTSD numbers42<>+0(SB), Y4
+	VADDPD       numbers43<>+0(SB), Y2, Y5
+	VDIVPD       Y5, Y4, Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD numbers44<>+0(SB), Y5
+	VBROADCASTSD numbers45<>+0(SB), Y6
+	VFMADD213PD  numbers46<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers47<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers48<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers49<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers50<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers51<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers52<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers53<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers54<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers55<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers56<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers57<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers58<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers59<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers60<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers61<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers62<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers63<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers64<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers65<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers66<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers67<>+0(SB), Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VADDPD       numbers21<>+0(SB), Y2, Y3
+	VDIVPD       Y3, Y6, Y3
+	VXORPD       Y4, Y4, Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VMOVMSKPD    Y1, R9
+	CMPL         R9, $0x00
+	JE           past9
+	VMINPD       numbers68<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y2, Y4
+	VXORPD       numbers2<>+0(SB), Y4, Y5
+	VFMADD231PD  Y2, Y2, Y5
+	VBROADCASTSD numbers4<>+0(SB), Y2
+	VMAXPD       Y4, Y2, Y2
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VBROADCASTSD numbers6<>+0(SB), Y4
+	VFMADD231PD  numbers7<>+0(SB), Y2, Y4
+	VSUBPD       numbers8<>+0(SB), Y4, Y6
+	VFNMADD231PD numbers9<>+0(SB), Y6, Y2
+	VFNMADD231PD numbers10<>+0(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD numbers11<>+0(SB), Y7
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VFMADD213PD  numbers13<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers14<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers15<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers16<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers17<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers18<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers19<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers20<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers21<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers22<>+0(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y2, Y8
+	VPSRLQ       $0x01, Y4, Y2
+	VPSUBQ       Y2, Y4, Y4
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y8, Y2
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD numbers69<>+0(SB), Y4
+	VFMADD213PD  numbers41<>+0(SB), Y4, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y3, Y2, Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVUPD      Y1, Y3
+
+past9:
+	VMASKMOVPD Y3, Y0, (R8)
+
+past8:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+DATA numbers42<>+0(SB)/8, $0x4020000000000000
+GLOBL numbers42<>(SB), RODATA|NOPTR, $8
+
+DATA numbers43<>+0(SB)/8, $0x4010000000000000
+DATA numbers43<>+8(SB)/8, $0x4010000000000000
+DATA numbers43<>+16(SB)/8, $0x4010000000000000
+DATA numbers43<>+24(SB)/8, $0x4010000000000000
+GLOBL numbers43<>(SB), RODATA|NOPTR, $32
+
+DATA numbers44<>+0(SB)/8, $0x3e00967e70e0089e
+GLOBL numbers44<>(SB), RODATA|NOPTR, $8
+
+DATA numbers45<>+0(SB)/8, $0x3e0afe4773e00979
+GLOBL numbers45<>(SB), RODATA|NOPTR, $8
+
+DATA numbers46<>+0(SB)/8, $0xbe3af0974c097349
+DATA numbers46<>+8(SB)/8, $0xbe3af0974c097349
+DATA numbers46<>+16(SB)/8, $0xbe3af0974c097349
+DATA numbers46<>+24(SB)/8, $0xbe3af0974c097349
+GLOBL numbers46<>(SB), RODATA|NOPTR, $32
+
+DATA numbers47<>+0(SB)/8, $0xbe419048a4278e24
+DATA numbers47<>+8(SB)/8, $0xbe419048a4278e24
+DATA numbers47<>+16(SB)/8, $0xbe419048a4278e24
+DATA numbers47<>+24(SB)/8, $0xbe419048a4278e24
+GLOBL numbers47<>(SB), RODATA|NOPTR, $32
+
+DATA numbers48<>+0(SB)/8, $0x3e6cad9b2d698218
+DATA numbers48<>+8(SB)/8, $0x3e6cad9b2d698218
+DATA numbers48<>+16(SB)/8, $0x3e6cad9b2d698218
+DATA numbers48<>+24(SB)/8, $0x3e6cad9b2d698218
+GLOBL numbers48<>(SB), RODATA|NOPTR, $32
+
+DATA numbers49<>+0(SB)/8, $0x3e631744e7f919e0
+DATA numbers49<>+8(SB)/8, $0x3e631744e7f919e0
+DATA numbers49<>+16(SB)/8, $0x3e631744e7f919e0
+DATA numbers49<>+24(SB)/8, $0x3e631744e7f919e0
+GLOBL numbers49<>(SB), RODATA|NOPTR, $32
+
+DATA numbers50<>+0(SB)/8, $0xbe9b9339db5a5128
+DATA numbers50<>+8(SB)/8, $0xbe9b9339db5a5128
+DATA numbers50<>+16(SB)/8, $0xbe9b9339db5a5128
+DATA numbers50<>+24(SB)/8, $0xbe9b9339db5a5128
+GLOBL numbers50<>(SB), RODATA|NOPTR, $32
+
+DATA numbers51<>+0(SB)/8, $0x3e84009ffedee7f2
+DATA numbers51<>+8(SB)/8, $0x3e84009ffedee7f2
+DATA numbers51<>+16(SB)/8, $0x3e84009ffedee7f2
+DATA numbers51<>+24(SB)/8, $0x3e84009ffedee7f2
+GLOBL numbers51<>(SB), RODATA|NOPTR, $32
+
+DATA numbers52<>+0(SB)/8, $0x3ec7f01a119abd6b
+DATA numbers52<>+8(SB)/8, $0x3ec7f01a119abd6b
+DATA numbers52<>+16(SB)/8, $0x3ec7f01a119abd6b
+DATA numbers52<>+24(SB)/8, $0x3ec7f01a119abd6b
+GLOBL numbers52<>(SB), RODATA|NOPTR, $32
+
+DATA numbers53<>+0(SB)/8, $0xbed78a738ae74ac3
+DATA numbers53<>+8(SB)/8, $0xbed78a738ae74ac3
+DATA numbers53<>+16(SB)/8, $0xbed78a738ae74ac3
+DATA numbers53<>+24(SB)/8, $0xbed78a738ae74ac3
+GLOBL numbers53<>(SB), RODATA|NOPTR, $32
+
+DATA numbers54<>+0(SB)/8, $0xbee99551e5fb04ee
+DATA numbers54<>+8(SB)/8, $0xbee99551e5fb04ee
+DATA numbers54<>+16(SB)/8, $0xbee99551e5fb04ee
+DATA numbers54<>+24(SB)/8, $0xbee99551e5fb04ee
+GLOBL numbers54<>(SB), RODATA|NOPTR, $32
+
+DATA numbers55<>+0(SB)/8, $0x3f13be12bafa27a8
+DATA numbers55<>+8(SB)/8, $0x3f13be12bafa27a8
+DATA numbers55<>+16(SB)/8, $0x3f13be12bafa27a8
+DATA numbers55<>+24(SB)/8, $0x3f13be12bafa27a8
+GLOBL numbers55<>(SB), RODATA|NOPTR, $32
+
+DATA numbers56<>+0(SB)/8, $0xbf1a1df4a1e52b9a
+DATA numbers56<>+8(SB)/8, $0xbf1a1df4a1e52b9a
+DATA numbers56<>+16(SB)/8, $0xbf1a1df4a1e52b9a
+DATA numbers56<>+24(SB)/8, $0xbf1a1df4a1e52b9a
+GLOBL numbers56<>(SB), RODATA|NOPTR, $32
+
+DATA numbers57<>+0(SB)/8, $0xbf38d4aaa8fbe280
+DATA numbers57<>+8(SB)/8, $0xbf38d4aaa8fbe280
+DATA numbers57<>+16(SB)/8, $0xbf38d4aaa8fbe280
+DATA numbers57<>+24(SB)/8, $0xbf38d4aaa8fbe280
+GLOBL numbers57<>(SB), RODATA|NOPTR, $32
+
+DATA numbers58<>+0(SB)/8, $0x3f649c672b9685ac
+DATA numbers58<>+8(SB)/8, $0x3f649c672b9685ac
+DATA numbers58<>+16(SB)/8, $0x3f649c672b9685ac
+DATA numbers58<>+24(SB)/8, $0x3f649c672b9685ac
+GLOBL numbers58<>(SB), RODATA|NOPTR, $32
+
+DATA numbers59<>+0(SB)/8, $0xbf80962386da3264
+DATA numbers59<>+8(SB)/8, $0xbf80962386da3264
+DATA numbers59<>+16(SB)/8, $0xbf80962386da3264
+DATA numbers59<>+24(SB)/8, $0xbf80962386da3264
+GLOBL numbers59<>(SB), RODATA|NOPTR, $32
+
+DATA numbers60<>+0(SB)/8, $0x3f93079edf5d9d05
+DATA numbers60<>+8(SB)/8, $0x3f93079edf5d9d05
+DATA numbers60<>+16(SB)/8, $0x3f93079edf5d9d05
+DATA numbers60<>+24(SB)/8, $0x3f93079edf5d9d05
+GLOBL numbers60<>(SB), RODATA|NOPTR, $32
+
+DATA numbers61<>+0(SB)/8, $0xbfa0fb06dfee4790
+DATA numbers61<>+8(SB)/8, $0xbfa0fb06dfee4790
+DATA numbers61<>+16(SB)/8, $0xbfa0fb06dfee4790
+DATA numbers61<>+24(SB)/8, $0xbfa0fb06dfee4790
+GLOBL numbers61<>(SB), RODATA|NOPTR, $32
+
+DATA numbers62<>+0(SB)/8, $0x3fa7fee004e16d41
+DATA numbers62<>+8(SB)/8, $0x3fa7fee004e16d41
+DATA numbers62<>+16(SB)/8, $0x3fa7fee004e16d41
+DATA numbers62<>+24(SB)/8, $0x3fa7fee004e16d41
+GLOBL numbers62<>(SB), RODATA|NOPTR, $32
+
+DATA numbers63<>+0(SB)/8, $0xbfa9ddb23c3e0c24
+DATA numbers63<>+8(SB)/8, $0xbfa9ddb23c3e0c24
+DATA numbers63<>+16(SB)/8, $0xbfa9ddb23c3e0c24
+DATA numbers63<>+24(SB)/8, $0xbfa9ddb23c3e0c24
+GLOBL numbers63<>(SB), RODATA|NOPTR, $32
+
+DATA numbers64<>+0(SB)/8, $0x3fa16ecefcfa5214
+DATA numbers64<>+8(SB)/8, $0x3fa16ecefcfa5214
+DATA numbers64<>+16(SB)/8, $0x3fa16ecefcfa5214
+DATA numbers64<>+24(SB)/8, $0x3fa16ecefcfa5214
+GLOBL numbers64<>(SB), RODATA|NOPTR, $32
+
+DATA numbers65<>+0(SB)/8, $0x3f7f7f5df66fc17f
+DATA numbers65<>+8(SB)/8, $0x3f7f7f5df66fc17f
+DATA numbers65<>+16(SB)/8, $0x3f7f7f5df66fc17f
+DATA numbers65<>+24(SB)/8, $0x3f7f7f5df66fc17f
+GLOBL numbers65<>(SB), RODATA|NOPTR, $32
+
+DATA numbers66<>+0(SB)/8, $0xbfb1df1ad154a28e
+DATA numbers66<>+8(SB)/8, $0xbfb1df1ad154a28e
+DATA numbers66<>+16(SB)/8, $0xbfb1df1ad154a28e
+DATA numbers66<>+24(SB)/8, $0xbfb1df1ad154a28e
+GLOBL numbers66<>(SB), RODATA|NOPTR, $32
+
+DATA numbers67<>+0(SB)/8, $0x3fe3ba5916e9fd7f
+DATA numbers67<>+8(SB)/8, $0x3fe3ba5916e9fd7f
+DATA numbers67<>+16(SB)/8, $0x3fe3ba5916e9fd7f
+DATA numbers67<>+24(SB)/8, $0x3fe3ba5916e9fd7f
+GLOBL numbers67<>(SB), RODATA|NOPTR, $32
+
+DATA numbers68<>+0(SB)/8, $0x403e000000000000
+DATA numbers68<>+8(SB)/8, $0x403e000000000000
+DATA numbers68<>+16(SB)/8, $0x403e000000000000
+DATA numbers68<>+24(SB)/8, $0x403e000000000000
+GLOBL numbers68<>(SB), RODATA|NOPTR, $32
+
+DATA numbers69<>+0(SB)/8, $0x4000000000000000
+GLOBL numbers69<>(SB), RODATA|NOPTR, $8
+
+// func avx2Float64ErfcxS(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float64ErfcxS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
+
+loop2:
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
+	JZ    past3
+
+loop4:
+	VBROADCASTSD (R9), Y0
+	ADDQ         72(AX), R9
+	VBROADCASTSD numbers3<>+0(SB), Y1
+	VANDNPD      Y0, Y1, Y1
+	VBROADCASTSD numbers0<>+0(SB), Y2
+	VBROADCASTSD numbers42<>+0(SB), Y3
+	VADDPD       numbers43<>+0(SB), Y1, Y4
+	VDIVPD       Y4, Y3, Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD numbers44<>+0(SB), Y4
+	VBROADCASTSD numbers45<>+0(SB), Y5
+	VFMADD213PD  numbers46<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers47<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers48<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers49<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers50<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers51<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers52<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers53<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers54<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers55<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers56<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers57<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers58<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers59<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers60<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers61<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers62<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers63<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers64<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers65<>+0(SB), Y3, Y5
+	VFMADD213PD  numbers66<>+0(SB), Y3, Y4
+	VFMADD213PD  numbers67<>+0(SB), Y3, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VADDPD       numbers21<>+0(SB), Y1, Y2
+	VDIVPD       Y2, Y5, Y2
+	VXORPD       Y3, Y3, Y3
+	VCMPPD       $0x11, Y3, Y0, Y0
+	VMOVMSKPD    Y0, R11
+	CMPL         R11, $0x00
+	JE           past5
+	VMINPD       numbers68<>+0(SB), Y1, Y1
+	VMULPD       Y1, Y1, Y3
+	VXORPD       numbers2<>+0(SB), Y3, Y4
+	VFMADD231PD  Y1, Y1, Y4
+	VBROADCASTSD numbers4<>+0(SB), Y1
+	VMAXPD       Y3, Y1, Y1
+	VBROADCASTSD numbers5<>+0(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VBROADCASTSD numbers6<>+0(SB), Y3
+	VFMADD231PD  numbers7<>+0(SB), Y1, Y3
+	VSUBPD       numbers8<>+0(SB), Y3, Y5
+	VFNMADD231PD numbers9<>+0(SB), Y5, Y1
+	VFNMADD231PD numbers10<>+0(SB), Y5, Y1
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD numbers11<>+0(SB), Y6
+	VBROADCASTSD numbers12<>+0(SB), Y7
+	VFMADD213PD  numbers13<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers14<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers15<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers16<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers17<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers18<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers19<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers20<>+0(SB), Y5, Y7
+	VFMADD213PD  numbers21<>+0(SB), Y5, Y6
+	VFMADD213PD  numbers22<>+0(SB), Y5, Y7
+	VFMADD231PD  Y1, Y6, Y7
+	VFMADD213PD  numbers22<>+0(SB), Y1, Y7
+	VPSRLQ       $0x01, Y3, Y1
+	VPSUBQ       Y1, Y3, Y3
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y7, Y1
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD numbers69<>+0(SB), Y3
+	VFMADD213PD  numbers41<>+0(SB), Y3, Y4
+	VMULPD       Y4, Y1, Y1
+	VSUBPD       Y2, Y1, Y1
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, Y2
+
+past5:
+	VMOVUPD Y2, (R8)
+	ADDQ    32(AX), R8
+	SUBQ    $0x0e, DX
+	JS      prefetch6
+
+resume7:
+	DECQ R10
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past8
+	MOVQ         184(AX), R11
+	LEAQ         numbers1<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPD      (R10)(R11*8), Y0
+	VBROADCASTSD (R9), Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y1, Y2, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VBROADCASTSD numbers42<>+0(SB), Y4
+	VADDPD       numbers43<>+0(SB), Y2, Y5
+	VDIVPD       Y5, Y4, Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD numbers44<>+0(SB), Y5
+	VBROADCASTSD numbers45<>+0(SB), Y6
+	VFMADD213PD  numbers46<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers47<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers48<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers49<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers50<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers51<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers52<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers53<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers54<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers55<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers56<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers57<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers58<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers59<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers60<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers61<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers62<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers63<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers64<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers65<>+0(SB), Y4, Y6
+	VFMADD213PD  numbers66<>+0(SB), Y4, Y5
+	VFMADD213PD  numbers67<>+0(SB), Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VADDPD       numbers21<>+0(SB), Y2, Y3
+	VDIVPD       Y3, Y6, Y3
+	VXORPD       Y4, Y4, Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VMOVMSKPD    Y1, R9
+	CMPL         R9, $0x00
+	JE           past9
+	VMINPD       numbers68<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y2, Y4
+	VXORPD       numbers2<>+0(SB), Y4, Y5
+	VFMADD231PD  Y2, Y2, Y5
+	VBROADCASTSD numbers4<>+0(SB), Y2
+	VMAXPD       Y4, Y2, Y2
+	VBROADCASTSD numbers5<>+0(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VBROADCASTSD numbers6<>+0(SB), Y4
+	VFMADD231PD  numbers7<>+0(SB), Y2, Y4
+	VSUBPD       numbers8<>+0(SB), Y4, Y6
+	VFNMADD231PD numbers9<>+0(SB), Y6, Y2
+	VFNMADD231PD numbers10<>+0(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD numbers11<>+0(SB), Y7
+	VBROADCASTSD numbers12<>+0(SB), Y8
+	VFMADD213PD  numbers13<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers14<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers15<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers16<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers17<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers18<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers19<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers20<>+0(SB), Y6, Y8
+	VFMADD213PD  numbers21<>+0(SB), Y6, Y7
+	VFMADD213PD  numbers22<>+0(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  numbers22<>+0(SB), Y2, Y8
+	VPSRLQ       $0x01, Y4, Y2
+	VPSUBQ       Y2, Y4, Y4
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y8, Y2
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD numbers69<>+0(SB), Y4
+	VFMADD213PD  numbers41<>+0(SB), Y4, Y5
+	VMULPD       Y5, Y2, Y2
+	VSUBPD       Y3, Y2, Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVUPD      Y1, Y3
+
+past9:
+	VMASKMOVPD Y3, Y0, (R8)
+
+past8:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
 // func avx2Float64BinadeV(args *byte, frame *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Float64BinadeV(SB), NOSPLIT, $32-16

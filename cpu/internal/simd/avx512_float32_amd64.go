@@ -279,6 +279,10 @@ var avx512Float32 = abi.Set{
 			0: avx512Float32LogV,
 			1: avx512Float32LogS,
 		},
+		5: {
+			0: avx512Float32ErfcxV,
+			1: avx512Float32ErfcxS,
+		},
 		6: {
 			0: avx512Float32BinadeV,
 			1: avx512Float32BinadeS,
@@ -933,6 +937,12 @@ func avx512Float32LogV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LogS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ErfcxV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ErfcxS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32BinadeV(args *abi.Args, frame *abi.Frame)

@@ -28852,6 +28852,545 @@ prefetch8:
 	PREFETCHT1 (R11)
 	JMP        resume9
 
+// func avx512Float32ErfcxV(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32ErfcxV(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
+
+loop2:
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
+	JZ    past3
+
+loop4:
+	VMOVUPS      (R9), Z0
+	ADDQ         72(AX), R9
+	VBROADCASTSS numbers1<>+0(SB), Z1
+	VANDNPS      Z0, Z1, Z1
+	VBROADCASTSS numbers0<>+0(SB), Z4
+	VBROADCASTSS numbers21<>+0(SB), Z5
+	VBROADCASTSS numbers22<>+0(SB), Z6
+	VADDPS       Z6, Z1, Z6
+	VDIVPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS numbers23<>+0(SB), Z6
+	VBROADCASTSS numbers24<>+0(SB), Z7
+	VBROADCASTSS numbers25<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers26<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers27<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers28<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers29<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers30<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers31<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers32<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers33<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers34<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VDIVPS       Z4, Z7, Z4
+	VXORPD       Z5, Z5, Z5
+	VCMPPS       $0x11, Z5, Z0, K1
+	KMOVW        K1, R11
+	CMPL         R11, $0x00
+	JE           past5
+	VBROADCASTSS numbers35<>+0(SB), Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS numbers1<>+0(SB), Z5
+	VXORPS       Z5, Z1, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VBROADCASTSS numbers2<>+0(SB), Z0
+	VMAXPS       Z1, Z0, Z0
+	VBROADCASTSS numbers3<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z1
+	VBROADCASTSS numbers4<>+0(SB), Z6
+	VSUBPS       Z6, Z1, Z6
+	VBROADCASTSS numbers6<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers8<>+0(SB), Z7
+	VBROADCASTSS numbers9<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers11<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z7, Z0, Z1
+	VSCALEFPS    Z6, Z1, Z0
+	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VMULPS       Z5, Z0, Z0
+	VSUBPS       Z4, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z2
+	VMOVUPS      Z2, Z4
+
+past5:
+	VMOVUPS Z4, (R8)
+	ADDQ    32(AX), R8
+	SUBQ    $0x1c, DX
+	JS      prefetch6
+
+resume7:
+	DECQ R10
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past8
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (R9), K1, Z0
+	VBROADCASTSS numbers1<>+0(SB), Z1
+	VANDNPS      Z0, Z1, Z1
+	VBROADCASTSS numbers0<>+0(SB), Z4
+	VBROADCASTSS numbers21<>+0(SB), Z5
+	VBROADCASTSS numbers22<>+0(SB), Z6
+	VADDPS       Z6, Z1, Z6
+	VDIVPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS numbers23<>+0(SB), Z6
+	VBROADCASTSS numbers24<>+0(SB), Z7
+	VBROADCASTSS numbers25<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers26<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers27<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers28<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers29<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers30<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers31<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers32<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers33<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers34<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VDIVPS       Z4, Z7, Z4
+	VXORPD       Z5, Z5, Z5
+	VCMPPS       $0x11, Z5, Z0, K2
+	KMOVW        K2, R9
+	CMPL         R9, $0x00
+	JE           past9
+	VBROADCASTSS numbers35<>+0(SB), Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS numbers1<>+0(SB), Z5
+	VXORPS       Z5, Z1, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VBROADCASTSS numbers2<>+0(SB), Z0
+	VMAXPS       Z1, Z0, Z0
+	VBROADCASTSS numbers3<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z1
+	VBROADCASTSS numbers4<>+0(SB), Z6
+	VSUBPS       Z6, Z1, Z6
+	VBROADCASTSS numbers6<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers8<>+0(SB), Z7
+	VBROADCASTSS numbers9<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers11<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z7, Z0, Z1
+	VSCALEFPS    Z6, Z1, Z0
+	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VMULPS       Z5, Z0, Z0
+	VSUBPS       Z4, Z0, Z0
+	VBLENDMPS    Z0, Z4, K2, Z3
+	VMOVUPS      Z3, Z4
+
+past9:
+	VMOVUPS Z4, K1, (R8)
+
+past8:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
+DATA numbers21<>+0(SB)/4, $0x41000000
+GLOBL numbers21<>(SB), RODATA|NOPTR, $4
+
+DATA numbers22<>+0(SB)/4, $0x40800000
+GLOBL numbers22<>(SB), RODATA|NOPTR, $4
+
+DATA numbers23<>+0(SB)/4, $0xb9011f32
+GLOBL numbers23<>(SB), RODATA|NOPTR, $4
+
+DATA numbers24<>+0(SB)/4, $0xb93fd762
+GLOBL numbers24<>(SB), RODATA|NOPTR, $4
+
+DATA numbers25<>+0(SB)/4, $0x3b265703
+GLOBL numbers25<>(SB), RODATA|NOPTR, $4
+
+DATA numbers26<>+0(SB)/4, $0xbc08211a
+GLOBL numbers26<>(SB), RODATA|NOPTR, $4
+
+DATA numbers27<>+0(SB)/4, $0x3c9826ed
+GLOBL numbers27<>(SB), RODATA|NOPTR, $4
+
+DATA numbers28<>+0(SB)/4, $0xbd0768cd
+GLOBL numbers28<>(SB), RODATA|NOPTR, $4
+
+DATA numbers29<>+0(SB)/4, $0x3d3ff976
+GLOBL numbers29<>(SB), RODATA|NOPTR, $4
+
+DATA numbers30<>+0(SB)/4, $0xbd4f075c
+GLOBL numbers30<>(SB), RODATA|NOPTR, $4
+
+DATA numbers31<>+0(SB)/4, $0x3d0b7643
+GLOBL numbers31<>(SB), RODATA|NOPTR, $4
+
+DATA numbers32<>+0(SB)/4, $0x3bfc0c84
+GLOBL numbers32<>(SB), RODATA|NOPTR, $4
+
+DATA numbers33<>+0(SB)/4, $0xbd8ef8d6
+GLOBL numbers33<>(SB), RODATA|NOPTR, $4
+
+DATA numbers34<>+0(SB)/4, $0x3f1dd2c8
+GLOBL numbers34<>(SB), RODATA|NOPTR, $4
+
+DATA numbers35<>+0(SB)/4, $0x41f00000
+GLOBL numbers35<>(SB), RODATA|NOPTR, $4
+
+// func avx512Float32ErfcxS(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512Float32ErfcxS(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 16(SP)
+
+loop1:
+	MOVQ (SP), BX
+	MOVQ 8(SP), SI
+	MOVQ 176(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ R8, 24(SP)
+
+loop2:
+	MOVQ  BX, R8
+	MOVQ  SI, R9
+	MOVQ  DI, R10
+	TESTQ R10, R10
+	JZ    past3
+
+loop4:
+	VBROADCASTSS (R9), Z0
+	ADDQ         72(AX), R9
+	VBROADCASTSS numbers1<>+0(SB), Z1
+	VANDNPS      Z0, Z1, Z1
+	VBROADCASTSS numbers0<>+0(SB), Z4
+	VBROADCASTSS numbers21<>+0(SB), Z5
+	VBROADCASTSS numbers22<>+0(SB), Z6
+	VADDPS       Z6, Z1, Z6
+	VDIVPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS numbers23<>+0(SB), Z6
+	VBROADCASTSS numbers24<>+0(SB), Z7
+	VBROADCASTSS numbers25<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers26<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers27<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers28<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers29<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers30<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers31<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers32<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers33<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers34<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VDIVPS       Z4, Z7, Z4
+	VXORPD       Z5, Z5, Z5
+	VCMPPS       $0x11, Z5, Z0, K1
+	KMOVW        K1, R11
+	CMPL         R11, $0x00
+	JE           past5
+	VBROADCASTSS numbers35<>+0(SB), Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS numbers1<>+0(SB), Z5
+	VXORPS       Z5, Z1, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VBROADCASTSS numbers2<>+0(SB), Z0
+	VMAXPS       Z1, Z0, Z0
+	VBROADCASTSS numbers3<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z1
+	VBROADCASTSS numbers4<>+0(SB), Z6
+	VSUBPS       Z6, Z1, Z6
+	VBROADCASTSS numbers6<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers8<>+0(SB), Z7
+	VBROADCASTSS numbers9<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers11<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z7, Z0, Z1
+	VSCALEFPS    Z6, Z1, Z0
+	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VMULPS       Z5, Z0, Z0
+	VSUBPS       Z4, Z0, Z0
+	VBLENDMPS    Z0, Z4, K1, Z2
+	VMOVUPS      Z2, Z4
+
+past5:
+	VMOVUPS Z4, (R8)
+	ADDQ    32(AX), R8
+	SUBQ    $0x1c, DX
+	JS      prefetch6
+
+resume7:
+	DECQ R10
+	JNZ  loop4
+
+past3:
+	CMPQ         184(AX), $0x00
+	JE           past8
+	MOVQ         $-1, R10
+	MOVQ         184(AX), R11
+	BZHIQ        R11, R10, R10
+	KMOVW        R10, K1
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS numbers1<>+0(SB), Z1
+	VANDNPS      Z0, Z1, Z1
+	VBROADCASTSS numbers0<>+0(SB), Z4
+	VBROADCASTSS numbers21<>+0(SB), Z5
+	VBROADCASTSS numbers22<>+0(SB), Z6
+	VADDPS       Z6, Z1, Z6
+	VDIVPS       Z6, Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS numbers23<>+0(SB), Z6
+	VBROADCASTSS numbers24<>+0(SB), Z7
+	VBROADCASTSS numbers25<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers26<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers27<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers28<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers29<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers30<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers31<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers32<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS numbers33<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z6
+	VBROADCASTSS numbers34<>+0(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VDIVPS       Z4, Z7, Z4
+	VXORPD       Z5, Z5, Z5
+	VCMPPS       $0x11, Z5, Z0, K2
+	KMOVW        K2, R9
+	CMPL         R9, $0x00
+	JE           past9
+	VBROADCASTSS numbers35<>+0(SB), Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS numbers1<>+0(SB), Z5
+	VXORPS       Z5, Z1, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VBROADCASTSS numbers2<>+0(SB), Z0
+	VMAXPS       Z1, Z0, Z0
+	VBROADCASTSS numbers3<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS numbers4<>+0(SB), Z1
+	VBROADCASTSS numbers5<>+0(SB), Z6
+	VFMADD231PS  Z6, Z0, Z1
+	VBROADCASTSS numbers4<>+0(SB), Z6
+	VSUBPS       Z6, Z1, Z6
+	VBROADCASTSS numbers6<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers7<>+0(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VBROADCASTSS numbers8<>+0(SB), Z7
+	VBROADCASTSS numbers9<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers10<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VBROADCASTSS numbers11<>+0(SB), Z8
+	VFMADD213PS  Z8, Z0, Z7
+	VPERMPS      numbers12<>+0(SB), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VFMADD231PS  Z7, Z0, Z1
+	VSCALEFPS    Z6, Z1, Z0
+	VBROADCASTSS numbers19<>+0(SB), Z1
+	VBROADCASTSS numbers19<>+0(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VMULPS       Z5, Z0, Z0
+	VSUBPS       Z4, Z0, Z0
+	VBLENDMPS    Z0, Z4, K2, Z3
+	VMOVUPS      Z3, Z4
+
+past9:
+	VMOVUPS Z4, K1, (R8)
+
+past8:
+	ADDQ 24(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 192(AX), DI
+	DECQ 24(SP)
+	JNZ  loop2
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume7
+
 // func avx512Float32BinadeV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32BinadeV(SB), NOSPLIT, $32-16
@@ -28888,7 +29427,7 @@ loop2:
 loop4:
 	VMOVUPS      (R9), Z0
 	ADDQ         72(AX), R9
-	VBROADCASTSS numbers21<>+0(SB), Z1
+	VBROADCASTSS numbers36<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
@@ -28907,7 +29446,7 @@ past3:
 	BZHIQ        R11, R10, R10
 	KMOVW        R10, K1
 	VMOVUPS.Z    (R9), K1, Z0
-	VBROADCASTSS numbers21<>+0(SB), Z1
+	VBROADCASTSS numbers36<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (R8)
 
@@ -28945,8 +29484,8 @@ prefetch5:
 	PREFETCHT1 (R11)
 	JMP        resume6
 
-DATA numbers21<>+0(SB)/4, $0x7f800000
-GLOBL numbers21<>(SB), RODATA|NOPTR, $4
+DATA numbers36<>+0(SB)/4, $0x7f800000
+GLOBL numbers36<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32BinadeS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -28984,7 +29523,7 @@ loop2:
 loop4:
 	VBROADCASTSS (R9), Z0
 	ADDQ         72(AX), R9
-	VBROADCASTSS numbers21<>+0(SB), Z1
+	VBROADCASTSS numbers36<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (R8)
 	ADDQ         32(AX), R8
@@ -29003,7 +29542,7 @@ past3:
 	BZHIQ        R11, R10, R10
 	KMOVW        R10, K1
 	VBROADCASTSS (R9), Z0
-	VBROADCASTSS numbers21<>+0(SB), Z1
+	VBROADCASTSS numbers36<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (R8)
 
@@ -36100,8 +36639,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers22<>+0(SB), Z0
-	VBROADCASTSS numbers22<>+0(SB), Z1
+	VBROADCASTSS numbers37<>+0(SB), Z0
+	VBROADCASTSS numbers37<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -36175,8 +36714,8 @@ prefetch5:
 	PREFETCHT1 (R10)
 	JMP        resume6
 
-DATA numbers22<>+0(SB)/4, $0xff800000
-GLOBL numbers22<>(SB), RODATA|NOPTR, $4
+DATA numbers37<>+0(SB)/4, $0xff800000
+GLOBL numbers37<>(SB), RODATA|NOPTR, $4
 
 // func avx512Float32ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -36205,8 +36744,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers22<>+0(SB), Z0
-	VBROADCASTSS numbers22<>+0(SB), Z1
+	VBROADCASTSS numbers37<>+0(SB), Z0
+	VBROADCASTSS numbers37<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -36250,7 +36789,7 @@ past7:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z2
-	VBROADCASTSS numbers22<>+0(SB), Z13
+	VBROADCASTSS numbers37<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
 	VMAXPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1
@@ -36339,8 +36878,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers21<>+0(SB), Z0
-	VBROADCASTSS numbers21<>+0(SB), Z1
+	VBROADCASTSS numbers36<>+0(SB), Z0
+	VBROADCASTSS numbers36<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -36441,8 +36980,8 @@ loop1:
 loop2:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
-	VBROADCASTSS numbers21<>+0(SB), Z0
-	VBROADCASTSS numbers21<>+0(SB), Z1
+	VBROADCASTSS numbers36<>+0(SB), Z0
+	VBROADCASTSS numbers36<>+0(SB), Z1
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
@@ -36486,7 +37025,7 @@ past7:
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (R8), K1, Z2
-	VBROADCASTSS numbers21<>+0(SB), Z13
+	VBROADCASTSS numbers36<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
 	VMINPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1

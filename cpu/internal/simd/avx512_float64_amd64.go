@@ -279,6 +279,10 @@ var avx512Float64 = abi.Set{
 			0: avx512Float64LogV,
 			1: avx512Float64LogS,
 		},
+		5: {
+			0: avx512Float64ErfcxV,
+			1: avx512Float64ErfcxS,
+		},
 		6: {
 			0: avx512Float64BinadeV,
 			1: avx512Float64BinadeS,
@@ -917,6 +921,12 @@ func avx512Float64LogV(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LogS(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ErfcxV(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ErfcxS(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64BinadeV(args *abi.Args, frame *abi.Frame)

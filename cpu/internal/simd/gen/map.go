@@ -11,7 +11,7 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// A quick function is bound by its loads and stores. A slow one repays keeping constants in registers.
+// A quick function is bound by its loads and stores.
 const (
 	quickOps = 3
 	slowOps  = 14
@@ -19,11 +19,12 @@ const (
 
 // A function computes a vector from its operands, which it may overwrite.
 type function struct {
-	name     string
-	operands int
-	ops      int // that could run in the same time
-	apply    func(x []vec) vec
-	abreast  int // vectors to work on at once, if one leaves the processor waiting
+	name      string
+	operands  int
+	ops       int // that could run in the same time
+	apply     func(x []vec) vec
+	residents bool // it repays keeping its constants in registers, and they fit
+	abreast   int  // vectors to work on at once, if one leaves the processor waiting
 }
 
 func (g *generator) functions() []function {
@@ -43,19 +44,22 @@ func (g *generator) functions() []function {
 		return binary(name, func(a, b vec) vec { return g.choose(g.compare(p, a, b), g.constant(1), g.zero()) })
 	}
 	slow := func(f function) function {
-		f.ops = slowOps
+		f.ops, f.residents = slowOps, true
 		return f
 	}
 	exp := slow(binary("Exp", func(a, b vec) vec { return g.exp(g.sub(a, b)) }))
 	if !g.avx512() { // the polynomial is twice as long
 		exp.abreast = 3
 	}
+	erfcx := unary("Erfcx", g.erfcx)
+	erfcx.ops = 2 * slowOps
 	return []function{
 		program.Neg:    unary("Neg", g.neg),
 		program.Abs:    unary("Abs", g.abs),
 		program.Sqrt:   slow(unary("Sqrt", g.sqrt)),
 		program.Exp:    exp,
 		program.Log:    slow(unary("Log", g.log)),
+		program.Erfcx:  erfcx,
 		program.Binade: unary("Binade", func(a vec) vec { return g.and(a, g.fixed(math.Inf(1))) }),
 		program.Add:    arithmetic("Add", g.add),
 		program.Sub:    arithmetic("Sub", g.sub),
@@ -73,9 +77,7 @@ func (g *generator) functions() []function {
 func (g *generator) mapKernels() {
 	g.mapVariants("Copy", function{name: "Copy", operands: 1, ops: quickOps, apply: func(x []vec) vec { return x[0] }})
 	for id, f := range g.functions() {
-		if f.apply != nil {
-			g.mapVariants(fmt.Sprint("Map ", id), f)
-		}
+		g.mapVariants(fmt.Sprint("Map ", id), f)
 	}
 }
 
@@ -88,7 +90,7 @@ func (g *generator) mapVariants(place string, f function) {
 		}
 		g.kernel(name, fmt.Sprint(place, " ", splats), func() {
 			g.startPrefetching()
-			if f.ops == slowOps {
+			if f.residents {
 				g.withResidents(func() { g.mapLoops(f, splats) })
 			} else {
 				g.mapLoops(f, splats)
