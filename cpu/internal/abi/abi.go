@@ -69,7 +69,8 @@ type Set struct {
 	// operands are C, A, B and D, with the strides (repeat, i, j), (repeat, i, k),
 	// (repeat, j, k) and (repeat, –, next). D is read as B is. The sums run over Count[1] values of k.
 
-	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that.
+	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that. If B is read as splats and
+	// the sum is long, it prefetches from D, ComingBytes for each entry of C.
 	Product Blocks
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
 	LowerProduct [4]Kernel
@@ -117,6 +118,9 @@ type Set struct {
 	// Peak adds Scalar² to each of PeakSums vectors, Count[0] times, and sets operand 0 to their total.
 	Peak Kernel
 }
+
+// ComingBytes lets the blocks of one panel fetch the rows of A that pass over it next.
+const ComingBytes = 32
 
 // PeakSums is how many independent sums keep every FMA unit busy.
 const PeakSums = 12

@@ -72,7 +72,7 @@ func (k *Kernels[T]) eliminatePanel(s system[T], rest matrix[T]) {
 			return
 		}
 		a := matrix[T]{Data: packed[i*size:], Rows: min(strip, n-i*strip), Cols: depth, RowStride: 1, ColStride: strip}
-		b := panel[T]{packed[first*size:], first * strip, min(n, end*strip), strip, size}
+		b := panel[T]{packed[first*size:], first * strip, min(n, end*strip), strip, size, packed[(i+1)%strips*size:][:size]}
 		k.multiplyRows(&update, &a, &b, i*strip)
 	})
 }

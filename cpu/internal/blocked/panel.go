@@ -11,13 +11,14 @@ type panel[T program.Float] struct {
 	data                   []T // from column first on
 	first, end             int // columns
 	rowStride, stripStride int
+	coming                 []T // what to prefetch meanwhile
 }
 
 // multiplyTile forms the rows of C from top up to bottom, and the columns from left up to right.
 func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 	panels := ceilDiv(p.a.Cols, k.depth(p))
-	for first := left; first < right; first += k.panelWidth() {
-		end := min(right, first+k.panelWidth())
+	for strip, strips := range k.panels(ceilDiv(right-left, k.strip())) {
+		first, end := left+strip*k.strip(), min(right, left+(strip+strips)*k.strip())
 		top, bottom := top, bottom
 		switch p.wanted {
 		case lower:
@@ -60,7 +61,7 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) panel[T] {
 	strip, depth := k.strip(), p.b.Rows
 	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
-		return panel[T]{b.Data, first, end, b.RowStride, strip}
+		return panel[T]{b.Data, first, end, b.RowStride, strip, nil}
 	}
 	packed := panel[T]{first: first, end: end, rowStride: strip, stripStride: depth * strip}
 	if (end-first)*k.size <= narrowRow {
@@ -94,6 +95,7 @@ func (k *Kernels[T]) weigh(to, source *matrix[T], weights matrix[T]) {
 // To the kernel, C is transposed: its vectors come from B and its splats from A.
 func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top int) {
 	kernels, height := &k.set.Product[abi.Splat], k.height()
+	k.bind(3, a.Data, 0, 0, 0)
 	if p.weights.Rows > 0 {
 		kernels = &k.set.Weighted[abi.Splat]
 		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
@@ -111,6 +113,11 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 			vectors, repeats, offset, step := k.nextBlocks(b, vector, last)
 			k.bind(0, from(&p.c, row, b.first+vector*k.lanes), vectors*k.lanes, k.lanes, p.c.RowStride)
 			k.bind(1, b.data[offset:], step, k.lanes, b.rowStride)
+			if len(b.coming) > 0 {
+				each := vectors * rows * abi.ComingBytes / k.size
+				k.bind(3, b.coming, each, 0, 0)
+				b.coming = b.coming[min(len(b.coming), each*repeats):]
+			}
 			k.call(kernels[vectors-1][rows-1], repeats, a.Cols, 0)
 			vector += vectors * repeats
 		}

@@ -1,6 +1,10 @@
 package blocked
 
-import "github.com/schur/schur/cpu/internal/abi"
+import (
+	"iter"
+
+	"github.com/schur/schur/cpu/internal/abi"
+)
 
 // A tuning holds the sizes that depend on the instruction set. A packed panel of B stays in
 // the L2 cache while a few rows of A, in the L1 cache, pass over it.
@@ -34,6 +38,11 @@ func (k *Kernels[T]) strip() int { return k.set.Rows[abi.Splat] * k.lanes }
 func (k *Kernels[T]) height() int { return k.set.Cols[abi.Splat] }
 
 func (k *Kernels[T]) panelWidth() int { return k.panelStrips * k.strip() }
+
+// panels cuts so many strips into even panels, which may be a little wide rather than one more.
+func (k *Kernels[T]) panels(strips int) iter.Seq2[int, int] {
+	return abi.Pieces(strips, k.panelStrips+k.panelStrips/8)
+}
 
 func (k *Kernels[T]) far(stride int) bool { return stride*k.size > nearStride }
 

@@ -8978,7 +8978,7 @@ prefetch13:
 
 // func avx2Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -8997,14 +8997,21 @@ TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
 	MOVQ       (SP), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -9054,7 +9061,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9482,7 +9491,7 @@ prefetch8:
 
 // func avx2Float32ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -9501,8 +9510,13 @@ TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -9511,6 +9525,8 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -9570,7 +9586,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -10033,7 +10051,7 @@ prefetch8:
 
 // func avx2Float32ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -10052,8 +10070,13 @@ TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -10064,6 +10087,9 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10132,7 +10158,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -10480,7 +10508,7 @@ prefetch8:
 
 // func avx2Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -10499,8 +10527,13 @@ TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -10513,6 +10546,9 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10713,7 +10749,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11467,7 +11505,7 @@ prefetch18:
 
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -11486,8 +11524,13 @@ TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -11496,6 +11539,8 @@ loop1:
 	MOVQ       24(AX), SI
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -11555,7 +11600,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -12013,7 +12060,7 @@ prefetch8:
 
 // func avx2Float32ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -12032,8 +12079,13 @@ TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -12045,6 +12097,9 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12120,7 +12175,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -12633,7 +12690,7 @@ prefetch8:
 
 // func avx2Float32ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -12652,8 +12709,13 @@ TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -12668,6 +12730,10 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12758,7 +12824,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -13148,7 +13216,7 @@ prefetch8:
 
 // func avx2Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -13167,8 +13235,13 @@ TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -13186,6 +13259,11 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -13458,7 +13536,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -14363,7 +14443,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -14382,8 +14462,13 @@ TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -14393,6 +14478,9 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -14561,7 +14649,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -15578,7 +15668,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -15597,8 +15687,13 @@ TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -15612,6 +15707,10 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -15837,7 +15936,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -17089,7 +17190,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -17108,8 +17209,13 @@ TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -17127,6 +17233,12 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -17405,7 +17517,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -18317,7 +18431,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $32-16
+TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -18336,8 +18450,13 @@ TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -18359,6 +18478,13 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -18696,7 +18822,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER

@@ -8914,7 +8914,7 @@ prefetch13:
 
 // func avx2Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -8933,14 +8933,21 @@ TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
 	MOVQ       (SP), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -8988,7 +8995,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9412,7 +9421,7 @@ prefetch8:
 
 // func avx2Float64ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -9431,8 +9440,13 @@ TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -9441,6 +9455,8 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -9498,7 +9514,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9957,7 +9975,7 @@ prefetch8:
 
 // func avx2Float64ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -9976,8 +9994,13 @@ TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -9988,6 +10011,9 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10054,7 +10080,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -10400,7 +10428,7 @@ prefetch8:
 
 // func avx2Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -10419,8 +10447,13 @@ TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -10433,6 +10466,9 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10631,7 +10667,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11383,7 +11421,7 @@ prefetch18:
 
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -11402,8 +11440,13 @@ TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -11412,6 +11455,8 @@ loop1:
 	MOVQ       24(AX), SI
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -11469,7 +11514,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11923,7 +11970,7 @@ prefetch8:
 
 // func avx2Float64ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -11942,8 +11989,13 @@ TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -11955,6 +12007,9 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12028,7 +12083,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -12537,7 +12594,7 @@ prefetch8:
 
 // func avx2Float64ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -12556,8 +12613,13 @@ TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -12572,6 +12634,10 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12660,7 +12726,9 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -13048,7 +13116,7 @@ prefetch8:
 
 // func avx2Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -13067,8 +13135,13 @@ TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -13086,6 +13159,11 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -13356,7 +13434,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -14259,7 +14339,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -14278,8 +14358,13 @@ TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -14289,6 +14374,9 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -14455,7 +14543,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -15468,7 +15558,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -15487,8 +15577,13 @@ TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -15502,6 +15597,10 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -15725,7 +15824,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -16973,7 +17074,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -16992,8 +17093,13 @@ TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -17011,6 +17117,12 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -17287,7 +17399,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -18197,7 +18311,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $32-16
+TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $40-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -18216,8 +18330,13 @@ TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ 160(AX), BX
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
 	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -18239,6 +18358,13 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
+	MOVQ       24(SP), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 64(BX)
+	PREFETCHT1 128(BX)
+	PREFETCHT1 192(BX)
+	PREFETCHT1 256(BX)
+	PREFETCHT1 320(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -18574,7 +18700,9 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	DECQ 24(SP)
+	MOVQ 136(AX), BX
+	ADDQ BX, 24(SP)
+	DECQ 32(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER

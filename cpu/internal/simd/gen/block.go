@@ -6,6 +6,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/memory"
 )
 
 // dividerOps is how many operations could run during a square root and a division.
@@ -61,7 +62,7 @@ func (g *generator) blockKernels() {
 			for cols := 1; cols <= g.cols[way]; cols++ {
 				b := block{rows: rows, cols: cols, way: way}
 				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
-				write("Product", shape, place, b, 3, g.product)
+				write("Product", shape, place, b, [...]int{abi.Vector: 3, abi.Splat: 4}[way], g.product)
 				write("Solve", shape, place, b, 4, g.solve)
 				write("Weighted", shape, place, b, 4, g.weighted)
 				if cols <= abi.DistanceCols {
@@ -102,7 +103,13 @@ func (g *generator) product(b *block, starts []operand.Mem) {
 	if b.way == abi.Splat {
 		// A long sum hides the time that a large matrix's C takes to arrive.
 		g.CMPQ(g.count(1), operand.U8(64))
-		g.skipping(g.JL, func() { g.overC(b, starts, func(_, _ int, place operand.Mem) { g.PREFETCHT0(place) }) })
+		g.skipping(g.JL, func() {
+			g.overC(b, starts, func(_, _ int, place operand.Mem) { g.PREFETCHT0(place) })
+			coming := g.word(starts[operandD])
+			for offset := 0; offset < b.size()*abi.ComingBytes; offset += memory.Line {
+				g.PREFETCHT1(at(coming, offset))
+			}
+		})
 	}
 	g.sum(b, starts, plainTerm(g.addProduct))
 }
