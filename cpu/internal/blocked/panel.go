@@ -40,7 +40,7 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 
 func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 	height, depth := k.height(), p.a.Cols
-	weigh := p.weights.Rows > 0 && !p.distances && p.c.Rows > fewRows
+	weigh := p.weights.Rows > 0 && !p.distances && (p.c.Rows > fewRows || p.c.Rows > height && !k.roomy(&p.b))
 	b := k.pack(p, first, end, weigh, bottom-top > 2*height)
 	if weigh {
 		p.weights.Rows = 0
@@ -60,7 +60,11 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 // pack returns the columns of B from first up to end, perhaps weighted, and in place if that will do.
 func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) panel[T] {
 	strip, depth := k.strip(), p.b.Rows
-	if b := k.block(&p.b, 0, first, depth, end-first); k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
+	b := k.block(&p.b, 0, first, depth, end-first)
+	if !reused {
+		b = k.widened(b)
+	}
+	if k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
 		return panel[T]{b.Data, first, end, b.RowStride, strip, nil}
 	}
 	packed := panel[T]{first: first, end: end, rowStride: strip, stripStride: depth * strip}
@@ -70,7 +74,7 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 		packed.data = k.temporary(forPackedB, 1, ceilDiv(end-first, strip)*packed.stripStride).Data
 	}
 	for col, offset := first, 0; col < end; col, offset = col+strip, offset+packed.stripStride {
-		source := p.b.Block(0, col, depth, min(strip, end-col))
+		source := k.widened(p.b.Block(0, col, depth, min(strip, end-col)))
 		to := matrix[T]{Data: packed.data[offset:], Rows: depth, Cols: source.Cols, RowStride: packed.rowStride, ColStride: 1}
 		if weighted {
 			k.weigh(&to, &source, p.weights)
@@ -79,6 +83,15 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 		}
 	}
 	return packed
+}
+
+// widened extends m's rows to whole vectors if its memory goes that far, since masked moves are
+// slow. What that adds is arbitrary, and must end up in padding.
+func (k *Kernels[T]) widened(m matrix[T]) matrix[T] {
+	if cols := k.vectors(m.Cols) * k.lanes; m.ColStride == 1 && (m.Rows-1)*m.RowStride+cols <= len(m.Data) {
+		m.Cols = cols
+	}
+	return m
 }
 
 // weigh copies a strip, multiplying each row by its weight.
