@@ -66,6 +66,9 @@ func (r *Runner[T]) enter() (leave func(), err error) {
 // Run performs the call. If only some members fail, the error is a *BatchError and
 // their outputs are NaN. After any other error the outputs mean nothing.
 func (r *Runner[T]) Run(ctx context.Context, call *Call[T]) error {
+	if ctx == nil {
+		return BadOperand("the context is nil")
+	}
 	leave, err := r.enter()
 	if err != nil {
 		return err

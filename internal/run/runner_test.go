@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -134,6 +135,13 @@ func TestAnotherEnginesBatchIsRefused(t *testing.T) {
 	a, err := run.New[float64](newDevice()).Upload(scalars(0))
 	require.NoError(t, err)
 	require.ErrorIs(t, run.New[float64](newDevice()).Run(t.Context(), new(ladder).call(a)), run.ErrOperand)
+}
+
+func TestANilContextIsRefused(t *testing.T) {
+	var none context.Context
+	err := run.New[float64](newDevice()).Run(none, new(ladder).call(scalars(0)))
+	require.ErrorIs(t, err, run.ErrOperand)
+	require.ErrorContains(t, err, "the context is nil")
 }
 
 func TestALongListOfFailuresIsCutShort(t *testing.T) {
