@@ -37,7 +37,7 @@ func largeMembers[T engine.Float](t *testing.T) {
 		return engine.Matrices(data, 1, rows, cols)
 	}
 	ctx, cases := t.Context(), map[string]func(*engine.Engine[T], *engine.Solution[T]) error{}
-	for _, shape := range [][2]int{{320, 1}, {321, 2}, {384, 37}, {709, 333}} {
+	for _, shape := range [][2]int{{128, 301}, {320, 1}, {321, 2}, {384, 37}, {709, 333}} {
 		a, y := matrix(shape[0], shape[0]), matrix(shape[0], shape[1])
 		cases[fmt.Sprint("solve", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.Solve(ctx, out, a, y) }
 		cases[fmt.Sprint("general", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.SolveGeneral(ctx, out, a, y) }
@@ -70,6 +70,27 @@ func largeMembers[T engine.Float](t *testing.T) {
 				require.Zero(t, distance(together.X.Data(), alone.X.Data()), isa.Name)
 			}
 		})
+	}
+}
+
+func TestALargeFactorFailsInAnyPanel(t *testing.T) {
+	const n = 361
+	negative := []int{0, 200, n - 1, n} // the last member has no such entry
+	data := make([]float64, len(negative)*n*n)
+	for member, bad := range negative {
+		for i := range n {
+			data[member*n*n+i*(n+1)] = 4
+			if i == bad {
+				data[member*n*n+i*(n+1)] = -4
+			}
+		}
+	}
+	for _, isa := range cpu.ISAs() {
+		t.Setenv("SCHUR_CPU", isa.Name)
+		var out engine.Cholesky[float64]
+		err := engine.New[float64](cpu.New()).Cholesky(t.Context(), &out, engine.Matrices(data, len(negative), n, n))
+		require.EqualError(t, err, "3 of 4 members failed: not positive definite (members 0, 1, 2)", isa.Name)
+		require.InEpsilon(t, n*math.Log(4), out.LogDet.Data()[3], 1e-14, isa.Name)
 	}
 }
 
