@@ -16,7 +16,7 @@ type panel[T program.Float] struct {
 
 // multiplyTile forms the rows of C from top up to bottom, and the columns from left up to right.
 func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
-	panels := ceilDiv(p.a.Cols, k.depth(p))
+	layers := ceilDiv(p.a.Cols, k.depth(p))
 	for strip, strips := range k.panels(ceilDiv(right-left, k.strip())) {
 		first, end := left+strip*k.strip(), min(right, left+(strip+strips)*k.strip())
 		top, bottom := top, bottom
@@ -26,9 +26,9 @@ func (k *Kernels[T]) multiplyTile(p *product[T], top, bottom, left, right int) {
 		case upper:
 			bottom = min(bottom, end)
 		}
-		for i := 0; i < panels && top < bottom && !k.team.Cancelled(); i++ {
-			start, stop := i*p.a.Cols/panels, (i+1)*p.a.Cols/panels
-			if panels > 1 && end-first == p.b.Cols {
+		for i := 0; i < layers && top < bottom && !k.team.Cancelled(); i++ {
+			start, stop := i*p.a.Cols/layers, (i+1)*p.a.Cols/layers
+			if layers > 1 && end-first == p.b.Cols {
 				k.foreseeRows(&p.b, start, stop)
 			}
 			q := k.terms(*p, start, stop-start)
@@ -96,7 +96,8 @@ func (k *Kernels[T]) widened(m matrix[T]) matrix[T] {
 
 // weigh copies a strip, multiplying each row by its weight.
 func (k *Kernels[T]) weigh(to, source *matrix[T], weights matrix[T]) {
-	if k.bind(2, weights.Data, weights.RowStride, 0, 0); k.copyStrip(&k.set.WeightedStrip, to, source) {
+	k.bind(2, weights.Data, weights.RowStride, 0, 0)
+	if k.copyStrip(&k.set.WeightedStrip, to, source) {
 		return
 	}
 	weights.Cols, weights.ColStride = to.Cols, 0
@@ -108,7 +109,7 @@ func (k *Kernels[T]) weigh(to, source *matrix[T], weights matrix[T]) {
 // To the kernel, C is transposed: its vectors come from B and its splats from A.
 func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top int) {
 	kernels, height := &k.set.Product[abi.Splat], k.height()
-	k.bind(3, a.Data, 0, 0, 0)
+	k.bind(3, a.Data, 0, 0, 0) // Product prefetches from D, even with nothing coming
 	if p.weights.Rows > 0 {
 		kernels = &k.set.Weighted[abi.Splat]
 		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)

@@ -38,7 +38,7 @@ func (*Kernels[T]) Map(f program.Func, part program.Part, out Matrix[T], in []Ma
 	a, b, c := in[0], in[min(1, len(in)-1)], in[len(in)-1]
 	for i := range out.Rows {
 		for j := range out.width(i, part) {
-			out.Set(i, j, Apply(f, a.At(i, j), b.At(i, j), c.At(i, j)))
+			out.Set(i, j, apply(f, a.At(i, j), b.At(i, j), c.At(i, j)))
 		}
 	}
 }
@@ -96,14 +96,14 @@ func (*Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
 
 // Normal does [program.Normal].
 func Normal[T program.Float](out Matrix[T], seed uint64, member, stream int) {
-	var now, next float64
+	var pair [2]float64
 	for i := range out.Rows {
 		for j := range out.Cols {
-			now = next
-			if entry := i*out.Cols + j; entry%2 == 0 {
-				now, next = program.DrawPair(seed, member, stream, entry/2)
+			entry := i*out.Cols + j
+			if entry%2 == 0 {
+				pair[0], pair[1] = program.DrawPair(seed, member, stream, entry/2)
 			}
-			out.Set(i, j, T(now))
+			out.Set(i, j, T(pair[entry%2]))
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// Apply returns f of single numbers. It ignores the operands that f does not take.
-func Apply[T program.Float](f program.Func, a, b, c T) T {
+// apply returns f of single numbers. It ignores the operands that f does not take.
+func apply[T program.Float](f program.Func, a, b, c T) T {
 	switch f {
 	case program.Neg:
 		return -a

@@ -28,7 +28,7 @@ type isa struct {
 	rows, cols [2]int // of the largest register block, by the way to read B
 	registers  int
 	// unroll is how many terms a turn of a sum takes. A small block leaves too few
-	// multiplications to hide the loop's own instructions behind.
+	// multiplications to hide the loop's own instructions behind. It is 1 or even.
 	unroll int
 }
 
