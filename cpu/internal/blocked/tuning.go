@@ -28,6 +28,7 @@ const (
 	// narrowRow is the most bytes in a row of B that is packed whole, and not as strips.
 	narrowRow = 512
 	// fewRows is the rows of C on which the kernels spend as much on weights as packing them would.
+	// Threads must not divide so few, since a kernel's rounding of weights depends on its height.
 	fewRows = 40
 )
 

@@ -12,7 +12,7 @@ import (
 // A term adds to an entry what Aᵢₖ and Bⱼₖ give.
 type term struct {
 	scaled bool // by Dₖ
-	// weighted has the shorter of A's column and B's row multiplied by Dₖ beforehand.
+	// weighted has A's column or B's row multiplied by Dₖ beforehand.
 	weighted bool
 	add      func(entry, a, b, d vec)
 	ops      int // for each entry
@@ -65,14 +65,14 @@ func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
 		d = g.read(s.way, at(s.d, 0))
 		g.ADDQ(g.stride(operandD, 2), s.d)
 	}
-	weighed := func(x vec, shorter bool) vec {
-		if s.weighted && shorter {
+	weighed := func(x vec, chosen bool) vec {
+		if s.weighted && chosen {
 			g.scale(x, d)
 		}
 		return x
 	}
-	readA := func(i int) vec { return weighed(g.load(aAt(i)), s.rows <= s.cols) }
-	readB := func(j int) vec { return weighed(g.read(s.way, bAt(j)), s.rows > s.cols) }
+	readA := func(i int) vec { return weighed(g.load(aAt(i)), g.weighsA(s.block)) }
+	readB := func(j int) vec { return weighed(g.read(s.way, bAt(j)), !g.weighsA(s.block)) }
 
 	if s.size()+s.rows+1+btoi(s.scaled) > g.registers && s.cols < s.rows {
 		row := loadEach(s.cols, readB)
@@ -89,6 +89,15 @@ func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
 		b := readB(j)
 		s.column(j, func(i int) { s.add(s.entries[i][j], column[i], b, d) })
 	}
+}
+
+// weighsA reports whether the weights go on A's column, as the shorter, and not on B's row. The
+// two round differently, so the microkernel's choice ignores its rows, which vary with the threads.
+func (g *generator) weighsA(b *block) bool {
+	if b.way == abi.Splat {
+		return g.rows[abi.Splat] <= b.cols
+	}
+	return b.rows <= b.cols
 }
 
 func btoi(b bool) int {
