@@ -45,3 +45,25 @@ func TestAWeightedProductIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 		}
 	}
 }
+
+func TestASumOfLogarithmsIgnoresItsNeighbours(t *testing.T) {
+	t.Run("float64", sumOfLogarithms[float64])
+	t.Run("float32", sumOfLogarithms[float32])
+}
+
+// The first and third entries multiply to just under the least normal number, and round up to
+// it. A subnormal neighbour sends the whole vector down the path that keeps the last digit.
+func sumOfLogarithms[T program.Float](t *testing.T) {
+	tiny, epsilon := T(program.ElementOf[T]().Tiny()), T(program.ElementOf[T]().Epsilon())
+	for _, isa := range cpu.ISAs() {
+		t.Setenv("SCHUR_CPU", isa.Name)
+		for _, neighbour := range []T{1, tiny / 4} {
+			data := []T{
+				2 - epsilon, 1, tiny / 2, 1 / tiny,
+				1, 1, neighbour, 1,
+			}
+			sums := evaluate(t, cpu.Families["lanes"], data, 1, 4, func(a program.Value) program.Value { return a.PerRow(program.SumLog) })
+			require.InEpsilon(t, -epsilon/2, sums[0], 0.01, "%s, beside %v", isa.Name, neighbour)
+		}
+	}
+}

@@ -32076,8 +32076,8 @@ loop4:
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare5
@@ -32097,8 +32097,8 @@ done6:
 	VMULPS       Y4, Y1, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare7
@@ -32128,8 +32128,8 @@ past3:
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare12
@@ -32318,6 +32318,16 @@ rare12:
 	VMOVUPS      Y2, Y2
 	JMP          done13
 
+DATA numbers49<>+0(SB)/4, $0x01000000
+DATA numbers49<>+4(SB)/4, $0x01000000
+DATA numbers49<>+8(SB)/4, $0x01000000
+DATA numbers49<>+12(SB)/4, $0x01000000
+DATA numbers49<>+16(SB)/4, $0x01000000
+DATA numbers49<>+20(SB)/4, $0x01000000
+DATA numbers49<>+24(SB)/4, $0x01000000
+DATA numbers49<>+28(SB)/4, $0x01000000
+GLOBL numbers49<>(SB), RODATA|NOPTR, $32
+
 // func avx2Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
@@ -32359,8 +32369,8 @@ loop4:
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare5
@@ -32380,8 +32390,8 @@ done6:
 	VMULPS       Y4, Y1, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare7
@@ -32411,8 +32421,8 @@ past3:
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare12
@@ -32442,8 +32452,8 @@ past11:
 	VMULPS       Y4, Y1, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers19<>+0(SB), Y5, Y6
-	VPADDD       numbers19<>+0(SB), Y5, Y7
+	VPSUBD       numbers49<>+0(SB), Y5, Y6
+	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare15

@@ -32136,8 +32136,8 @@ loop4:
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare5
@@ -32157,8 +32157,8 @@ done6:
 	VMULPD       Y4, Y1, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare7
@@ -32188,8 +32188,8 @@ past3:
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare12
@@ -32383,6 +32383,12 @@ rare12:
 	VMOVUPD      Y2, Y2
 	JMP          done13
 
+DATA numbers70<>+0(SB)/8, $0x0020000000000000
+DATA numbers70<>+8(SB)/8, $0x0020000000000000
+DATA numbers70<>+16(SB)/8, $0x0020000000000000
+DATA numbers70<>+24(SB)/8, $0x0020000000000000
+GLOBL numbers70<>(SB), RODATA|NOPTR, $32
+
 // func avx2Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
@@ -32424,8 +32430,8 @@ loop4:
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare5
@@ -32445,8 +32451,8 @@ done6:
 	VMULPD       Y4, Y1, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare7
@@ -32476,8 +32482,8 @@ past3:
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare12
@@ -32507,8 +32513,8 @@ past11:
 	VMULPD       Y4, Y1, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
 	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers24<>+0(SB), Y5, Y6
-	VPADDQ       numbers24<>+0(SB), Y5, Y7
+	VPSUBQ       numbers70<>+0(SB), Y5, Y6
+	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare15

@@ -61,9 +61,10 @@ func (g *generator) timesSplit(m, e, x vec) {
 		general()
 		return
 	}
-	// AVX2 is slow to split x, and need not unless the product leaves the normal numbers. Its
-	// exponent is then all zeros or all ones, and one step down or up reaches the sign bit.
-	product, step := g.abs(g.mul(m, x)), g.fixed(g.element.Tiny())
+	// AVX2 is slow to split x, and need not unless the product leaves the normal numbers. Two
+	// steps of its exponent down or up then reach the sign bit. One step would miss a product
+	// that was rounded up to the least normal number, where the two paths differ.
+	product, step := g.abs(g.mul(m, x)), g.fixed(2*g.element.Tiny())
 	beyond := g.or(g.result(g.VPSUBQ, g.VPSUBD, step, product), g.result(g.VPADDQ, g.VPADDD, step, product))
 	rare, done := g.label("rare"), g.label("done")
 	typed(g, g.VTESTPD, g.VTESTPS)(beyond, beyond)
