@@ -66,7 +66,8 @@ class Library(Peer):
             raise Unavailable("the loop is for float64 on the CPU")
         if "SCHUR_OPENBLAS_LOOP" not in os.environ:
             raise Unavailable("SCHUR_OPENBLAS_LOOP is not set, as make bench-peers does")
-        self.loop = ctypes.CDLL(os.environ["SCHUR_OPENBLAS_LOOP"])
+        # NumPy may have loaded MKL for the whole process, whose routines would take the place of OpenBLAS's.
+        self.loop = ctypes.CDLL(os.environ["SCHUR_OPENBLAS_LOOP"], os.RTLD_DEEPBIND)
         self.loop.openblas_get_config.restype = self.loop.openblas_get_corename.restype = ctypes.c_char_p
         version = self.loop.openblas_get_config().split()[1].decode()
         self.software = [f"OpenBLAS {version} ({self.loop.openblas_get_corename().decode()} kernels)"]
