@@ -10,13 +10,13 @@ import (
 // the L2 cache while a few rows of A, in the L1 cache, pass over it.
 type tuning struct {
 	panelDepth, panelStrips int
-	smallPanel              int // bytes of B that stay in or near the L1 cache
+	smallPanel              int // the most bytes of a narrow B to take at a time
 }
 
 // tunings are by the bytes in a vector. Processors that stop at AVX2 have the smaller L2 caches.
 var tunings = map[int]tuning{
 	64: {panelDepth: 192, panelStrips: 10, smallPanel: 32 << 10},
-	32: {panelDepth: 120, panelStrips: 20, smallPanel: 48 << 10},
+	32: {panelDepth: 120, panelStrips: 20, smallPanel: 128 << 10},
 }
 
 const (
@@ -48,7 +48,7 @@ func (k *Kernels[T]) panels(strips int) iter.Seq2[int, int] {
 func (k *Kernels[T]) far(stride int) bool { return stride*k.size > nearStride }
 
 // depth returns how many terms of the sum to take at a time. That is fewer where it keeps
-// a narrow B in the L1 cache, or has a B that is read only once stream by in order.
+// a narrow B close at hand, or has a B that is read only once stream by in order.
 func (k *Kernels[T]) depth(p *product[T]) int {
 	fitting := k.smallPanel / (k.vectors(p.c.Cols) * k.lanes * k.size)
 	if p.c.Rows <= k.height() {

@@ -31373,11 +31373,13 @@ TEXT ·avx2Float32ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
@@ -31385,9 +31387,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
@@ -31397,44 +31399,46 @@ loop4:
 	VMOVUPS Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -31445,7 +31449,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -31467,11 +31471,13 @@ TEXT ·avx2Float32ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
@@ -31479,9 +31485,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
@@ -31491,23 +31497,23 @@ loop4:
 	VMOVUPS Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Y2
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ       184(AX), $0x00
-	JE         past8
+	JE         past9
 	MOVQ       184(AX), R10
 	LEAQ       numbers1<>+32(SB), R9
 	NEGQ       R10
@@ -31519,7 +31525,7 @@ past7:
 	VMOVUPS    Y1, Y1
 	ADDQ       72(AX), R8
 
-past8:
+past9:
 	VADDPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -31532,23 +31538,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -31559,7 +31567,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31586,12 +31594,14 @@ TEXT ·avx2Float32ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31600,9 +31610,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -31614,22 +31624,22 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x03, DX
-	JS          prefetch5
+	JS          prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past8
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
@@ -31637,25 +31647,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -31666,7 +31678,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31697,8 +31709,113 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 168(AX), R8
+	CMPQ 104(AX), $0x00
+	JNE  past2
+	SUBQ $0x03, R8
+	JL   past3
 
-loop2:
+loop4:
+	MOVQ   SI, R9
+	MOVQ   64(AX), R10
+	MOVQ   DI, R11
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   176(AX), R12
+	SHRQ   $0x01, R12
+	TESTQ  R12, R12
+	JZ     past5
+
+loop6:
+	VMOVUPS     (R11), Y6
+	VFMADD231PS (R9), Y6, Y0
+	VFMADD231PS (R9)(R10*1), Y6, Y1
+	VFMADD231PS (R9)(R10*2), Y6, Y2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS (R9), Y6, Y3
+	VFMADD231PS (R9)(R10*1), Y6, Y4
+	VFMADD231PS (R9)(R10*2), Y6, Y5
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	SUBQ        $0x08, DX
+	JS          prefetch7
+
+resume8:
+	DECQ R12
+	JNZ  loop6
+
+past5:
+	TESTB       $0x01, 176(AX)
+	JZ          past9
+	VMOVUPS     (R11), Y6
+	VFMADD231PS (R9), Y6, Y0
+	VFMADD231PS (R9)(R10*1), Y6, Y1
+	VFMADD231PS (R9)(R10*2), Y6, Y2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+
+past9:
+	CMPQ        184(AX), $0x00
+	JE          past10
+	MOVQ        184(AX), R13
+	LEAQ        numbers1<>+32(SB), R12
+	NEGQ        R13
+	VMOVUPS     (R12)(R13*4), Y6
+	VMASKMOVPS  (R11), Y6, Y7
+	VMASKMOVPS  (R9), Y6, Y8
+	VFMADD231PS Y8, Y7, Y3
+	VMASKMOVPS  (R9)(R10*1), Y6, Y8
+	VFMADD231PS Y8, Y7, Y4
+	VMASKMOVPS  (R9)(R10*2), Y6, Y6
+	VFMADD231PS Y6, Y7, Y5
+
+past10:
+	VADDPS     Y0, Y3, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y3
+	VADDPS     Y3, Y0, Y0
+	VUNPCKHPD  Y0, Y0, Y3
+	VADDPS     Y3, Y0, Y0
+	VMOVSHDUP  Y0, Y3
+	VADDPS     Y3, Y0, Y0
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPS     Y1, Y4, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VUNPCKHPD  Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSHDUP  Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPS     Y2, Y5, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VUNPCKHPD  Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSHDUP  Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	SUBQ       $0x03, R8
+	JGE        loop4
+
+past3:
+	ADDQ $0x03, R8
+
+past2:
+	TESTQ R8, R8
+	JZ    past11
+
+loop12:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31707,9 +31824,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past13
 
-loop4:
+loop14:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -31721,24 +31838,24 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x03, DX
-	JS          prefetch5
+	JS          prefetch15
 
-resume6:
+resume16:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop14
 
-past3:
+past13:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past17
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past17:
 	CMPQ        184(AX), $0x00
-	JE          past8
+	JE          past18
 	MOVQ        184(AX), R12
 	LEAQ        numbers1<>+32(SB), R11
 	NEGQ        R12
@@ -31753,7 +31870,7 @@ past7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past8:
+past18:
 	VADDPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -31767,25 +31884,45 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop12
+
+past11:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume8
+
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume16
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -31796,7 +31933,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume16
 
 // func avx2Float32ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31823,12 +31960,14 @@ TEXT ·avx2Float32ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31837,9 +31976,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y3, Y2, Y0
@@ -31851,22 +31990,22 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x03, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
@@ -31874,25 +32013,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -31903,7 +32044,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31930,12 +32071,14 @@ TEXT ·avx2Float32ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31944,9 +32087,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y3, Y2, Y0
@@ -31958,24 +32101,24 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x03, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R12
 	LEAQ         numbers1<>+32(SB), R11
 	NEGQ         R12
@@ -31990,7 +32133,7 @@ past7:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past8:
+past9:
 	VADDPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -32004,25 +32147,27 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -32033,7 +32178,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -32055,11 +32200,13 @@ TEXT ·avx2Float32ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
@@ -32069,9 +32216,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS      (R8), Y4
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
@@ -32080,7 +32227,7 @@ loop4:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare5
+	JNZ          rare6
 	VPSRLD       $0x17, Y5, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32091,7 +32238,7 @@ loop4:
 	VADDPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
 
-done6:
+done7:
 	ADDQ         72(AX), R8
 	VMOVUPS      (R8), Y4
 	VMULPS       Y4, Y1, Y5
@@ -32101,7 +32248,7 @@ done6:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare7
+	JNZ          rare8
 	VPSRLD       $0x17, Y5, Y1
 	VORPS        numbers20<>+0(SB), Y1, Y1
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32112,18 +32259,18 @@ done6:
 	VADDPS       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
 
-done8:
+done9:
 	ADDQ 72(AX), R8
 	SUBQ $0x03, DX
-	JS   prefetch9
+	JS   prefetch10
 
-resume10:
+resume11:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past11
+	JZ           past12
 	VMOVUPS      (R8), Y4
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
@@ -32132,7 +32279,7 @@ past3:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare12
+	JNZ          rare13
 	VPSRLD       $0x17, Y5, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32143,10 +32290,10 @@ past3:
 	VADDPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
 
-done13:
+done14:
 	ADDQ 72(AX), R8
 
-past11:
+past12:
 	VADDPS       Y3, Y2, Y2
 	VMOVUPS      Y2, Y2
 	VMULPS       Y1, Y0, Y0
@@ -32181,18 +32328,20 @@ past11:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-rare5:
+rare6:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32226,9 +32375,9 @@ rare5:
 	VMOVUPS      Y0, Y0
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	JMP          done6
+	JMP          done7
 
-rare7:
+rare8:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32262,14 +32411,14 @@ rare7:
 	VMOVUPS      Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done8
+	JMP          done9
 
-prefetch9:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32280,9 +32429,9 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume11
 
-rare12:
+rare13:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32316,7 +32465,7 @@ rare12:
 	VMOVUPS      Y0, Y0
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	JMP          done13
+	JMP          done14
 
 DATA numbers49<>+0(SB)/4, $0x01000000
 DATA numbers49<>+4(SB)/4, $0x01000000
@@ -32348,11 +32497,13 @@ TEXT ·avx2Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
@@ -32362,9 +32513,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS      (R8), Y4
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
@@ -32373,7 +32524,7 @@ loop4:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare5
+	JNZ          rare6
 	VPSRLD       $0x17, Y5, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32384,7 +32535,7 @@ loop4:
 	VADDPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
 
-done6:
+done7:
 	ADDQ         72(AX), R8
 	VMOVUPS      (R8), Y4
 	VMULPS       Y4, Y1, Y5
@@ -32394,7 +32545,7 @@ done6:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare7
+	JNZ          rare8
 	VPSRLD       $0x17, Y5, Y1
 	VORPS        numbers20<>+0(SB), Y1, Y1
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32405,18 +32556,18 @@ done6:
 	VADDPS       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
 
-done8:
+done9:
 	ADDQ 72(AX), R8
 	SUBQ $0x03, DX
-	JS   prefetch9
+	JS   prefetch10
 
-resume10:
+resume11:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past11
+	JZ           past12
 	VMOVUPS      (R8), Y4
 	VMULPS       Y4, Y0, Y5
 	VBROADCASTSS numbers3<>+0(SB), Y6
@@ -32425,7 +32576,7 @@ past3:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare12
+	JNZ          rare13
 	VPSRLD       $0x17, Y5, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32436,12 +32587,12 @@ past3:
 	VADDPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
 
-done13:
+done14:
 	ADDQ 72(AX), R8
 
-past11:
+past12:
 	CMPQ         184(AX), $0x00
-	JE           past14
+	JE           past15
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -32456,7 +32607,7 @@ past11:
 	VPADDD       numbers49<>+0(SB), Y5, Y7
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
-	JNZ          rare15
+	JNZ          rare16
 	VPSRLD       $0x17, Y5, Y1
 	VORPS        numbers20<>+0(SB), Y1, Y1
 	VBROADCASTSS numbers21<>+0(SB), Y4
@@ -32467,10 +32618,10 @@ past11:
 	VADDPS       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
 
-done16:
+done17:
 	ADDQ 72(AX), R8
 
-past14:
+past15:
 	VADDPS       Y3, Y2, Y2
 	VMOVUPS      Y2, Y2
 	VMULPS       Y1, Y0, Y0
@@ -32511,18 +32662,20 @@ past14:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-rare5:
+rare6:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32556,9 +32709,9 @@ rare5:
 	VMOVUPS      Y0, Y0
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	JMP          done6
+	JMP          done7
 
-rare7:
+rare8:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32592,14 +32745,14 @@ rare7:
 	VMOVUPS      Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done8
+	JMP          done9
 
-prefetch9:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32610,9 +32763,9 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume11
 
-rare12:
+rare13:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32646,9 +32799,9 @@ rare12:
 	VMOVUPS      Y0, Y0
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	JMP          done13
+	JMP          done14
 
-rare15:
+rare16:
 	VBROADCASTSS numbers3<>+0(SB), Y5
 	VANDNPS      Y4, Y5, Y4
 	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
@@ -32682,7 +32835,7 @@ rare15:
 	VMOVUPS      Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done16
+	JMP          done17
 
 // func avx2Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32704,11 +32857,13 @@ TEXT ·avx2Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
@@ -32716,9 +32871,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
@@ -32728,44 +32883,46 @@ loop4:
 	VMOVUPS Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VMULPS  Y0, Y1, Y0
 	VMOVUPS Y0, Y0
 	VMOVUPS Y0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32776,7 +32933,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32798,11 +32955,13 @@ TEXT ·avx2Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
@@ -32810,9 +32969,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
@@ -32822,23 +32981,23 @@ loop4:
 	VMOVUPS Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Y2
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -32850,7 +33009,7 @@ past7:
 	VMOVUPS      Y1, Y1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMULPS     Y0, Y1, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -32863,23 +33022,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32890,7 +33051,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32912,11 +33073,13 @@ TEXT ·avx2Float32ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers24<>+0(SB), Y0
@@ -32924,9 +33087,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -32940,15 +33103,15 @@ loop4:
 	VMOVUPS   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -32956,7 +33119,7 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMAXPS    Y0, Y1, Y0
 	VCMPPS    $0x03, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
@@ -32965,23 +33128,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32992,7 +33157,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -33014,11 +33179,13 @@ TEXT ·avx2Float32ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers24<>+0(SB), Y0
@@ -33026,9 +33193,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -33042,15 +33209,15 @@ loop4:
 	VMOVUPS   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Y2
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -33058,9 +33225,9 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -33074,7 +33241,7 @@ past7:
 	VMOVUPS      Y1, Y1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMAXPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y1, Y1, Y2
 	VBLENDVPS  Y2, Y1, Y0, Y0
@@ -33095,23 +33262,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33122,7 +33291,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -33144,11 +33313,13 @@ TEXT ·avx2Float32ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers21<>+0(SB), Y0
@@ -33156,9 +33327,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -33172,15 +33343,15 @@ loop4:
 	VMOVUPS   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -33188,7 +33359,7 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMINPS    Y0, Y1, Y0
 	VCMPPS    $0x03, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
@@ -33197,23 +33368,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33224,7 +33397,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -33246,11 +33419,13 @@ TEXT ·avx2Float32ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers21<>+0(SB), Y0
@@ -33258,9 +33433,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -33274,15 +33449,15 @@ loop4:
 	VMOVUPS   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Y2
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
@@ -33290,9 +33465,9 @@ past3:
 	VMOVUPS   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -33306,7 +33481,7 @@ past7:
 	VMOVUPS      Y1, Y1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMINPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y1, Y1, Y2
 	VBLENDVPS  Y2, Y1, Y0, Y0
@@ -33327,23 +33502,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33354,7 +33531,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float32Transpose(args *byte, frame *byte)
 // Requires: AVX, MMX+

@@ -31439,11 +31439,13 @@ TEXT ·avx2Float64ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
@@ -31451,9 +31453,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
@@ -31463,44 +31465,46 @@ loop4:
 	VMOVUPD Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -31511,7 +31515,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -31533,11 +31537,13 @@ TEXT ·avx2Float64ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
@@ -31545,9 +31551,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
@@ -31557,23 +31563,23 @@ loop4:
 	VMOVUPD Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Y2
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ       184(AX), $0x00
-	JE         past8
+	JE         past9
 	MOVQ       184(AX), R10
 	LEAQ       numbers1<>+32(SB), R9
 	NEGQ       R10
@@ -31585,7 +31591,7 @@ past7:
 	VMOVUPD    Y1, Y1
 	ADDQ       72(AX), R8
 
-past8:
+past9:
 	VADDPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -31596,23 +31602,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -31623,7 +31631,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31650,12 +31658,14 @@ TEXT ·avx2Float64ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31664,9 +31674,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -31678,22 +31688,22 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x03, DX
-	JS          prefetch5
+	JS          prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past8
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
 	VFMADD231PD Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
@@ -31701,25 +31711,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -31730,7 +31742,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31761,8 +31773,107 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 168(AX), R8
+	CMPQ 104(AX), $0x00
+	JNE  past2
+	SUBQ $0x03, R8
+	JL   past3
 
-loop2:
+loop4:
+	MOVQ   SI, R9
+	MOVQ   64(AX), R10
+	MOVQ   DI, R11
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   176(AX), R12
+	SHRQ   $0x01, R12
+	TESTQ  R12, R12
+	JZ     past5
+
+loop6:
+	VMOVUPD     (R11), Y6
+	VFMADD231PD (R9), Y6, Y0
+	VFMADD231PD (R9)(R10*1), Y6, Y1
+	VFMADD231PD (R9)(R10*2), Y6, Y2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	VMOVUPD     (R11), Y6
+	VFMADD231PD (R9), Y6, Y3
+	VFMADD231PD (R9)(R10*1), Y6, Y4
+	VFMADD231PD (R9)(R10*2), Y6, Y5
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	SUBQ        $0x08, DX
+	JS          prefetch7
+
+resume8:
+	DECQ R12
+	JNZ  loop6
+
+past5:
+	TESTB       $0x01, 176(AX)
+	JZ          past9
+	VMOVUPD     (R11), Y6
+	VFMADD231PD (R9), Y6, Y0
+	VFMADD231PD (R9)(R10*1), Y6, Y1
+	VFMADD231PD (R9)(R10*2), Y6, Y2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+
+past9:
+	CMPQ        184(AX), $0x00
+	JE          past10
+	MOVQ        184(AX), R13
+	LEAQ        numbers1<>+32(SB), R12
+	NEGQ        R13
+	VMOVUPD     (R12)(R13*8), Y6
+	VMASKMOVPD  (R11), Y6, Y7
+	VMASKMOVPD  (R9), Y6, Y8
+	VFMADD231PD Y8, Y7, Y3
+	VMASKMOVPD  (R9)(R10*1), Y6, Y8
+	VFMADD231PD Y8, Y7, Y4
+	VMASKMOVPD  (R9)(R10*2), Y6, Y6
+	VFMADD231PD Y6, Y7, Y5
+
+past10:
+	VADDPD     Y0, Y3, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y3
+	VADDPD     Y3, Y0, Y0
+	VUNPCKHPD  Y0, Y0, Y3
+	VADDPD     Y3, Y0, Y0
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPD     Y1, Y4, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VUNPCKHPD  Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPD     Y2, Y5, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VUNPCKHPD  Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	SUBQ       $0x03, R8
+	JGE        loop4
+
+past3:
+	ADDQ $0x03, R8
+
+past2:
+	TESTQ R8, R8
+	JZ    past11
+
+loop12:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31771,9 +31882,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past13
 
-loop4:
+loop14:
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -31785,24 +31896,24 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x03, DX
-	JS          prefetch5
+	JS          prefetch15
 
-resume6:
+resume16:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop14
 
-past3:
+past13:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past17
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
 	VFMADD231PD Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past17:
 	CMPQ        184(AX), $0x00
-	JE          past8
+	JE          past18
 	MOVQ        184(AX), R12
 	LEAQ        numbers1<>+32(SB), R11
 	NEGQ        R12
@@ -31817,7 +31928,7 @@ past7:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past8:
+past18:
 	VADDPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -31829,25 +31940,45 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop12
+
+past11:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume8
+
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume16
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -31858,7 +31989,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume16
 
 // func avx2Float64ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31885,12 +32016,14 @@ TEXT ·avx2Float64ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -31899,9 +32032,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -31913,22 +32046,22 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x03, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
@@ -31936,25 +32069,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -31965,7 +32100,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
@@ -31992,12 +32127,14 @@ TEXT ·avx2Float64ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -32006,9 +32143,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -32020,24 +32157,24 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x03, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R12
 	LEAQ         numbers1<>+32(SB), R11
 	NEGQ         R12
@@ -32052,7 +32189,7 @@ past7:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past8:
+past9:
 	VADDPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -32064,25 +32201,27 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -32093,7 +32232,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -32115,11 +32254,13 @@ TEXT ·avx2Float64ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
@@ -32129,9 +32270,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD      (R8), Y4
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
@@ -32140,7 +32281,7 @@ loop4:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare5
+	JNZ          rare6
 	VPSRLQ       $0x34, Y5, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32151,7 +32292,7 @@ loop4:
 	VADDPD       Y5, Y2, Y2
 	VMOVUPD      Y2, Y2
 
-done6:
+done7:
 	ADDQ         72(AX), R8
 	VMOVUPD      (R8), Y4
 	VMULPD       Y4, Y1, Y5
@@ -32161,7 +32302,7 @@ done6:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare7
+	JNZ          rare8
 	VPSRLQ       $0x34, Y5, Y1
 	VORPD        numbers25<>+0(SB), Y1, Y1
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32172,18 +32313,18 @@ done6:
 	VADDPD       Y5, Y3, Y3
 	VMOVUPD      Y3, Y3
 
-done8:
+done9:
 	ADDQ 72(AX), R8
 	SUBQ $0x03, DX
-	JS   prefetch9
+	JS   prefetch10
 
-resume10:
+resume11:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past11
+	JZ           past12
 	VMOVUPD      (R8), Y4
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
@@ -32192,7 +32333,7 @@ past3:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare12
+	JNZ          rare13
 	VPSRLQ       $0x34, Y5, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32203,10 +32344,10 @@ past3:
 	VADDPD       Y5, Y2, Y2
 	VMOVUPD      Y2, Y2
 
-done13:
+done14:
 	ADDQ 72(AX), R8
 
-past11:
+past12:
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      Y2, Y2
 	VMULPD       Y1, Y0, Y0
@@ -32246,18 +32387,20 @@ past11:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-rare5:
+rare6:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32291,9 +32434,9 @@ rare5:
 	VMOVUPD      Y0, Y0
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	JMP          done6
+	JMP          done7
 
-rare7:
+rare8:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32327,14 +32470,14 @@ rare7:
 	VMOVUPD      Y1, Y1
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
-	JMP          done8
+	JMP          done9
 
-prefetch9:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32345,9 +32488,9 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume11
 
-rare12:
+rare13:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32381,7 +32524,7 @@ rare12:
 	VMOVUPD      Y0, Y0
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	JMP          done13
+	JMP          done14
 
 DATA numbers70<>+0(SB)/8, $0x0020000000000000
 DATA numbers70<>+8(SB)/8, $0x0020000000000000
@@ -32409,11 +32552,13 @@ TEXT ·avx2Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
@@ -32423,9 +32568,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD      (R8), Y4
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
@@ -32434,7 +32579,7 @@ loop4:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare5
+	JNZ          rare6
 	VPSRLQ       $0x34, Y5, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32445,7 +32590,7 @@ loop4:
 	VADDPD       Y5, Y2, Y2
 	VMOVUPD      Y2, Y2
 
-done6:
+done7:
 	ADDQ         72(AX), R8
 	VMOVUPD      (R8), Y4
 	VMULPD       Y4, Y1, Y5
@@ -32455,7 +32600,7 @@ done6:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare7
+	JNZ          rare8
 	VPSRLQ       $0x34, Y5, Y1
 	VORPD        numbers25<>+0(SB), Y1, Y1
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32466,18 +32611,18 @@ done6:
 	VADDPD       Y5, Y3, Y3
 	VMOVUPD      Y3, Y3
 
-done8:
+done9:
 	ADDQ 72(AX), R8
 	SUBQ $0x03, DX
-	JS   prefetch9
+	JS   prefetch10
 
-resume10:
+resume11:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past11
+	JZ           past12
 	VMOVUPD      (R8), Y4
 	VMULPD       Y4, Y0, Y5
 	VBROADCASTSD numbers3<>+0(SB), Y6
@@ -32486,7 +32631,7 @@ past3:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare12
+	JNZ          rare13
 	VPSRLQ       $0x34, Y5, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32497,12 +32642,12 @@ past3:
 	VADDPD       Y5, Y2, Y2
 	VMOVUPD      Y2, Y2
 
-done13:
+done14:
 	ADDQ 72(AX), R8
 
-past11:
+past12:
 	CMPQ         184(AX), $0x00
-	JE           past14
+	JE           past15
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -32517,7 +32662,7 @@ past11:
 	VPADDQ       numbers70<>+0(SB), Y5, Y7
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
-	JNZ          rare15
+	JNZ          rare16
 	VPSRLQ       $0x34, Y5, Y1
 	VORPD        numbers25<>+0(SB), Y1, Y1
 	VBROADCASTSD numbers26<>+0(SB), Y4
@@ -32528,10 +32673,10 @@ past11:
 	VADDPD       Y5, Y3, Y3
 	VMOVUPD      Y3, Y3
 
-done16:
+done17:
 	ADDQ 72(AX), R8
 
-past14:
+past15:
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      Y2, Y2
 	VMULPD       Y1, Y0, Y0
@@ -32575,18 +32720,20 @@ past14:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-rare5:
+rare6:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32620,9 +32767,9 @@ rare5:
 	VMOVUPD      Y0, Y0
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	JMP          done6
+	JMP          done7
 
-rare7:
+rare8:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32656,14 +32803,14 @@ rare7:
 	VMOVUPD      Y1, Y1
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
-	JMP          done8
+	JMP          done9
 
-prefetch9:
+prefetch10:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume10
+	JAE        resume11
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32674,9 +32821,9 @@ prefetch9:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume10
+	JMP        resume11
 
-rare12:
+rare13:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32710,9 +32857,9 @@ rare12:
 	VMOVUPD      Y0, Y0
 	VADDPD       Y4, Y2, Y2
 	VMOVUPD      Y2, Y2
-	JMP          done13
+	JMP          done14
 
-rare15:
+rare16:
 	VBROADCASTSD numbers3<>+0(SB), Y5
 	VANDNPD      Y4, Y5, Y4
 	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
@@ -32746,7 +32893,7 @@ rare15:
 	VMOVUPD      Y1, Y1
 	VADDPD       Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
-	JMP          done16
+	JMP          done17
 
 // func avx2Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32768,11 +32915,13 @@ TEXT ·avx2Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
@@ -32780,9 +32929,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
@@ -32792,44 +32941,46 @@ loop4:
 	VMOVUPD Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VMULPD  Y0, Y1, Y0
 	VMOVUPD Y0, Y0
 	VMOVUPD Y0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32840,7 +32991,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32862,11 +33013,13 @@ TEXT ·avx2Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
@@ -32874,9 +33027,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
@@ -32886,23 +33039,23 @@ loop4:
 	VMOVUPD Y1, Y1
 	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Y2
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -32914,7 +33067,7 @@ past7:
 	VMOVUPD      Y1, Y1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMULPD     Y0, Y1, Y0
 	VMOVUPD    Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -32925,23 +33078,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32952,7 +33107,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32974,11 +33129,13 @@ TEXT ·avx2Float64ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers29<>+0(SB), Y0
@@ -32986,9 +33143,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33002,15 +33159,15 @@ loop4:
 	VMOVUPD   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33018,7 +33175,7 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMAXPD    Y0, Y1, Y0
 	VCMPPD    $0x03, Y1, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
@@ -33027,23 +33184,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33054,7 +33213,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceAcrossGreatestV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -33076,11 +33235,13 @@ TEXT ·avx2Float64ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers29<>+0(SB), Y0
@@ -33088,9 +33249,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33104,15 +33265,15 @@ loop4:
 	VMOVUPD   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Y2
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33120,9 +33281,9 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -33136,7 +33297,7 @@ past7:
 	VMOVUPD      Y1, Y1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMAXPD     Y0, Y1, Y0
 	VCMPPD     $0x03, Y1, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
@@ -33153,23 +33314,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33180,7 +33343,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -33202,11 +33365,13 @@ TEXT ·avx2Float64ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers26<>+0(SB), Y0
@@ -33214,9 +33379,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33230,15 +33395,15 @@ loop4:
 	VMOVUPD   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33246,7 +33411,7 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMINPD    Y0, Y1, Y0
 	VCMPPD    $0x03, Y1, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
@@ -33255,23 +33420,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33282,7 +33449,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -33304,11 +33471,13 @@ TEXT ·avx2Float64ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers26<>+0(SB), Y0
@@ -33316,9 +33485,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33332,15 +33501,15 @@ loop4:
 	VMOVUPD   Y1, Y1
 	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Y2
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
@@ -33348,9 +33517,9 @@ past3:
 	VMOVUPD   Y0, Y0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
@@ -33364,7 +33533,7 @@ past7:
 	VMOVUPD      Y1, Y1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMINPD     Y0, Y1, Y0
 	VCMPPD     $0x03, Y1, Y1, Y2
 	VBLENDVPD  Y2, Y1, Y0, Y0
@@ -33381,23 +33550,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -33408,7 +33579,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx2Float64Transpose(args *byte, frame *byte)
 // Requires: AVX, MMX+

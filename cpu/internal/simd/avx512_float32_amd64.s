@@ -35702,11 +35702,13 @@ TEXT ·avx512Float32ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
@@ -35714,9 +35716,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
@@ -35726,44 +35728,46 @@ loop4:
 	VMOVUPS Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -35774,7 +35778,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -35796,11 +35800,13 @@ TEXT ·avx512Float32ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
@@ -35808,9 +35814,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
@@ -35820,23 +35826,23 @@ loop4:
 	VMOVUPS Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Z2
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ      184(AX), $0x00
-	JE        past8
+	JE        past9
 	MOVQ      $-1, R9
 	MOVQ      184(AX), R10
 	BZHIQ     R10, R9, R9
@@ -35848,7 +35854,7 @@ past7:
 	VMOVUPS   Z1, Z1
 	ADDQ      72(AX), R8
 
-past8:
+past9:
 	VADDPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -35863,23 +35869,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -35890,7 +35898,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -35917,12 +35925,14 @@ TEXT ·avx512Float32ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -35931,9 +35941,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
 	VFMADD231PS Z3, Z2, Z0
@@ -35945,22 +35955,22 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x05, DX
-	JS          prefetch5
+	JS          prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past8
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
 	VFMADD231PS Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -35968,25 +35978,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -35997,7 +36009,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -36028,8 +36040,119 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 168(AX), R8
+	CMPQ 104(AX), $0x00
+	JNE  past2
+	SUBQ $0x03, R8
+	JL   past3
 
-loop2:
+loop4:
+	MOVQ   SI, R9
+	MOVQ   64(AX), R10
+	MOVQ   DI, R11
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   176(AX), R12
+	SHRQ   $0x01, R12
+	TESTQ  R12, R12
+	JZ     past5
+
+loop6:
+	VMOVUPS     (R11), Z6
+	VFMADD231PS (R9), Z6, Z0
+	VFMADD231PS (R9)(R10*1), Z6, Z1
+	VFMADD231PS (R9)(R10*2), Z6, Z2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS (R9), Z6, Z3
+	VFMADD231PS (R9)(R10*1), Z6, Z4
+	VFMADD231PS (R9)(R10*2), Z6, Z5
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	SUBQ        $0x0f, DX
+	JS          prefetch7
+
+resume8:
+	DECQ R12
+	JNZ  loop6
+
+past5:
+	TESTB       $0x01, 176(AX)
+	JZ          past9
+	VMOVUPS     (R11), Z6
+	VFMADD231PS (R9), Z6, Z0
+	VFMADD231PS (R9)(R10*1), Z6, Z1
+	VFMADD231PS (R9)(R10*2), Z6, Z2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+
+past9:
+	CMPQ        184(AX), $0x00
+	JE          past10
+	MOVQ        $-1, R12
+	MOVQ        184(AX), R13
+	BZHIQ       R13, R12, R12
+	KMOVW       R12, K1
+	VMOVUPS.Z   (R11), K1, Z6
+	VMOVUPS.Z   (R9), K1, Z9
+	VFMADD231PS Z9, Z6, Z3
+	VMOVUPS.Z   (R9)(R10*1), K1, Z9
+	VFMADD231PS Z9, Z6, Z4
+	VMOVUPS.Z   (R9)(R10*2), K1, Z9
+	VFMADD231PS Z9, Z6, Z5
+
+past10:
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VMOVSHDUP  Z0, Z3
+	VADDPS     Z3, Z0, Z0
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPS     Z1, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPS     Z2, Z5, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSHDUP  Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	SUBQ       $0x03, R8
+	JGE        loop4
+
+past3:
+	ADDQ $0x03, R8
+
+past2:
+	TESTQ R8, R8
+	JZ    past11
+
+loop12:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -36038,9 +36161,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past13
 
-loop4:
+loop14:
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
 	VFMADD231PS Z3, Z2, Z0
@@ -36052,39 +36175,39 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x05, DX
-	JS          prefetch5
+	JS          prefetch15
 
-resume6:
+resume16:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop14
 
-past3:
+past13:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past17
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
 	VFMADD231PS Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past17:
 	CMPQ        184(AX), $0x00
-	JE          past8
+	JE          past18
 	MOVQ        $-1, R11
 	MOVQ        184(AX), R12
 	BZHIQ       R12, R11, R11
 	KMOVW       R11, K1
 	VMOVUPS.Z   (R9), K1, Z2
 	VXORPD      Z3, Z3, Z3
-	VBLENDMPS   Z2, Z3, K1, Z4
+	VBLENDMPS   Z2, Z3, K1, Z7
 	VMOVUPS.Z   (R10), K1, Z2
 	VXORPD      Z3, Z3, Z3
-	VBLENDMPS   Z2, Z3, K1, Z5
-	VFMADD231PS Z5, Z4, Z1
+	VBLENDMPS   Z2, Z3, K1, Z8
+	VFMADD231PS Z8, Z7, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past8:
+past18:
 	VADDPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -36100,25 +36223,45 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop12
+
+past11:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume8
+
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume16
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36129,7 +36272,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume16
 
 // func avx512Float32ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -36156,12 +36299,14 @@ TEXT ·avx512Float32ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -36170,9 +36315,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -36184,22 +36329,22 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x05, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -36207,25 +36352,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36236,7 +36383,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -36263,12 +36410,14 @@ TEXT ·avx512Float32ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -36277,9 +36426,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -36291,24 +36440,24 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x05, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -36323,7 +36472,7 @@ past7:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past8:
+past9:
 	VADDPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -36339,25 +36488,27 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36368,7 +36519,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -36390,11 +36541,13 @@ TEXT ·avx512Float32ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -36404,9 +36557,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
@@ -36432,15 +36585,15 @@ loop4:
 	VMOVUPS    Z3, Z3
 	ADDQ       72(AX), R8
 	SUBQ       $0x05, DX
-	JS         prefetch5
+	JS         prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB      $0x01, 176(AX)
-	JZ         past7
+	JZ         past8
 	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
@@ -36454,7 +36607,7 @@ past3:
 	VMOVUPS    Z2, Z2
 	ADDQ       72(AX), R8
 
-past7:
+past8:
 	VADDPS       Z3, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VMULPS       Z1, Z0, Z1
@@ -36494,23 +36647,25 @@ past7:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36521,7 +36676,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -36543,11 +36698,13 @@ TEXT ·avx512Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -36557,9 +36714,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
@@ -36585,15 +36742,15 @@ loop4:
 	VMOVUPS    Z3, Z3
 	ADDQ       72(AX), R8
 	SUBQ       $0x05, DX
-	JS         prefetch5
+	JS         prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB      $0x01, 176(AX)
-	JZ         past7
+	JZ         past8
 	VMOVUPS    (R8), Z4
 	VGETMANTPS $0x04, Z4, Z5
 	VGETEXPPS  Z4, Z4
@@ -36607,9 +36764,9 @@ past3:
 	VMOVUPS    Z2, Z2
 	ADDQ       72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -36629,7 +36786,7 @@ past7:
 	VMOVUPS      Z3, Z3
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VADDPS       Z3, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VMULPS       Z1, Z0, Z1
@@ -36677,23 +36834,25 @@ past8:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36704,7 +36863,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -36726,11 +36885,13 @@ TEXT ·avx512Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -36738,9 +36899,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
@@ -36750,44 +36911,46 @@ loop4:
 	VMOVUPS Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VMULPS  Z0, Z1, Z0
 	VMOVUPS Z0, Z0
 	VMOVUPS Z0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36798,7 +36961,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -36820,11 +36983,13 @@ TEXT ·avx512Float32ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
@@ -36832,9 +36997,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
@@ -36844,23 +37009,23 @@ loop4:
 	VMOVUPS Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPS (R8), Z2
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -36872,7 +37037,7 @@ past7:
 	VMOVUPS      Z1, Z1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMULPS     Z0, Z1, Z0
 	VMOVUPS    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -36887,23 +37052,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36914,7 +37081,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -36936,11 +37103,13 @@ TEXT ·avx512Float32ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers37<>+0(SB), Z0
@@ -36948,9 +37117,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -36964,15 +37133,15 @@ loop4:
 	VMOVUPS   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -36980,7 +37149,7 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMAXPS    Z0, Z1, Z0
 	VCMPPS    $0x03, Z1, Z1, K1
 	VBLENDMPS Z1, Z0, K1, Z6
@@ -36989,23 +37158,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37016,7 +37187,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 DATA numbers37<>+0(SB)/4, $0xff800000
 GLOBL numbers37<>(SB), RODATA|NOPTR, $4
@@ -37041,11 +37212,13 @@ TEXT ·avx512Float32ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers37<>+0(SB), Z0
@@ -37053,9 +37226,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -37069,15 +37242,15 @@ loop4:
 	VMOVUPS   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Z2
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -37085,9 +37258,9 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -37101,7 +37274,7 @@ past7:
 	VMOVUPS      Z7, Z1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMAXPS     Z0, Z1, Z0
 	VCMPPS     $0x03, Z1, Z1, K1
 	VBLENDMPS  Z1, Z0, K1, Z8
@@ -37126,23 +37299,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37153,7 +37328,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -37175,11 +37350,13 @@ TEXT ·avx512Float32ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers36<>+0(SB), Z0
@@ -37187,9 +37364,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -37203,15 +37380,15 @@ loop4:
 	VMOVUPS   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -37219,7 +37396,7 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMINPS    Z0, Z1, Z0
 	VCMPPS    $0x03, Z1, Z1, K1
 	VBLENDMPS Z1, Z0, K1, Z6
@@ -37228,23 +37405,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37255,7 +37434,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -37277,11 +37456,13 @@ TEXT ·avx512Float32ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers36<>+0(SB), Z0
@@ -37289,9 +37470,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -37305,15 +37486,15 @@ loop4:
 	VMOVUPS   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPS   (R8), Z2
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
@@ -37321,9 +37502,9 @@ past3:
 	VMOVUPS   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -37337,7 +37518,7 @@ past7:
 	VMOVUPS      Z7, Z1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMINPS     Z0, Z1, Z0
 	VCMPPS     $0x03, Z1, Z1, K1
 	VBLENDMPS  Z1, Z0, K1, Z8
@@ -37362,23 +37543,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37389,7 +37572,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float32Transpose(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+

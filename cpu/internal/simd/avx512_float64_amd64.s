@@ -35726,11 +35726,13 @@ TEXT ·avx512Float64ReduceSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
@@ -35738,9 +35740,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
@@ -35750,44 +35752,46 @@ loop4:
 	VMOVUPD Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -35798,7 +35802,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceAcrossSumV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -35820,11 +35824,13 @@ TEXT ·avx512Float64ReduceAcrossSumV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R8
 	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
@@ -35832,9 +35838,9 @@ loop2:
 	MOVQ   176(AX), R9
 	SHRQ   $0x01, R9
 	TESTQ  R9, R9
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
@@ -35844,23 +35850,23 @@ loop4:
 	VMOVUPD Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Z2
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ      184(AX), $0x00
-	JE        past8
+	JE        past9
 	MOVQ      $-1, R9
 	MOVQ      184(AX), R10
 	BZHIQ     R10, R9, R9
@@ -35872,7 +35878,7 @@ past7:
 	VMOVUPD   Z1, Z1
 	ADDQ      72(AX), R8
 
-past8:
+past9:
 	VADDPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -35885,23 +35891,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -35912,7 +35920,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -35939,12 +35947,14 @@ TEXT ·avx512Float64ReduceDotV(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -35953,9 +35963,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
 	VFMADD231PD Z3, Z2, Z0
@@ -35967,22 +35977,22 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x05, DX
-	JS          prefetch5
+	JS          prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past8
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
 	VFMADD231PD Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past8:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -35990,25 +36000,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36019,7 +36031,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceAcrossDotV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -36050,8 +36062,113 @@ loop1:
 	MOVQ 8(SP), SI
 	MOVQ 16(SP), DI
 	MOVQ 168(AX), R8
+	CMPQ 104(AX), $0x00
+	JNE  past2
+	SUBQ $0x03, R8
+	JL   past3
 
-loop2:
+loop4:
+	MOVQ   SI, R9
+	MOVQ   64(AX), R10
+	MOVQ   DI, R11
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   176(AX), R12
+	SHRQ   $0x01, R12
+	TESTQ  R12, R12
+	JZ     past5
+
+loop6:
+	VMOVUPD     (R11), Z6
+	VFMADD231PD (R9), Z6, Z0
+	VFMADD231PD (R9)(R10*1), Z6, Z1
+	VFMADD231PD (R9)(R10*2), Z6, Z2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	VMOVUPD     (R11), Z6
+	VFMADD231PD (R9), Z6, Z3
+	VFMADD231PD (R9)(R10*1), Z6, Z4
+	VFMADD231PD (R9)(R10*2), Z6, Z5
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+	SUBQ        $0x0f, DX
+	JS          prefetch7
+
+resume8:
+	DECQ R12
+	JNZ  loop6
+
+past5:
+	TESTB       $0x01, 176(AX)
+	JZ          past9
+	VMOVUPD     (R11), Z6
+	VFMADD231PD (R9), Z6, Z0
+	VFMADD231PD (R9)(R10*1), Z6, Z1
+	VFMADD231PD (R9)(R10*2), Z6, Z2
+	ADDQ        72(AX), R9
+	ADDQ        112(AX), R11
+
+past9:
+	CMPQ        184(AX), $0x00
+	JE          past10
+	MOVQ        $-1, R12
+	MOVQ        184(AX), R13
+	BZHIQ       R13, R12, R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (R11), K1, Z6
+	VMOVUPD.Z   (R9), K1, Z9
+	VFMADD231PD Z9, Z6, Z3
+	VMOVUPD.Z   (R9)(R10*1), K1, Z9
+	VFMADD231PD Z9, Z6, Z4
+	VMOVUPD.Z   (R9)(R10*2), K1, Z9
+	VFMADD231PD Z9, Z6, Z5
+
+past10:
+	VADDPD     Z0, Z3, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z3
+	VADDPD     Z3, Z0, Z0
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPD     Z1, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	VADDPD     Z2, Z5, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VUNPCKHPD  Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (BX)
+	ADDQ       24(AX), BX
+	ADDQ       64(AX), SI
+	SUBQ       $0x03, R8
+	JGE        loop4
+
+past3:
+	ADDQ $0x03, R8
+
+past2:
+	TESTQ R8, R8
+	JZ    past11
+
+loop12:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -36060,9 +36177,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past13
 
-loop4:
+loop14:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
 	VFMADD231PD Z3, Z2, Z0
@@ -36074,39 +36191,39 @@ loop4:
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 	SUBQ        $0x05, DX
-	JS          prefetch5
+	JS          prefetch15
 
-resume6:
+resume16:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop14
 
-past3:
+past13:
 	TESTB       $0x01, 176(AX)
-	JZ          past7
+	JZ          past17
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
 	VFMADD231PD Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past7:
+past17:
 	CMPQ        184(AX), $0x00
-	JE          past8
+	JE          past18
 	MOVQ        $-1, R11
 	MOVQ        184(AX), R12
 	BZHIQ       R12, R11, R11
 	KMOVW       R11, K1
 	VMOVUPD.Z   (R9), K1, Z2
 	VXORPD      Z3, Z3, Z3
-	VBLENDMPD   Z2, Z3, K1, Z4
+	VBLENDMPD   Z2, Z3, K1, Z7
 	VMOVUPD.Z   (R10), K1, Z2
 	VXORPD      Z3, Z3, Z3
-	VBLENDMPD   Z2, Z3, K1, Z5
-	VFMADD231PD Z5, Z4, Z1
+	VBLENDMPD   Z2, Z3, K1, Z8
+	VFMADD231PD Z8, Z7, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
 
-past8:
+past18:
 	VADDPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -36120,25 +36237,45 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop12
+
+past11:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch7:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R13
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R13, 56(CX)
+	JAE        resume8
+	SHLQ       $0x03, R13
+	ADDQ       24(CX), R13
+	MOVQ       (R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       8(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       16(R13), R14
+	PREFETCHT1 (R14)
+	MOVQ       24(R13), R13
+	PREFETCHT1 (R13)
+	JMP        resume8
+
+prefetch15:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume16
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36149,7 +36286,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume16
 
 // func avx512Float64ReduceDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -36176,12 +36313,14 @@ TEXT ·avx512Float64ReduceDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -36190,9 +36329,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -36204,22 +36343,22 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x05, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	VADDPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -36227,25 +36366,27 @@ past7:
 	ADDQ    64(AX), SI
 	ADDQ    104(AX), DI
 	DECQ    R8
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	MOVQ    96(AX), BX
-	ADDQ    BX, 16(SP)
-	DECQ    24(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36256,7 +36397,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceAcrossDotS(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -36283,12 +36424,14 @@ TEXT ·avx512Float64ReduceAcrossDotS(SB), NOSPLIT, $32-16
 	MOVQ BX, 24(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 16(SP), DI
-	MOVQ 168(AX), R8
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  16(SP), DI
+	MOVQ  168(AX), R8
+	TESTQ R8, R8
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ   BX, R9
 	MOVQ   SI, R9
 	MOVQ   DI, R10
@@ -36297,9 +36440,9 @@ loop2:
 	MOVQ   176(AX), R11
 	SHRQ   $0x01, R11
 	TESTQ  R11, R11
-	JZ     past3
+	JZ     past4
 
-loop4:
+loop5:
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -36311,24 +36454,24 @@ loop4:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 	SUBQ         $0x05, DX
-	JS           prefetch5
+	JS           prefetch6
 
-resume6:
+resume7:
 	DECQ R11
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB        $0x01, 176(AX)
-	JZ           past7
+	JZ           past8
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R11
 	MOVQ         184(AX), R12
 	BZHIQ        R12, R11, R11
@@ -36343,7 +36486,7 @@ past7:
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
 
-past8:
+past9:
 	VADDPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -36357,25 +36500,27 @@ past8:
 	ADDQ       64(AX), SI
 	ADDQ       104(AX), DI
 	DECQ       R8
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	MOVQ       96(AX), BX
-	ADDQ       BX, 16(SP)
-	DECQ       24(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -36386,7 +36531,7 @@ prefetch5:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -36408,11 +36553,13 @@ TEXT ·avx512Float64ReduceSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
@@ -36422,9 +36569,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
@@ -36450,15 +36597,15 @@ loop4:
 	VMOVUPD    Z3, Z3
 	ADDQ       72(AX), R8
 	SUBQ       $0x05, DX
-	JS         prefetch5
+	JS         prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB      $0x01, 176(AX)
-	JZ         past7
+	JZ         past8
 	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
@@ -36472,7 +36619,7 @@ past3:
 	VMOVUPD    Z2, Z2
 	ADDQ       72(AX), R8
 
-past7:
+past8:
 	VADDPD       Z3, Z2, Z2
 	VMOVUPD      Z2, Z2
 	VMULPD       Z1, Z0, Z1
@@ -36522,23 +36669,25 @@ past7:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36549,7 +36698,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -36571,11 +36720,13 @@ TEXT ·avx512Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
@@ -36585,9 +36736,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
@@ -36613,15 +36764,15 @@ loop4:
 	VMOVUPD    Z3, Z3
 	ADDQ       72(AX), R8
 	SUBQ       $0x05, DX
-	JS         prefetch5
+	JS         prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB      $0x01, 176(AX)
-	JZ         past7
+	JZ         past8
 	VMOVUPD    (R8), Z4
 	VGETMANTPD $0x04, Z4, Z5
 	VGETEXPPD  Z4, Z4
@@ -36635,9 +36786,9 @@ past3:
 	VMOVUPD    Z2, Z2
 	ADDQ       72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -36657,7 +36808,7 @@ past7:
 	VMOVUPD      Z3, Z3
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VADDPD       Z3, Z2, Z2
 	VMOVUPD      Z2, Z2
 	VMULPD       Z1, Z0, Z1
@@ -36713,23 +36864,25 @@ past8:
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
 	DECQ         DI
-	JNZ          loop2
-	MOVQ         16(AX), BX
-	ADDQ         BX, (SP)
-	MOVQ         56(AX), BX
-	ADDQ         BX, 8(SP)
-	DECQ         16(SP)
-	JNZ          loop1
-	MOVQ         DX, 64(CX)
+	JNZ          loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36740,7 +36893,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -36762,11 +36915,13 @@ TEXT ·avx512Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
@@ -36774,9 +36929,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
@@ -36786,44 +36941,46 @@ loop4:
 	VMOVUPD Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	VMULPD  Z0, Z1, Z0
 	VMOVUPD Z0, Z0
 	VMOVUPD Z0, (BX)
 	ADDQ    24(AX), BX
 	ADDQ    64(AX), SI
 	DECQ    DI
-	JNZ     loop2
-	MOVQ    16(AX), BX
-	ADDQ    BX, (SP)
-	MOVQ    56(AX), BX
-	ADDQ    BX, 8(SP)
-	DECQ    16(SP)
-	JNZ     loop1
-	MOVQ    DX, 64(CX)
+	JNZ     loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36834,7 +36991,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceAcrossMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -36856,11 +37013,13 @@ TEXT ·avx512Float64ReduceAcrossMultiplyV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
@@ -36868,9 +37027,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
@@ -36880,23 +37039,23 @@ loop4:
 	VMOVUPD Z1, Z1
 	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
-	JS      prefetch5
+	JS      prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB   $0x01, 176(AX)
-	JZ      past7
+	JZ      past8
 	VMOVUPD (R8), Z2
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
 	ADDQ    72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -36908,7 +37067,7 @@ past7:
 	VMOVUPD      Z1, Z1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMULPD     Z0, Z1, Z0
 	VMOVUPD    Z0, Z0
 	VSHUFF64X2 $0x4e, Z0, Z0, Z1
@@ -36921,23 +37080,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -36948,7 +37109,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceGreatestV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -36970,11 +37131,13 @@ TEXT ·avx512Float64ReduceGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers55<>+0(SB), Z0
@@ -36982,9 +37145,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -36998,15 +37161,15 @@ loop4:
 	VMOVUPD   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37014,7 +37177,7 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMAXPD    Z0, Z1, Z0
 	VCMPPD    $0x03, Z1, Z1, K1
 	VBLENDMPD Z1, Z0, K1, Z6
@@ -37023,23 +37186,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37050,7 +37215,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 DATA numbers55<>+0(SB)/8, $0xfff0000000000000
 GLOBL numbers55<>(SB), RODATA|NOPTR, $8
@@ -37075,11 +37240,13 @@ TEXT ·avx512Float64ReduceAcrossGreatestV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers55<>+0(SB), Z0
@@ -37087,9 +37254,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37103,15 +37270,15 @@ loop4:
 	VMOVUPD   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Z2
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37119,9 +37286,9 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -37135,7 +37302,7 @@ past7:
 	VMOVUPD      Z7, Z1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMAXPD     Z0, Z1, Z0
 	VCMPPD     $0x03, Z1, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z8
@@ -37156,23 +37323,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37183,7 +37352,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -37205,11 +37374,13 @@ TEXT ·avx512Float64ReduceLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers54<>+0(SB), Z0
@@ -37217,9 +37388,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37233,15 +37404,15 @@ loop4:
 	VMOVUPD   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37249,7 +37420,7 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	VMINPD    Z0, Z1, Z0
 	VCMPPD    $0x03, Z1, Z1, K1
 	VBLENDMPD Z1, Z0, K1, Z6
@@ -37258,23 +37429,25 @@ past7:
 	ADDQ      24(AX), BX
 	ADDQ      64(AX), SI
 	DECQ      DI
-	JNZ       loop2
-	MOVQ      16(AX), BX
-	ADDQ      BX, (SP)
-	MOVQ      56(AX), BX
-	ADDQ      BX, 8(SP)
-	DECQ      16(SP)
-	JNZ       loop1
-	MOVQ      DX, 64(CX)
+	JNZ       loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37285,7 +37458,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64ReduceAcrossLeastV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
@@ -37307,11 +37480,13 @@ TEXT ·avx512Float64ReduceAcrossLeastV(SB), NOSPLIT, $24-16
 	MOVQ BX, 16(SP)
 
 loop1:
-	MOVQ (SP), BX
-	MOVQ 8(SP), SI
-	MOVQ 168(AX), DI
+	MOVQ  (SP), BX
+	MOVQ  8(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past2
 
-loop2:
+loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers54<>+0(SB), Z0
@@ -37319,9 +37494,9 @@ loop2:
 	MOVQ         176(AX), R9
 	SHRQ         $0x01, R9
 	TESTQ        R9, R9
-	JZ           past3
+	JZ           past4
 
-loop4:
+loop5:
 	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37335,15 +37510,15 @@ loop4:
 	VMOVUPD   Z4, Z1
 	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
-	JS        prefetch5
+	JS        prefetch6
 
-resume6:
+resume7:
 	DECQ R9
-	JNZ  loop4
+	JNZ  loop5
 
-past3:
+past4:
 	TESTB     $0x01, 176(AX)
-	JZ        past7
+	JZ        past8
 	VMOVUPD   (R8), Z2
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
@@ -37351,9 +37526,9 @@ past3:
 	VMOVUPD   Z5, Z0
 	ADDQ      72(AX), R8
 
-past7:
+past8:
 	CMPQ         184(AX), $0x00
-	JE           past8
+	JE           past9
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
@@ -37367,7 +37542,7 @@ past7:
 	VMOVUPD      Z7, Z1
 	ADDQ         72(AX), R8
 
-past8:
+past9:
 	VMINPD     Z0, Z1, Z0
 	VCMPPD     $0x03, Z1, Z1, K1
 	VBLENDMPD  Z1, Z0, K1, Z8
@@ -37388,23 +37563,25 @@ past8:
 	ADDQ       24(AX), BX
 	ADDQ       64(AX), SI
 	DECQ       DI
-	JNZ        loop2
-	MOVQ       16(AX), BX
-	ADDQ       BX, (SP)
-	MOVQ       56(AX), BX
-	ADDQ       BX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
-	MOVQ       DX, 64(CX)
+	JNZ        loop3
+
+past2:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	DECQ 16(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch5:
+prefetch6:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume6
+	JAE        resume7
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -37415,7 +37592,7 @@ prefetch5:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume6
+	JMP        resume7
 
 // func avx512Float64Transpose(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+

@@ -64,11 +64,15 @@ func (g *generator) reduceKernels() {
 func (g *generator) reduceLoops(r reducer, way int, across bool) {
 	g.startPrefetching()
 	g.outermost(1+r.operands, func(starts []operand.Mem) {
-		rows := cursorsFrom(g, starts)
-		g.repeat(g.word(g.count(1)), func() {
+		rows, left := cursorsFrom(g, starts), g.word(g.count(1))
+		if across && r.operands == 2 && way == abi.Vector {
+			g.CMPQ(g.stride(2, 1), operand.U8(0))
+			g.skipping(g.JNE, func() { g.whileLeft(left, rowsAbreast, func() { g.dotRows(r, rows) }) })
+		}
+		g.countdown(left, func() {
 			result := g.reduceRow(r, way, across, cursorsFrom(g, rows))
 			if across {
-				typed(g, g.VMOVSD, g.VMOVSS)(g.acrossLanes(result, r.across).AsX(), at(rows[0], 0))
+				g.storeAcross(r, result, at(rows[0], 0))
 			} else {
 				g.store(at(rows[0], 0), result)
 			}
@@ -91,15 +95,7 @@ func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec 
 		r.take(total, x)
 		g.advance(c, 1, 2)
 	}
-	pairs := g.word(g.count(2))
-	g.SHRQ(operand.U8(1), pairs)
-	g.times(pairs, func() {
-		take(even, g.read)
-		take(odd, g.read)
-		g.prefetchBeside(5)
-	})
-	g.TESTB(operand.U8(1), g.count(2))
-	g.skipping(g.JZ, func() { take(even, g.read) })
+	g.inPairs(5, func() { take(even, g.read) }, func() { take(odd, g.read) })
 	if withTail {
 		g.ifTail(func(part mask) {
 			take(odd, func(way int, from operand.Mem) vec {
@@ -114,8 +110,51 @@ func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec 
 	return r.finish(even)
 }
 
-// acrossLanes combines all lanes of x into the first, by halves.
-func (g *generator) acrossLanes(x vec, combine func(a, b vec) vec) vec {
+// rowsAbreast is how many rows of a matrix share each load of the vector that multiplies it.
+const rowsAbreast = 3
+
+// dotRows multiplies a few rows by one vector, and moves past them. It adds in the order
+// of reduceRow, so that a row's bits do not depend on its place.
+func (g *generator) dotRows(dot reducer, c cursors) {
+	rows, x := g.fan(c[1], g.stride(1, 1), rowsAbreast), g.word(c[2])
+	zero := func(int) vec { return g.zero() }
+	even, odd := loadEach(rowsAbreast, zero), loadEach(rowsAbreast, zero)
+	take := func(totals []vec) {
+		v := g.load(at(x, 0))
+		for i, total := range totals {
+			g.addProduct(total, v, rows.at(i))
+		}
+		g.shift(rows, g.stride(1, 2))
+		g.ADDQ(g.stride(2, 2), x)
+	}
+	g.inPairs(5*rowsAbreast, func() { take(even) }, func() { take(odd) })
+	g.ifTail(func(part mask) {
+		v := g.loadPart(part, at(x, 0))
+		for i, total := range odd {
+			g.addProduct(total, v, g.loadPart(part, rows.at(i)))
+		}
+	})
+	for i := range rowsAbreast {
+		g.storeAcross(dot, g.add(odd[i], even[i]), at(c[0], 0))
+		g.advance(c[:2], 0, 1)
+	}
+}
+
+// inPairs takes Count[2] vectors, even and odd in turn. A pair lasts for the given operations.
+func (g *generator) inPairs(ops int, even, odd func()) {
+	pairs := g.word(g.count(2))
+	g.SHRQ(operand.U8(1), pairs)
+	g.countdown(pairs, func() {
+		even()
+		odd()
+		g.prefetchBeside(ops)
+	})
+	g.TESTB(operand.U8(1), g.count(2))
+	g.skipping(g.JZ, even)
+}
+
+// storeAcross combines all lanes of x by halves, and stores that one number.
+func (g *generator) storeAcross(r reducer, x vec, to operand.Mem) {
 	for half := g.width / 2; half >= g.size(); half /= 2 {
 		upper := g.vector()
 		switch {
@@ -130,7 +169,7 @@ func (g *generator) acrossLanes(x vec, combine func(a, b vec) vec) vec {
 		default:
 			g.VMOVSHDUP(x, upper)
 		}
-		x = combine(x, upper)
+		x = r.across(x, upper)
 	}
-	return x
+	typed(g, g.VMOVSD, g.VMOVSS)(x.AsX(), to)
 }
