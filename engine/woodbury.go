@@ -87,7 +87,7 @@ func loadings(b *program.Builder) lowrank.Loadings {
 }
 
 func lowRankDefinite(b *program.Builder) factorization {
-	return lowrank.Definite(b.Matrix("z_diag"), loadings(b))
+	return lowrank.Definite(b.Matrix("z_diag"), loadings(b), b.Matrix("y"))
 }
 
 func lowRankCareful(b *program.Builder) factorization {

@@ -12,16 +12,23 @@ type Covariance struct {
 	least        program.Value // min z
 	u            Loadings
 	coreDiagonal program.Value
+	projections  map[program.Value]program.Value // of the right sides that were known beforehand
 }
 
 // Definite factors M in nm² operations. It flags a member whose z is not positive, or
 // whose N loses too much to cancellation. A scalar z stays outside the sums, so that
-// members that differ only in it share them.
-func Definite(z program.Value, u Loadings) Covariance {
-	c := Covariance{z: z, precision: z.Reciprocal(), u: u}
+// members that differ only in it share them. Naming the right sides to come saves a pass over U.
+func Definite(z program.Value, u Loadings, rightSides ...program.Value) Covariance {
+	c := Covariance{z: z, precision: z.Reciprocal(), u: u, projections: map[program.Value]program.Value{}}
+	for _, y := range rightSides {
+		c.projections[y] = z.Builder().Zeros(u.M, y.Width())
+	}
 	gram := z.Builder().Zeros(u.M, u.M).AsSymmetric()
 	u.Panels(z.Builder(), func(rows program.Span, panel program.Value) {
 		gram.AddProduct(panel.T(), panel, c.weights(rows)...)
+		for _, y := range rightSides {
+			c.projections[y].AddProduct(panel.T(), y.Rows(rows), c.weights(rows)...)
+		}
 	})
 	if c.isotropic() {
 		gram = gram.Map(program.Mul, c.precision)
@@ -76,11 +83,13 @@ func (c Covariance) weights(rows program.Span) []program.Value {
 
 // Weights returns t = N⁻¹UᵀZ⁻¹y, the posterior mean of the weights in y = Ut + noise.
 func (c Covariance) Weights(y program.Value) program.Value {
-	b := y.Builder()
-	projection := b.Zeros(c.u.M, y.Width())
-	c.u.Panels(b, func(rows program.Span, panel program.Value) {
-		projection.AddProduct(panel.T(), y.Rows(rows), c.weights(rows)...)
-	})
+	projection, known := c.projections[y]
+	if !known {
+		projection = y.Builder().Zeros(c.u.M, y.Width())
+		c.u.Panels(y.Builder(), func(rows program.Span, panel program.Value) {
+			projection.AddProduct(panel.T(), y.Rows(rows), c.weights(rows)...)
+		})
+	}
 	if c.isotropic() {
 		projection = projection.Mul(c.precision)
 	}

@@ -44,7 +44,7 @@ func Regress(z program.Value, u lowrank.Loadings, y program.Value, mask gaps.Mas
 	} else {
 		z = mask.Noise(z)
 	}
-	m := lowrank.Definite(z, u)
+	m := lowrank.Definite(z, u, y)
 	return Assess(m, m.Weights(y), z, y, mask.Count(), limit)
 }
 
