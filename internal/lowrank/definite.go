@@ -27,7 +27,7 @@ func Definite(z program.Value, u Loadings, rightSides ...program.Value) Covarian
 	u.Panels(z.Builder(), func(rows program.Span, panel program.Value) {
 		gram.AddProduct(panel.T(), panel, c.weights(rows)...)
 		for _, y := range rightSides {
-			c.projections[y].AddProduct(panel.T(), y.Rows(rows), c.weights(rows)...)
+			c.project(c.projections[y], y, rows, panel)
 		}
 	})
 	if c.isotropic() {
@@ -81,14 +81,17 @@ func (c Covariance) weights(rows program.Span) []program.Value {
 	return []program.Value{c.precision.Rows(rows)}
 }
 
+// project adds one panel's share of UᵀZ⁻¹y to sum, leaving out a scalar z.
+func (c Covariance) project(sum, y program.Value, rows program.Span, panel program.Value) {
+	sum.AddProduct(panel.T(), y.Rows(rows), c.weights(rows)...)
+}
+
 // Weights returns t = N⁻¹UᵀZ⁻¹y, the posterior mean of the weights in y = Ut + noise.
 func (c Covariance) Weights(y program.Value) program.Value {
 	projection, known := c.projections[y]
 	if !known {
 		projection = y.Builder().Zeros(c.u.M, y.Width())
-		c.u.Panels(y.Builder(), func(rows program.Span, panel program.Value) {
-			projection.AddProduct(panel.T(), y.Rows(rows), c.weights(rows)...)
-		})
+		c.u.Panels(y.Builder(), func(rows program.Span, panel program.Value) { c.project(projection, y, rows, panel) })
 	}
 	if c.isotropic() {
 		projection = projection.Mul(c.precision)

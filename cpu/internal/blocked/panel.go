@@ -2,7 +2,6 @@ package blocked
 
 import (
 	"github.com/schur/schur/cpu/internal/abi"
-	"github.com/schur/schur/cpu/internal/interp"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -69,7 +68,8 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 	}
 	packed := panel[T]{first: first, end: end, rowStride: strip, stripStride: depth * strip}
 	if (end-first)*k.size <= narrowRow {
-		packed.data, packed.rowStride, packed.stripStride = k.temporary(forPackedB, depth, end-first).Data, interp.Padded[T](end-first), strip
+		rows := k.temporary(forPackedB, depth, end-first)
+		packed.data, packed.rowStride, packed.stripStride = rows.Data, rows.RowStride, strip
 	} else {
 		packed.data = k.temporary(forPackedB, 1, ceilDiv(end-first, strip)*packed.stripStride).Data
 	}

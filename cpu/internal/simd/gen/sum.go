@@ -74,7 +74,11 @@ func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
 	readA := func(i int) vec { return weighed(g.load(aAt(i)), g.weighsA(s.block)) }
 	readB := func(j int) vec { return weighed(g.read(s.way, bAt(j)), !g.weighsA(s.block)) }
 
-	if s.size()+s.rows+1+btoi(s.scaled) > g.registers && s.cols < s.rows {
+	needed := s.size() + s.rows + 1 // the block, A's column and one of B's row
+	if s.scaled {
+		needed++
+	}
+	if needed > g.registers && s.cols < s.rows {
 		row := loadEach(s.cols, readB)
 		for i := range s.rows {
 			a := readA(i)
@@ -98,13 +102,6 @@ func (g *generator) weighsA(b *block) bool {
 		return g.rows[abi.Splat] <= b.cols
 	}
 	return b.rows <= b.cols
-}
-
-func btoi(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func loadEach(n int, load func(int) vec) []vec {
