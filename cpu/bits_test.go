@@ -1,6 +1,8 @@
 package cpu_test
 
 import (
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -8,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/cpu"
+	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -20,7 +23,7 @@ func evaluate[T program.Float](t *testing.T, option cpu.Option, data []T, rows, 
 		Inputs:  []run.Input[T]{run.In("a", "n,m", run.Required, a)},
 		Outputs: []run.Output[T]{run.Out("x", &out)},
 		Status:  new([]program.Status),
-		Routes:  run.Stages(func(b *program.Builder) { b.Output("x", f(b.Matrix("a"))) }),
+		Routes:  run.Stages(func(b *program.Builder) { b.OutputUnchecked("x", f(b.Matrix("a"))) }),
 	}))
 	return out.Host()
 }
@@ -51,19 +54,57 @@ func TestASumOfLogarithmsIgnoresItsNeighbours(t *testing.T) {
 	t.Run("float32", sumOfLogarithms[float32])
 }
 
-// The first and third entries multiply to just under the least normal number, and round up to
-// it. A subnormal neighbour sends the whole vector down the path that keeps the last digit.
+// Two entries multiply to just under the least normal number, and round up to it. A subnormal
+// neighbour sends the whole vector down the path that keeps the last digit.
 func sumOfLogarithms[T program.Float](t *testing.T) {
 	tiny, epsilon := T(program.ElementOf[T]().Tiny()), T(program.ElementOf[T]().Epsilon())
 	for _, isa := range cpu.ISAs() {
 		t.Setenv("SCHUR_CPU", isa.Name)
-		for _, neighbour := range []T{1, tiny / 4} {
-			data := []T{
-				2 - epsilon, 1, tiny / 2, 1 / tiny,
-				1, 1, neighbour, 1,
+		for _, row := range [][]T{
+			{2 - epsilon, tiny / 2, 1 / tiny},
+			{2 - epsilon, tiny / 2, 1 / tiny, 1},
+			{1 / tiny, 1, 2 - epsilon, tiny / 2},
+			{2 - epsilon, 1, 1, 1, tiny / 2, 1, 1, 1, 1 / tiny},
+		} {
+			for _, neighbour := range []T{1, tiny / 4} {
+				data := slices.Concat(row, slices.Repeat([]T{neighbour}, len(row)))
+				sums := evaluate(t, cpu.Families["lanes"], data, 1, len(row), sumLogRows)
+				require.InEpsilon(t, -epsilon/2, sums[0], 0.01, "%s, %v beside %v", isa.Name, row, neighbour)
 			}
-			sums := evaluate(t, cpu.Families["lanes"], data, 1, 4, func(a program.Value) program.Value { return a.PerRow(program.SumLog) })
-			require.InEpsilon(t, -epsilon/2, sums[0], 0.01, "%s, beside %v", isa.Name, neighbour)
+		}
+	}
+}
+
+func sumLogRows(a program.Value) program.Value { return a.PerRow(program.SumLog) }
+
+func TestASumOfLogarithmsSurvivesAnyFourEntries(t *testing.T) {
+	t.Run("float64", extremeLogarithms[float64])
+	t.Run("float32", extremeLogarithms[float32])
+}
+
+// Kernels multiply four entries at a time, and any of those products may leave the normal numbers.
+func extremeLogarithms[T program.Float](t *testing.T) {
+	tiny, epsilon := program.ElementOf[T]().Tiny(), program.ElementOf[T]().Epsilon()
+	entries := []float64{0, tiny / 3, -1.3 * math.Sqrt(tiny) / 64, 1.7, 3 / math.Sqrt(tiny), -1.1 / tiny, math.Inf(-1), -math.NaN()}
+	var data []T
+	var want []float64
+	for choice := range 1 << 12 {
+		row, sum := make([]T, 4), 0.0
+		for i := range row {
+			row[i] = T(entries[choice>>(3*i)&7])
+			mantissa, exponent := math.Frexp(math.Abs(float64(row[i])))
+			sum += math.Log(mantissa) + float64(exponent)*math.Ln2
+		}
+		for range abi.MaxLanes { // so that no neighbour chooses the path
+			data, want = append(data, row...), append(want, sum)
+		}
+	}
+	for _, isa := range cpu.ISAs() {
+		t.Setenv("SCHUR_CPU", isa.Name)
+		for i, got := range evaluate(t, cpu.Families["lanes"], data, 1, 4, sumLogRows) {
+			if gap := math.Abs(float64(got) - want[i]); !(gap <= -8*epsilon*math.Log(tiny)) {
+				require.Equal(t, fmt.Sprint(want[i]), fmt.Sprint(got), "%s, %v", isa.Name, data[4*i:][:4])
+			}
 		}
 	}
 }

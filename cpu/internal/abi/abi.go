@@ -54,16 +54,19 @@ type Frame struct {
 const (
 	Vector = 0
 	Splat  = 1 // one number, repeated in every lane
+	// Abreast is for a Product or Solve block whose rows, two or more, are consecutive groups
+	// of members. In every operand, B and D too, a row's vector follows that of the row before.
+	Abreast = 2
 )
 
 // Blocks holds a kernel for each way to read B, and each block of i+1 rows and j+1 columns.
-type Blocks [2][4][6]Kernel
+type Blocks [3][4][6]Kernel
 
 // A Set is the kernels for one instruction set and one element type.
 type Set struct {
 	Lanes int // numbers in a vector
 	// Rows and Cols give the largest block, for each way to read B.
-	Rows, Cols [2]int
+	Rows, Cols [3]int
 
 	// The block kernels work on a small matrix C of vectors, Count[0] times over. Their
 	// operands are C, A, B and D, with the strides (repeat, i, j), (repeat, i, k),

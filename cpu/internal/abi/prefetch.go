@@ -88,7 +88,7 @@ const (
 func (p *Prefetcher) Restart() {
 	if p.End > 0 {
 		ops := p.Next/Burst*p.Interval - p.Wait
-		p.Interval = ops * Burst / p.End * 7 / 8 // a little early, for the last line to arrive
+		p.Interval = ops * Burst / p.End * 15 / 16 // a little early, for the last line to arrive
 	}
 	p.Next, p.End, p.Wait, p.Interval = 0, 0, idle, max(p.Interval, Burst*opsPerLine)
 }

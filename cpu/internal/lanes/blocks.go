@@ -19,9 +19,36 @@ func (p contraction) transposed() contraction {
 	return p
 }
 
-// block emits the kernel for the block of C at (i, j), summing over depth values of k.
+// block emits a block of the given shape. A single row would leave the kernel little to do
+// between its counting, so it takes a few groups abreast.
+func (c *compiler[T]) block(kernels *abi.Blocks, p *contraction, repeats, i, j, rows, cols, depth, d int) {
+	abreast := c.abreast(kernels, p)
+	if rows > 1 || abreast == 1 {
+		c.call(kernels[p.b.way][rows-1][cols-1], p, repeats, i, j, depth, d)
+		return
+	}
+	q := *p
+	for _, g := range []*grid{&q.c, &q.a, &q.b, &q.d} {
+		g.group *= abreast
+	}
+	c.call(kernels[abi.Abreast][abreast-1][cols-1], &q, repeats/abreast, i, j, depth, d)
+}
+
+// abreast returns how many groups one of the kernels can take at a time.
+func (c *compiler[T]) abreast(kernels *abi.Blocks, p *contraction) int {
+	if p.b.way != abi.Vector || kernels[abi.Abreast][1][0] == nil {
+		return 1
+	}
+	groups := c.set.Rows[abi.Abreast]
+	for c.groups%groups != 0 {
+		groups--
+	}
+	return groups
+}
+
+// call emits the kernel for the block of C at (i, j), summing over depth values of k.
 // The row D is taken from position d.
-func (c *compiler[T]) block(kernel abi.Kernel, p *contraction, repeats, i, j, depth, d int) {
+func (c *compiler[T]) call(kernel abi.Kernel, p *contraction, repeats, i, j, depth, d int) {
 	c.emit(kernel, abi.Args{
 		Operands: [4]abi.Operand{p.c.operand(i, j), p.a.operand(i, 0), p.b.operand(j, 0), p.d.operand(0, d)},
 		Count:    [3]int{repeats, depth}, Scalar: p.scalar, Keep: p.keep,
@@ -30,11 +57,11 @@ func (c *compiler[T]) block(kernel abi.Kernel, p *contraction, repeats, i, j, de
 
 // row emits the blocks of C that start in row i, from column first up to end. If there is
 // only one group, a kernel's repeats are free to walk along the row.
-func (c *compiler[T]) row(kernels *[6]abi.Kernel, p *contraction, repeats, i, first, end, width int) {
+func (c *compiler[T]) row(kernels *abi.Blocks, p *contraction, repeats, i, rows, first, end, width int) {
 	previous := 0
 	for j, cols := range abi.Pieces(end-first, width) {
 		if repeats > 1 || cols != previous {
-			c.block(kernels[cols-1], p, repeats, i, first+j, p.a.cols, 0)
+			c.block(kernels, p, repeats, i, first+j, rows, cols, p.a.cols, 0)
 			previous = cols
 			continue
 		}
@@ -62,6 +89,9 @@ func (c *compiler[T]) widened(p *contraction) (repeats int) {
 // contract covers the wanted part of C with blocks of at most the given width. The
 // diagonal kernels, if there are any, skip what lies above the diagonal.
 func (c *compiler[T]) contract(kernels *abi.Blocks, diagonal *[4]abi.Kernel, width int, p contraction) {
+	if p.c.cols == 1 && c.abreast(kernels, &p) > 1 {
+		p = p.transposed()
+	}
 	way, repeats := p.b.way, c.widened(&p)
 	for i, rows := range abi.Pieces(p.c.rows, c.set.Rows[way]) {
 		first, end := 0, p.c.cols
@@ -71,10 +101,10 @@ func (c *compiler[T]) contract(kernels *abi.Blocks, diagonal *[4]abi.Kernel, wid
 			end = i + rows
 		}
 		if p.lower && diagonal != nil && way == abi.Vector {
-			c.block(diagonal[rows-1], &p, repeats, i, i, p.a.cols, 0)
+			c.call(diagonal[rows-1], &p, repeats, i, i, p.a.cols, 0)
 			end = i
 		}
-		c.row(&kernels[way][rows-1], &p, repeats, i, first, end, width)
+		c.row(kernels, &p, repeats, i, rows, first, end, width)
 	}
 }
 
@@ -138,10 +168,10 @@ func (c *compiler[T]) cholesky(l, loss grid) grid {
 	p := contraction{c: l, a: l, b: l, d: c.scratch(1, l.rows)}
 	for i, rows := range abi.Pieces(l.rows, c.set.Rows[abi.Vector]) {
 		for j, cols := range abi.Pieces(i, c.set.Cols[abi.Vector]) {
-			c.block(c.set.Solve[abi.Vector][rows-1][cols-1], &p, c.groups, i, j, j, j)
+			c.block(&c.set.Solve, &p, c.groups, i, j, rows, cols, j, j)
 		}
 		diagonal := contraction{c: l, a: l, b: loss.repeated(l), d: p.d, keep: i > 0}
-		c.block(c.set.Factor[rows-1], &diagonal, c.groups, i, i, i, i)
+		c.call(c.set.Factor[rows-1], &diagonal, c.groups, i, i, i, i)
 	}
 	return p.d
 }
@@ -160,7 +190,7 @@ func (c *compiler[T]) solve(s *program.Step, x, triangle grid) {
 	}
 	for i, rows := range abi.Pieces(p.c.rows, c.set.Rows[way]) {
 		for j, cols := range abi.Pieces(p.c.cols, c.set.Cols[way]) {
-			c.block(c.set.Solve[way][rows-1][cols-1], &p, repeats, i, j, j, j)
+			c.block(&c.set.Solve, &p, repeats, i, j, rows, cols, j, j)
 		}
 	}
 }

@@ -51,6 +51,9 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 	vector := set.Lanes * shared.Element.Bytes()
 	limit := largeTile * vector
 	p.groups = min(abi.MaxGroups, max(1, smallTile/entries))
+	for p.groups > 4 && p.groups%3 != 0 && p.groups%4 != 0 { // for kernels to take them abreast
+		p.groups--
+	}
 	switch {
 	case 2*p.flopsWithShared(p.staged.Member) > flops:
 		p.groups = max(p.groups, set.Rows[abi.Splat])

@@ -8,8 +8,8 @@ import "github.com/schur/schur/cpu/internal/abi"
 
 var avx2Float32 = abi.Set{
 	Lanes: 8,
-	Rows:  [2]int{4, 3},
-	Cols:  [2]int{3, 4},
+	Rows:  [3]int{4, 3, 4},
+	Cols:  [3]int{3, 4, 3},
 	Product: abi.Blocks{
 		0: {
 			0: {
@@ -51,6 +51,23 @@ var avx2Float32 = abi.Set{
 				1: avx2Float32ProductS3x2,
 				2: avx2Float32ProductS3x3,
 				3: avx2Float32ProductS3x4,
+			},
+		},
+		2: {
+			1: {
+				0: avx2Float32ProductA2x1,
+				1: avx2Float32ProductA2x2,
+				2: avx2Float32ProductA2x3,
+			},
+			2: {
+				0: avx2Float32ProductA3x1,
+				1: avx2Float32ProductA3x2,
+				2: avx2Float32ProductA3x3,
+			},
+			3: {
+				0: avx2Float32ProductA4x1,
+				1: avx2Float32ProductA4x2,
+				2: avx2Float32ProductA4x3,
 			},
 		},
 	},
@@ -95,6 +112,23 @@ var avx2Float32 = abi.Set{
 				1: avx2Float32SolveS3x2,
 				2: avx2Float32SolveS3x3,
 				3: avx2Float32SolveS3x4,
+			},
+		},
+		2: {
+			1: {
+				0: avx2Float32SolveA2x1,
+				1: avx2Float32SolveA2x2,
+				2: avx2Float32SolveA2x3,
+			},
+			2: {
+				0: avx2Float32SolveA3x1,
+				1: avx2Float32SolveA3x2,
+				2: avx2Float32SolveA3x3,
+			},
+			3: {
+				0: avx2Float32SolveA4x1,
+				1: avx2Float32SolveA4x2,
+				2: avx2Float32SolveA4x3,
 			},
 		},
 	},
@@ -633,6 +667,60 @@ func avx2Float32SolveS3x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32WeightedS3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32ProductA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32SolveA4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LowerProduct1(args *abi.Args, frame *abi.Frame)

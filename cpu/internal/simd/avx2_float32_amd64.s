@@ -38,8 +38,7 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Y1
-	VMOVUPS     (SI), Y2
-	VFMADD231PS Y2, Y1, Y0
+	VFMADD231PS (SI), Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -162,8 +161,7 @@ resume3:
 
 loop5:
 	VMOVUPS      (BX), Y1
-	VMOVUPS      (SI), Y2
-	VFNMADD231PS Y2, Y1, Y0
+	VFNMADD231PS (SI), Y1, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x02, DX
@@ -174,11 +172,10 @@ resume7:
 	JNZ  loop5
 
 past4:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Y1
-	VMULPS  Y1, Y0, Y0
-	SUBQ    $0x02, DX
-	JS      prefetch8
+	MOVQ   24(SP), BX
+	VMULPS (BX), Y0, Y0
+	SUBQ   $0x02, DX
+	JS     prefetch8
 
 resume9:
 	MOVQ    (SP), BX
@@ -294,8 +291,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y2
 	VMULPS      Y1, Y2, Y2
-	VMOVUPS     (SI), Y1
-	VFMADD231PS Y1, Y2, Y0
+	VFMADD231PS (SI), Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -418,8 +414,7 @@ loop3:
 	VMOVUPS     (R8), Y1
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y2
-	VMOVUPS     (SI), Y3
-	VSUBPS      Y3, Y2, Y2
+	VSUBPS      (SI), Y2, Y2
 	VMULPS      Y1, Y2, Y1
 	VFMADD231PS Y1, Y1, Y0
 	ADDQ        72(AX), BX
@@ -538,10 +533,8 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Y2
-	VMOVUPS     (SI), Y3
-	VFMADD231PS Y3, Y2, Y0
-	VMOVUPS     (SI)(R8*1), Y3
-	VFMADD231PS Y3, Y2, Y1
+	VFMADD231PS (SI), Y2, Y0
+	VFMADD231PS (SI)(R8*1), Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
@@ -673,10 +666,8 @@ resume3:
 
 loop5:
 	VMOVUPS      (BX), Y2
-	VMOVUPS      (SI), Y3
-	VFNMADD231PS Y3, Y2, Y0
-	VMOVUPS      (SI)(R8*1), Y3
-	VFNMADD231PS Y3, Y2, Y1
+	VFNMADD231PS (SI), Y2, Y0
+	VFNMADD231PS (SI)(R8*1), Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
@@ -688,14 +679,11 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPS      (BX), Y2
-	VMULPS       Y2, Y0, Y0
-	VMOVUPS      (SI)(R8*1), Y2
-	VFNMADD231PS Y2, Y0, Y1
+	VMULPS       (BX), Y0, Y0
+	VFNMADD231PS (SI)(R8*1), Y0, Y1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Y2
-	VMULPS       Y2, Y1, Y1
+	VMULPS       (BX), Y1, Y1
 	SUBQ         $0x03, DX
 	JS           prefetch8
 
@@ -817,10 +805,8 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y3
 	VMULPS      Y2, Y3, Y3
-	VMOVUPS     (SI), Y2
-	VFMADD231PS Y2, Y3, Y0
-	VMOVUPS     (SI)(R9*1), Y2
-	VFMADD231PS Y2, Y3, Y1
+	VFMADD231PS (SI), Y3, Y0
+	VFMADD231PS (SI)(R9*1), Y3, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
@@ -951,12 +937,10 @@ loop3:
 	VMOVUPS     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (SI), Y4
-	VSUBPS      Y4, Y3, Y4
+	VSUBPS      (SI), Y3, Y4
 	VMULPS      Y2, Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
-	VMOVUPS     (SI)(R9*1), Y4
-	VSUBPS      Y4, Y3, Y3
+	VSUBPS      (SI)(R9*1), Y3, Y3
 	VMULPS      Y2, Y3, Y2
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        72(AX), BX
@@ -1086,33 +1070,21 @@ loop1:
 
 loop4:
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (SI), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     (SI)(R8*1), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     (SI)(R8*2), Y4
-	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS (SI), Y3, Y0
+	VFMADD231PS (SI)(R8*1), Y3, Y1
+	VFMADD231PS (SI)(R8*2), Y3, Y2
 	VMOVUPS     32(BX), Y3
-	VMOVUPS     32(SI), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     32(SI)(R8*1), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     32(SI)(R8*2), Y4
-	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS 32(SI), Y3, Y0
+	VFMADD231PS 32(SI)(R8*1), Y3, Y1
+	VFMADD231PS 32(SI)(R8*2), Y3, Y2
 	VMOVUPS     64(BX), Y3
-	VMOVUPS     64(SI), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     64(SI)(R8*1), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     64(SI)(R8*2), Y4
-	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS 64(SI), Y3, Y0
+	VFMADD231PS 64(SI)(R8*1), Y3, Y1
+	VFMADD231PS 64(SI)(R8*2), Y3, Y2
 	VMOVUPS     96(BX), Y3
-	VMOVUPS     96(SI), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     96(SI)(R8*1), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     96(SI)(R8*2), Y4
-	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS 96(SI), Y3, Y0
+	VFMADD231PS 96(SI)(R8*1), Y3, Y1
+	VFMADD231PS 96(SI)(R8*2), Y3, Y2
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
@@ -1132,12 +1104,9 @@ past2:
 
 loop8:
 	VMOVUPS     (BX), Y3
-	VMOVUPS     (SI), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     (SI)(R8*1), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     (SI)(R8*2), Y4
-	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS (SI), Y3, Y0
+	VFMADD231PS (SI)(R8*1), Y3, Y1
+	VFMADD231PS (SI)(R8*2), Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -1299,33 +1268,21 @@ resume3:
 
 loop6:
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (SI), Y4
-	VFNMADD231PS Y4, Y3, Y0
-	VMOVUPS      (SI)(R8*1), Y4
-	VFNMADD231PS Y4, Y3, Y1
-	VMOVUPS      (SI)(R8*2), Y4
-	VFNMADD231PS Y4, Y3, Y2
+	VFNMADD231PS (SI), Y3, Y0
+	VFNMADD231PS (SI)(R8*1), Y3, Y1
+	VFNMADD231PS (SI)(R8*2), Y3, Y2
 	VMOVUPS      32(BX), Y3
-	VMOVUPS      32(SI), Y4
-	VFNMADD231PS Y4, Y3, Y0
-	VMOVUPS      32(SI)(R8*1), Y4
-	VFNMADD231PS Y4, Y3, Y1
-	VMOVUPS      32(SI)(R8*2), Y4
-	VFNMADD231PS Y4, Y3, Y2
+	VFNMADD231PS 32(SI), Y3, Y0
+	VFNMADD231PS 32(SI)(R8*1), Y3, Y1
+	VFNMADD231PS 32(SI)(R8*2), Y3, Y2
 	VMOVUPS      64(BX), Y3
-	VMOVUPS      64(SI), Y4
-	VFNMADD231PS Y4, Y3, Y0
-	VMOVUPS      64(SI)(R8*1), Y4
-	VFNMADD231PS Y4, Y3, Y1
-	VMOVUPS      64(SI)(R8*2), Y4
-	VFNMADD231PS Y4, Y3, Y2
+	VFNMADD231PS 64(SI), Y3, Y0
+	VFNMADD231PS 64(SI)(R8*1), Y3, Y1
+	VFNMADD231PS 64(SI)(R8*2), Y3, Y2
 	VMOVUPS      96(BX), Y3
-	VMOVUPS      96(SI), Y4
-	VFNMADD231PS Y4, Y3, Y0
-	VMOVUPS      96(SI)(R8*1), Y4
-	VFNMADD231PS Y4, Y3, Y1
-	VMOVUPS      96(SI)(R8*2), Y4
-	VFNMADD231PS Y4, Y3, Y2
+	VFNMADD231PS 96(SI), Y3, Y0
+	VFNMADD231PS 96(SI)(R8*1), Y3, Y1
+	VFNMADD231PS 96(SI)(R8*2), Y3, Y2
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x10, DX
@@ -1345,12 +1302,9 @@ past4:
 
 loop10:
 	VMOVUPS      (BX), Y3
-	VMOVUPS      (SI), Y4
-	VFNMADD231PS Y4, Y3, Y0
-	VMOVUPS      (SI)(R8*1), Y4
-	VFNMADD231PS Y4, Y3, Y1
-	VMOVUPS      (SI)(R8*2), Y4
-	VFNMADD231PS Y4, Y3, Y2
+	VFNMADD231PS (SI), Y3, Y0
+	VFNMADD231PS (SI)(R8*1), Y3, Y1
+	VFNMADD231PS (SI)(R8*2), Y3, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
@@ -1362,22 +1316,16 @@ resume12:
 
 past9:
 	MOVQ         24(SP), BX
-	VMOVUPS      (BX), Y3
-	VMULPS       Y3, Y0, Y0
-	VMOVUPS      (SI)(R8*1), Y3
-	VFNMADD231PS Y3, Y0, Y1
-	VMOVUPS      (SI)(R8*2), Y3
-	VFNMADD231PS Y3, Y0, Y2
+	VMULPS       (BX), Y0, Y0
+	VFNMADD231PS (SI)(R8*1), Y0, Y1
+	VFNMADD231PS (SI)(R8*2), Y0, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Y3
-	VMULPS       Y3, Y1, Y1
-	VMOVUPS      (SI)(R8*2), Y3
-	VFNMADD231PS Y3, Y1, Y2
+	VMULPS       (BX), Y1, Y1
+	VFNMADD231PS (SI)(R8*2), Y1, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Y3
-	VMULPS       Y3, Y2, Y2
+	VMULPS       (BX), Y2, Y2
 	SUBQ         $0x05, DX
 	JS           prefetch13
 
@@ -1524,42 +1472,30 @@ loop4:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
 	VMULPS      Y3, Y4, Y4
-	VMOVUPS     (SI), Y3
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     (SI)(R9*1), Y3
-	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     (SI)(R9*2), Y3
-	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS (SI), Y4, Y0
+	VFMADD231PS (SI)(R9*1), Y4, Y1
+	VFMADD231PS (SI)(R9*2), Y4, Y2
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     32(BX), Y4
 	VMULPS      Y3, Y4, Y4
-	VMOVUPS     32(SI), Y3
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     32(SI)(R9*1), Y3
-	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     32(SI)(R9*2), Y3
-	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS 32(SI), Y4, Y0
+	VFMADD231PS 32(SI)(R9*1), Y4, Y1
+	VFMADD231PS 32(SI)(R9*2), Y4, Y2
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     64(BX), Y4
 	VMULPS      Y3, Y4, Y4
-	VMOVUPS     64(SI), Y3
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     64(SI)(R9*1), Y3
-	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     64(SI)(R9*2), Y3
-	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS 64(SI), Y4, Y0
+	VFMADD231PS 64(SI)(R9*1), Y4, Y1
+	VFMADD231PS 64(SI)(R9*2), Y4, Y2
 	VMOVUPS     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPS     96(BX), Y4
 	VMULPS      Y3, Y4, Y4
-	VMOVUPS     96(SI), Y3
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     96(SI)(R9*1), Y3
-	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     96(SI)(R9*2), Y3
-	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS 96(SI), Y4, Y0
+	VFMADD231PS 96(SI)(R9*1), Y4, Y1
+	VFMADD231PS 96(SI)(R9*2), Y4, Y2
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
@@ -1582,12 +1518,9 @@ loop8:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y4
 	VMULPS      Y3, Y4, Y4
-	VMOVUPS     (SI), Y3
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     (SI)(R9*1), Y3
-	VFMADD231PS Y3, Y4, Y1
-	VMOVUPS     (SI)(R9*2), Y3
-	VFMADD231PS Y3, Y4, Y2
+	VFMADD231PS (SI), Y4, Y0
+	VFMADD231PS (SI)(R9*1), Y4, Y1
+	VFMADD231PS (SI)(R9*2), Y4, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -19865,6 +19798,2790 @@ prefetch18:
 	PREFETCHT1 (BX)
 	JMP        resume19
 
+// func avx2Float32ProductA2x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA2x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y2
+	VMOVUPS     32(BX), Y3
+	VFMADD231PS (SI), Y2, Y0
+	VFMADD231PS 32(SI), Y3, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x03, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	SUBQ    $0x01, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VFNMADD231PS (SI), Y2, Y0
+	VFNMADD231PS 32(SI), Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x03, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPS (BX), Y0, Y0
+	VMULPS 32(BX), Y1, Y1
+	SUBQ   $0x03, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA2x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA2x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y4
+	VMOVUPS     32(BX), Y5
+	VFMADD231PS (SI), Y4, Y0
+	VFMADD231PS 32(SI), Y5, Y1
+	VFMADD231PS (SI)(R8*1), Y4, Y2
+	VFMADD231PS 32(SI)(R8*1), Y5, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x04, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMOVUPS      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	SUBQ    $0x03, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VFNMADD231PS (SI), Y4, Y0
+	VFNMADD231PS 32(SI), Y5, Y1
+	VFNMADD231PS (SI)(R8*1), Y4, Y2
+	VFNMADD231PS 32(SI)(R8*1), Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Y0, Y0
+	VMULPS       32(BX), Y1, Y1
+	VFNMADD231PS (SI)(R8*1), Y0, Y2
+	VFNMADD231PS 32(SI)(R8*1), Y1, Y3
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y2, Y2
+	VMULPS       32(BX), Y3, Y3
+	SUBQ         $0x06, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA2x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA2x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y6
+	VMOVUPS     32(BX), Y7
+	VFMADD231PS (SI), Y6, Y0
+	VFMADD231PS 32(SI), Y7, Y1
+	VFMADD231PS (SI)(R8*1), Y6, Y2
+	VFMADD231PS 32(SI)(R8*1), Y7, Y3
+	VFMADD231PS (SI)(R8*2), Y6, Y4
+	VFMADD231PS 32(SI)(R8*2), Y7, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y6, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y2, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y0, 32(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y6, Y5, Y0
+	VMOVUPS      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA2x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VFNMADD231PS (SI), Y6, Y0
+	VFNMADD231PS 32(SI), Y7, Y1
+	VFNMADD231PS (SI)(R8*1), Y6, Y2
+	VFNMADD231PS 32(SI)(R8*1), Y7, Y3
+	VFNMADD231PS (SI)(R8*2), Y6, Y4
+	VFNMADD231PS 32(SI)(R8*2), Y7, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Y0, Y0
+	VMULPS       32(BX), Y1, Y1
+	VFNMADD231PS (SI)(R8*1), Y0, Y2
+	VFNMADD231PS 32(SI)(R8*1), Y1, Y3
+	VFNMADD231PS (SI)(R8*2), Y0, Y4
+	VFNMADD231PS 32(SI)(R8*2), Y1, Y5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y2, Y2
+	VMULPS       32(BX), Y3, Y3
+	VFNMADD231PS (SI)(R8*2), Y2, Y4
+	VFNMADD231PS 32(SI)(R8*2), Y3, Y5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y4, Y4
+	VMULPS       32(BX), Y5, Y5
+	SUBQ         $0x09, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA3x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA3x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y3
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     64(BX), Y5
+	VFMADD231PS (SI), Y3, Y0
+	VFMADD231PS 32(SI), Y4, Y1
+	VFMADD231PS 64(SI), Y5, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x04, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y3, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VFNMADD231PS (SI), Y3, Y0
+	VFNMADD231PS 32(SI), Y4, Y1
+	VFNMADD231PS 64(SI), Y5, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPS (BX), Y0, Y0
+	VMULPS 32(BX), Y1, Y1
+	VMULPS 64(BX), Y2, Y2
+	SUBQ   $0x05, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA3x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA3x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y6
+	VMOVUPS     32(BX), Y7
+	VMOVUPS     64(BX), Y8
+	VFMADD231PS (SI), Y6, Y0
+	VFMADD231PS 32(SI), Y7, Y1
+	VFMADD231PS 64(SI), Y8, Y2
+	VFMADD231PS (SI)(R8*1), Y6, Y3
+	VFMADD231PS 32(SI)(R8*1), Y7, Y4
+	VFMADD231PS 64(SI)(R8*1), Y8, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y6, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y6, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y6, Y4, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y6, Y5, Y0
+	VMOVUPS      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS 32(BX), Y4
+	VMOVUPS 64(BX), Y5
+	SUBQ    $0x05, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VFNMADD231PS (SI), Y6, Y0
+	VFNMADD231PS 32(SI), Y7, Y1
+	VFNMADD231PS 64(SI), Y8, Y2
+	VFNMADD231PS (SI)(R8*1), Y6, Y3
+	VFNMADD231PS 32(SI)(R8*1), Y7, Y4
+	VFNMADD231PS 64(SI)(R8*1), Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Y0, Y0
+	VMULPS       32(BX), Y1, Y1
+	VMULPS       64(BX), Y2, Y2
+	VFNMADD231PS (SI)(R8*1), Y0, Y3
+	VFNMADD231PS 32(SI)(R8*1), Y1, Y4
+	VFNMADD231PS 64(SI)(R8*1), Y2, Y5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y3, Y3
+	VMULPS       32(BX), Y4, Y4
+	VMULPS       64(BX), Y5, Y5
+	SUBQ         $0x09, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA3x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA3x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y9
+	VMOVUPS     32(BX), Y10
+	VMOVUPS     64(BX), Y11
+	VFMADD231PS (SI), Y9, Y0
+	VFMADD231PS 32(SI), Y10, Y1
+	VFMADD231PS 64(SI), Y11, Y2
+	VFMADD231PS (SI)(R8*1), Y9, Y3
+	VFMADD231PS 32(SI)(R8*1), Y10, Y4
+	VFMADD231PS 64(SI)(R8*1), Y11, Y5
+	VFMADD231PS (SI)(R8*2), Y9, Y6
+	VFMADD231PS 32(SI)(R8*2), Y10, Y7
+	VFMADD231PS 64(SI)(R8*2), Y11, Y8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y10
+	VFMADD231PS  Y9, Y0, Y10
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y9, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y9, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y9, Y3, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y9, Y4, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y9, Y5, Y0
+	VMOVUPS      Y0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y9, Y6, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y9, Y7, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA3x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS 32(BX), Y4
+	VMOVUPS 64(BX), Y5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS 32(BX), Y7
+	VMOVUPS 64(BX), Y8
+	SUBQ    $0x09, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      64(BX), Y11
+	VFNMADD231PS (SI), Y9, Y0
+	VFNMADD231PS 32(SI), Y10, Y1
+	VFNMADD231PS 64(SI), Y11, Y2
+	VFNMADD231PS (SI)(R8*1), Y9, Y3
+	VFNMADD231PS 32(SI)(R8*1), Y10, Y4
+	VFNMADD231PS 64(SI)(R8*1), Y11, Y5
+	VFNMADD231PS (SI)(R8*2), Y9, Y6
+	VFNMADD231PS 32(SI)(R8*2), Y10, Y7
+	VFNMADD231PS 64(SI)(R8*2), Y11, Y8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Y0, Y0
+	VMULPS       32(BX), Y1, Y1
+	VMULPS       64(BX), Y2, Y2
+	VFNMADD231PS (SI)(R8*1), Y0, Y3
+	VFNMADD231PS 32(SI)(R8*1), Y1, Y4
+	VFNMADD231PS 64(SI)(R8*1), Y2, Y5
+	VFNMADD231PS (SI)(R8*2), Y0, Y6
+	VFNMADD231PS 32(SI)(R8*2), Y1, Y7
+	VFNMADD231PS 64(SI)(R8*2), Y2, Y8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y3, Y3
+	VMULPS       32(BX), Y4, Y4
+	VMULPS       64(BX), Y5, Y5
+	VFNMADD231PS (SI)(R8*2), Y3, Y6
+	VFNMADD231PS 32(SI)(R8*2), Y4, Y7
+	VFNMADD231PS 64(SI)(R8*2), Y5, Y8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y6, Y6
+	VMULPS       32(BX), Y7, Y7
+	VMULPS       64(BX), Y8, Y8
+	SUBQ         $0x0e, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA4x1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y4
+	VMOVUPS     32(BX), Y5
+	VMOVUPS     64(BX), Y6
+	VMOVUPS     96(BX), Y7
+	VFMADD231PS (SI), Y4, Y0
+	VFMADD231PS 32(SI), Y5, Y1
+	VFMADD231PS 64(SI), Y6, Y2
+	VFMADD231PS 96(SI), Y7, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VMOVUPS      96(BX), Y7
+	VFNMADD231PS (SI), Y4, Y0
+	VFNMADD231PS 32(SI), Y5, Y1
+	VFNMADD231PS 64(SI), Y6, Y2
+	VFNMADD231PS 96(SI), Y7, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPS (BX), Y0, Y0
+	VMULPS 32(BX), Y1, Y1
+	VMULPS 64(BX), Y2, Y2
+	VMULPS 96(BX), Y3, Y3
+	SUBQ   $0x06, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA4x2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA4x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y8
+	VMOVUPS     32(BX), Y9
+	VMOVUPS     64(BX), Y10
+	VMOVUPS     96(BX), Y11
+	VFMADD231PS (SI), Y8, Y0
+	VFMADD231PS 32(SI), Y9, Y1
+	VFMADD231PS 64(SI), Y10, Y2
+	VFMADD231PS 96(SI), Y11, Y3
+	VFMADD231PS (SI)(R8*1), Y8, Y4
+	VFMADD231PS 32(SI)(R8*1), Y9, Y5
+	VFMADD231PS 64(SI)(R8*1), Y10, Y6
+	VFMADD231PS 96(SI)(R8*1), Y11, Y7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y8, Y0, Y9
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y8, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y8, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y8, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y8, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y8, Y5, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y8, Y6, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y8, Y7, Y0
+	VMOVUPS      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      32(BX), Y9
+	VMOVUPS      64(BX), Y10
+	VMOVUPS      96(BX), Y11
+	VFNMADD231PS (SI), Y8, Y0
+	VFNMADD231PS 32(SI), Y9, Y1
+	VFNMADD231PS 64(SI), Y10, Y2
+	VFNMADD231PS 96(SI), Y11, Y3
+	VFNMADD231PS (SI)(R8*1), Y8, Y4
+	VFNMADD231PS 32(SI)(R8*1), Y9, Y5
+	VFNMADD231PS 64(SI)(R8*1), Y10, Y6
+	VFNMADD231PS 96(SI)(R8*1), Y11, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Y0, Y0
+	VMULPS       32(BX), Y1, Y1
+	VMULPS       64(BX), Y2, Y2
+	VMULPS       96(BX), Y3, Y3
+	VFNMADD231PS (SI)(R8*1), Y0, Y4
+	VFNMADD231PS 32(SI)(R8*1), Y1, Y5
+	VFNMADD231PS 64(SI)(R8*1), Y2, Y6
+	VFNMADD231PS 96(SI)(R8*1), Y3, Y7
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y4, Y4
+	VMULPS       32(BX), Y5, Y5
+	VMULPS       64(BX), Y6, Y6
+	VMULPS       96(BX), Y7, Y7
+	SUBQ         $0x0c, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32ProductA4x3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32ProductA4x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Y12
+	VMOVUPS     32(BX), Y13
+	VMOVUPS     64(BX), Y14
+	VMOVUPS     96(BX), Y15
+	VFMADD231PS (SI), Y12, Y0
+	VFMADD231PS 32(SI), Y13, Y1
+	VFMADD231PS 64(SI), Y14, Y2
+	VFMADD231PS 96(SI), Y15, Y3
+	VFMADD231PS (SI)(R8*1), Y12, Y4
+	VFMADD231PS 32(SI)(R8*1), Y13, Y5
+	VFMADD231PS 64(SI)(R8*1), Y14, Y6
+	VFMADD231PS 96(SI)(R8*1), Y15, Y7
+	VFMADD231PS (SI)(R8*2), Y12, Y8
+	VFMADD231PS 32(SI)(R8*2), Y13, Y9
+	VFMADD231PS 64(SI)(R8*2), Y14, Y10
+	VFMADD231PS 96(SI)(R8*2), Y15, Y11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x07, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Y12
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y13
+	VFMADD231PS  Y12, Y0, Y13
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y12, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y12, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y12, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y12, Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y12, Y5, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y12, Y6, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y12, Y7, Y0
+	VMOVUPS      Y0, 96(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  Y12, Y8, Y0
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y12, Y9, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y12, Y10, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y12, Y11, Y0
+	VMOVUPS      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32SolveA4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float32SolveA4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Y8
+	VMOVUPS 32(BX), Y9
+	VMOVUPS 64(BX), Y10
+	VMOVUPS 96(BX), Y11
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VMOVUPS      96(BX), Y15
+	VFNMADD231PS (SI), Y12, Y0
+	VFNMADD231PS 32(SI), Y13, Y1
+	VFNMADD231PS 64(SI), Y14, Y2
+	VFNMADD231PS 96(SI), Y15, Y3
+	VFNMADD231PS (SI)(R8*1), Y12, Y4
+	VFNMADD231PS 32(SI)(R8*1), Y13, Y5
+	VFNMADD231PS 64(SI)(R8*1), Y14, Y6
+	VFNMADD231PS 96(SI)(R8*1), Y15, Y7
+	VFNMADD231PS (SI)(R8*2), Y12, Y8
+	VFNMADD231PS 32(SI)(R8*2), Y13, Y9
+	VFNMADD231PS 64(SI)(R8*2), Y14, Y10
+	VFNMADD231PS 96(SI)(R8*2), Y15, Y11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x07, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Y0, Y0
+	VMULPS       32(BX), Y1, Y1
+	VMULPS       64(BX), Y2, Y2
+	VMULPS       96(BX), Y3, Y3
+	VFNMADD231PS (SI)(R8*1), Y0, Y4
+	VFNMADD231PS 32(SI)(R8*1), Y1, Y5
+	VFNMADD231PS 64(SI)(R8*1), Y2, Y6
+	VFNMADD231PS 96(SI)(R8*1), Y3, Y7
+	VFNMADD231PS (SI)(R8*2), Y0, Y8
+	VFNMADD231PS 32(SI)(R8*2), Y1, Y9
+	VFNMADD231PS 64(SI)(R8*2), Y2, Y10
+	VFNMADD231PS 96(SI)(R8*2), Y3, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y4, Y4
+	VMULPS       32(BX), Y5, Y5
+	VMULPS       64(BX), Y6, Y6
+	VMULPS       96(BX), Y7, Y7
+	VFNMADD231PS (SI)(R8*2), Y4, Y8
+	VFNMADD231PS 32(SI)(R8*2), Y5, Y9
+	VFNMADD231PS 64(SI)(R8*2), Y6, Y10
+	VFNMADD231PS 96(SI)(R8*2), Y7, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Y8, Y8
+	VMULPS       32(BX), Y9, Y9
+	VMULPS       64(BX), Y10, Y10
+	VMULPS       96(BX), Y11, Y11
+	SUBQ         $0x12, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerProduct1(SB), NOSPLIT, $32-16
@@ -19899,8 +22616,7 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Y1
-	VMOVUPS     (SI), Y2
-	VFMADD231PS Y2, Y1, Y0
+	VFMADD231PS (SI), Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -20022,8 +22738,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Y2
 	VMULPS      Y1, Y2, Y2
-	VMOVUPS     (SI), Y1
-	VFMADD231PS Y1, Y2, Y0
+	VFMADD231PS (SI), Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -20158,33 +22873,33 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Y1
 	VMOVUPS Y1, Y1
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Y2
-	VDIVPS       Y0, Y2, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y3
+	VDIVPS       Y0, Y3, Y3
 	VSQRTPS      Y0, Y0
-	VMULPS       Y2, Y0, Y2
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      (BX), Y3
-	VMULPS       Y2, Y3, Y3
-	VMULPS       Y2, Y3, Y2
-	VMAXPS       Y2, Y1, Y2
-	VCMPPS       $0x03, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	SUBQ         $0x0f, DX
+	VMULPS       Y3, Y0, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPS       (BX), Y3, Y3
+	VMAXPS       Y1, Y3, Y1
+	VADDPS       Y4, Y2, Y2
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Y1, (SI)
-	SUBQ    $0x02, DX
-	JS      prefetch9
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y3, Y3, Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     Y1, (SI)
+	SUBQ        $0x02, DX
+	JS          prefetch9
 
 resume10:
 	MOVQ    (SP), BX
@@ -20602,54 +23317,51 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Y3
 	VMOVUPS Y3, Y3
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y4
-	VMULPS       Y4, Y1, Y5
-	VFNMADD231PS Y1, Y5, Y2
+	VBROADCASTSS numbers0<>+0(SB), Y5
+	VDIVPS       Y0, Y5, Y5
+	VMULPS       Y5, Y1, Y6
+	VFNMADD231PS Y1, Y6, Y2
 	VSQRTPS      Y0, Y0
-	VMULPS       Y4, Y0, Y4
-	VMULPS       Y4, Y1, Y1
-	VMOVUPS      Y4, (DI)
-	VMOVUPS      (BX), Y5
-	VMULPS       Y4, Y5, Y5
-	VMULPS       Y4, Y5, Y4
-	VMAXPS       Y4, Y3, Y4
-	VCMPPS       $0x03, Y3, Y3, Y5
-	VBLENDVPS    Y5, Y3, Y4, Y3
-	SUBQ         $0x0f, DX
+	VMULPS       Y5, Y0, Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      Y6, (DI)
+	VMULPS       (BX), Y5, Y5
+	VMAXPS       Y3, Y5, Y3
+	VADDPS       Y6, Y4, Y4
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y4
+	VBROADCASTSS numbers0<>+0(SB), Y5
+	VDIVPS       Y2, Y5, Y5
 	VSQRTPS      Y2, Y2
-	VMULPS       Y4, Y2, Y4
-	VMOVUPS      Y4, (DI)
-	VMOVUPS      (BX), Y5
-	VMULPS       Y4, Y5, Y5
-	VMULPS       Y4, Y5, Y4
-	VMAXPS       Y4, Y3, Y4
-	VCMPPS       $0x03, Y3, Y3, Y5
-	VBLENDVPS    Y5, Y3, Y4, Y3
-	SUBQ         $0x0f, DX
+	VMULPS       Y5, Y2, Y6
+	VMOVUPS      Y6, (DI)
+	VMULPS       (BX), Y5, Y5
+	VMAXPS       Y3, Y5, Y3
+	VADDPS       Y6, Y4, Y4
+	SUBQ         $0x09, DX
 	JS           prefetch9
 
 resume10:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Y3, (SI)
-	SUBQ    $0x05, DX
-	JS      prefetch11
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y5, Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
+	VMOVUPS     Y3, (SI)
+	SUBQ        $0x05, DX
+	JS          prefetch11
 
 resume12:
 	MOVQ    (SP), BX
@@ -21337,79 +24049,73 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Y6
 	VMOVUPS Y6, Y6
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Y7
-	VDIVPS       Y0, Y7, Y7
-	VMULPS       Y7, Y1, Y8
-	VFNMADD231PS Y1, Y8, Y3
-	VMULPS       Y7, Y2, Y8
-	VFNMADD231PS Y1, Y8, Y4
-	VFNMADD231PS Y2, Y8, Y5
+	VBROADCASTSS numbers0<>+0(SB), Y8
+	VDIVPS       Y0, Y8, Y8
+	VMULPS       Y8, Y1, Y9
+	VFNMADD231PS Y1, Y9, Y3
+	VMULPS       Y8, Y2, Y9
+	VFNMADD231PS Y1, Y9, Y4
+	VFNMADD231PS Y2, Y9, Y5
 	VSQRTPS      Y0, Y0
-	VMULPS       Y7, Y0, Y7
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y7, Y2, Y2
-	VMOVUPS      Y7, (DI)
-	VMOVUPS      (BX), Y8
-	VMULPS       Y7, Y8, Y8
-	VMULPS       Y7, Y8, Y7
-	VMAXPS       Y7, Y6, Y7
-	VCMPPS       $0x03, Y6, Y6, Y8
-	VBLENDVPS    Y8, Y6, Y7, Y6
-	SUBQ         $0x0f, DX
+	VMULPS       Y8, Y0, Y9
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMOVUPS      Y9, (DI)
+	VMULPS       (BX), Y8, Y8
+	VMAXPS       Y6, Y8, Y6
+	VADDPS       Y9, Y7, Y7
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Y7
-	VDIVPS       Y3, Y7, Y7
-	VMULPS       Y7, Y4, Y8
-	VFNMADD231PS Y4, Y8, Y5
+	VBROADCASTSS numbers0<>+0(SB), Y8
+	VDIVPS       Y3, Y8, Y8
+	VMULPS       Y8, Y4, Y9
+	VFNMADD231PS Y4, Y9, Y5
 	VSQRTPS      Y3, Y3
-	VMULPS       Y7, Y3, Y7
-	VMULPS       Y7, Y4, Y4
-	VMOVUPS      Y7, (DI)
-	VMOVUPS      (BX), Y8
-	VMULPS       Y7, Y8, Y8
-	VMULPS       Y7, Y8, Y7
-	VMAXPS       Y7, Y6, Y7
-	VCMPPS       $0x03, Y6, Y6, Y8
-	VBLENDVPS    Y8, Y6, Y7, Y6
-	SUBQ         $0x0f, DX
+	VMULPS       Y8, Y3, Y9
+	VMULPS       Y9, Y4, Y4
+	VMOVUPS      Y9, (DI)
+	VMULPS       (BX), Y8, Y8
+	VMAXPS       Y6, Y8, Y6
+	VADDPS       Y9, Y7, Y7
+	SUBQ         $0x09, DX
 	JS           prefetch9
 
 resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Y7
-	VDIVPS       Y5, Y7, Y7
+	VBROADCASTSS numbers0<>+0(SB), Y8
+	VDIVPS       Y5, Y8, Y8
 	VSQRTPS      Y5, Y5
-	VMULPS       Y7, Y5, Y7
-	VMOVUPS      Y7, (DI)
-	VMOVUPS      (BX), Y8
-	VMULPS       Y7, Y8, Y8
-	VMULPS       Y7, Y8, Y7
-	VMAXPS       Y7, Y6, Y7
-	VCMPPS       $0x03, Y6, Y6, Y8
-	VBLENDVPS    Y8, Y6, Y7, Y6
-	SUBQ         $0x0f, DX
+	VMULPS       Y8, Y5, Y9
+	VMOVUPS      Y9, (DI)
+	VMULPS       (BX), Y8, Y8
+	VMAXPS       Y6, Y8, Y6
+	VADDPS       Y9, Y7, Y7
+	SUBQ         $0x09, DX
 	JS           prefetch11
 
 resume12:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Y6, (SI)
-	SUBQ    $0x09, DX
-	JS      prefetch13
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y8, Y8, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VMOVUPS     Y6, (SI)
+	SUBQ        $0x09, DX
+	JS          prefetch13
 
 resume14:
 	MOVQ    (SP), BX
@@ -22290,109 +24996,100 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y10, Y10, Y10
+	VXORPD  Y11, Y11, Y11
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Y10
 	VMOVUPS Y10, Y10
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Y11
-	VDIVPS       Y0, Y11, Y11
-	VMULPS       Y11, Y1, Y12
-	VFNMADD231PS Y1, Y12, Y4
-	VMULPS       Y11, Y2, Y12
-	VFNMADD231PS Y1, Y12, Y5
-	VFNMADD231PS Y2, Y12, Y7
-	VMULPS       Y11, Y3, Y12
-	VFNMADD231PS Y1, Y12, Y6
-	VFNMADD231PS Y2, Y12, Y8
-	VFNMADD231PS Y3, Y12, Y9
+	VBROADCASTSS numbers0<>+0(SB), Y12
+	VDIVPS       Y0, Y12, Y12
+	VMULPS       Y12, Y1, Y13
+	VFNMADD231PS Y1, Y13, Y4
+	VMULPS       Y12, Y2, Y13
+	VFNMADD231PS Y1, Y13, Y5
+	VFNMADD231PS Y2, Y13, Y7
+	VMULPS       Y12, Y3, Y13
+	VFNMADD231PS Y1, Y13, Y6
+	VFNMADD231PS Y2, Y13, Y8
+	VFNMADD231PS Y3, Y13, Y9
 	VSQRTPS      Y0, Y0
-	VMULPS       Y11, Y0, Y11
-	VMULPS       Y11, Y1, Y1
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y11, Y3, Y3
-	VMOVUPS      Y11, (DI)
-	VMOVUPS      (BX), Y12
-	VMULPS       Y11, Y12, Y12
-	VMULPS       Y11, Y12, Y11
-	VMAXPS       Y11, Y10, Y11
-	VCMPPS       $0x03, Y10, Y10, Y12
-	VBLENDVPS    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPS       Y12, Y0, Y13
+	VMULPS       Y13, Y1, Y1
+	VMULPS       Y13, Y2, Y2
+	VMULPS       Y13, Y3, Y3
+	VMOVUPS      Y13, (DI)
+	VMULPS       (BX), Y12, Y12
+	VMAXPS       Y10, Y12, Y10
+	VADDPS       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Y11
-	VDIVPS       Y4, Y11, Y11
-	VMULPS       Y11, Y5, Y12
-	VFNMADD231PS Y5, Y12, Y7
-	VMULPS       Y11, Y6, Y12
-	VFNMADD231PS Y5, Y12, Y8
-	VFNMADD231PS Y6, Y12, Y9
+	VBROADCASTSS numbers0<>+0(SB), Y12
+	VDIVPS       Y4, Y12, Y12
+	VMULPS       Y12, Y5, Y13
+	VFNMADD231PS Y5, Y13, Y7
+	VMULPS       Y12, Y6, Y13
+	VFNMADD231PS Y5, Y13, Y8
+	VFNMADD231PS Y6, Y13, Y9
 	VSQRTPS      Y4, Y4
-	VMULPS       Y11, Y4, Y11
-	VMULPS       Y11, Y5, Y5
-	VMULPS       Y11, Y6, Y6
-	VMOVUPS      Y11, (DI)
-	VMOVUPS      (BX), Y12
-	VMULPS       Y11, Y12, Y12
-	VMULPS       Y11, Y12, Y11
-	VMAXPS       Y11, Y10, Y11
-	VCMPPS       $0x03, Y10, Y10, Y12
-	VBLENDVPS    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPS       Y12, Y4, Y13
+	VMULPS       Y13, Y5, Y5
+	VMULPS       Y13, Y6, Y6
+	VMOVUPS      Y13, (DI)
+	VMULPS       (BX), Y12, Y12
+	VMAXPS       Y10, Y12, Y10
+	VADDPS       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch9
 
 resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Y11
-	VDIVPS       Y7, Y11, Y11
-	VMULPS       Y11, Y8, Y12
-	VFNMADD231PS Y8, Y12, Y9
+	VBROADCASTSS numbers0<>+0(SB), Y12
+	VDIVPS       Y7, Y12, Y12
+	VMULPS       Y12, Y8, Y13
+	VFNMADD231PS Y8, Y13, Y9
 	VSQRTPS      Y7, Y7
-	VMULPS       Y11, Y7, Y11
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y11, (DI)
-	VMOVUPS      (BX), Y12
-	VMULPS       Y11, Y12, Y12
-	VMULPS       Y11, Y12, Y11
-	VMAXPS       Y11, Y10, Y11
-	VCMPPS       $0x03, Y10, Y10, Y12
-	VBLENDVPS    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPS       Y12, Y7, Y13
+	VMULPS       Y13, Y8, Y8
+	VMOVUPS      Y13, (DI)
+	VMULPS       (BX), Y12, Y12
+	VMAXPS       Y10, Y12, Y10
+	VADDPS       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch11
 
 resume12:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Y11
-	VDIVPS       Y9, Y11, Y11
+	VBROADCASTSS numbers0<>+0(SB), Y12
+	VDIVPS       Y9, Y12, Y12
 	VSQRTPS      Y9, Y9
-	VMULPS       Y11, Y9, Y11
-	VMOVUPS      Y11, (DI)
-	VMOVUPS      (BX), Y12
-	VMULPS       Y11, Y12, Y12
-	VMULPS       Y11, Y12, Y11
-	VMAXPS       Y11, Y10, Y11
-	VCMPPS       $0x03, Y10, Y10, Y12
-	VBLENDVPS    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPS       Y12, Y9, Y13
+	VMOVUPS      Y13, (DI)
+	VMULPS       (BX), Y12, Y12
+	VMAXPS       Y10, Y12, Y10
+	VADDPS       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch13
 
 resume14:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Y10, (SI)
-	SUBQ    $0x0f, DX
-	JS      prefetch15
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y12, Y12, Y12
+	VFMADD231PS Y12, Y11, Y10
+	VMOVUPS     Y10, (SI)
+	SUBQ        $0x0f, DX
+	JS          prefetch15
 
 resume16:
 	MOVQ    (SP), BX
@@ -31391,13 +34088,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPS  Y1, Y2, Y1
 	VMOVUPS Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -31409,9 +34106,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	VADDPS  Y0, Y1, Y0
@@ -31489,13 +34186,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPS  Y1, Y2, Y1
 	VMOVUPS Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -31507,9 +34204,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ       184(AX), $0x00
@@ -31521,9 +34218,9 @@ past8:
 	VMASKMOVPS (R8), Y2, Y3
 	VXORPD     Y4, Y4, Y4
 	VBLENDVPS  Y2, Y3, Y4, Y2
+	ADDQ       72(AX), R8
 	VADDPS     Y1, Y2, Y1
 	VMOVUPS    Y1, Y1
-	ADDQ       72(AX), R8
 
 past9:
 	VADDPS     Y0, Y1, Y0
@@ -31615,14 +34312,14 @@ loop3:
 loop5:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
-	VFMADD231PS Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
-	VFMADD231PS Y3, Y2, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y3, Y2, Y1
 	SUBQ        $0x03, DX
 	JS          prefetch6
 
@@ -31635,9 +34332,9 @@ past4:
 	JZ          past8
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
-	VFMADD231PS Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y3, Y2, Y0
 
 past8:
 	VADDPS  Y0, Y1, Y0
@@ -31829,14 +34526,14 @@ loop12:
 loop14:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
-	VFMADD231PS Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
-	VFMADD231PS Y3, Y2, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y3, Y2, Y1
 	SUBQ        $0x03, DX
 	JS          prefetch15
 
@@ -31849,9 +34546,9 @@ past13:
 	JZ          past17
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
-	VFMADD231PS Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y3, Y2, Y0
 
 past17:
 	CMPQ        184(AX), $0x00
@@ -31866,9 +34563,9 @@ past17:
 	VMASKMOVPS  (R10), Y2, Y4
 	VXORPD      Y5, Y5, Y5
 	VBLENDVPS   Y2, Y4, Y5, Y2
-	VFMADD231PS Y2, Y3, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Y2, Y3, Y1
 
 past18:
 	VADDPS     Y0, Y1, Y0
@@ -31981,14 +34678,14 @@ loop3:
 loop5:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y3, Y2, Y1
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
@@ -32001,9 +34698,9 @@ past4:
 	JZ           past8
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y3, Y2, Y0
 
 past8:
 	VADDPS  Y0, Y1, Y0
@@ -32092,14 +34789,14 @@ loop3:
 loop5:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y3, Y2, Y1
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
@@ -32112,9 +34809,9 @@ past4:
 	JZ           past8
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y3, Y2, Y0
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -32129,9 +34826,9 @@ past8:
 	VBROADCASTSS (R10), Y4
 	VXORPD       Y5, Y5, Y5
 	VBLENDVPS    Y2, Y4, Y5, Y2
-	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Y2, Y3, Y1
 
 past9:
 	VADDPS     Y0, Y1, Y0
@@ -32210,107 +34907,95 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
+	VXORPD       Y1, Y1, Y1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
+	VMOVUPS      (R8), Y2
+	ADDQ         72(AX), R8
+	VMOVUPS      (R8), Y3
+	ADDQ         72(AX), R8
 	VMOVUPS      (R8), Y4
-	VMULPS       Y4, Y0, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
+	ADDQ         72(AX), R8
+	VMOVUPS      (R8), Y5
+	ADDQ         72(AX), R8
+	VMULPS       Y3, Y2, Y6
+	VMULPS       Y5, Y4, Y7
+	VBROADCASTSS numbers3<>+0(SB), Y8
+	VANDNPS      Y6, Y8, Y6
+	VBROADCASTSS numbers3<>+0(SB), Y8
+	VANDNPS      Y7, Y8, Y7
+	VMULPS       Y7, Y6, Y8
+	VMULPS       Y8, Y0, Y8
+	VMINPS       Y6, Y7, Y6
+	VMINPS       Y8, Y6, Y6
+	VPADDD       numbers49<>+0(SB), Y8, Y7
+	VORPS        Y8, Y7, Y7
+	VPSUBD       numbers49<>+0(SB), Y6, Y6
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare6
-	VPSRLD       $0x17, Y5, Y0
+	VPSRLD       $0x17, Y8, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y0, Y5
-	VMOVUPS      Y4, Y0
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y2
+	VANDNPS      Y8, Y2, Y2
+	VORPS        numbers17<>+0(SB), Y2, Y2
+	VSUBPS       numbers22<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, Y0
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, Y1
 
 done7:
-	ADDQ         72(AX), R8
-	VMOVUPS      (R8), Y4
-	VMULPS       Y4, Y1, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
-	VORPS        Y7, Y6, Y6
-	VTESTPS      Y6, Y6
-	JNZ          rare8
-	VPSRLD       $0x17, Y5, Y1
-	VORPS        numbers20<>+0(SB), Y1, Y1
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y1, Y5
-	VMOVUPS      Y4, Y1
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-done9:
-	ADDQ 72(AX), R8
-	SUBQ $0x03, DX
-	JS   prefetch10
-
-resume11:
-	DECQ R9
-	JNZ  loop5
+resume9:
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB        $0x01, 176(AX)
-	JZ           past12
-	VMOVUPS      (R8), Y4
-	VMULPS       Y4, Y0, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
-	VORPS        Y7, Y6, Y6
-	VTESTPS      Y6, Y6
-	JNZ          rare13
-	VPSRLD       $0x17, Y5, Y0
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past10
+
+loop11:
+	VMOVUPS      (R8), Y2
+	ADDQ         72(AX), R8
+	VMULPS       Y2, Y0, Y3
+	VBROADCASTSS numbers3<>+0(SB), Y4
+	VANDNPS      Y3, Y4, Y3
+	VPADDD       numbers49<>+0(SB), Y3, Y4
+	VORPS        Y3, Y4, Y4
+	VPSUBD       numbers49<>+0(SB), Y3, Y5
+	VORPS        Y4, Y5, Y4
+	VTESTPS      Y4, Y4
+	JNZ          rare12
+	VPSRLD       $0x17, Y3, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y0, Y5
-	VMOVUPS      Y4, Y0
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y2
+	VORPS        numbers17<>+0(SB), Y2, Y2
+	VSUBPS       numbers22<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, Y0
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, Y1
 
-done14:
-	ADDQ 72(AX), R8
+done13:
+	DECQ R9
+	JNZ  loop11
 
-past12:
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMULPS       Y1, Y0, Y0
-	VPSRLD       $0x17, Y0, Y1
-	VORPS        numbers20<>+0(SB), Y1, Y1
-	VBROADCASTSS numbers21<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y0
-	VORPS        numbers17<>+0(SB), Y0, Y0
-	VSUBPS       numbers22<>+0(SB), Y1, Y1
-	VMOVUPS      Y0, Y0
-	VADDPS       Y1, Y2, Y1
-	VMOVUPS      Y1, Y2
-	VCMPPS       $0x11, numbers26<>+0(SB), Y0, Y1
+past10:
+	SUBQ $0x0e, DX
+	JS   prefetch14
+
+resume15:
+	VCMPPS       $0x11, numbers26<>+0(SB), Y0, Y2
 	VMULPS       numbers15<>+0(SB), Y0, Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VADDPS       numbers17<>+0(SB), Y2, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VADDPS       numbers17<>+0(SB), Y1, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
 	VSUBPS       numbers17<>+0(SB), Y0, Y2
 	VADDPS       numbers17<>+0(SB), Y0, Y0
 	VDIVPS       Y0, Y2, Y0
@@ -32342,83 +35027,119 @@ past2:
 	RET
 
 rare6:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
+	VBROADCASTSS numbers3<>+0(SB), Y6
+	VANDNPS      Y2, Y6, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y6
+	VMULPS       numbers20<>+0(SB), Y2, Y7
+	VBLENDVPS    Y6, Y7, Y2, Y7
+	VPSRLD       $0x17, Y7, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y7, Y9, Y7
+	VORPS        numbers17<>+0(SB), Y7, Y7
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y6, Y9, Y10, Y6
+	VSUBPS       Y6, Y8, Y6
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y6, Y6
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y6
+	VBLENDVPS    Y3, Y6, Y2, Y6
+	VPSRLD       $0x17, Y6, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y6, Y9, Y6
 	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMULPS       Y6, Y0, Y0
-	VPSRLD       $0x17, Y0, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y0, Y5, Y0
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y3, Y9, Y10, Y3
+	VSUBPS       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y4, Y2, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VPSRLD       $0x17, Y4, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y4, Y9, Y4
+	VORPS        numbers17<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y3, Y9, Y10, Y3
+	VSUBPS       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y5, Y2, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y5
+	VBLENDVPS    Y3, Y5, Y2, Y5
+	VPSRLD       $0x17, Y5, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y5, Y9, Y5
+	VORPS        numbers17<>+0(SB), Y5, Y5
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y3, Y9, Y10, Y3
+	VSUBPS       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VMULPS       Y6, Y7, Y2
+	VMULPS       Y5, Y4, Y3
+	VMULPS       Y3, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	VPSRLD       $0x17, Y0, Y2
+	VORPS        numbers20<>+0(SB), Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y3
+	VANDNPS      Y0, Y3, Y0
 	VORPS        numbers17<>+0(SB), Y0, Y0
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y2, Y2
 	VMOVUPS      Y0, Y0
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
 	JMP          done7
 
-rare8:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
-	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VMULPS       Y6, Y1, Y1
-	VPSRLD       $0x17, Y1, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y1, Y5, Y1
-	VORPS        numbers17<>+0(SB), Y1, Y1
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
-	VMOVUPS      Y1, Y1
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done9
-
-prefetch10:
+prefetch8:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32429,43 +35150,61 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume9
 
-rare13:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
-	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
+rare12:
+	VBROADCASTSS numbers3<>+0(SB), Y3
+	VANDNPS      Y2, Y3, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VPSRLD       $0x17, Y4, Y5
+	VORPS        numbers20<>+0(SB), Y5, Y5
+	VBROADCASTSS numbers21<>+0(SB), Y6
+	VANDNPS      Y4, Y6, Y4
+	VORPS        numbers17<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y5, Y5
+	VBROADCASTSS numbers23<>+0(SB), Y6
 	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMULPS       Y6, Y0, Y0
-	VPSRLD       $0x17, Y0, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y0, Y5, Y0
+	VBLENDVPS    Y3, Y6, Y7, Y3
+	VSUBPS       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPS       $0x00, Y5, Y2, Y5
+	VBROADCASTSS numbers24<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VMULPS       Y4, Y0, Y0
+	VPSRLD       $0x17, Y0, Y2
+	VORPS        numbers20<>+0(SB), Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y3
+	VANDNPS      Y0, Y3, Y0
 	VORPS        numbers17<>+0(SB), Y0, Y0
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y2, Y2
 	VMOVUPS      Y0, Y0
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	JMP          done14
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	JMP          done13
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume15
 
 DATA numbers49<>+0(SB)/4, $0x01000000
 DATA numbers49<>+4(SB)/4, $0x01000000
@@ -32507,138 +35246,126 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Y0
-	VBROADCASTSS numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
+	VXORPD       Y1, Y1, Y1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
+	VMOVUPS      (R8), Y2
+	ADDQ         72(AX), R8
+	VMOVUPS      (R8), Y3
+	ADDQ         72(AX), R8
 	VMOVUPS      (R8), Y4
-	VMULPS       Y4, Y0, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
+	ADDQ         72(AX), R8
+	VMOVUPS      (R8), Y5
+	ADDQ         72(AX), R8
+	VMULPS       Y3, Y2, Y6
+	VMULPS       Y5, Y4, Y7
+	VBROADCASTSS numbers3<>+0(SB), Y8
+	VANDNPS      Y6, Y8, Y6
+	VBROADCASTSS numbers3<>+0(SB), Y8
+	VANDNPS      Y7, Y8, Y7
+	VMULPS       Y7, Y6, Y8
+	VMULPS       Y8, Y0, Y8
+	VMINPS       Y6, Y7, Y6
+	VMINPS       Y8, Y6, Y6
+	VPADDD       numbers49<>+0(SB), Y8, Y7
+	VORPS        Y8, Y7, Y7
+	VPSUBD       numbers49<>+0(SB), Y6, Y6
 	VORPS        Y7, Y6, Y6
 	VTESTPS      Y6, Y6
 	JNZ          rare6
-	VPSRLD       $0x17, Y5, Y0
+	VPSRLD       $0x17, Y8, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y0, Y5
-	VMOVUPS      Y4, Y0
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y2
+	VANDNPS      Y8, Y2, Y2
+	VORPS        numbers17<>+0(SB), Y2, Y2
+	VSUBPS       numbers22<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, Y0
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, Y1
 
 done7:
-	ADDQ         72(AX), R8
-	VMOVUPS      (R8), Y4
-	VMULPS       Y4, Y1, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
-	VORPS        Y7, Y6, Y6
-	VTESTPS      Y6, Y6
-	JNZ          rare8
-	VPSRLD       $0x17, Y5, Y1
-	VORPS        numbers20<>+0(SB), Y1, Y1
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y1, Y5
-	VMOVUPS      Y4, Y1
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-done9:
-	ADDQ 72(AX), R8
-	SUBQ $0x03, DX
-	JS   prefetch10
-
-resume11:
-	DECQ R9
-	JNZ  loop5
+resume9:
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB        $0x01, 176(AX)
-	JZ           past12
-	VMOVUPS      (R8), Y4
-	VMULPS       Y4, Y0, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
-	VORPS        Y7, Y6, Y6
-	VTESTPS      Y6, Y6
-	JNZ          rare13
-	VPSRLD       $0x17, Y5, Y0
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past10
+
+loop11:
+	VMOVUPS      (R8), Y2
+	ADDQ         72(AX), R8
+	VMULPS       Y2, Y0, Y3
+	VBROADCASTSS numbers3<>+0(SB), Y4
+	VANDNPS      Y3, Y4, Y3
+	VPADDD       numbers49<>+0(SB), Y3, Y4
+	VORPS        Y3, Y4, Y4
+	VPSUBD       numbers49<>+0(SB), Y3, Y5
+	VORPS        Y4, Y5, Y4
+	VTESTPS      Y4, Y4
+	JNZ          rare12
+	VPSRLD       $0x17, Y3, Y0
 	VORPS        numbers20<>+0(SB), Y0, Y0
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y0, Y5
-	VMOVUPS      Y4, Y0
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y2
+	VORPS        numbers17<>+0(SB), Y2, Y2
+	VSUBPS       numbers22<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, Y0
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, Y1
 
-done14:
-	ADDQ 72(AX), R8
+done13:
+	DECQ R9
+	JNZ  loop11
 
-past12:
+past10:
 	CMPQ         184(AX), $0x00
-	JE           past15
+	JE           past14
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y4
-	VMASKMOVPS   (R8), Y4, Y5
-	VBROADCASTSS numbers0<>+0(SB), Y6
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VMULPS       Y4, Y1, Y5
-	VBROADCASTSS numbers3<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y5
-	VPSUBD       numbers49<>+0(SB), Y5, Y6
-	VPADDD       numbers49<>+0(SB), Y5, Y7
-	VORPS        Y7, Y6, Y6
-	VTESTPS      Y6, Y6
-	JNZ          rare16
-	VPSRLD       $0x17, Y5, Y1
-	VORPS        numbers20<>+0(SB), Y1, Y1
-	VBROADCASTSS numbers21<>+0(SB), Y4
-	VANDNPS      Y5, Y4, Y4
-	VORPS        numbers17<>+0(SB), Y4, Y4
-	VSUBPS       numbers22<>+0(SB), Y1, Y5
-	VMOVUPS      Y4, Y1
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
+	VMOVUPS      (R9)(R10*4), Y2
+	VMASKMOVPS   (R8), Y2, Y3
+	VBROADCASTSS numbers0<>+0(SB), Y4
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
+	VMULPS       Y2, Y0, Y3
+	VBROADCASTSS numbers3<>+0(SB), Y4
+	VANDNPS      Y3, Y4, Y3
+	VPADDD       numbers49<>+0(SB), Y3, Y4
+	VORPS        Y3, Y4, Y4
+	VPSUBD       numbers49<>+0(SB), Y3, Y5
+	VORPS        Y4, Y5, Y4
+	VTESTPS      Y4, Y4
+	JNZ          rare15
+	VPSRLD       $0x17, Y3, Y0
+	VORPS        numbers20<>+0(SB), Y0, Y0
+	VBROADCASTSS numbers21<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y2
+	VORPS        numbers17<>+0(SB), Y2, Y2
+	VSUBPS       numbers22<>+0(SB), Y0, Y3
+	VMOVUPS      Y2, Y0
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, Y1
 
-done17:
-	ADDQ 72(AX), R8
+done16:
+past14:
+	SUBQ $0x0e, DX
+	JS   prefetch17
 
-past15:
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMULPS       Y1, Y0, Y0
-	VPSRLD       $0x17, Y0, Y1
-	VORPS        numbers20<>+0(SB), Y1, Y1
-	VBROADCASTSS numbers21<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y0
-	VORPS        numbers17<>+0(SB), Y0, Y0
-	VSUBPS       numbers22<>+0(SB), Y1, Y1
-	VMOVUPS      Y0, Y0
-	VADDPS       Y1, Y2, Y1
-	VMOVUPS      Y1, Y2
-	VCMPPS       $0x11, numbers26<>+0(SB), Y0, Y1
+resume18:
+	VCMPPS       $0x11, numbers26<>+0(SB), Y0, Y2
 	VMULPS       numbers15<>+0(SB), Y0, Y3
-	VBLENDVPS    Y1, Y0, Y3, Y0
-	VADDPS       numbers17<>+0(SB), Y2, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VADDPS       numbers17<>+0(SB), Y1, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
 	VSUBPS       numbers17<>+0(SB), Y0, Y2
 	VADDPS       numbers17<>+0(SB), Y0, Y0
 	VDIVPS       Y0, Y2, Y0
@@ -32676,83 +35403,119 @@ past2:
 	RET
 
 rare6:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
+	VBROADCASTSS numbers3<>+0(SB), Y6
+	VANDNPS      Y2, Y6, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y6
+	VMULPS       numbers20<>+0(SB), Y2, Y7
+	VBLENDVPS    Y6, Y7, Y2, Y7
+	VPSRLD       $0x17, Y7, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y7, Y9, Y7
+	VORPS        numbers17<>+0(SB), Y7, Y7
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y6, Y9, Y10, Y6
+	VSUBPS       Y6, Y8, Y6
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y6, Y6
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y6
+	VBLENDVPS    Y3, Y6, Y2, Y6
+	VPSRLD       $0x17, Y6, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y6, Y9, Y6
 	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMULPS       Y6, Y0, Y0
-	VPSRLD       $0x17, Y0, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y0, Y5, Y0
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y3, Y9, Y10, Y3
+	VSUBPS       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y4, Y2, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VPSRLD       $0x17, Y4, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y4, Y9, Y4
+	VORPS        numbers17<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y3, Y9, Y10, Y3
+	VSUBPS       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS numbers3<>+0(SB), Y2
+	VANDNPS      Y5, Y2, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y5
+	VBLENDVPS    Y3, Y5, Y2, Y5
+	VPSRLD       $0x17, Y5, Y8
+	VORPS        numbers20<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers21<>+0(SB), Y9
+	VANDNPS      Y5, Y9, Y5
+	VORPS        numbers17<>+0(SB), Y5, Y5
+	VSUBPS       numbers22<>+0(SB), Y8, Y8
+	VBROADCASTSS numbers23<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPS    Y3, Y9, Y10, Y3
+	VSUBPS       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y2, Y8
+	VBROADCASTSS numbers24<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y8
+	VBLENDVPS    Y8, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VMULPS       Y6, Y7, Y2
+	VMULPS       Y5, Y4, Y3
+	VMULPS       Y3, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	VPSRLD       $0x17, Y0, Y2
+	VORPS        numbers20<>+0(SB), Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y3
+	VANDNPS      Y0, Y3, Y0
 	VORPS        numbers17<>+0(SB), Y0, Y0
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y2, Y2
 	VMOVUPS      Y0, Y0
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
 	JMP          done7
 
-rare8:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
-	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VMULPS       Y6, Y1, Y1
-	VPSRLD       $0x17, Y1, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y1, Y5, Y1
-	VORPS        numbers17<>+0(SB), Y1, Y1
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
-	VMOVUPS      Y1, Y1
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done9
-
-prefetch10:
+prefetch8:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32763,79 +35526,97 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume9
 
-rare13:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
-	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
+rare12:
+	VBROADCASTSS numbers3<>+0(SB), Y3
+	VANDNPS      Y2, Y3, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VPSRLD       $0x17, Y4, Y5
+	VORPS        numbers20<>+0(SB), Y5, Y5
+	VBROADCASTSS numbers21<>+0(SB), Y6
+	VANDNPS      Y4, Y6, Y4
+	VORPS        numbers17<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y5, Y5
+	VBROADCASTSS numbers23<>+0(SB), Y6
 	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMULPS       Y6, Y0, Y0
-	VPSRLD       $0x17, Y0, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y0, Y5, Y0
-	VORPS        numbers17<>+0(SB), Y0, Y0
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
-	VMOVUPS      Y0, Y0
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	JMP          done14
-
-rare16:
-	VBROADCASTSS numbers3<>+0(SB), Y5
-	VANDNPS      Y4, Y5, Y4
-	VCMPPS       $0x11, numbers19<>+0(SB), Y4, Y5
-	VMULPS       numbers20<>+0(SB), Y4, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y6
-	VPSRLD       $0x17, Y6, Y7
-	VORPS        numbers20<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers21<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y6
-	VORPS        numbers17<>+0(SB), Y6, Y6
-	VSUBPS       numbers22<>+0(SB), Y7, Y7
-	VBROADCASTSS numbers23<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPS    Y5, Y8, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS numbers24<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VCMPPS       $0x15, numbers25<>+0(SB), Y4, Y7
-	VBLENDVPS    Y7, Y4, Y5, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VMULPS       Y6, Y1, Y1
-	VPSRLD       $0x17, Y1, Y4
-	VORPS        numbers20<>+0(SB), Y4, Y4
-	VBROADCASTSS numbers21<>+0(SB), Y5
-	VANDNPS      Y1, Y5, Y1
-	VORPS        numbers17<>+0(SB), Y1, Y1
-	VSUBPS       numbers22<>+0(SB), Y4, Y4
+	VBLENDVPS    Y3, Y6, Y7, Y3
+	VSUBPS       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPS       $0x00, Y5, Y2, Y5
+	VBROADCASTSS numbers24<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done17
+	VMULPS       Y4, Y0, Y0
+	VPSRLD       $0x17, Y0, Y2
+	VORPS        numbers20<>+0(SB), Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y3
+	VANDNPS      Y0, Y3, Y0
+	VORPS        numbers17<>+0(SB), Y0, Y0
+	VSUBPS       numbers22<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	JMP          done13
+
+rare15:
+	VBROADCASTSS numbers3<>+0(SB), Y3
+	VANDNPS      Y2, Y3, Y2
+	VCMPPS       $0x11, numbers19<>+0(SB), Y2, Y3
+	VMULPS       numbers20<>+0(SB), Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VPSRLD       $0x17, Y4, Y5
+	VORPS        numbers20<>+0(SB), Y5, Y5
+	VBROADCASTSS numbers21<>+0(SB), Y6
+	VANDNPS      Y4, Y6, Y4
+	VORPS        numbers17<>+0(SB), Y4, Y4
+	VSUBPS       numbers22<>+0(SB), Y5, Y5
+	VBROADCASTSS numbers23<>+0(SB), Y6
+	VXORPD       Y7, Y7, Y7
+	VBLENDVPS    Y3, Y6, Y7, Y3
+	VSUBPS       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPS       $0x00, Y5, Y2, Y5
+	VBROADCASTSS numbers24<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VCMPPS       $0x15, numbers25<>+0(SB), Y2, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VMULPS       Y4, Y0, Y0
+	VPSRLD       $0x17, Y0, Y2
+	VORPS        numbers20<>+0(SB), Y2, Y2
+	VBROADCASTSS numbers21<>+0(SB), Y3
+	VANDNPS      Y0, Y3, Y0
+	VORPS        numbers17<>+0(SB), Y0, Y0
+	VSUBPS       numbers22<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	JMP          done16
+
+prefetch17:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume18
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume18
 
 // func avx2Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32875,13 +35656,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPS  Y1, Y2, Y1
 	VMOVUPS Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -32893,9 +35674,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	VMULPS  Y0, Y1, Y0
@@ -32973,13 +35754,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPS  Y1, Y2, Y1
 	VMOVUPS Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -32991,9 +35772,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPS  Y0, Y2, Y0
 	VMOVUPS Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -33005,9 +35786,9 @@ past8:
 	VMASKMOVPS   (R8), Y2, Y3
 	VBROADCASTSS numbers0<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
 	VMULPS       Y1, Y2, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         72(AX), R8
 
 past9:
 	VMULPS     Y0, Y1, Y0
@@ -33091,17 +35872,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPS    Y1, Y2, Y1
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VMOVUPS   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33113,11 +35894,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	VMAXPS    Y0, Y1, Y0
@@ -33197,17 +35978,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPS    Y1, Y2, Y1
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VMOVUPS   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33219,11 +36000,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -33235,11 +36016,11 @@ past8:
 	VMASKMOVPS   (R8), Y2, Y3
 	VBROADCASTSS numbers24<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
 	VMAXPS       Y1, Y2, Y1
 	VCMPPS       $0x03, Y2, Y2, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         72(AX), R8
 
 past9:
 	VMAXPS     Y0, Y1, Y0
@@ -33331,17 +36112,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPS    Y1, Y2, Y1
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VMOVUPS   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33353,11 +36134,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	VMINPS    Y0, Y1, Y0
@@ -33437,17 +36218,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPS    Y1, Y2, Y1
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VMOVUPS   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33459,11 +36240,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPS    Y0, Y2, Y0
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y0
 	VMOVUPS   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -33475,11 +36256,11 @@ past8:
 	VMASKMOVPS   (R8), Y2, Y3
 	VBROADCASTSS numbers21<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
 	VMINPS       Y1, Y2, Y1
 	VCMPPS       $0x03, Y2, Y2, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         72(AX), R8
 
 past9:
 	VMINPS     Y0, Y1, Y0
@@ -33552,87 +36333,87 @@ TEXT ·avx2Float32Transpose(SB), NOSPLIT, $24-16
 	MOVQ CX, 16(SP)
 
 loop1:
-	MOVQ       (SP), CX
-	MOVQ       8(SP), DX
-	VMOVUPS    (DX), Y0
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y1
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y2
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y3
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y4
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y5
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y6
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPS    (DX), Y7
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	MOVQ       16(AX), DX
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKLPS  Y3, Y2, Y9
-	VUNPCKLPD  Y9, Y8, Y10
-	VUNPCKLPS  Y5, Y4, Y11
-	VUNPCKLPS  Y7, Y6, Y12
-	VUNPCKLPD  Y12, Y11, Y13
-	VPERM2F128 $0x20, Y13, Y10, Y14
-	VUNPCKHPD  Y9, Y8, Y8
-	VUNPCKHPD  Y12, Y11, Y9
-	VPERM2F128 $0x20, Y9, Y8, Y11
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKHPS  Y3, Y2, Y1
-	VUNPCKLPD  Y1, Y0, Y2
-	VUNPCKHPS  Y5, Y4, Y3
-	VUNPCKHPS  Y7, Y6, Y4
-	VUNPCKLPD  Y4, Y3, Y5
-	VPERM2F128 $0x20, Y5, Y2, Y6
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y4, Y3, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y3
-	VPERM2F128 $0x31, Y13, Y10, Y4
-	VPERM2F128 $0x31, Y9, Y8, Y7
-	VPERM2F128 $0x31, Y5, Y2, Y2
-	VPERM2F128 $0x31, Y1, Y0, Y0
-	VMOVUPS    Y14, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y11, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y6, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y3, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y4, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y7, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y2, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPS    Y0, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	MOVQ       16(AX), CX
-	ADDQ       CX, (SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
+	MOVQ        (SP), CX
+	MOVQ        8(SP), DX
+	VMOVUPS     (DX), Y0
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y1
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y2
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y3
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y4
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y5
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y6
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPS     (DX), Y7
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	MOVQ        16(AX), DX
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKLPS   Y5, Y4, Y11
+	VUNPCKLPS   Y7, Y6, Y12
+	VUNPCKLPD   Y12, Y11, Y13
+	VINSERTF128 $0x01, X13, Y10, Y14
+	VUNPCKHPD   Y9, Y8, Y8
+	VUNPCKHPD   Y12, Y11, Y9
+	VINSERTF128 $0x01, X9, Y8, Y11
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKHPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPS   Y5, Y4, Y3
+	VUNPCKHPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y6
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y3
+	VPERM2F128  $0x31, Y13, Y10, Y4
+	VPERM2F128  $0x31, Y9, Y8, Y7
+	VPERM2F128  $0x31, Y5, Y2, Y2
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	VMOVUPS     Y14, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y11, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y6, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y3, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y4, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y7, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y2, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPS     Y0, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	MOVQ        16(AX), CX
+	ADDQ        CX, (SP)
+	MOVQ        56(AX), CX
+	ADDQ        CX, 8(SP)
+	DECQ        16(SP)
+	JNZ         loop1
 	VZEROUPPER
 	RET
 
@@ -33657,10 +36438,86 @@ TEXT ·avx2Float32LoadPart(SB), NOSPLIT, $64-16
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	LEAQ    88(CX), DI
+	CMPB    2136(CX), $0x00
+	JE      scattered1
+	MOVQ    56(AX), DI
 	MOVQ    160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VMASKMOVPS  (R11), Y0, Y1
+	VMASKMOVPS  (R11)(DI*1), Y0, Y2
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y0, Y3
+	VMASKMOVPS  (R11)(DI*1), Y0, Y4
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y0, Y5
+	VMASKMOVPS  (R11)(DI*1), Y0, Y6
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y0, Y7
+	VMASKMOVPS  (R11)(DI*1), Y0, Y8
+	VUNPCKLPS   Y2, Y1, Y9
+	VUNPCKLPS   Y4, Y3, Y10
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKLPS   Y6, Y5, Y12
+	VUNPCKLPS   Y8, Y7, Y13
+	VUNPCKLPD   Y13, Y12, Y14
+	VINSERTF128 $0x01, X14, Y11, Y15
+	VUNPCKHPD   Y10, Y9, Y9
+	VUNPCKHPD   Y13, Y12, Y10
+	VINSERTF128 $0x01, X10, Y9, Y12
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKHPS   Y4, Y3, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VUNPCKHPS   Y6, Y5, Y4
+	VUNPCKHPS   Y8, Y7, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VINSERTF128 $0x01, X6, Y3, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y5, Y4, Y2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VPERM2F128  $0x31, Y14, Y11, Y2
+	VPERM2F128  $0x31, Y10, Y9, Y4
+	VPERM2F128  $0x31, Y6, Y3, Y3
+	MOVLQSX     28(R9), R11
+	VMOVUPS     Y3, (BX)(R11*1)
+	MOVLQSX     24(R9), R11
+	VMOVUPS     Y4, (BX)(R11*1)
+	MOVLQSX     20(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	MOVLQSX     16(R9), R11
+	VMOVUPS     Y1, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPS     Y7, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y12, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y15, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y1
 	VPMULUDQ     (DI), Y1, Y1
 	VMOVUPS      Y1, (SP)
@@ -33671,82 +36528,84 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y1
-	MOVQ       8(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y2
-	MOVQ       16(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y3
-	MOVQ       24(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y4
-	MOVQ       32(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y5
-	MOVQ       40(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y6
-	MOVQ       48(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y7
-	MOVQ       56(SP), R12
-	VMASKMOVPS (R11)(R12*1), Y0, Y8
-	VUNPCKLPS  Y2, Y1, Y9
-	VUNPCKLPS  Y4, Y3, Y10
-	VUNPCKLPD  Y10, Y9, Y11
-	VUNPCKLPS  Y6, Y5, Y12
-	VUNPCKLPS  Y8, Y7, Y13
-	VUNPCKLPD  Y13, Y12, Y14
-	VPERM2F128 $0x20, Y14, Y11, Y15
-	VUNPCKHPD  Y10, Y9, Y9
-	VUNPCKHPD  Y13, Y12, Y10
-	VPERM2F128 $0x20, Y10, Y9, Y12
-	VUNPCKHPS  Y2, Y1, Y1
-	VUNPCKHPS  Y4, Y3, Y2
-	VUNPCKLPD  Y2, Y1, Y3
-	VUNPCKHPS  Y6, Y5, Y4
-	VUNPCKHPS  Y8, Y7, Y5
-	VUNPCKLPD  Y5, Y4, Y6
-	VPERM2F128 $0x20, Y6, Y3, Y7
-	VUNPCKHPD  Y2, Y1, Y1
-	VUNPCKHPD  Y5, Y4, Y2
-	VPERM2F128 $0x20, Y2, Y1, Y1
-	VPERM2F128 $0x31, Y14, Y11, Y2
-	VPERM2F128 $0x31, Y10, Y9, Y4
-	VPERM2F128 $0x31, Y6, Y3, Y3
-	MOVLQSX    28(R9), R11
-	VMOVUPS    Y3, (BX)(R11*1)
-	MOVLQSX    24(R9), R11
-	VMOVUPS    Y4, (BX)(R11*1)
-	MOVLQSX    20(R9), R11
-	VMOVUPS    Y2, (BX)(R11*1)
-	MOVLQSX    16(R9), R11
-	VMOVUPS    Y1, (BX)(R11*1)
-	MOVLQSX    12(R9), R11
-	VMOVUPS    Y7, (BX)(R11*1)
-	MOVLQSX    8(R9), R11
-	VMOVUPS    Y12, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPS    Y15, (BX)(R11*1)
-	SUBQ       $0x0c, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y1
+	MOVQ        8(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y2
+	MOVQ        16(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y3
+	MOVQ        24(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y4
+	MOVQ        32(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y5
+	MOVQ        40(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y6
+	MOVQ        48(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y7
+	MOVQ        56(SP), R12
+	VMASKMOVPS  (R11)(R12*1), Y0, Y8
+	VUNPCKLPS   Y2, Y1, Y9
+	VUNPCKLPS   Y4, Y3, Y10
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKLPS   Y6, Y5, Y12
+	VUNPCKLPS   Y8, Y7, Y13
+	VUNPCKLPD   Y13, Y12, Y14
+	VINSERTF128 $0x01, X14, Y11, Y15
+	VUNPCKHPD   Y10, Y9, Y9
+	VUNPCKHPD   Y13, Y12, Y10
+	VINSERTF128 $0x01, X10, Y9, Y12
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKHPS   Y4, Y3, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VUNPCKHPS   Y6, Y5, Y4
+	VUNPCKHPS   Y8, Y7, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VINSERTF128 $0x01, X6, Y3, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y5, Y4, Y2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VPERM2F128  $0x31, Y14, Y11, Y2
+	VPERM2F128  $0x31, Y10, Y9, Y4
+	VPERM2F128  $0x31, Y6, Y3, Y3
+	MOVLQSX     28(R9), R11
+	VMOVUPS     Y3, (BX)(R11*1)
+	MOVLQSX     24(R9), R11
+	VMOVUPS     Y4, (BX)(R11*1)
+	MOVLQSX     20(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	MOVLQSX     16(R9), R11
+	VMOVUPS     Y1, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPS     Y7, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y12, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y15, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -33757,7 +36616,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float32Load1(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -33776,28 +36653,82 @@ TEXT ·avx2Float32Load1(SB), NOSPLIT, $64-16
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	CMPQ    56(AX), $0x04
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), DI
+	CMPQ    DI, $0x04
+	JNE     past3
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
 	MOVQ    160(AX), R8
 
-loop3:
+loop4:
 	VMOVUPS (SI), Y0
 	VMOVUPS Y0, (BX)(DI*1)
 	ADDQ    $0x20, SI
 	ADDQ    16(AX), BX
 	DECQ    R8
-	JNZ     loop3
-	JMP     done1
+	JNZ     loop4
+	JMP     done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R8
+
+loop5:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop6:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VXORPD      Y0, Y0, Y0
+	VMOVSS      (R11), X0
+	VXORPD      Y1, Y1, Y1
+	VMOVSS      (R11)(DI*1), X1
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y2, Y2, Y2
+	VMOVSS      (R11), X2
+	VXORPD      Y3, Y3, Y3
+	VMOVSS      (R11)(DI*1), X3
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y4, Y4, Y4
+	VMOVSS      (R11), X4
+	VXORPD      Y5, Y5, Y5
+	VMOVSS      (R11)(DI*1), X5
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y6, Y6, Y6
+	VMOVSS      (R11), X6
+	VXORPD      Y7, Y7, Y7
+	VMOVSS      (R11)(DI*1), X7
+	VUNPCKLPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y0
+	VUNPCKLPS   Y5, Y4, Y1
+	VUNPCKLPS   Y7, Y6, Y2
+	VUNPCKLPD   Y2, Y1, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch7
+
+resume8:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop6
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop5
+	JMP  done2
+
+scattered1:
 	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
-loop4:
+loop9:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPS      Y0, (SP)
@@ -33808,64 +36739,64 @@ loop4:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop5:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VXORPD     Y0, Y0, Y0
-	VMOVSS     (R11)(R12*1), X0
-	MOVQ       8(SP), R12
-	VXORPD     Y1, Y1, Y1
-	VMOVSS     (R11)(R12*1), X1
-	MOVQ       16(SP), R12
-	VXORPD     Y2, Y2, Y2
-	VMOVSS     (R11)(R12*1), X2
-	MOVQ       24(SP), R12
-	VXORPD     Y3, Y3, Y3
-	VMOVSS     (R11)(R12*1), X3
-	MOVQ       32(SP), R12
-	VXORPD     Y4, Y4, Y4
-	VMOVSS     (R11)(R12*1), X4
-	MOVQ       40(SP), R12
-	VXORPD     Y5, Y5, Y5
-	VMOVSS     (R11)(R12*1), X5
-	MOVQ       48(SP), R12
-	VXORPD     Y6, Y6, Y6
-	VMOVSS     (R11)(R12*1), X6
-	MOVQ       56(SP), R12
-	VXORPD     Y7, Y7, Y7
-	VMOVSS     (R11)(R12*1), X7
-	VUNPCKLPS  Y1, Y0, Y0
-	VUNPCKLPS  Y3, Y2, Y1
-	VUNPCKLPD  Y1, Y0, Y0
-	VUNPCKLPS  Y5, Y4, Y1
-	VUNPCKLPS  Y7, Y6, Y2
-	VUNPCKLPD  Y2, Y1, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    4(R9), R11
-	VMOVUPS    Y0, (BX)(R11*1)
-	SUBQ       $0x0c, DX
-	JS         prefetch6
+loop10:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VXORPD      Y0, Y0, Y0
+	VMOVSS      (R11)(R12*1), X0
+	MOVQ        8(SP), R12
+	VXORPD      Y1, Y1, Y1
+	VMOVSS      (R11)(R12*1), X1
+	MOVQ        16(SP), R12
+	VXORPD      Y2, Y2, Y2
+	VMOVSS      (R11)(R12*1), X2
+	MOVQ        24(SP), R12
+	VXORPD      Y3, Y3, Y3
+	VMOVSS      (R11)(R12*1), X3
+	MOVQ        32(SP), R12
+	VXORPD      Y4, Y4, Y4
+	VMOVSS      (R11)(R12*1), X4
+	MOVQ        40(SP), R12
+	VXORPD      Y5, Y5, Y5
+	VMOVSS      (R11)(R12*1), X5
+	MOVQ        48(SP), R12
+	VXORPD      Y6, Y6, Y6
+	VMOVSS      (R11)(R12*1), X6
+	MOVQ        56(SP), R12
+	VXORPD      Y7, Y7, Y7
+	VMOVSS      (R11)(R12*1), X7
+	VUNPCKLPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y0
+	VUNPCKLPS   Y5, Y4, Y1
+	VUNPCKLPS   Y7, Y6, Y2
+	VUNPCKLPD   Y2, Y1, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch11
 
-resume7:
+resume12:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop5
+	JNZ  loop10
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop4
+	JNZ  loop9
 
-done1:
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -33876,7 +36807,25 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume12
 
 // func avx2Float32Load2(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -33895,10 +36844,71 @@ TEXT ·avx2Float32Load2(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VXORPD      Y0, Y0, Y0
+	VMOVSD      (R11), X0
+	VXORPD      Y1, Y1, Y1
+	VMOVSD      (R11)(DI*1), X1
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y2, Y2, Y2
+	VMOVSD      (R11), X2
+	VXORPD      Y3, Y3, Y3
+	VMOVSD      (R11)(DI*1), X3
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y4, Y4, Y4
+	VMOVSD      (R11), X4
+	VXORPD      Y5, Y5, Y5
+	VMOVSD      (R11)(DI*1), X5
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y6, Y6, Y6
+	VMOVSD      (R11), X6
+	VXORPD      Y7, Y7, Y7
+	VMOVSD      (R11)(DI*1), X7
+	VUNPCKLPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKLPS   Y5, Y4, Y3
+	VUNPCKLPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y2
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPS      Y0, (SP)
@@ -33909,67 +36919,69 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VXORPD     Y0, Y0, Y0
-	VMOVSD     (R11)(R12*1), X0
-	MOVQ       8(SP), R12
-	VXORPD     Y1, Y1, Y1
-	VMOVSD     (R11)(R12*1), X1
-	MOVQ       16(SP), R12
-	VXORPD     Y2, Y2, Y2
-	VMOVSD     (R11)(R12*1), X2
-	MOVQ       24(SP), R12
-	VXORPD     Y3, Y3, Y3
-	VMOVSD     (R11)(R12*1), X3
-	MOVQ       32(SP), R12
-	VXORPD     Y4, Y4, Y4
-	VMOVSD     (R11)(R12*1), X4
-	MOVQ       40(SP), R12
-	VXORPD     Y5, Y5, Y5
-	VMOVSD     (R11)(R12*1), X5
-	MOVQ       48(SP), R12
-	VXORPD     Y6, Y6, Y6
-	VMOVSD     (R11)(R12*1), X6
-	MOVQ       56(SP), R12
-	VXORPD     Y7, Y7, Y7
-	VMOVSD     (R11)(R12*1), X7
-	VUNPCKLPS  Y1, Y0, Y0
-	VUNPCKLPS  Y3, Y2, Y1
-	VUNPCKLPD  Y1, Y0, Y2
-	VUNPCKLPS  Y5, Y4, Y3
-	VUNPCKLPS  Y7, Y6, Y4
-	VUNPCKLPD  Y4, Y3, Y5
-	VPERM2F128 $0x20, Y5, Y2, Y2
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y4, Y3, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    8(R9), R11
-	VMOVUPS    Y0, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPS    Y2, (BX)(R11*1)
-	SUBQ       $0x0c, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VXORPD      Y0, Y0, Y0
+	VMOVSD      (R11)(R12*1), X0
+	MOVQ        8(SP), R12
+	VXORPD      Y1, Y1, Y1
+	VMOVSD      (R11)(R12*1), X1
+	MOVQ        16(SP), R12
+	VXORPD      Y2, Y2, Y2
+	VMOVSD      (R11)(R12*1), X2
+	MOVQ        24(SP), R12
+	VXORPD      Y3, Y3, Y3
+	VMOVSD      (R11)(R12*1), X3
+	MOVQ        32(SP), R12
+	VXORPD      Y4, Y4, Y4
+	VMOVSD      (R11)(R12*1), X4
+	MOVQ        40(SP), R12
+	VXORPD      Y5, Y5, Y5
+	VMOVSD      (R11)(R12*1), X5
+	MOVQ        48(SP), R12
+	VXORPD      Y6, Y6, Y6
+	VMOVSD      (R11)(R12*1), X6
+	MOVQ        56(SP), R12
+	VXORPD      Y7, Y7, Y7
+	VMOVSD      (R11)(R12*1), X7
+	VUNPCKLPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKLPS   Y5, Y4, Y3
+	VUNPCKLPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y2
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -33980,7 +36992,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float32Load4(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -33999,10 +37029,85 @@ TEXT ·avx2Float32Load4(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VXORPD      Y0, Y0, Y0
+	VMOVUPD     (R11), X0
+	VXORPD      Y1, Y1, Y1
+	VMOVUPD     (R11)(DI*1), X1
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y2, Y2, Y2
+	VMOVUPD     (R11), X2
+	VXORPD      Y3, Y3, Y3
+	VMOVUPD     (R11)(DI*1), X3
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y4, Y4, Y4
+	VMOVUPD     (R11), X4
+	VXORPD      Y5, Y5, Y5
+	VMOVUPD     (R11)(DI*1), X5
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y6, Y6, Y6
+	VMOVUPD     (R11), X6
+	VXORPD      Y7, Y7, Y7
+	VMOVUPD     (R11)(DI*1), X7
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKLPS   Y5, Y4, Y11
+	VUNPCKLPS   Y7, Y6, Y12
+	VUNPCKLPD   Y12, Y11, Y13
+	VINSERTF128 $0x01, X13, Y10, Y10
+	VUNPCKHPD   Y9, Y8, Y8
+	VUNPCKHPD   Y12, Y11, Y9
+	VINSERTF128 $0x01, X9, Y8, Y8
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKHPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPS   Y5, Y4, Y3
+	VUNPCKHPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y2
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     16(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y8, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y10, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPS      Y0, (SP)
@@ -34013,81 +37118,83 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VXORPD     Y0, Y0, Y0
-	VMOVUPD    (R11)(R12*1), X0
-	MOVQ       8(SP), R12
-	VXORPD     Y1, Y1, Y1
-	VMOVUPD    (R11)(R12*1), X1
-	MOVQ       16(SP), R12
-	VXORPD     Y2, Y2, Y2
-	VMOVUPD    (R11)(R12*1), X2
-	MOVQ       24(SP), R12
-	VXORPD     Y3, Y3, Y3
-	VMOVUPD    (R11)(R12*1), X3
-	MOVQ       32(SP), R12
-	VXORPD     Y4, Y4, Y4
-	VMOVUPD    (R11)(R12*1), X4
-	MOVQ       40(SP), R12
-	VXORPD     Y5, Y5, Y5
-	VMOVUPD    (R11)(R12*1), X5
-	MOVQ       48(SP), R12
-	VXORPD     Y6, Y6, Y6
-	VMOVUPD    (R11)(R12*1), X6
-	MOVQ       56(SP), R12
-	VXORPD     Y7, Y7, Y7
-	VMOVUPD    (R11)(R12*1), X7
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKLPS  Y3, Y2, Y9
-	VUNPCKLPD  Y9, Y8, Y10
-	VUNPCKLPS  Y5, Y4, Y11
-	VUNPCKLPS  Y7, Y6, Y12
-	VUNPCKLPD  Y12, Y11, Y13
-	VPERM2F128 $0x20, Y13, Y10, Y10
-	VUNPCKHPD  Y9, Y8, Y8
-	VUNPCKHPD  Y12, Y11, Y9
-	VPERM2F128 $0x20, Y9, Y8, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKHPS  Y3, Y2, Y1
-	VUNPCKLPD  Y1, Y0, Y2
-	VUNPCKHPS  Y5, Y4, Y3
-	VUNPCKHPS  Y7, Y6, Y4
-	VUNPCKLPD  Y4, Y3, Y5
-	VPERM2F128 $0x20, Y5, Y2, Y2
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y4, Y3, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    16(R9), R11
-	VMOVUPS    Y0, (BX)(R11*1)
-	MOVLQSX    12(R9), R11
-	VMOVUPS    Y2, (BX)(R11*1)
-	MOVLQSX    8(R9), R11
-	VMOVUPS    Y8, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPS    Y10, (BX)(R11*1)
-	SUBQ       $0x0c, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VXORPD      Y0, Y0, Y0
+	VMOVUPD     (R11)(R12*1), X0
+	MOVQ        8(SP), R12
+	VXORPD      Y1, Y1, Y1
+	VMOVUPD     (R11)(R12*1), X1
+	MOVQ        16(SP), R12
+	VXORPD      Y2, Y2, Y2
+	VMOVUPD     (R11)(R12*1), X2
+	MOVQ        24(SP), R12
+	VXORPD      Y3, Y3, Y3
+	VMOVUPD     (R11)(R12*1), X3
+	MOVQ        32(SP), R12
+	VXORPD      Y4, Y4, Y4
+	VMOVUPD     (R11)(R12*1), X4
+	MOVQ        40(SP), R12
+	VXORPD      Y5, Y5, Y5
+	VMOVUPD     (R11)(R12*1), X5
+	MOVQ        48(SP), R12
+	VXORPD      Y6, Y6, Y6
+	VMOVUPD     (R11)(R12*1), X6
+	MOVQ        56(SP), R12
+	VXORPD      Y7, Y7, Y7
+	VMOVUPD     (R11)(R12*1), X7
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKLPS   Y5, Y4, Y11
+	VUNPCKLPS   Y7, Y6, Y12
+	VUNPCKLPD   Y12, Y11, Y13
+	VINSERTF128 $0x01, X13, Y10, Y10
+	VUNPCKHPD   Y9, Y8, Y8
+	VUNPCKHPD   Y12, Y11, Y9
+	VINSERTF128 $0x01, X9, Y8, Y8
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKHPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPS   Y5, Y4, Y3
+	VUNPCKHPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y2
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     16(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y8, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y10, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -34098,7 +37205,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float32Load8(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -34117,10 +37242,89 @@ TEXT ·avx2Float32Load8(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VMOVUPD     (R11), Y0
+	VMOVUPD     (R11)(DI*1), Y1
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPD     (R11), Y2
+	VMOVUPD     (R11)(DI*1), Y3
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPD     (R11), Y4
+	VMOVUPD     (R11)(DI*1), Y5
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPD     (R11), Y6
+	VMOVUPD     (R11)(DI*1), Y7
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKLPS   Y5, Y4, Y11
+	VUNPCKLPS   Y7, Y6, Y12
+	VUNPCKLPD   Y12, Y11, Y13
+	VINSERTF128 $0x01, X13, Y10, Y14
+	VUNPCKHPD   Y9, Y8, Y8
+	VUNPCKHPD   Y12, Y11, Y9
+	VINSERTF128 $0x01, X9, Y8, Y11
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKHPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPS   Y5, Y4, Y3
+	VUNPCKHPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y6
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y3
+	VPERM2F128  $0x31, Y13, Y10, Y4
+	VPERM2F128  $0x31, Y9, Y8, Y7
+	VPERM2F128  $0x31, Y5, Y2, Y2
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	MOVLQSX     32(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	MOVLQSX     28(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	MOVLQSX     24(R9), R11
+	VMOVUPS     Y7, (BX)(R11*1)
+	MOVLQSX     20(R9), R11
+	VMOVUPS     Y4, (BX)(R11*1)
+	MOVLQSX     16(R9), R11
+	VMOVUPS     Y3, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPS     Y6, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y11, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y14, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPS      Y0, (SP)
@@ -34131,85 +37335,87 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VMOVUPD    (R11)(R12*1), Y0
-	MOVQ       8(SP), R12
-	VMOVUPD    (R11)(R12*1), Y1
-	MOVQ       16(SP), R12
-	VMOVUPD    (R11)(R12*1), Y2
-	MOVQ       24(SP), R12
-	VMOVUPD    (R11)(R12*1), Y3
-	MOVQ       32(SP), R12
-	VMOVUPD    (R11)(R12*1), Y4
-	MOVQ       40(SP), R12
-	VMOVUPD    (R11)(R12*1), Y5
-	MOVQ       48(SP), R12
-	VMOVUPD    (R11)(R12*1), Y6
-	MOVQ       56(SP), R12
-	VMOVUPD    (R11)(R12*1), Y7
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKLPS  Y3, Y2, Y9
-	VUNPCKLPD  Y9, Y8, Y10
-	VUNPCKLPS  Y5, Y4, Y11
-	VUNPCKLPS  Y7, Y6, Y12
-	VUNPCKLPD  Y12, Y11, Y13
-	VPERM2F128 $0x20, Y13, Y10, Y14
-	VUNPCKHPD  Y9, Y8, Y8
-	VUNPCKHPD  Y12, Y11, Y9
-	VPERM2F128 $0x20, Y9, Y8, Y11
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKHPS  Y3, Y2, Y1
-	VUNPCKLPD  Y1, Y0, Y2
-	VUNPCKHPS  Y5, Y4, Y3
-	VUNPCKHPS  Y7, Y6, Y4
-	VUNPCKLPD  Y4, Y3, Y5
-	VPERM2F128 $0x20, Y5, Y2, Y6
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y4, Y3, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y3
-	VPERM2F128 $0x31, Y13, Y10, Y4
-	VPERM2F128 $0x31, Y9, Y8, Y7
-	VPERM2F128 $0x31, Y5, Y2, Y2
-	VPERM2F128 $0x31, Y1, Y0, Y0
-	MOVLQSX    32(R9), R11
-	VMOVUPS    Y0, (BX)(R11*1)
-	MOVLQSX    28(R9), R11
-	VMOVUPS    Y2, (BX)(R11*1)
-	MOVLQSX    24(R9), R11
-	VMOVUPS    Y7, (BX)(R11*1)
-	MOVLQSX    20(R9), R11
-	VMOVUPS    Y4, (BX)(R11*1)
-	MOVLQSX    16(R9), R11
-	VMOVUPS    Y3, (BX)(R11*1)
-	MOVLQSX    12(R9), R11
-	VMOVUPS    Y6, (BX)(R11*1)
-	MOVLQSX    8(R9), R11
-	VMOVUPS    Y11, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPS    Y14, (BX)(R11*1)
-	SUBQ       $0x0c, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VMOVUPD     (R11)(R12*1), Y0
+	MOVQ        8(SP), R12
+	VMOVUPD     (R11)(R12*1), Y1
+	MOVQ        16(SP), R12
+	VMOVUPD     (R11)(R12*1), Y2
+	MOVQ        24(SP), R12
+	VMOVUPD     (R11)(R12*1), Y3
+	MOVQ        32(SP), R12
+	VMOVUPD     (R11)(R12*1), Y4
+	MOVQ        40(SP), R12
+	VMOVUPD     (R11)(R12*1), Y5
+	MOVQ        48(SP), R12
+	VMOVUPD     (R11)(R12*1), Y6
+	MOVQ        56(SP), R12
+	VMOVUPD     (R11)(R12*1), Y7
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKLPD   Y9, Y8, Y10
+	VUNPCKLPS   Y5, Y4, Y11
+	VUNPCKLPS   Y7, Y6, Y12
+	VUNPCKLPD   Y12, Y11, Y13
+	VINSERTF128 $0x01, X13, Y10, Y14
+	VUNPCKHPD   Y9, Y8, Y8
+	VUNPCKHPD   Y12, Y11, Y9
+	VINSERTF128 $0x01, X9, Y8, Y11
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKHPS   Y3, Y2, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPS   Y5, Y4, Y3
+	VUNPCKHPS   Y7, Y6, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VINSERTF128 $0x01, X5, Y2, Y6
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y4, Y3, Y1
+	VINSERTF128 $0x01, X1, Y0, Y3
+	VPERM2F128  $0x31, Y13, Y10, Y4
+	VPERM2F128  $0x31, Y9, Y8, Y7
+	VPERM2F128  $0x31, Y5, Y2, Y2
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	MOVLQSX     32(R9), R11
+	VMOVUPS     Y0, (BX)(R11*1)
+	MOVLQSX     28(R9), R11
+	VMOVUPS     Y2, (BX)(R11*1)
+	MOVLQSX     24(R9), R11
+	VMOVUPS     Y7, (BX)(R11*1)
+	MOVLQSX     20(R9), R11
+	VMOVUPS     Y4, (BX)(R11*1)
+	MOVLQSX     16(R9), R11
+	VMOVUPS     Y3, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPS     Y6, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPS     Y11, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPS     Y14, (BX)(R11*1)
+	SUBQ        $0x18, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -34220,10 +37426,28 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float32StorePart(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32StorePart(SB), NOSPLIT, $64-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
@@ -34245,21 +37469,16 @@ TEXT ·avx2Float32StorePart(SB), NOSPLIT, $64-16
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	LEAQ    88(CX), R8
+	CMPB    2136(CX), $0x00
+	JE      scattered1
+	MOVQ    56(AX), R8
 	MOVQ    160(AX), R9
 
-loop2:
-	VPBROADCASTQ 56(AX), Y2
-	VPMULUDQ     (R8), Y2, Y2
-	VMOVUPS      Y2, (SP)
-	VPBROADCASTQ 56(AX), Y2
-	VPMULUDQ     32(R8), Y2, Y2
-	VMOVUPS      Y2, 32(SP)
-	ADDQ         $0x00000040, R8
-	MOVQ         216(AX), R10
-	MOVQ         168(AX), R11
-
 loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
@@ -34276,37 +37495,149 @@ loop3:
 	VMOVUPS     (SI)(R13*1), Y7
 	MOVLQSX     28(R10), R13
 	VMOVUPS     (SI)(R13*1), Y8
-	VXORPD      Y9, Y9, Y9
-	VXORPD      Y10, Y10, Y10
-	VFMADD231PS Y10, Y2, Y9
-	VFMADD231PS Y10, Y3, Y9
-	VFMADD231PS Y10, Y4, Y9
-	VFMADD231PS Y10, Y5, Y9
-	VFMADD231PS Y10, Y6, Y9
-	VFMADD231PS Y10, Y7, Y9
-	VFMADD231PS Y10, Y8, Y9
-	VADDPS      Y9, Y1, Y1
-	VMOVUPS     Y1, Y1
+	VSUBPS      Y2, Y2, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y3, Y3, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y4, Y4, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y5, Y5, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y6, Y6, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y7, Y7, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y8, Y8, Y9
+	VORPD       Y9, Y1, Y1
 	VUNPCKLPS   Y3, Y2, Y9
 	VUNPCKLPS   Y5, Y4, Y10
 	VUNPCKLPD   Y10, Y9, Y11
 	VUNPCKLPS   Y7, Y6, Y12
 	VUNPCKLPS   Y8, Y8, Y13
 	VUNPCKLPD   Y13, Y12, Y14
-	VPERM2F128  $0x20, Y14, Y11, Y15
+	VINSERTF128 $0x01, X14, Y11, Y15
 	VUNPCKHPD   Y10, Y9, Y9
 	VUNPCKHPD   Y13, Y12, Y10
-	VPERM2F128  $0x20, Y10, Y9, Y12
+	VINSERTF128 $0x01, X10, Y9, Y12
 	VUNPCKHPS   Y3, Y2, Y2
 	VUNPCKHPS   Y5, Y4, Y3
 	VUNPCKLPD   Y3, Y2, Y4
 	VUNPCKHPS   Y7, Y6, Y5
 	VUNPCKHPS   Y8, Y8, Y6
 	VUNPCKLPD   Y6, Y5, Y7
-	VPERM2F128  $0x20, Y7, Y4, Y8
+	VINSERTF128 $0x01, X7, Y4, Y8
 	VUNPCKHPD   Y3, Y2, Y2
 	VUNPCKHPD   Y6, Y5, Y3
-	VPERM2F128  $0x20, Y3, Y2, Y5
+	VINSERTF128 $0x01, X3, Y2, Y5
+	VPERM2F128  $0x31, Y14, Y11, Y6
+	VPERM2F128  $0x31, Y10, Y9, Y9
+	VPERM2F128  $0x31, Y7, Y4, Y4
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VMASKMOVPS  Y15, Y0, (R12)
+	VMASKMOVPS  Y12, Y0, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMASKMOVPS  Y8, Y0, (R12)
+	VMASKMOVPS  Y5, Y0, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMASKMOVPS  Y6, Y0, (R12)
+	VMASKMOVPS  Y9, Y0, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMASKMOVPS  Y4, Y0, (R12)
+	VMASKMOVPS  Y2, Y0, (R12)(R8*1)
+	SUBQ        $0x18, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x24, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x03, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPS    $0x03, Y1, Y1, Y1
+	VMOVMSKPS Y1, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y1, Y1, Y1
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
+	VPBROADCASTQ 56(AX), Y2
+	VPMULUDQ     (R8), Y2, Y2
+	VMOVUPS      Y2, (SP)
+	VPBROADCASTQ 56(AX), Y2
+	VPMULUDQ     32(R8), Y2, Y2
+	VMOVUPS      Y2, 32(SP)
+	ADDQ         $0x00000040, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
+
+loop10:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPS     (SI)(R13*1), Y2
+	MOVLQSX     8(R10), R13
+	VMOVUPS     (SI)(R13*1), Y3
+	MOVLQSX     12(R10), R13
+	VMOVUPS     (SI)(R13*1), Y4
+	MOVLQSX     16(R10), R13
+	VMOVUPS     (SI)(R13*1), Y5
+	MOVLQSX     20(R10), R13
+	VMOVUPS     (SI)(R13*1), Y6
+	MOVLQSX     24(R10), R13
+	VMOVUPS     (SI)(R13*1), Y7
+	MOVLQSX     28(R10), R13
+	VMOVUPS     (SI)(R13*1), Y8
+	VSUBPS      Y2, Y2, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y3, Y3, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y4, Y4, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y5, Y5, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y6, Y6, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y7, Y7, Y9
+	VORPD       Y9, Y1, Y1
+	VSUBPS      Y8, Y8, Y9
+	VORPD       Y9, Y1, Y1
+	VUNPCKLPS   Y3, Y2, Y9
+	VUNPCKLPS   Y5, Y4, Y10
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKLPS   Y7, Y6, Y12
+	VUNPCKLPS   Y8, Y8, Y13
+	VUNPCKLPD   Y13, Y12, Y14
+	VINSERTF128 $0x01, X14, Y11, Y15
+	VUNPCKHPD   Y10, Y9, Y9
+	VUNPCKHPD   Y13, Y12, Y10
+	VINSERTF128 $0x01, X10, Y9, Y12
+	VUNPCKHPS   Y3, Y2, Y2
+	VUNPCKHPS   Y5, Y4, Y3
+	VUNPCKLPD   Y3, Y2, Y4
+	VUNPCKHPS   Y7, Y6, Y5
+	VUNPCKHPS   Y8, Y8, Y6
+	VUNPCKLPD   Y6, Y5, Y7
+	VINSERTF128 $0x01, X7, Y4, Y8
+	VUNPCKHPD   Y3, Y2, Y2
+	VUNPCKHPD   Y6, Y5, Y3
+	VINSERTF128 $0x01, X3, Y2, Y5
 	VPERM2F128  $0x31, Y14, Y11, Y6
 	VPERM2F128  $0x31, Y10, Y9, Y9
 	VPERM2F128  $0x31, Y7, Y4, Y4
@@ -34327,39 +37658,41 @@ loop3:
 	VMASKMOVPS  Y4, Y0, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMASKMOVPS  Y2, Y0, (R12)(R13*1)
-	SUBQ        $0x0c, BX
-	JS          prefetch4
+	SUBQ        $0x18, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x24, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPS    $0x03, Y1, Y1, Y1
 	VMOVMSKPS Y1, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y1, Y1, Y1
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34370,10 +37703,28 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float32Store1(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Store1(SB), NOSPLIT, $64-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
@@ -34391,46 +37742,111 @@ TEXT ·avx2Float32Store1(SB), NOSPLIT, $64-16
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	CMPQ    56(AX), $0x04
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), R8
+	CMPQ    R8, $0x04
+	JNE     past3
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
 	MOVQ    160(AX), R9
 
-loop3:
-	VMOVUPS     (SI)(R8*1), Y1
-	VXORPD      Y2, Y2, Y2
-	VXORPD      Y3, Y3, Y3
-	VFMADD231PS Y3, Y1, Y2
-	VADDPS      Y2, Y0, Y0
-	VMOVUPS     Y0, Y0
-	VMOVUPS     Y1, (DI)
-	ADDQ        $0x20, DI
-	CMPB        208(AX), $0x00
-	JE          past4
-	VCMPPS      $0x03, Y0, Y0, Y0
-	VMOVMSKPS   Y0, R10
-	TESTL       R10, R10
-	JZ          past5
-	ORL         R10, (DX)
-	ORL         R10, 2204(CX)
+loop4:
+	VMOVUPS   (SI)(R8*1), Y1
+	VSUBPS    Y1, Y1, Y2
+	VORPD     Y2, Y0, Y0
+	VMOVUPS   Y1, (DI)
+	ADDQ      $0x20, DI
+	CMPB      208(AX), $0x00
+	JE        past5
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VMOVMSKPS Y0, R10
+	TESTL     R10, R10
+	JZ        past6
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
 
+past6:
 past5:
-past4:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop3
-	JMP    done1
+	JNZ    loop4
+	JMP    done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R9
+
+loop7:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop8:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPS     (SI)(R13*1), Y1
+	VSUBPS      Y1, Y1, Y2
+	VORPD       Y2, Y0, Y0
+	VUNPCKLPS   Y1, Y1, Y2
+	VUNPCKLPD   Y2, Y2, Y3
+	VINSERTF128 $0x01, X3, Y3, Y4
+	VUNPCKHPD   Y2, Y2, Y2
+	VINSERTF128 $0x01, X2, Y2, Y5
+	VUNPCKHPS   Y1, Y1, Y1
+	VUNPCKLPD   Y1, Y1, Y6
+	VINSERTF128 $0x01, X6, Y6, Y7
+	VUNPCKHPD   Y1, Y1, Y1
+	VINSERTF128 $0x01, X1, Y1, Y8
+	VPERM2F128  $0x31, Y3, Y3, Y3
+	VPERM2F128  $0x31, Y2, Y2, Y2
+	VPERM2F128  $0x31, Y6, Y6, Y6
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	VMOVSS      X4, (R12)
+	VMOVSS      X5, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSS      X7, (R12)
+	VMOVSS      X8, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSS      X3, (R12)
+	VMOVSS      X2, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSS      X6, (R12)
+	VMOVSS      X1, (R12)(R8*1)
+	SUBQ        $0x18, BX
+	JS          prefetch9
+
+resume10:
+	ADDQ      $0x24, R10
+	DECQ      R11
+	JNZ       loop8
+	MOVQ      R8, R10
+	SHLQ      $0x03, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past11
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VMOVMSKPS Y0, R10
+	TESTL     R10, R10
+	JZ        past12
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past12:
+past11:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop7
+	JMP    done2
+
+scattered1:
 	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
-loop6:
+loop13:
 	VPBROADCASTQ 56(AX), Y1
 	VPMULUDQ     (R8), Y1, Y1
 	VMOVUPS      Y1, (SP)
@@ -34441,26 +37857,23 @@ loop6:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop7:
+loop14:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
 	VMOVUPS     (SI)(R13*1), Y1
-	VXORPD      Y2, Y2, Y2
-	VXORPD      Y3, Y3, Y3
-	VFMADD231PS Y3, Y1, Y2
-	VADDPS      Y2, Y0, Y0
-	VMOVUPS     Y0, Y0
+	VSUBPS      Y1, Y1, Y2
+	VORPD       Y2, Y0, Y0
 	VUNPCKLPS   Y1, Y1, Y2
 	VUNPCKLPD   Y2, Y2, Y3
-	VPERM2F128  $0x20, Y3, Y3, Y4
+	VINSERTF128 $0x01, X3, Y3, Y4
 	VUNPCKHPD   Y2, Y2, Y2
-	VPERM2F128  $0x20, Y2, Y2, Y5
+	VINSERTF128 $0x01, X2, Y2, Y5
 	VUNPCKHPS   Y1, Y1, Y1
 	VUNPCKLPD   Y1, Y1, Y6
-	VPERM2F128  $0x20, Y6, Y6, Y7
+	VINSERTF128 $0x01, X6, Y6, Y7
 	VUNPCKHPD   Y1, Y1, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y8
+	VINSERTF128 $0x01, X1, Y1, Y8
 	VPERM2F128  $0x31, Y3, Y3, Y3
 	VPERM2F128  $0x31, Y2, Y2, Y2
 	VPERM2F128  $0x31, Y6, Y6, Y6
@@ -34481,41 +37894,41 @@ loop7:
 	VMOVSS      X6, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVSS      X1, (R12)(R13*1)
-	SUBQ        $0x0c, BX
-	JS          prefetch8
+	SUBQ        $0x18, BX
+	JS          prefetch15
 
-resume9:
+resume16:
 	ADDQ      $0x24, R10
 	DECQ      R11
-	JNZ       loop7
+	JNZ       loop14
 	CMPB      208(AX), $0x00
-	JE        past10
+	JE        past17
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past11
+	JZ        past18
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past11:
-past10:
+past18:
+past17:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop6
+	JNZ    loop13
 
-done1:
+done2:
 	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34526,10 +37939,28 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
+
+prefetch15:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume16
 
 // func avx2Float32Store2(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Store2(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -34547,10 +37978,84 @@ TEXT ·avx2Float32Store2(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPS     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPS     (SI)(R13*1), Y2
+	VSUBPS      Y1, Y1, Y3
+	VORPD       Y3, Y0, Y0
+	VSUBPS      Y2, Y2, Y3
+	VORPD       Y3, Y0, Y0
+	VUNPCKLPS   Y2, Y1, Y3
+	VUNPCKLPD   Y3, Y3, Y4
+	VINSERTF128 $0x01, X4, Y4, Y5
+	VUNPCKHPD   Y3, Y3, Y3
+	VINSERTF128 $0x01, X3, Y3, Y6
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPD   Y1, Y1, Y2
+	VINSERTF128 $0x01, X2, Y2, Y7
+	VUNPCKHPD   Y1, Y1, Y1
+	VINSERTF128 $0x01, X1, Y1, Y8
+	VPERM2F128  $0x31, Y4, Y4, Y4
+	VPERM2F128  $0x31, Y3, Y3, Y3
+	VPERM2F128  $0x31, Y2, Y2, Y2
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	VMOVSD      X5, (R12)
+	VMOVSD      X6, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSD      X7, (R12)
+	VMOVSD      X8, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSD      X4, (R12)
+	VMOVSD      X3, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSD      X2, (R12)
+	VMOVSD      X1, (R12)(R8*1)
+	SUBQ        $0x18, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x24, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x03, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VMOVMSKPS Y0, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Y1
 	VPMULUDQ     (R8), Y1, Y1
 	VMOVUPS      Y1, (SP)
@@ -34561,29 +38066,27 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
+loop10:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
 	VMOVUPS     (SI)(R13*1), Y1
 	MOVLQSX     8(R10), R13
 	VMOVUPS     (SI)(R13*1), Y2
-	VXORPD      Y3, Y3, Y3
-	VXORPD      Y4, Y4, Y4
-	VFMADD231PS Y4, Y1, Y3
-	VFMADD231PS Y4, Y2, Y3
-	VADDPS      Y3, Y0, Y0
-	VMOVUPS     Y0, Y0
+	VSUBPS      Y1, Y1, Y3
+	VORPD       Y3, Y0, Y0
+	VSUBPS      Y2, Y2, Y3
+	VORPD       Y3, Y0, Y0
 	VUNPCKLPS   Y2, Y1, Y3
 	VUNPCKLPD   Y3, Y3, Y4
-	VPERM2F128  $0x20, Y4, Y4, Y5
+	VINSERTF128 $0x01, X4, Y4, Y5
 	VUNPCKHPD   Y3, Y3, Y3
-	VPERM2F128  $0x20, Y3, Y3, Y6
+	VINSERTF128 $0x01, X3, Y3, Y6
 	VUNPCKHPS   Y2, Y1, Y1
 	VUNPCKLPD   Y1, Y1, Y2
-	VPERM2F128  $0x20, Y2, Y2, Y7
+	VINSERTF128 $0x01, X2, Y2, Y7
 	VUNPCKHPD   Y1, Y1, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y8
+	VINSERTF128 $0x01, X1, Y1, Y8
 	VPERM2F128  $0x31, Y4, Y4, Y4
 	VPERM2F128  $0x31, Y3, Y3, Y3
 	VPERM2F128  $0x31, Y2, Y2, Y2
@@ -34604,39 +38107,41 @@ loop3:
 	VMOVSD      X2, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVSD      X1, (R12)(R13*1)
-	SUBQ        $0x0c, BX
-	JS          prefetch4
+	SUBQ        $0x18, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x24, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34647,10 +38152,28 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float32Store4(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Store4(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -34668,21 +38191,16 @@ TEXT ·avx2Float32Store4(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
-	VPBROADCASTQ 56(AX), Y1
-	VPMULUDQ     (R8), Y1, Y1
-	VMOVUPS      Y1, (SP)
-	VPBROADCASTQ 56(AX), Y1
-	VPMULUDQ     32(R8), Y1, Y1
-	VMOVUPS      Y1, 32(SP)
-	ADDQ         $0x00000040, R8
-	MOVQ         216(AX), R10
-	MOVQ         168(AX), R11
-
 loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
@@ -34693,26 +38211,115 @@ loop3:
 	VMOVUPS     (SI)(R13*1), Y3
 	MOVLQSX     16(R10), R13
 	VMOVUPS     (SI)(R13*1), Y4
-	VXORPD      Y5, Y5, Y5
-	VXORPD      Y6, Y6, Y6
-	VFMADD231PS Y6, Y1, Y5
-	VFMADD231PS Y6, Y2, Y5
-	VFMADD231PS Y6, Y3, Y5
-	VFMADD231PS Y6, Y4, Y5
-	VADDPS      Y5, Y0, Y0
-	VMOVUPS     Y0, Y0
+	VSUBPS      Y1, Y1, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPS      Y2, Y2, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPS      Y3, Y3, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPS      Y4, Y4, Y5
+	VORPD       Y5, Y0, Y0
 	VUNPCKLPS   Y2, Y1, Y5
 	VUNPCKLPS   Y4, Y3, Y6
 	VUNPCKLPD   Y6, Y5, Y7
-	VPERM2F128  $0x20, Y7, Y7, Y8
+	VINSERTF128 $0x01, X7, Y7, Y8
 	VUNPCKHPD   Y6, Y5, Y5
-	VPERM2F128  $0x20, Y5, Y5, Y6
+	VINSERTF128 $0x01, X5, Y5, Y6
 	VUNPCKHPS   Y2, Y1, Y1
 	VUNPCKHPS   Y4, Y3, Y2
 	VUNPCKLPD   Y2, Y1, Y3
-	VPERM2F128  $0x20, Y3, Y3, Y4
+	VINSERTF128 $0x01, X3, Y3, Y4
 	VUNPCKHPD   Y2, Y1, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y2
+	VINSERTF128 $0x01, X1, Y1, Y2
+	VPERM2F128  $0x31, Y7, Y7, Y7
+	VPERM2F128  $0x31, Y5, Y5, Y5
+	VPERM2F128  $0x31, Y3, Y3, Y3
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	VMOVUPD     X8, (R12)
+	VMOVUPD     X6, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     X4, (R12)
+	VMOVUPD     X2, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     X7, (R12)
+	VMOVUPD     X5, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     X3, (R12)
+	VMOVUPD     X1, (R12)(R8*1)
+	SUBQ        $0x18, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x24, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x03, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VMOVMSKPS Y0, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (R8), Y1, Y1
+	VMOVUPS      Y1, (SP)
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     32(R8), Y1, Y1
+	VMOVUPS      Y1, 32(SP)
+	ADDQ         $0x00000040, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
+
+loop10:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPS     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPS     (SI)(R13*1), Y2
+	MOVLQSX     12(R10), R13
+	VMOVUPS     (SI)(R13*1), Y3
+	MOVLQSX     16(R10), R13
+	VMOVUPS     (SI)(R13*1), Y4
+	VSUBPS      Y1, Y1, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPS      Y2, Y2, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPS      Y3, Y3, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPS      Y4, Y4, Y5
+	VORPD       Y5, Y0, Y0
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKLPS   Y4, Y3, Y6
+	VUNPCKLPD   Y6, Y5, Y7
+	VINSERTF128 $0x01, X7, Y7, Y8
+	VUNPCKHPD   Y6, Y5, Y5
+	VINSERTF128 $0x01, X5, Y5, Y6
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKHPS   Y4, Y3, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VINSERTF128 $0x01, X3, Y3, Y4
+	VUNPCKHPD   Y2, Y1, Y1
+	VINSERTF128 $0x01, X1, Y1, Y2
 	VPERM2F128  $0x31, Y7, Y7, Y7
 	VPERM2F128  $0x31, Y5, Y5, Y5
 	VPERM2F128  $0x31, Y3, Y3, Y3
@@ -34733,39 +38340,41 @@ loop3:
 	VMOVUPD     X3, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     X1, (R12)(R13*1)
-	SUBQ        $0x0c, BX
-	JS          prefetch4
+	SUBQ        $0x18, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x24, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34776,10 +38385,28 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float32Store8(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float32Store8(SB), NOSPLIT, $64-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -34797,21 +38424,16 @@ TEXT ·avx2Float32Store8(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
-	VPBROADCASTQ 56(AX), Y1
-	VPMULUDQ     (R8), Y1, Y1
-	VMOVUPS      Y1, (SP)
-	VPBROADCASTQ 56(AX), Y1
-	VPMULUDQ     32(R8), Y1, Y1
-	VMOVUPS      Y1, 32(SP)
-	ADDQ         $0x00000040, R8
-	MOVQ         216(AX), R10
-	MOVQ         168(AX), R11
-
 loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
@@ -34830,38 +38452,155 @@ loop3:
 	VMOVUPS     (SI)(R13*1), Y7
 	MOVLQSX     32(R10), R13
 	VMOVUPS     (SI)(R13*1), Y8
-	VXORPD      Y9, Y9, Y9
-	VXORPD      Y10, Y10, Y10
-	VFMADD231PS Y10, Y1, Y9
-	VFMADD231PS Y10, Y2, Y9
-	VFMADD231PS Y10, Y3, Y9
-	VFMADD231PS Y10, Y4, Y9
-	VFMADD231PS Y10, Y5, Y9
-	VFMADD231PS Y10, Y6, Y9
-	VFMADD231PS Y10, Y7, Y9
-	VFMADD231PS Y10, Y8, Y9
-	VADDPS      Y9, Y0, Y0
-	VMOVUPS     Y0, Y0
+	VSUBPS      Y1, Y1, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y2, Y2, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y3, Y3, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y4, Y4, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y5, Y5, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y6, Y6, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y7, Y7, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y8, Y8, Y9
+	VORPD       Y9, Y0, Y0
 	VUNPCKLPS   Y2, Y1, Y9
 	VUNPCKLPS   Y4, Y3, Y10
 	VUNPCKLPD   Y10, Y9, Y11
 	VUNPCKLPS   Y6, Y5, Y12
 	VUNPCKLPS   Y8, Y7, Y13
 	VUNPCKLPD   Y13, Y12, Y14
-	VPERM2F128  $0x20, Y14, Y11, Y15
+	VINSERTF128 $0x01, X14, Y11, Y15
 	VUNPCKHPD   Y10, Y9, Y9
 	VUNPCKHPD   Y13, Y12, Y10
-	VPERM2F128  $0x20, Y10, Y9, Y12
+	VINSERTF128 $0x01, X10, Y9, Y12
 	VUNPCKHPS   Y2, Y1, Y1
 	VUNPCKHPS   Y4, Y3, Y2
 	VUNPCKLPD   Y2, Y1, Y3
 	VUNPCKHPS   Y6, Y5, Y4
 	VUNPCKHPS   Y8, Y7, Y5
 	VUNPCKLPD   Y5, Y4, Y6
-	VPERM2F128  $0x20, Y6, Y3, Y7
+	VINSERTF128 $0x01, X6, Y3, Y7
 	VUNPCKHPD   Y2, Y1, Y1
 	VUNPCKHPD   Y5, Y4, Y2
-	VPERM2F128  $0x20, Y2, Y1, Y4
+	VINSERTF128 $0x01, X2, Y1, Y4
+	VPERM2F128  $0x31, Y14, Y11, Y5
+	VPERM2F128  $0x31, Y10, Y9, Y8
+	VPERM2F128  $0x31, Y6, Y3, Y3
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	VMOVUPD     Y15, (R12)
+	VMOVUPD     Y12, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     Y7, (R12)
+	VMOVUPD     Y4, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     Y5, (R12)
+	VMOVUPD     Y8, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     Y3, (R12)
+	VMOVUPD     Y1, (R12)(R8*1)
+	SUBQ        $0x18, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x24, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x03, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VMOVMSKPS Y0, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (R8), Y1, Y1
+	VMOVUPS      Y1, (SP)
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     32(R8), Y1, Y1
+	VMOVUPS      Y1, 32(SP)
+	ADDQ         $0x00000040, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
+
+loop10:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPS     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPS     (SI)(R13*1), Y2
+	MOVLQSX     12(R10), R13
+	VMOVUPS     (SI)(R13*1), Y3
+	MOVLQSX     16(R10), R13
+	VMOVUPS     (SI)(R13*1), Y4
+	MOVLQSX     20(R10), R13
+	VMOVUPS     (SI)(R13*1), Y5
+	MOVLQSX     24(R10), R13
+	VMOVUPS     (SI)(R13*1), Y6
+	MOVLQSX     28(R10), R13
+	VMOVUPS     (SI)(R13*1), Y7
+	MOVLQSX     32(R10), R13
+	VMOVUPS     (SI)(R13*1), Y8
+	VSUBPS      Y1, Y1, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y2, Y2, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y3, Y3, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y4, Y4, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y5, Y5, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y6, Y6, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y7, Y7, Y9
+	VORPD       Y9, Y0, Y0
+	VSUBPS      Y8, Y8, Y9
+	VORPD       Y9, Y0, Y0
+	VUNPCKLPS   Y2, Y1, Y9
+	VUNPCKLPS   Y4, Y3, Y10
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKLPS   Y6, Y5, Y12
+	VUNPCKLPS   Y8, Y7, Y13
+	VUNPCKLPD   Y13, Y12, Y14
+	VINSERTF128 $0x01, X14, Y11, Y15
+	VUNPCKHPD   Y10, Y9, Y9
+	VUNPCKHPD   Y13, Y12, Y10
+	VINSERTF128 $0x01, X10, Y9, Y12
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKHPS   Y4, Y3, Y2
+	VUNPCKLPD   Y2, Y1, Y3
+	VUNPCKHPS   Y6, Y5, Y4
+	VUNPCKHPS   Y8, Y7, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VINSERTF128 $0x01, X6, Y3, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y5, Y4, Y2
+	VINSERTF128 $0x01, X2, Y1, Y4
 	VPERM2F128  $0x31, Y14, Y11, Y5
 	VPERM2F128  $0x31, Y10, Y9, Y8
 	VPERM2F128  $0x31, Y6, Y3, Y3
@@ -34882,39 +38621,41 @@ loop3:
 	VMOVUPD     Y3, (R12)(R13*1)
 	MOVQ        56(SP), R13
 	VMOVUPD     Y1, (R12)(R13*1)
-	SUBQ        $0x0c, BX
-	JS          prefetch4
+	SUBQ        $0x18, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x24, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPS    $0x03, Y0, Y0, Y0
 	VMOVMSKPS Y0, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34925,7 +38666,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float32Check(args *byte, frame *byte)
 // Requires: AVX, AVX2

@@ -38,8 +38,7 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Y1
-	VMOVUPD     (SI), Y2
-	VFMADD231PD Y2, Y1, Y0
+	VFMADD231PD (SI), Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -160,8 +159,7 @@ resume3:
 
 loop5:
 	VMOVUPD      (BX), Y1
-	VMOVUPD      (SI), Y2
-	VFNMADD231PD Y2, Y1, Y0
+	VFNMADD231PD (SI), Y1, Y0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x02, DX
@@ -172,11 +170,10 @@ resume7:
 	JNZ  loop5
 
 past4:
-	MOVQ    24(SP), BX
-	VMOVUPD (BX), Y1
-	VMULPD  Y1, Y0, Y0
-	SUBQ    $0x02, DX
-	JS      prefetch8
+	MOVQ   24(SP), BX
+	VMULPD (BX), Y0, Y0
+	SUBQ   $0x02, DX
+	JS     prefetch8
 
 resume9:
 	MOVQ    (SP), BX
@@ -292,8 +289,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y2
 	VMULPD      Y1, Y2, Y2
-	VMOVUPD     (SI), Y1
-	VFMADD231PD Y1, Y2, Y0
+	VFMADD231PD (SI), Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -414,8 +410,7 @@ loop3:
 	VMOVUPD     (R8), Y1
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y2
-	VMOVUPD     (SI), Y3
-	VSUBPD      Y3, Y2, Y2
+	VSUBPD      (SI), Y2, Y2
 	VMULPD      Y1, Y2, Y1
 	VFMADD231PD Y1, Y1, Y0
 	ADDQ        72(AX), BX
@@ -532,10 +527,8 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Y2
-	VMOVUPD     (SI), Y3
-	VFMADD231PD Y3, Y2, Y0
-	VMOVUPD     (SI)(R8*1), Y3
-	VFMADD231PD Y3, Y2, Y1
+	VFMADD231PD (SI), Y2, Y0
+	VFMADD231PD (SI)(R8*1), Y2, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
@@ -665,10 +658,8 @@ resume3:
 
 loop5:
 	VMOVUPD      (BX), Y2
-	VMOVUPD      (SI), Y3
-	VFNMADD231PD Y3, Y2, Y0
-	VMOVUPD      (SI)(R8*1), Y3
-	VFNMADD231PD Y3, Y2, Y1
+	VFNMADD231PD (SI), Y2, Y0
+	VFNMADD231PD (SI)(R8*1), Y2, Y1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x03, DX
@@ -680,14 +671,11 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPD      (BX), Y2
-	VMULPD       Y2, Y0, Y0
-	VMOVUPD      (SI)(R8*1), Y2
-	VFNMADD231PD Y2, Y0, Y1
+	VMULPD       (BX), Y0, Y0
+	VFNMADD231PD (SI)(R8*1), Y0, Y1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Y2
-	VMULPD       Y2, Y1, Y1
+	VMULPD       (BX), Y1, Y1
 	SUBQ         $0x03, DX
 	JS           prefetch8
 
@@ -809,10 +797,8 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y3
 	VMULPD      Y2, Y3, Y3
-	VMOVUPD     (SI), Y2
-	VFMADD231PD Y2, Y3, Y0
-	VMOVUPD     (SI)(R9*1), Y2
-	VFMADD231PD Y2, Y3, Y1
+	VFMADD231PD (SI), Y3, Y0
+	VFMADD231PD (SI)(R9*1), Y3, Y1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x03, DX
@@ -941,12 +927,10 @@ loop3:
 	VMOVUPD     (R8), Y2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (SI), Y4
-	VSUBPD      Y4, Y3, Y4
+	VSUBPD      (SI), Y3, Y4
 	VMULPD      Y2, Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
-	VMOVUPD     (SI)(R9*1), Y4
-	VSUBPD      Y4, Y3, Y3
+	VSUBPD      (SI)(R9*1), Y3, Y3
 	VMULPD      Y2, Y3, Y2
 	VFMADD231PD Y2, Y2, Y1
 	ADDQ        72(AX), BX
@@ -1074,33 +1058,21 @@ loop1:
 
 loop4:
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (SI), Y4
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPD     (SI)(R8*1), Y4
-	VFMADD231PD Y4, Y3, Y1
-	VMOVUPD     (SI)(R8*2), Y4
-	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD (SI), Y3, Y0
+	VFMADD231PD (SI)(R8*1), Y3, Y1
+	VFMADD231PD (SI)(R8*2), Y3, Y2
 	VMOVUPD     32(BX), Y3
-	VMOVUPD     32(SI), Y4
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPD     32(SI)(R8*1), Y4
-	VFMADD231PD Y4, Y3, Y1
-	VMOVUPD     32(SI)(R8*2), Y4
-	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD 32(SI), Y3, Y0
+	VFMADD231PD 32(SI)(R8*1), Y3, Y1
+	VFMADD231PD 32(SI)(R8*2), Y3, Y2
 	VMOVUPD     64(BX), Y3
-	VMOVUPD     64(SI), Y4
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPD     64(SI)(R8*1), Y4
-	VFMADD231PD Y4, Y3, Y1
-	VMOVUPD     64(SI)(R8*2), Y4
-	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD 64(SI), Y3, Y0
+	VFMADD231PD 64(SI)(R8*1), Y3, Y1
+	VFMADD231PD 64(SI)(R8*2), Y3, Y2
 	VMOVUPD     96(BX), Y3
-	VMOVUPD     96(SI), Y4
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPD     96(SI)(R8*1), Y4
-	VFMADD231PD Y4, Y3, Y1
-	VMOVUPD     96(SI)(R8*2), Y4
-	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD 96(SI), Y3, Y0
+	VFMADD231PD 96(SI)(R8*1), Y3, Y1
+	VFMADD231PD 96(SI)(R8*2), Y3, Y2
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
@@ -1120,12 +1092,9 @@ past2:
 
 loop8:
 	VMOVUPD     (BX), Y3
-	VMOVUPD     (SI), Y4
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPD     (SI)(R8*1), Y4
-	VFMADD231PD Y4, Y3, Y1
-	VMOVUPD     (SI)(R8*2), Y4
-	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD (SI), Y3, Y0
+	VFMADD231PD (SI)(R8*1), Y3, Y1
+	VFMADD231PD (SI)(R8*2), Y3, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -1285,33 +1254,21 @@ resume3:
 
 loop6:
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (SI), Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      (SI)(R8*1), Y4
-	VFNMADD231PD Y4, Y3, Y1
-	VMOVUPD      (SI)(R8*2), Y4
-	VFNMADD231PD Y4, Y3, Y2
+	VFNMADD231PD (SI), Y3, Y0
+	VFNMADD231PD (SI)(R8*1), Y3, Y1
+	VFNMADD231PD (SI)(R8*2), Y3, Y2
 	VMOVUPD      32(BX), Y3
-	VMOVUPD      32(SI), Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      32(SI)(R8*1), Y4
-	VFNMADD231PD Y4, Y3, Y1
-	VMOVUPD      32(SI)(R8*2), Y4
-	VFNMADD231PD Y4, Y3, Y2
+	VFNMADD231PD 32(SI), Y3, Y0
+	VFNMADD231PD 32(SI)(R8*1), Y3, Y1
+	VFNMADD231PD 32(SI)(R8*2), Y3, Y2
 	VMOVUPD      64(BX), Y3
-	VMOVUPD      64(SI), Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      64(SI)(R8*1), Y4
-	VFNMADD231PD Y4, Y3, Y1
-	VMOVUPD      64(SI)(R8*2), Y4
-	VFNMADD231PD Y4, Y3, Y2
+	VFNMADD231PD 64(SI), Y3, Y0
+	VFNMADD231PD 64(SI)(R8*1), Y3, Y1
+	VFNMADD231PD 64(SI)(R8*2), Y3, Y2
 	VMOVUPD      96(BX), Y3
-	VMOVUPD      96(SI), Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      96(SI)(R8*1), Y4
-	VFNMADD231PD Y4, Y3, Y1
-	VMOVUPD      96(SI)(R8*2), Y4
-	VFNMADD231PD Y4, Y3, Y2
+	VFNMADD231PD 96(SI), Y3, Y0
+	VFNMADD231PD 96(SI)(R8*1), Y3, Y1
+	VFNMADD231PD 96(SI)(R8*2), Y3, Y2
 	ADDQ         $+128, BX
 	ADDQ         $+128, SI
 	SUBQ         $0x10, DX
@@ -1331,12 +1288,9 @@ past4:
 
 loop10:
 	VMOVUPD      (BX), Y3
-	VMOVUPD      (SI), Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      (SI)(R8*1), Y4
-	VFNMADD231PD Y4, Y3, Y1
-	VMOVUPD      (SI)(R8*2), Y4
-	VFNMADD231PD Y4, Y3, Y2
+	VFNMADD231PD (SI), Y3, Y0
+	VFNMADD231PD (SI)(R8*1), Y3, Y1
+	VFNMADD231PD (SI)(R8*2), Y3, Y2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
@@ -1348,22 +1302,16 @@ resume12:
 
 past9:
 	MOVQ         24(SP), BX
-	VMOVUPD      (BX), Y3
-	VMULPD       Y3, Y0, Y0
-	VMOVUPD      (SI)(R8*1), Y3
-	VFNMADD231PD Y3, Y0, Y1
-	VMOVUPD      (SI)(R8*2), Y3
-	VFNMADD231PD Y3, Y0, Y2
+	VMULPD       (BX), Y0, Y0
+	VFNMADD231PD (SI)(R8*1), Y0, Y1
+	VFNMADD231PD (SI)(R8*2), Y0, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Y3
-	VMULPD       Y3, Y1, Y1
-	VMOVUPD      (SI)(R8*2), Y3
-	VFNMADD231PD Y3, Y1, Y2
+	VMULPD       (BX), Y1, Y1
+	VFNMADD231PD (SI)(R8*2), Y1, Y2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Y3
-	VMULPD       Y3, Y2, Y2
+	VMULPD       (BX), Y2, Y2
 	SUBQ         $0x05, DX
 	JS           prefetch13
 
@@ -1510,42 +1458,30 @@ loop4:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
 	VMULPD      Y3, Y4, Y4
-	VMOVUPD     (SI), Y3
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     (SI)(R9*1), Y3
-	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     (SI)(R9*2), Y3
-	VFMADD231PD Y3, Y4, Y2
+	VFMADD231PD (SI), Y4, Y0
+	VFMADD231PD (SI)(R9*1), Y4, Y1
+	VFMADD231PD (SI)(R9*2), Y4, Y2
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     32(BX), Y4
 	VMULPD      Y3, Y4, Y4
-	VMOVUPD     32(SI), Y3
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     32(SI)(R9*1), Y3
-	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     32(SI)(R9*2), Y3
-	VFMADD231PD Y3, Y4, Y2
+	VFMADD231PD 32(SI), Y4, Y0
+	VFMADD231PD 32(SI)(R9*1), Y4, Y1
+	VFMADD231PD 32(SI)(R9*2), Y4, Y2
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     64(BX), Y4
 	VMULPD      Y3, Y4, Y4
-	VMOVUPD     64(SI), Y3
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     64(SI)(R9*1), Y3
-	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     64(SI)(R9*2), Y3
-	VFMADD231PD Y3, Y4, Y2
+	VFMADD231PD 64(SI), Y4, Y0
+	VFMADD231PD 64(SI)(R9*1), Y4, Y1
+	VFMADD231PD 64(SI)(R9*2), Y4, Y2
 	VMOVUPD     (R8), Y3
 	ADDQ        152(AX), R8
 	VMOVUPD     96(BX), Y4
 	VMULPD      Y3, Y4, Y4
-	VMOVUPD     96(SI), Y3
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     96(SI)(R9*1), Y3
-	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     96(SI)(R9*2), Y3
-	VFMADD231PD Y3, Y4, Y2
+	VFMADD231PD 96(SI), Y4, Y0
+	VFMADD231PD 96(SI)(R9*1), Y4, Y1
+	VFMADD231PD 96(SI)(R9*2), Y4, Y2
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	SUBQ        $0x10, DX
@@ -1568,12 +1504,9 @@ loop8:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y4
 	VMULPD      Y3, Y4, Y4
-	VMOVUPD     (SI), Y3
-	VFMADD231PD Y3, Y4, Y0
-	VMOVUPD     (SI)(R9*1), Y3
-	VFMADD231PD Y3, Y4, Y1
-	VMOVUPD     (SI)(R9*2), Y3
-	VFMADD231PD Y3, Y4, Y2
+	VFMADD231PD (SI), Y4, Y0
+	VFMADD231PD (SI)(R9*1), Y4, Y1
+	VFMADD231PD (SI)(R9*2), Y4, Y2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -19741,6 +19674,2772 @@ prefetch18:
 	PREFETCHT1 (BX)
 	JMP        resume19
 
+// func avx2Float64ProductA2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA2x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y2
+	VMOVUPD     32(BX), Y3
+	VFMADD231PD (SI), Y2, Y0
+	VFMADD231PD 32(SI), Y3, Y1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x03, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y2
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA2x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	SUBQ    $0x01, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      32(BX), Y3
+	VFNMADD231PD (SI), Y2, Y0
+	VFNMADD231PD 32(SI), Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x03, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPD (BX), Y0, Y0
+	VMULPD 32(BX), Y1, Y1
+	SUBQ   $0x03, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA2x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y4
+	VMOVUPD     32(BX), Y5
+	VFMADD231PD (SI), Y4, Y0
+	VFMADD231PD 32(SI), Y5, Y1
+	VFMADD231PD (SI)(R8*1), Y4, Y2
+	VFMADD231PD 32(SI)(R8*1), Y5, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x04, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPD      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, 32(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA2x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD 32(BX), Y3
+	SUBQ    $0x03, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VFNMADD231PD (SI), Y4, Y0
+	VFNMADD231PD 32(SI), Y5, Y1
+	VFNMADD231PD (SI)(R8*1), Y4, Y2
+	VFNMADD231PD 32(SI)(R8*1), Y5, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Y0, Y0
+	VMULPD       32(BX), Y1, Y1
+	VFNMADD231PD (SI)(R8*1), Y0, Y2
+	VFNMADD231PD 32(SI)(R8*1), Y1, Y3
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y2, Y2
+	VMULPD       32(BX), Y3, Y3
+	SUBQ         $0x06, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, 32(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA2x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA2x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y6
+	VMOVUPD     32(BX), Y7
+	VFMADD231PD (SI), Y6, Y0
+	VFMADD231PD 32(SI), Y7, Y1
+	VFMADD231PD (SI)(R8*1), Y6, Y2
+	VFMADD231PD 32(SI)(R8*1), Y7, Y3
+	VFMADD231PD (SI)(R8*2), Y6, Y4
+	VFMADD231PD 32(SI)(R8*2), Y7, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y6, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VMOVUPD      Y0, 32(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y6, Y5, Y0
+	VMOVUPD      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, 32(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA2x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y2
+	VMOVUPD 32(BX), Y3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y4
+	VMOVUPD 32(BX), Y5
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VFNMADD231PD (SI), Y6, Y0
+	VFNMADD231PD 32(SI), Y7, Y1
+	VFNMADD231PD (SI)(R8*1), Y6, Y2
+	VFNMADD231PD 32(SI)(R8*1), Y7, Y3
+	VFNMADD231PD (SI)(R8*2), Y6, Y4
+	VFNMADD231PD 32(SI)(R8*2), Y7, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Y0, Y0
+	VMULPD       32(BX), Y1, Y1
+	VFNMADD231PD (SI)(R8*1), Y0, Y2
+	VFNMADD231PD 32(SI)(R8*1), Y1, Y3
+	VFNMADD231PD (SI)(R8*2), Y0, Y4
+	VFNMADD231PD 32(SI)(R8*2), Y1, Y5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y2, Y2
+	VMULPD       32(BX), Y3, Y3
+	VFNMADD231PD (SI)(R8*2), Y2, Y4
+	VFNMADD231PD 32(SI)(R8*2), Y3, Y5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y4, Y4
+	VMULPD       32(BX), Y5, Y5
+	SUBQ         $0x09, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y2, (BX)
+	VMOVUPD Y3, 32(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, 32(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA3x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y3
+	VMOVUPD     32(BX), Y4
+	VMOVUPD     64(BX), Y5
+	VFMADD231PD (SI), Y3, Y0
+	VFMADD231PD 32(SI), Y4, Y1
+	VFMADD231PD 64(SI), Y5, Y2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x04, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y3
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y3, Y0, Y4
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y3, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA3x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VFNMADD231PD (SI), Y3, Y0
+	VFNMADD231PD 32(SI), Y4, Y1
+	VFNMADD231PD 64(SI), Y5, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPD (BX), Y0, Y0
+	VMULPD 32(BX), Y1, Y1
+	VMULPD 64(BX), Y2, Y2
+	SUBQ   $0x05, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA3x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y6
+	VMOVUPD     32(BX), Y7
+	VMOVUPD     64(BX), Y8
+	VFMADD231PD (SI), Y6, Y0
+	VFMADD231PD 32(SI), Y7, Y1
+	VFMADD231PD 64(SI), Y8, Y2
+	VFMADD231PD (SI)(R8*1), Y6, Y3
+	VFMADD231PD 32(SI)(R8*1), Y7, Y4
+	VFMADD231PD 64(SI)(R8*1), Y8, Y5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y6, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y6, Y4, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y6, Y5, Y0
+	VMOVUPD      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, 32(BX)
+	VMOVUPD Y5, 64(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA3x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD 32(BX), Y4
+	VMOVUPD 64(BX), Y5
+	SUBQ    $0x05, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VFNMADD231PD (SI), Y6, Y0
+	VFNMADD231PD 32(SI), Y7, Y1
+	VFNMADD231PD 64(SI), Y8, Y2
+	VFNMADD231PD (SI)(R8*1), Y6, Y3
+	VFNMADD231PD 32(SI)(R8*1), Y7, Y4
+	VFNMADD231PD 64(SI)(R8*1), Y8, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Y0, Y0
+	VMULPD       32(BX), Y1, Y1
+	VMULPD       64(BX), Y2, Y2
+	VFNMADD231PD (SI)(R8*1), Y0, Y3
+	VFNMADD231PD 32(SI)(R8*1), Y1, Y4
+	VFNMADD231PD 64(SI)(R8*1), Y2, Y5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y3, Y3
+	VMULPD       32(BX), Y4, Y4
+	VMULPD       64(BX), Y5, Y5
+	SUBQ         $0x09, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, 32(BX)
+	VMOVUPD Y5, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA3x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA3x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y9
+	VMOVUPD     32(BX), Y10
+	VMOVUPD     64(BX), Y11
+	VFMADD231PD (SI), Y9, Y0
+	VFMADD231PD 32(SI), Y10, Y1
+	VFMADD231PD 64(SI), Y11, Y2
+	VFMADD231PD (SI)(R8*1), Y9, Y3
+	VFMADD231PD 32(SI)(R8*1), Y10, Y4
+	VFMADD231PD 64(SI)(R8*1), Y11, Y5
+	VFMADD231PD (SI)(R8*2), Y9, Y6
+	VFMADD231PD 32(SI)(R8*2), Y10, Y7
+	VFMADD231PD 64(SI)(R8*2), Y11, Y8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y9
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y10
+	VFMADD231PD  Y9, Y0, Y10
+	VMOVUPD      Y10, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y9, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y9, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y9, Y3, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y9, Y4, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y9, Y5, Y0
+	VMOVUPD      Y0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y9, Y6, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y9, Y7, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPD      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, 32(BX)
+	VMOVUPD Y5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, 32(BX)
+	VMOVUPD Y8, 64(BX)
+
+done6:
+	SUBQ $0x09, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA3x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y3
+	VMOVUPD 32(BX), Y4
+	VMOVUPD 64(BX), Y5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y6
+	VMOVUPD 32(BX), Y7
+	VMOVUPD 64(BX), Y8
+	SUBQ    $0x09, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y9
+	VMOVUPD      32(BX), Y10
+	VMOVUPD      64(BX), Y11
+	VFNMADD231PD (SI), Y9, Y0
+	VFNMADD231PD 32(SI), Y10, Y1
+	VFNMADD231PD 64(SI), Y11, Y2
+	VFNMADD231PD (SI)(R8*1), Y9, Y3
+	VFNMADD231PD 32(SI)(R8*1), Y10, Y4
+	VFNMADD231PD 64(SI)(R8*1), Y11, Y5
+	VFNMADD231PD (SI)(R8*2), Y9, Y6
+	VFNMADD231PD 32(SI)(R8*2), Y10, Y7
+	VFNMADD231PD 64(SI)(R8*2), Y11, Y8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Y0, Y0
+	VMULPD       32(BX), Y1, Y1
+	VMULPD       64(BX), Y2, Y2
+	VFNMADD231PD (SI)(R8*1), Y0, Y3
+	VFNMADD231PD 32(SI)(R8*1), Y1, Y4
+	VFNMADD231PD 64(SI)(R8*1), Y2, Y5
+	VFNMADD231PD (SI)(R8*2), Y0, Y6
+	VFNMADD231PD 32(SI)(R8*2), Y1, Y7
+	VFNMADD231PD 64(SI)(R8*2), Y2, Y8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y3, Y3
+	VMULPD       32(BX), Y4, Y4
+	VMULPD       64(BX), Y5, Y5
+	VFNMADD231PD (SI)(R8*2), Y3, Y6
+	VFNMADD231PD 32(SI)(R8*2), Y4, Y7
+	VFNMADD231PD 64(SI)(R8*2), Y5, Y8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y6, Y6
+	VMULPD       32(BX), Y7, Y7
+	VMULPD       64(BX), Y8, Y8
+	SUBQ         $0x0e, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y3, (BX)
+	VMOVUPD Y4, 32(BX)
+	VMOVUPD Y5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y6, (BX)
+	VMOVUPD Y7, 32(BX)
+	VMOVUPD Y8, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y4
+	VMOVUPD     32(BX), Y5
+	VMOVUPD     64(BX), Y6
+	VMOVUPD     96(BX), Y7
+	VFMADD231PD (SI), Y4, Y0
+	VFMADD231PD 32(SI), Y5, Y1
+	VFMADD231PD 64(SI), Y6, Y2
+	VFMADD231PD 96(SI), Y7, Y3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x05, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA4x1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	VMOVUPD 96(BX), Y3
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VMOVUPD      96(BX), Y7
+	VFNMADD231PD (SI), Y4, Y0
+	VFNMADD231PD 32(SI), Y5, Y1
+	VFNMADD231PD 64(SI), Y6, Y2
+	VFNMADD231PD 96(SI), Y7, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPD (BX), Y0, Y0
+	VMULPD 32(BX), Y1, Y1
+	VMULPD 64(BX), Y2, Y2
+	VMULPD 96(BX), Y3, Y3
+	SUBQ   $0x06, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA4x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y8
+	VMOVUPD     32(BX), Y9
+	VMOVUPD     64(BX), Y10
+	VMOVUPD     96(BX), Y11
+	VFMADD231PD (SI), Y8, Y0
+	VFMADD231PD 32(SI), Y9, Y1
+	VFMADD231PD 64(SI), Y10, Y2
+	VFMADD231PD 96(SI), Y11, Y3
+	VFMADD231PD (SI)(R8*1), Y8, Y4
+	VFMADD231PD 32(SI)(R8*1), Y9, Y5
+	VFMADD231PD 64(SI)(R8*1), Y10, Y6
+	VFMADD231PD 96(SI)(R8*1), Y11, Y7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y8
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y8, Y0, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y8, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y8, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y8, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y8, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y8, Y5, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y8, Y6, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y8, Y7, Y0
+	VMOVUPD      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, 32(BX)
+	VMOVUPD Y6, 64(BX)
+	VMOVUPD Y7, 96(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA4x2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	VMOVUPD 96(BX), Y3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y4
+	VMOVUPD 32(BX), Y5
+	VMOVUPD 64(BX), Y6
+	VMOVUPD 96(BX), Y7
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y8
+	VMOVUPD      32(BX), Y9
+	VMOVUPD      64(BX), Y10
+	VMOVUPD      96(BX), Y11
+	VFNMADD231PD (SI), Y8, Y0
+	VFNMADD231PD 32(SI), Y9, Y1
+	VFNMADD231PD 64(SI), Y10, Y2
+	VFNMADD231PD 96(SI), Y11, Y3
+	VFNMADD231PD (SI)(R8*1), Y8, Y4
+	VFNMADD231PD 32(SI)(R8*1), Y9, Y5
+	VFNMADD231PD 64(SI)(R8*1), Y10, Y6
+	VFNMADD231PD 96(SI)(R8*1), Y11, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Y0, Y0
+	VMULPD       32(BX), Y1, Y1
+	VMULPD       64(BX), Y2, Y2
+	VMULPD       96(BX), Y3, Y3
+	VFNMADD231PD (SI)(R8*1), Y0, Y4
+	VFNMADD231PD 32(SI)(R8*1), Y1, Y5
+	VFNMADD231PD 64(SI)(R8*1), Y2, Y6
+	VFNMADD231PD 96(SI)(R8*1), Y3, Y7
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y4, Y4
+	VMULPD       32(BX), Y5, Y5
+	VMULPD       64(BX), Y6, Y6
+	VMULPD       96(BX), Y7, Y7
+	SUBQ         $0x0c, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, 32(BX)
+	VMOVUPD Y6, 64(BX)
+	VMOVUPD Y7, 96(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64ProductA4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64ProductA4x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Y12
+	VMOVUPD     32(BX), Y13
+	VMOVUPD     64(BX), Y14
+	VMOVUPD     96(BX), Y15
+	VFMADD231PD (SI), Y12, Y0
+	VFMADD231PD 32(SI), Y13, Y1
+	VFMADD231PD 64(SI), Y14, Y2
+	VFMADD231PD 96(SI), Y15, Y3
+	VFMADD231PD (SI)(R8*1), Y12, Y4
+	VFMADD231PD 32(SI)(R8*1), Y13, Y5
+	VFMADD231PD 64(SI)(R8*1), Y14, Y6
+	VFMADD231PD 96(SI)(R8*1), Y15, Y7
+	VFMADD231PD (SI)(R8*2), Y12, Y8
+	VFMADD231PD 32(SI)(R8*2), Y13, Y9
+	VFMADD231PD 64(SI)(R8*2), Y14, Y10
+	VFMADD231PD 96(SI)(R8*2), Y15, Y11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x07, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y12
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y13
+	VFMADD231PD  Y12, Y0, Y13
+	VMOVUPD      Y13, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y12, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y12, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y12, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y12, Y4, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y12, Y5, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y12, Y6, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y12, Y7, Y0
+	VMOVUPD      Y0, 96(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Y0
+	VFMADD231PD  Y12, Y8, Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y12, Y9, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y12, Y10, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y12, Y11, Y0
+	VMOVUPD      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, 32(BX)
+	VMOVUPD Y6, 64(BX)
+	VMOVUPD Y7, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y8, (BX)
+	VMOVUPD Y9, 32(BX)
+	VMOVUPD Y10, 64(BX)
+	VMOVUPD Y11, 96(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64SolveA4x3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64SolveA4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	VMOVUPD 96(BX), Y3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y4
+	VMOVUPD 32(BX), Y5
+	VMOVUPD 64(BX), Y6
+	VMOVUPD 96(BX), Y7
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Y8
+	VMOVUPD 32(BX), Y9
+	VMOVUPD 64(BX), Y10
+	VMOVUPD 96(BX), Y11
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Y12
+	VMOVUPD      32(BX), Y13
+	VMOVUPD      64(BX), Y14
+	VMOVUPD      96(BX), Y15
+	VFNMADD231PD (SI), Y12, Y0
+	VFNMADD231PD 32(SI), Y13, Y1
+	VFNMADD231PD 64(SI), Y14, Y2
+	VFNMADD231PD 96(SI), Y15, Y3
+	VFNMADD231PD (SI)(R8*1), Y12, Y4
+	VFNMADD231PD 32(SI)(R8*1), Y13, Y5
+	VFNMADD231PD 64(SI)(R8*1), Y14, Y6
+	VFNMADD231PD 96(SI)(R8*1), Y15, Y7
+	VFNMADD231PD (SI)(R8*2), Y12, Y8
+	VFNMADD231PD 32(SI)(R8*2), Y13, Y9
+	VFNMADD231PD 64(SI)(R8*2), Y14, Y10
+	VFNMADD231PD 96(SI)(R8*2), Y15, Y11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x07, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Y0, Y0
+	VMULPD       32(BX), Y1, Y1
+	VMULPD       64(BX), Y2, Y2
+	VMULPD       96(BX), Y3, Y3
+	VFNMADD231PD (SI)(R8*1), Y0, Y4
+	VFNMADD231PD 32(SI)(R8*1), Y1, Y5
+	VFNMADD231PD 64(SI)(R8*1), Y2, Y6
+	VFNMADD231PD 96(SI)(R8*1), Y3, Y7
+	VFNMADD231PD (SI)(R8*2), Y0, Y8
+	VFNMADD231PD 32(SI)(R8*2), Y1, Y9
+	VFNMADD231PD 64(SI)(R8*2), Y2, Y10
+	VFNMADD231PD 96(SI)(R8*2), Y3, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y4, Y4
+	VMULPD       32(BX), Y5, Y5
+	VMULPD       64(BX), Y6, Y6
+	VMULPD       96(BX), Y7, Y7
+	VFNMADD231PD (SI)(R8*2), Y4, Y8
+	VFNMADD231PD 32(SI)(R8*2), Y5, Y9
+	VFNMADD231PD 64(SI)(R8*2), Y6, Y10
+	VFNMADD231PD 96(SI)(R8*2), Y7, Y11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Y8, Y8
+	VMULPD       32(BX), Y9, Y9
+	VMULPD       64(BX), Y10, Y10
+	VMULPD       96(BX), Y11, Y11
+	SUBQ         $0x12, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y4, (BX)
+	VMOVUPD Y5, 32(BX)
+	VMOVUPD Y6, 64(BX)
+	VMOVUPD Y7, 96(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Y8, (BX)
+	VMOVUPD Y9, 32(BX)
+	VMOVUPD Y10, 64(BX)
+	VMOVUPD Y11, 96(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerProduct1(SB), NOSPLIT, $32-16
@@ -19775,8 +22474,7 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Y1
-	VMOVUPD     (SI), Y2
-	VFMADD231PD Y2, Y1, Y0
+	VFMADD231PD (SI), Y1, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -19896,8 +22594,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Y2
 	VMULPD      Y1, Y2, Y2
-	VMOVUPD     (SI), Y1
-	VFMADD231PD Y1, Y2, Y0
+	VFMADD231PD (SI), Y2, Y0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x02, DX
@@ -20030,33 +22727,33 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Y1
 	VMOVUPD Y1, Y1
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y3
+	VDIVPD       Y0, Y3, Y3
 	VSQRTPD      Y0, Y0
-	VMULPD       Y2, Y0, Y2
-	VMOVUPD      Y2, (DI)
-	VMOVUPD      (BX), Y3
-	VMULPD       Y2, Y3, Y3
-	VMULPD       Y2, Y3, Y2
-	VMAXPD       Y2, Y1, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	SUBQ         $0x0f, DX
+	VMULPD       Y3, Y0, Y4
+	VMOVUPD      Y4, (DI)
+	VMULPD       (BX), Y3, Y3
+	VMAXPD       Y1, Y3, Y1
+	VADDPD       Y4, Y2, Y2
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Y1, (SI)
-	SUBQ    $0x02, DX
-	JS      prefetch9
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y3, Y3, Y3
+	VFMADD231PD Y3, Y2, Y1
+	VMOVUPD     Y1, (SI)
+	SUBQ        $0x02, DX
+	JS          prefetch9
 
 resume10:
 	MOVQ    (SP), BX
@@ -20470,54 +23167,51 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Y3
 	VMOVUPD Y3, Y3
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VDIVPD       Y0, Y4, Y4
-	VMULPD       Y4, Y1, Y5
-	VFNMADD231PD Y1, Y5, Y2
+	VBROADCASTSD numbers0<>+0(SB), Y5
+	VDIVPD       Y0, Y5, Y5
+	VMULPD       Y5, Y1, Y6
+	VFNMADD231PD Y1, Y6, Y2
 	VSQRTPD      Y0, Y0
-	VMULPD       Y4, Y0, Y4
-	VMULPD       Y4, Y1, Y1
-	VMOVUPD      Y4, (DI)
-	VMOVUPD      (BX), Y5
-	VMULPD       Y4, Y5, Y5
-	VMULPD       Y4, Y5, Y4
-	VMAXPD       Y4, Y3, Y4
-	VCMPPD       $0x03, Y3, Y3, Y5
-	VBLENDVPD    Y5, Y3, Y4, Y3
-	SUBQ         $0x0f, DX
+	VMULPD       Y5, Y0, Y6
+	VMULPD       Y6, Y1, Y1
+	VMOVUPD      Y6, (DI)
+	VMULPD       (BX), Y5, Y5
+	VMAXPD       Y3, Y5, Y3
+	VADDPD       Y6, Y4, Y4
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y4
+	VBROADCASTSD numbers0<>+0(SB), Y5
+	VDIVPD       Y2, Y5, Y5
 	VSQRTPD      Y2, Y2
-	VMULPD       Y4, Y2, Y4
-	VMOVUPD      Y4, (DI)
-	VMOVUPD      (BX), Y5
-	VMULPD       Y4, Y5, Y5
-	VMULPD       Y4, Y5, Y4
-	VMAXPD       Y4, Y3, Y4
-	VCMPPD       $0x03, Y3, Y3, Y5
-	VBLENDVPD    Y5, Y3, Y4, Y3
-	SUBQ         $0x0f, DX
+	VMULPD       Y5, Y2, Y6
+	VMOVUPD      Y6, (DI)
+	VMULPD       (BX), Y5, Y5
+	VMAXPD       Y3, Y5, Y3
+	VADDPD       Y6, Y4, Y4
+	SUBQ         $0x09, DX
 	JS           prefetch9
 
 resume10:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Y3, (SI)
-	SUBQ    $0x05, DX
-	JS      prefetch11
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y5, Y5, Y5
+	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     Y3, (SI)
+	SUBQ        $0x05, DX
+	JS          prefetch11
 
 resume12:
 	MOVQ    (SP), BX
@@ -21201,79 +23895,73 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Y6
 	VMOVUPD Y6, Y6
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Y7
-	VDIVPD       Y0, Y7, Y7
-	VMULPD       Y7, Y1, Y8
-	VFNMADD231PD Y1, Y8, Y3
-	VMULPD       Y7, Y2, Y8
-	VFNMADD231PD Y1, Y8, Y4
-	VFNMADD231PD Y2, Y8, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y8
+	VDIVPD       Y0, Y8, Y8
+	VMULPD       Y8, Y1, Y9
+	VFNMADD231PD Y1, Y9, Y3
+	VMULPD       Y8, Y2, Y9
+	VFNMADD231PD Y1, Y9, Y4
+	VFNMADD231PD Y2, Y9, Y5
 	VSQRTPD      Y0, Y0
-	VMULPD       Y7, Y0, Y7
-	VMULPD       Y7, Y1, Y1
-	VMULPD       Y7, Y2, Y2
-	VMOVUPD      Y7, (DI)
-	VMOVUPD      (BX), Y8
-	VMULPD       Y7, Y8, Y8
-	VMULPD       Y7, Y8, Y7
-	VMAXPD       Y7, Y6, Y7
-	VCMPPD       $0x03, Y6, Y6, Y8
-	VBLENDVPD    Y8, Y6, Y7, Y6
-	SUBQ         $0x0f, DX
+	VMULPD       Y8, Y0, Y9
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y2, Y2
+	VMOVUPD      Y9, (DI)
+	VMULPD       (BX), Y8, Y8
+	VMAXPD       Y6, Y8, Y6
+	VADDPD       Y9, Y7, Y7
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Y7
-	VDIVPD       Y3, Y7, Y7
-	VMULPD       Y7, Y4, Y8
-	VFNMADD231PD Y4, Y8, Y5
+	VBROADCASTSD numbers0<>+0(SB), Y8
+	VDIVPD       Y3, Y8, Y8
+	VMULPD       Y8, Y4, Y9
+	VFNMADD231PD Y4, Y9, Y5
 	VSQRTPD      Y3, Y3
-	VMULPD       Y7, Y3, Y7
-	VMULPD       Y7, Y4, Y4
-	VMOVUPD      Y7, (DI)
-	VMOVUPD      (BX), Y8
-	VMULPD       Y7, Y8, Y8
-	VMULPD       Y7, Y8, Y7
-	VMAXPD       Y7, Y6, Y7
-	VCMPPD       $0x03, Y6, Y6, Y8
-	VBLENDVPD    Y8, Y6, Y7, Y6
-	SUBQ         $0x0f, DX
+	VMULPD       Y8, Y3, Y9
+	VMULPD       Y9, Y4, Y4
+	VMOVUPD      Y9, (DI)
+	VMULPD       (BX), Y8, Y8
+	VMAXPD       Y6, Y8, Y6
+	VADDPD       Y9, Y7, Y7
+	SUBQ         $0x09, DX
 	JS           prefetch9
 
 resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Y7
-	VDIVPD       Y5, Y7, Y7
+	VBROADCASTSD numbers0<>+0(SB), Y8
+	VDIVPD       Y5, Y8, Y8
 	VSQRTPD      Y5, Y5
-	VMULPD       Y7, Y5, Y7
-	VMOVUPD      Y7, (DI)
-	VMOVUPD      (BX), Y8
-	VMULPD       Y7, Y8, Y8
-	VMULPD       Y7, Y8, Y7
-	VMAXPD       Y7, Y6, Y7
-	VCMPPD       $0x03, Y6, Y6, Y8
-	VBLENDVPD    Y8, Y6, Y7, Y6
-	SUBQ         $0x0f, DX
+	VMULPD       Y8, Y5, Y9
+	VMOVUPD      Y9, (DI)
+	VMULPD       (BX), Y8, Y8
+	VMAXPD       Y6, Y8, Y6
+	VADDPD       Y9, Y7, Y7
+	SUBQ         $0x09, DX
 	JS           prefetch11
 
 resume12:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Y6, (SI)
-	SUBQ    $0x09, DX
-	JS      prefetch13
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y8, Y8, Y8
+	VFMADD231PD Y8, Y7, Y6
+	VMOVUPD     Y6, (SI)
+	SUBQ        $0x09, DX
+	JS          prefetch13
 
 resume14:
 	MOVQ    (SP), BX
@@ -22150,109 +24838,100 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Y10, Y10, Y10
+	VXORPD  Y11, Y11, Y11
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Y10
 	VMOVUPD Y10, Y10
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Y11
-	VDIVPD       Y0, Y11, Y11
-	VMULPD       Y11, Y1, Y12
-	VFNMADD231PD Y1, Y12, Y4
-	VMULPD       Y11, Y2, Y12
-	VFNMADD231PD Y1, Y12, Y5
-	VFNMADD231PD Y2, Y12, Y7
-	VMULPD       Y11, Y3, Y12
-	VFNMADD231PD Y1, Y12, Y6
-	VFNMADD231PD Y2, Y12, Y8
-	VFNMADD231PD Y3, Y12, Y9
+	VBROADCASTSD numbers0<>+0(SB), Y12
+	VDIVPD       Y0, Y12, Y12
+	VMULPD       Y12, Y1, Y13
+	VFNMADD231PD Y1, Y13, Y4
+	VMULPD       Y12, Y2, Y13
+	VFNMADD231PD Y1, Y13, Y5
+	VFNMADD231PD Y2, Y13, Y7
+	VMULPD       Y12, Y3, Y13
+	VFNMADD231PD Y1, Y13, Y6
+	VFNMADD231PD Y2, Y13, Y8
+	VFNMADD231PD Y3, Y13, Y9
 	VSQRTPD      Y0, Y0
-	VMULPD       Y11, Y0, Y11
-	VMULPD       Y11, Y1, Y1
-	VMULPD       Y11, Y2, Y2
-	VMULPD       Y11, Y3, Y3
-	VMOVUPD      Y11, (DI)
-	VMOVUPD      (BX), Y12
-	VMULPD       Y11, Y12, Y12
-	VMULPD       Y11, Y12, Y11
-	VMAXPD       Y11, Y10, Y11
-	VCMPPD       $0x03, Y10, Y10, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPD       Y12, Y0, Y13
+	VMULPD       Y13, Y1, Y1
+	VMULPD       Y13, Y2, Y2
+	VMULPD       Y13, Y3, Y3
+	VMOVUPD      Y13, (DI)
+	VMULPD       (BX), Y12, Y12
+	VMAXPD       Y10, Y12, Y10
+	VADDPD       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch7
 
 resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Y11
-	VDIVPD       Y4, Y11, Y11
-	VMULPD       Y11, Y5, Y12
-	VFNMADD231PD Y5, Y12, Y7
-	VMULPD       Y11, Y6, Y12
-	VFNMADD231PD Y5, Y12, Y8
-	VFNMADD231PD Y6, Y12, Y9
+	VBROADCASTSD numbers0<>+0(SB), Y12
+	VDIVPD       Y4, Y12, Y12
+	VMULPD       Y12, Y5, Y13
+	VFNMADD231PD Y5, Y13, Y7
+	VMULPD       Y12, Y6, Y13
+	VFNMADD231PD Y5, Y13, Y8
+	VFNMADD231PD Y6, Y13, Y9
 	VSQRTPD      Y4, Y4
-	VMULPD       Y11, Y4, Y11
-	VMULPD       Y11, Y5, Y5
-	VMULPD       Y11, Y6, Y6
-	VMOVUPD      Y11, (DI)
-	VMOVUPD      (BX), Y12
-	VMULPD       Y11, Y12, Y12
-	VMULPD       Y11, Y12, Y11
-	VMAXPD       Y11, Y10, Y11
-	VCMPPD       $0x03, Y10, Y10, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPD       Y12, Y4, Y13
+	VMULPD       Y13, Y5, Y5
+	VMULPD       Y13, Y6, Y6
+	VMOVUPD      Y13, (DI)
+	VMULPD       (BX), Y12, Y12
+	VMAXPD       Y10, Y12, Y10
+	VADDPD       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch9
 
 resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Y11
-	VDIVPD       Y7, Y11, Y11
-	VMULPD       Y11, Y8, Y12
-	VFNMADD231PD Y8, Y12, Y9
+	VBROADCASTSD numbers0<>+0(SB), Y12
+	VDIVPD       Y7, Y12, Y12
+	VMULPD       Y12, Y8, Y13
+	VFNMADD231PD Y8, Y13, Y9
 	VSQRTPD      Y7, Y7
-	VMULPD       Y11, Y7, Y11
-	VMULPD       Y11, Y8, Y8
-	VMOVUPD      Y11, (DI)
-	VMOVUPD      (BX), Y12
-	VMULPD       Y11, Y12, Y12
-	VMULPD       Y11, Y12, Y11
-	VMAXPD       Y11, Y10, Y11
-	VCMPPD       $0x03, Y10, Y10, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPD       Y12, Y7, Y13
+	VMULPD       Y13, Y8, Y8
+	VMOVUPD      Y13, (DI)
+	VMULPD       (BX), Y12, Y12
+	VMAXPD       Y10, Y12, Y10
+	VADDPD       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch11
 
 resume12:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Y11
-	VDIVPD       Y9, Y11, Y11
+	VBROADCASTSD numbers0<>+0(SB), Y12
+	VDIVPD       Y9, Y12, Y12
 	VSQRTPD      Y9, Y9
-	VMULPD       Y11, Y9, Y11
-	VMOVUPD      Y11, (DI)
-	VMOVUPD      (BX), Y12
-	VMULPD       Y11, Y12, Y12
-	VMULPD       Y11, Y12, Y11
-	VMAXPD       Y11, Y10, Y11
-	VCMPPD       $0x03, Y10, Y10, Y12
-	VBLENDVPD    Y12, Y10, Y11, Y10
-	SUBQ         $0x0f, DX
+	VMULPD       Y12, Y9, Y13
+	VMOVUPD      Y13, (DI)
+	VMULPD       (BX), Y12, Y12
+	VMAXPD       Y10, Y12, Y10
+	VADDPD       Y13, Y11, Y11
+	SUBQ         $0x09, DX
 	JS           prefetch13
 
 resume14:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Y10, (SI)
-	SUBQ    $0x0f, DX
-	JS      prefetch15
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Y12, Y12, Y12
+	VFMADD231PD Y12, Y11, Y10
+	VMOVUPD     Y10, (SI)
+	SUBQ        $0x0f, DX
+	JS          prefetch15
 
 resume16:
 	MOVQ    (SP), BX
@@ -31457,13 +34136,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPD  Y1, Y2, Y1
 	VMOVUPD Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -31475,9 +34154,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	VADDPD  Y0, Y1, Y0
@@ -31555,13 +34234,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPD  Y1, Y2, Y1
 	VMOVUPD Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -31573,9 +34252,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VADDPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ       184(AX), $0x00
@@ -31587,9 +34266,9 @@ past8:
 	VMASKMOVPD (R8), Y2, Y3
 	VXORPD     Y4, Y4, Y4
 	VBLENDVPD  Y2, Y3, Y4, Y2
+	ADDQ       72(AX), R8
 	VADDPD     Y1, Y2, Y1
 	VMOVUPD    Y1, Y1
-	ADDQ       72(AX), R8
 
 past9:
 	VADDPD     Y0, Y1, Y0
@@ -31679,14 +34358,14 @@ loop3:
 loop5:
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
-	VFMADD231PD Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y3, Y2, Y0
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
-	VFMADD231PD Y3, Y2, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y3, Y2, Y1
 	SUBQ        $0x03, DX
 	JS          prefetch6
 
@@ -31699,9 +34378,9 @@ past4:
 	JZ          past8
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
-	VFMADD231PD Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y3, Y2, Y0
 
 past8:
 	VADDPD  Y0, Y1, Y0
@@ -31887,14 +34566,14 @@ loop12:
 loop14:
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
-	VFMADD231PD Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y3, Y2, Y0
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
-	VFMADD231PD Y3, Y2, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y3, Y2, Y1
 	SUBQ        $0x03, DX
 	JS          prefetch15
 
@@ -31907,9 +34586,9 @@ past13:
 	JZ          past17
 	VMOVUPD     (R9), Y2
 	VMOVUPD     (R10), Y3
-	VFMADD231PD Y3, Y2, Y0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y3, Y2, Y0
 
 past17:
 	CMPQ        184(AX), $0x00
@@ -31924,9 +34603,9 @@ past17:
 	VMASKMOVPD  (R10), Y2, Y4
 	VXORPD      Y5, Y5, Y5
 	VBLENDVPD   Y2, Y4, Y5, Y2
-	VFMADD231PD Y2, Y3, Y1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Y2, Y3, Y1
 
 past18:
 	VADDPD     Y0, Y1, Y0
@@ -32037,14 +34716,14 @@ loop3:
 loop5:
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y3, Y2, Y1
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
@@ -32057,9 +34736,9 @@ past4:
 	JZ           past8
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y3, Y2, Y0
 
 past8:
 	VADDPD  Y0, Y1, Y0
@@ -32148,14 +34827,14 @@ loop3:
 loop5:
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y3, Y2, Y1
 	SUBQ         $0x03, DX
 	JS           prefetch6
 
@@ -32168,9 +34847,9 @@ past4:
 	JZ           past8
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y3, Y2, Y0
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -32185,9 +34864,9 @@ past8:
 	VBROADCASTSD (R10), Y4
 	VXORPD       Y5, Y5, Y5
 	VBLENDVPD    Y2, Y4, Y5, Y2
-	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Y2, Y3, Y1
 
 past9:
 	VADDPD     Y0, Y1, Y0
@@ -32264,107 +34943,95 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
+	VXORPD       Y1, Y1, Y1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
+	VMOVUPD      (R8), Y2
+	ADDQ         72(AX), R8
+	VMOVUPD      (R8), Y3
+	ADDQ         72(AX), R8
 	VMOVUPD      (R8), Y4
-	VMULPD       Y4, Y0, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
+	ADDQ         72(AX), R8
+	VMOVUPD      (R8), Y5
+	ADDQ         72(AX), R8
+	VMULPD       Y3, Y2, Y6
+	VMULPD       Y5, Y4, Y7
+	VBROADCASTSD numbers3<>+0(SB), Y8
+	VANDNPD      Y6, Y8, Y6
+	VBROADCASTSD numbers3<>+0(SB), Y8
+	VANDNPD      Y7, Y8, Y7
+	VMULPD       Y7, Y6, Y8
+	VMULPD       Y8, Y0, Y8
+	VMINPD       Y6, Y7, Y6
+	VMINPD       Y8, Y6, Y6
+	VPADDQ       numbers70<>+0(SB), Y8, Y7
+	VORPD        Y8, Y7, Y7
+	VPSUBQ       numbers70<>+0(SB), Y6, Y6
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare6
-	VPSRLQ       $0x34, Y5, Y0
+	VPSRLQ       $0x34, Y8, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y0, Y5
-	VMOVUPD      Y4, Y0
-	VADDPD       Y5, Y2, Y2
-	VMOVUPD      Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y2
+	VANDNPD      Y8, Y2, Y2
+	VORPD        numbers22<>+0(SB), Y2, Y2
+	VSUBPD       numbers27<>+0(SB), Y0, Y3
+	VMOVUPD      Y2, Y0
+	VADDPD       Y3, Y1, Y1
+	VMOVUPD      Y1, Y1
 
 done7:
-	ADDQ         72(AX), R8
-	VMOVUPD      (R8), Y4
-	VMULPD       Y4, Y1, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
-	VORPD        Y7, Y6, Y6
-	VTESTPD      Y6, Y6
-	JNZ          rare8
-	VPSRLQ       $0x34, Y5, Y1
-	VORPD        numbers25<>+0(SB), Y1, Y1
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y1, Y5
-	VMOVUPD      Y4, Y1
-	VADDPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-done9:
-	ADDQ 72(AX), R8
-	SUBQ $0x03, DX
-	JS   prefetch10
-
-resume11:
-	DECQ R9
-	JNZ  loop5
+resume9:
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB        $0x01, 176(AX)
-	JZ           past12
-	VMOVUPD      (R8), Y4
-	VMULPD       Y4, Y0, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
-	VORPD        Y7, Y6, Y6
-	VTESTPD      Y6, Y6
-	JNZ          rare13
-	VPSRLQ       $0x34, Y5, Y0
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past10
+
+loop11:
+	VMOVUPD      (R8), Y2
+	ADDQ         72(AX), R8
+	VMULPD       Y2, Y0, Y3
+	VBROADCASTSD numbers3<>+0(SB), Y4
+	VANDNPD      Y3, Y4, Y3
+	VPADDQ       numbers70<>+0(SB), Y3, Y4
+	VORPD        Y3, Y4, Y4
+	VPSUBQ       numbers70<>+0(SB), Y3, Y5
+	VORPD        Y4, Y5, Y4
+	VTESTPD      Y4, Y4
+	JNZ          rare12
+	VPSRLQ       $0x34, Y3, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y0, Y5
-	VMOVUPD      Y4, Y0
-	VADDPD       Y5, Y2, Y2
-	VMOVUPD      Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y2
+	VANDNPD      Y3, Y2, Y2
+	VORPD        numbers22<>+0(SB), Y2, Y2
+	VSUBPD       numbers27<>+0(SB), Y0, Y3
+	VMOVUPD      Y2, Y0
+	VADDPD       Y3, Y1, Y1
+	VMOVUPD      Y1, Y1
 
-done14:
-	ADDQ 72(AX), R8
+done13:
+	DECQ R9
+	JNZ  loop11
 
-past12:
-	VADDPD       Y3, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VMULPD       Y1, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y1
-	VORPD        numbers25<>+0(SB), Y1, Y1
-	VBROADCASTSD numbers26<>+0(SB), Y3
-	VANDNPD      Y0, Y3, Y0
-	VORPD        numbers22<>+0(SB), Y0, Y0
-	VSUBPD       numbers27<>+0(SB), Y1, Y1
-	VMOVUPD      Y0, Y0
-	VADDPD       Y1, Y2, Y1
-	VMOVUPD      Y1, Y2
-	VCMPPD       $0x11, numbers31<>+0(SB), Y0, Y1
+past10:
+	SUBQ $0x0e, DX
+	JS   prefetch14
+
+resume15:
+	VCMPPD       $0x11, numbers31<>+0(SB), Y0, Y2
 	VMULPD       numbers21<>+0(SB), Y0, Y3
-	VBLENDVPD    Y1, Y0, Y3, Y0
-	VADDPD       numbers22<>+0(SB), Y2, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VADDPD       numbers22<>+0(SB), Y1, Y3
+	VBLENDVPD    Y2, Y1, Y3, Y1
 	VSUBPD       numbers22<>+0(SB), Y0, Y2
 	VADDPD       numbers22<>+0(SB), Y0, Y0
 	VDIVPD       Y0, Y2, Y0
@@ -32401,83 +35068,119 @@ past2:
 	RET
 
 rare6:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
+	VBROADCASTSD numbers3<>+0(SB), Y6
+	VANDNPD      Y2, Y6, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y6
+	VMULPD       numbers25<>+0(SB), Y2, Y7
+	VBLENDVPD    Y6, Y7, Y2, Y7
+	VPSRLQ       $0x34, Y7, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y7, Y9, Y7
+	VORPD        numbers22<>+0(SB), Y7, Y7
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y6, Y9, Y10, Y6
+	VSUBPD       Y6, Y8, Y6
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y6, Y6
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y6, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y3, Y2, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y6
+	VBLENDVPD    Y3, Y6, Y2, Y6
+	VPSRLQ       $0x34, Y6, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y6, Y9, Y6
 	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VMULPD       Y6, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y0, Y5, Y0
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y3, Y9, Y10, Y3
+	VSUBPD       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y4, Y2, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y4, Y9, Y4
+	VORPD        numbers22<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y3, Y9, Y10, Y3
+	VSUBPD       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y5, Y2, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y5
+	VBLENDVPD    Y3, Y5, Y2, Y5
+	VPSRLQ       $0x34, Y5, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y5, Y9, Y5
+	VORPD        numbers22<>+0(SB), Y5, Y5
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y3, Y9, Y10, Y3
+	VSUBPD       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VMULPD       Y6, Y7, Y2
+	VMULPD       Y5, Y4, Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VORPD        numbers25<>+0(SB), Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y3
+	VANDNPD      Y0, Y3, Y0
 	VORPD        numbers22<>+0(SB), Y0, Y0
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y2, Y2
 	VMOVUPD      Y0, Y0
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
 	JMP          done7
 
-rare8:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
-	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VMULPD       Y6, Y1, Y1
-	VPSRLQ       $0x34, Y1, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y1, Y5, Y1
-	VORPD        numbers22<>+0(SB), Y1, Y1
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
-	VMOVUPD      Y1, Y1
-	VADDPD       Y4, Y3, Y3
-	VMOVUPD      Y3, Y3
-	JMP          done9
-
-prefetch10:
+prefetch8:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32488,43 +35191,61 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume9
 
-rare13:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
-	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
+rare12:
+	VBROADCASTSD numbers3<>+0(SB), Y3
+	VANDNPD      Y2, Y3, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        numbers25<>+0(SB), Y5, Y5
+	VBROADCASTSD numbers26<>+0(SB), Y6
+	VANDNPD      Y4, Y6, Y4
+	VORPD        numbers22<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y5, Y5
+	VBROADCASTSD numbers28<>+0(SB), Y6
 	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VMULPD       Y6, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y0, Y5, Y0
+	VBLENDVPD    Y3, Y6, Y7, Y3
+	VSUBPD       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPD       $0x00, Y5, Y2, Y5
+	VBROADCASTSD numbers29<>+0(SB), Y6
+	VBLENDVPD    Y5, Y6, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y5
+	VBLENDVPD    Y5, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VMULPD       Y4, Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VORPD        numbers25<>+0(SB), Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y3
+	VANDNPD      Y0, Y3, Y0
 	VORPD        numbers22<>+0(SB), Y0, Y0
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y2, Y2
 	VMOVUPD      Y0, Y0
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	JMP          done14
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	JMP          done13
+
+prefetch14:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume15
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume15
 
 DATA numbers70<>+0(SB)/8, $0x0020000000000000
 DATA numbers70<>+8(SB)/8, $0x0020000000000000
@@ -32562,138 +35283,126 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Y0
-	VBROADCASTSD numbers0<>+0(SB), Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
+	VXORPD       Y1, Y1, Y1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
+	VMOVUPD      (R8), Y2
+	ADDQ         72(AX), R8
+	VMOVUPD      (R8), Y3
+	ADDQ         72(AX), R8
 	VMOVUPD      (R8), Y4
-	VMULPD       Y4, Y0, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
+	ADDQ         72(AX), R8
+	VMOVUPD      (R8), Y5
+	ADDQ         72(AX), R8
+	VMULPD       Y3, Y2, Y6
+	VMULPD       Y5, Y4, Y7
+	VBROADCASTSD numbers3<>+0(SB), Y8
+	VANDNPD      Y6, Y8, Y6
+	VBROADCASTSD numbers3<>+0(SB), Y8
+	VANDNPD      Y7, Y8, Y7
+	VMULPD       Y7, Y6, Y8
+	VMULPD       Y8, Y0, Y8
+	VMINPD       Y6, Y7, Y6
+	VMINPD       Y8, Y6, Y6
+	VPADDQ       numbers70<>+0(SB), Y8, Y7
+	VORPD        Y8, Y7, Y7
+	VPSUBQ       numbers70<>+0(SB), Y6, Y6
 	VORPD        Y7, Y6, Y6
 	VTESTPD      Y6, Y6
 	JNZ          rare6
-	VPSRLQ       $0x34, Y5, Y0
+	VPSRLQ       $0x34, Y8, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y0, Y5
-	VMOVUPD      Y4, Y0
-	VADDPD       Y5, Y2, Y2
-	VMOVUPD      Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y2
+	VANDNPD      Y8, Y2, Y2
+	VORPD        numbers22<>+0(SB), Y2, Y2
+	VSUBPD       numbers27<>+0(SB), Y0, Y3
+	VMOVUPD      Y2, Y0
+	VADDPD       Y3, Y1, Y1
+	VMOVUPD      Y1, Y1
 
 done7:
-	ADDQ         72(AX), R8
-	VMOVUPD      (R8), Y4
-	VMULPD       Y4, Y1, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
-	VORPD        Y7, Y6, Y6
-	VTESTPD      Y6, Y6
-	JNZ          rare8
-	VPSRLQ       $0x34, Y5, Y1
-	VORPD        numbers25<>+0(SB), Y1, Y1
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y1, Y5
-	VMOVUPD      Y4, Y1
-	VADDPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
+	SUBQ $0x06, DX
+	JS   prefetch8
 
-done9:
-	ADDQ 72(AX), R8
-	SUBQ $0x03, DX
-	JS   prefetch10
-
-resume11:
-	DECQ R9
-	JNZ  loop5
+resume9:
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB        $0x01, 176(AX)
-	JZ           past12
-	VMOVUPD      (R8), Y4
-	VMULPD       Y4, Y0, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
-	VORPD        Y7, Y6, Y6
-	VTESTPD      Y6, Y6
-	JNZ          rare13
-	VPSRLQ       $0x34, Y5, Y0
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past10
+
+loop11:
+	VMOVUPD      (R8), Y2
+	ADDQ         72(AX), R8
+	VMULPD       Y2, Y0, Y3
+	VBROADCASTSD numbers3<>+0(SB), Y4
+	VANDNPD      Y3, Y4, Y3
+	VPADDQ       numbers70<>+0(SB), Y3, Y4
+	VORPD        Y3, Y4, Y4
+	VPSUBQ       numbers70<>+0(SB), Y3, Y5
+	VORPD        Y4, Y5, Y4
+	VTESTPD      Y4, Y4
+	JNZ          rare12
+	VPSRLQ       $0x34, Y3, Y0
 	VORPD        numbers25<>+0(SB), Y0, Y0
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y0, Y5
-	VMOVUPD      Y4, Y0
-	VADDPD       Y5, Y2, Y2
-	VMOVUPD      Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y2
+	VANDNPD      Y3, Y2, Y2
+	VORPD        numbers22<>+0(SB), Y2, Y2
+	VSUBPD       numbers27<>+0(SB), Y0, Y3
+	VMOVUPD      Y2, Y0
+	VADDPD       Y3, Y1, Y1
+	VMOVUPD      Y1, Y1
 
-done14:
-	ADDQ 72(AX), R8
+done13:
+	DECQ R9
+	JNZ  loop11
 
-past12:
+past10:
 	CMPQ         184(AX), $0x00
-	JE           past15
+	JE           past14
 	MOVQ         184(AX), R10
 	LEAQ         numbers1<>+32(SB), R9
 	NEGQ         R10
-	VMOVUPD      (R9)(R10*8), Y4
-	VMASKMOVPD   (R8), Y4, Y5
-	VBROADCASTSD numbers0<>+0(SB), Y6
-	VBLENDVPD    Y4, Y5, Y6, Y4
-	VMULPD       Y4, Y1, Y5
-	VBROADCASTSD numbers3<>+0(SB), Y6
-	VANDNPD      Y5, Y6, Y5
-	VPSUBQ       numbers70<>+0(SB), Y5, Y6
-	VPADDQ       numbers70<>+0(SB), Y5, Y7
-	VORPD        Y7, Y6, Y6
-	VTESTPD      Y6, Y6
-	JNZ          rare16
-	VPSRLQ       $0x34, Y5, Y1
-	VORPD        numbers25<>+0(SB), Y1, Y1
-	VBROADCASTSD numbers26<>+0(SB), Y4
-	VANDNPD      Y5, Y4, Y4
-	VORPD        numbers22<>+0(SB), Y4, Y4
-	VSUBPD       numbers27<>+0(SB), Y1, Y5
-	VMOVUPD      Y4, Y1
-	VADDPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
+	VMOVUPD      (R9)(R10*8), Y2
+	VMASKMOVPD   (R8), Y2, Y3
+	VBROADCASTSD numbers0<>+0(SB), Y4
+	VBLENDVPD    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
+	VMULPD       Y2, Y0, Y3
+	VBROADCASTSD numbers3<>+0(SB), Y4
+	VANDNPD      Y3, Y4, Y3
+	VPADDQ       numbers70<>+0(SB), Y3, Y4
+	VORPD        Y3, Y4, Y4
+	VPSUBQ       numbers70<>+0(SB), Y3, Y5
+	VORPD        Y4, Y5, Y4
+	VTESTPD      Y4, Y4
+	JNZ          rare15
+	VPSRLQ       $0x34, Y3, Y0
+	VORPD        numbers25<>+0(SB), Y0, Y0
+	VBROADCASTSD numbers26<>+0(SB), Y2
+	VANDNPD      Y3, Y2, Y2
+	VORPD        numbers22<>+0(SB), Y2, Y2
+	VSUBPD       numbers27<>+0(SB), Y0, Y3
+	VMOVUPD      Y2, Y0
+	VADDPD       Y3, Y1, Y1
+	VMOVUPD      Y1, Y1
 
-done17:
-	ADDQ 72(AX), R8
+done16:
+past14:
+	SUBQ $0x0e, DX
+	JS   prefetch17
 
-past15:
-	VADDPD       Y3, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VMULPD       Y1, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y1
-	VORPD        numbers25<>+0(SB), Y1, Y1
-	VBROADCASTSD numbers26<>+0(SB), Y3
-	VANDNPD      Y0, Y3, Y0
-	VORPD        numbers22<>+0(SB), Y0, Y0
-	VSUBPD       numbers27<>+0(SB), Y1, Y1
-	VMOVUPD      Y0, Y0
-	VADDPD       Y1, Y2, Y1
-	VMOVUPD      Y1, Y2
-	VCMPPD       $0x11, numbers31<>+0(SB), Y0, Y1
+resume18:
+	VCMPPD       $0x11, numbers31<>+0(SB), Y0, Y2
 	VMULPD       numbers21<>+0(SB), Y0, Y3
-	VBLENDVPD    Y1, Y0, Y3, Y0
-	VADDPD       numbers22<>+0(SB), Y2, Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VADDPD       numbers22<>+0(SB), Y1, Y3
+	VBLENDVPD    Y2, Y1, Y3, Y1
 	VSUBPD       numbers22<>+0(SB), Y0, Y2
 	VADDPD       numbers22<>+0(SB), Y0, Y0
 	VDIVPD       Y0, Y2, Y0
@@ -32734,83 +35443,119 @@ past2:
 	RET
 
 rare6:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
+	VBROADCASTSD numbers3<>+0(SB), Y6
+	VANDNPD      Y2, Y6, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y6
+	VMULPD       numbers25<>+0(SB), Y2, Y7
+	VBLENDVPD    Y6, Y7, Y2, Y7
+	VPSRLQ       $0x34, Y7, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y7, Y9, Y7
+	VORPD        numbers22<>+0(SB), Y7, Y7
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y6, Y9, Y10, Y6
+	VSUBPD       Y6, Y8, Y6
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y6, Y6
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y6, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y3, Y2, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y6
+	VBLENDVPD    Y3, Y6, Y2, Y6
+	VPSRLQ       $0x34, Y6, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y6, Y9, Y6
 	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VMULPD       Y6, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y0, Y5, Y0
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y3, Y9, Y10, Y3
+	VSUBPD       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y4, Y2, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y4, Y9, Y4
+	VORPD        numbers22<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y3, Y9, Y10, Y3
+	VSUBPD       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VBROADCASTSD numbers3<>+0(SB), Y2
+	VANDNPD      Y5, Y2, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y5
+	VBLENDVPD    Y3, Y5, Y2, Y5
+	VPSRLQ       $0x34, Y5, Y8
+	VORPD        numbers25<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers26<>+0(SB), Y9
+	VANDNPD      Y5, Y9, Y5
+	VORPD        numbers22<>+0(SB), Y5, Y5
+	VSUBPD       numbers27<>+0(SB), Y8, Y8
+	VBROADCASTSD numbers28<>+0(SB), Y9
+	VXORPD       Y10, Y10, Y10
+	VBLENDVPD    Y3, Y9, Y10, Y3
+	VSUBPD       Y3, Y8, Y3
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y2, Y8
+	VBROADCASTSD numbers29<>+0(SB), Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y8
+	VBLENDVPD    Y8, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VMULPD       Y6, Y7, Y2
+	VMULPD       Y5, Y4, Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VORPD        numbers25<>+0(SB), Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y3
+	VANDNPD      Y0, Y3, Y0
 	VORPD        numbers22<>+0(SB), Y0, Y0
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y2, Y2
 	VMOVUPD      Y0, Y0
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
 	JMP          done7
 
-rare8:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
-	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VMULPD       Y6, Y1, Y1
-	VPSRLQ       $0x34, Y1, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y1, Y5, Y1
-	VORPD        numbers22<>+0(SB), Y1, Y1
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
-	VMOVUPD      Y1, Y1
-	VADDPD       Y4, Y3, Y3
-	VMOVUPD      Y3, Y3
-	JMP          done9
-
-prefetch10:
+prefetch8:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R10
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R10, 56(CX)
-	JAE        resume11
+	JAE        resume9
 	SHLQ       $0x03, R10
 	ADDQ       24(CX), R10
 	MOVQ       (R10), R11
@@ -32821,79 +35566,97 @@ prefetch10:
 	PREFETCHT1 (R11)
 	MOVQ       24(R10), R10
 	PREFETCHT1 (R10)
-	JMP        resume11
+	JMP        resume9
 
-rare13:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
-	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
+rare12:
+	VBROADCASTSD numbers3<>+0(SB), Y3
+	VANDNPD      Y2, Y3, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        numbers25<>+0(SB), Y5, Y5
+	VBROADCASTSD numbers26<>+0(SB), Y6
+	VANDNPD      Y4, Y6, Y4
+	VORPD        numbers22<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y5, Y5
+	VBROADCASTSD numbers28<>+0(SB), Y6
 	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VMULPD       Y6, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y0, Y5, Y0
-	VORPD        numbers22<>+0(SB), Y0, Y0
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
-	VMOVUPD      Y0, Y0
-	VADDPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	JMP          done14
-
-rare16:
-	VBROADCASTSD numbers3<>+0(SB), Y5
-	VANDNPD      Y4, Y5, Y4
-	VCMPPD       $0x11, numbers24<>+0(SB), Y4, Y5
-	VMULPD       numbers25<>+0(SB), Y4, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y6
-	VPSRLQ       $0x34, Y6, Y7
-	VORPD        numbers25<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers26<>+0(SB), Y8
-	VANDNPD      Y6, Y8, Y6
-	VORPD        numbers22<>+0(SB), Y6, Y6
-	VSUBPD       numbers27<>+0(SB), Y7, Y7
-	VBROADCASTSD numbers28<>+0(SB), Y8
-	VXORPD       Y9, Y9, Y9
-	VBLENDVPD    Y5, Y8, Y9, Y5
-	VSUBPD       Y5, Y7, Y5
-	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y4, Y7
-	VBROADCASTSD numbers29<>+0(SB), Y8
-	VBLENDVPD    Y7, Y8, Y5, Y5
-	VCMPPD       $0x15, numbers30<>+0(SB), Y4, Y7
-	VBLENDVPD    Y7, Y4, Y5, Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VMULPD       Y6, Y1, Y1
-	VPSRLQ       $0x34, Y1, Y4
-	VORPD        numbers25<>+0(SB), Y4, Y4
-	VBROADCASTSD numbers26<>+0(SB), Y5
-	VANDNPD      Y1, Y5, Y1
-	VORPD        numbers22<>+0(SB), Y1, Y1
-	VSUBPD       numbers27<>+0(SB), Y4, Y4
+	VBLENDVPD    Y3, Y6, Y7, Y3
+	VSUBPD       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPD       $0x00, Y5, Y2, Y5
+	VBROADCASTSD numbers29<>+0(SB), Y6
+	VBLENDVPD    Y5, Y6, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y5
+	VBLENDVPD    Y5, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
 	VMOVUPD      Y1, Y1
-	VADDPD       Y4, Y3, Y3
-	VMOVUPD      Y3, Y3
-	JMP          done17
+	VMULPD       Y4, Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VORPD        numbers25<>+0(SB), Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y3
+	VANDNPD      Y0, Y3, Y0
+	VORPD        numbers22<>+0(SB), Y0, Y0
+	VSUBPD       numbers27<>+0(SB), Y2, Y2
+	VMOVUPD      Y0, Y0
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	JMP          done13
+
+rare15:
+	VBROADCASTSD numbers3<>+0(SB), Y3
+	VANDNPD      Y2, Y3, Y2
+	VCMPPD       $0x11, numbers24<>+0(SB), Y2, Y3
+	VMULPD       numbers25<>+0(SB), Y2, Y4
+	VBLENDVPD    Y3, Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        numbers25<>+0(SB), Y5, Y5
+	VBROADCASTSD numbers26<>+0(SB), Y6
+	VANDNPD      Y4, Y6, Y4
+	VORPD        numbers22<>+0(SB), Y4, Y4
+	VSUBPD       numbers27<>+0(SB), Y5, Y5
+	VBROADCASTSD numbers28<>+0(SB), Y6
+	VXORPD       Y7, Y7, Y7
+	VBLENDVPD    Y3, Y6, Y7, Y3
+	VSUBPD       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPD       $0x00, Y5, Y2, Y5
+	VBROADCASTSD numbers29<>+0(SB), Y6
+	VBLENDVPD    Y5, Y6, Y3, Y3
+	VCMPPD       $0x15, numbers30<>+0(SB), Y2, Y5
+	VBLENDVPD    Y5, Y2, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	VMULPD       Y4, Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VORPD        numbers25<>+0(SB), Y2, Y2
+	VBROADCASTSD numbers26<>+0(SB), Y3
+	VANDNPD      Y0, Y3, Y0
+	VORPD        numbers22<>+0(SB), Y0, Y0
+	VSUBPD       numbers27<>+0(SB), Y2, Y2
+	VMOVUPD      Y0, Y0
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	JMP          done16
+
+prefetch17:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume18
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume18
 
 // func avx2Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, MMX+
@@ -32933,13 +35696,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPD  Y1, Y2, Y1
 	VMOVUPD Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -32951,9 +35714,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	VMULPD  Y0, Y1, Y0
@@ -33031,13 +35794,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPD  Y1, Y2, Y1
 	VMOVUPD Y1, Y1
-	ADDQ    72(AX), R8
 	SUBQ    $0x03, DX
 	JS      prefetch6
 
@@ -33049,9 +35812,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Y2
+	ADDQ    72(AX), R8
 	VMULPD  Y0, Y2, Y0
 	VMOVUPD Y0, Y0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -33063,9 +35826,9 @@ past8:
 	VMASKMOVPD   (R8), Y2, Y3
 	VBROADCASTSD numbers0<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
 	VMULPD       Y1, Y2, Y1
 	VMOVUPD      Y1, Y1
-	ADDQ         72(AX), R8
 
 past9:
 	VMULPD     Y0, Y1, Y0
@@ -33147,17 +35910,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPD    Y1, Y2, Y1
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
 	VMOVUPD   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33169,11 +35932,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	VMAXPD    Y0, Y1, Y0
@@ -33253,17 +36016,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPD    Y1, Y2, Y1
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
 	VMOVUPD   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33275,11 +36038,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMAXPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -33291,11 +36054,11 @@ past8:
 	VMASKMOVPD   (R8), Y2, Y3
 	VBROADCASTSD numbers29<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
 	VMAXPD       Y1, Y2, Y1
 	VCMPPD       $0x03, Y2, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y1
 	VMOVUPD      Y1, Y1
-	ADDQ         72(AX), R8
 
 past9:
 	VMAXPD     Y0, Y1, Y0
@@ -33383,17 +36146,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPD    Y1, Y2, Y1
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
 	VMOVUPD   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33405,11 +36168,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	VMINPD    Y0, Y1, Y0
@@ -33489,17 +36252,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPD    Y1, Y2, Y1
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y1, Y1
 	VMOVUPD   Y1, Y1
-	ADDQ      72(AX), R8
 	SUBQ      $0x03, DX
 	JS        prefetch6
 
@@ -33511,11 +36274,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Y2
+	ADDQ      72(AX), R8
 	VMINPD    Y0, Y2, Y0
 	VCMPPD    $0x03, Y2, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y0
 	VMOVUPD   Y0, Y0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -33527,11 +36290,11 @@ past8:
 	VMASKMOVPD   (R8), Y2, Y3
 	VBROADCASTSD numbers26<>+0(SB), Y4
 	VBLENDVPD    Y2, Y3, Y4, Y2
+	ADDQ         72(AX), R8
 	VMINPD       Y1, Y2, Y1
 	VCMPPD       $0x03, Y2, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y1
 	VMOVUPD      Y1, Y1
-	ADDQ         72(AX), R8
 
 past9:
 	VMINPD     Y0, Y1, Y0
@@ -33600,47 +36363,47 @@ TEXT ·avx2Float64Transpose(SB), NOSPLIT, $24-16
 	MOVQ CX, 16(SP)
 
 loop1:
-	MOVQ       (SP), CX
-	MOVQ       8(SP), DX
-	VMOVUPD    (DX), Y0
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPD    (DX), Y1
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPD    (DX), Y2
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	VMOVUPD    (DX), Y3
-	PREFETCHT1 256(DX)
-	ADDQ       64(AX), DX
-	MOVQ       16(AX), DX
-	VUNPCKLPD  Y1, Y0, Y4
-	VUNPCKLPD  Y3, Y2, Y5
-	VPERM2F128 $0x20, Y5, Y4, Y6
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y3, Y2, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y2
-	VPERM2F128 $0x31, Y5, Y4, Y3
-	VPERM2F128 $0x31, Y1, Y0, Y0
-	VMOVUPD    Y6, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPD    Y2, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPD    Y3, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	VMOVUPD    Y0, (CX)
-	PREFETCHT1 (CX)(DX*4)
-	ADDQ       24(AX), CX
-	MOVQ       16(AX), CX
-	ADDQ       CX, (SP)
-	MOVQ       56(AX), CX
-	ADDQ       CX, 8(SP)
-	DECQ       16(SP)
-	JNZ        loop1
+	MOVQ        (SP), CX
+	MOVQ        8(SP), DX
+	VMOVUPD     (DX), Y0
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPD     (DX), Y1
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPD     (DX), Y2
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	VMOVUPD     (DX), Y3
+	PREFETCHT1  256(DX)
+	ADDQ        64(AX), DX
+	MOVQ        16(AX), DX
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKLPD   Y3, Y2, Y5
+	VINSERTF128 $0x01, X5, Y4, Y6
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y2
+	VPERM2F128  $0x31, Y5, Y4, Y3
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	VMOVUPD     Y6, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPD     Y2, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPD     Y3, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	VMOVUPD     Y0, (CX)
+	PREFETCHT1  (CX)(DX*4)
+	ADDQ        24(AX), CX
+	MOVQ        16(AX), CX
+	ADDQ        CX, (SP)
+	MOVQ        56(AX), CX
+	ADDQ        CX, 8(SP)
+	DECQ        16(SP)
+	JNZ         loop1
 	VZEROUPPER
 	RET
 
@@ -33665,10 +36428,56 @@ TEXT ·avx2Float64LoadPart(SB), NOSPLIT, $32-16
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	LEAQ    88(CX), DI
+	CMPB    2136(CX), $0x00
+	JE      scattered1
+	MOVQ    56(AX), DI
 	MOVQ    160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VMASKMOVPD  (R11), Y0, Y1
+	VMASKMOVPD  (R11)(DI*1), Y0, Y2
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPD  (R11), Y0, Y3
+	VMASKMOVPD  (R11)(DI*1), Y0, Y4
+	VUNPCKLPD   Y2, Y1, Y5
+	VUNPCKLPD   Y4, Y3, Y6
+	VINSERTF128 $0x01, X6, Y5, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y4, Y3, Y2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VPERM2F128  $0x31, Y6, Y5, Y2
+	MOVLQSX     12(R9), R11
+	VMOVUPD     Y2, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPD     Y1, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y7, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x02, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y1
 	VPMULUDQ     (DI), Y1, Y1
 	VMOVUPD      Y1, (SP)
@@ -33676,50 +36485,52 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VMASKMOVPD (R11)(R12*1), Y0, Y1
-	MOVQ       8(SP), R12
-	VMASKMOVPD (R11)(R12*1), Y0, Y2
-	MOVQ       16(SP), R12
-	VMASKMOVPD (R11)(R12*1), Y0, Y3
-	MOVQ       24(SP), R12
-	VMASKMOVPD (R11)(R12*1), Y0, Y4
-	VUNPCKLPD  Y2, Y1, Y5
-	VUNPCKLPD  Y4, Y3, Y6
-	VPERM2F128 $0x20, Y6, Y5, Y7
-	VUNPCKHPD  Y2, Y1, Y1
-	VUNPCKHPD  Y4, Y3, Y2
-	VPERM2F128 $0x20, Y2, Y1, Y1
-	VPERM2F128 $0x31, Y6, Y5, Y2
-	MOVLQSX    12(R9), R11
-	VMOVUPD    Y2, (BX)(R11*1)
-	MOVLQSX    8(R9), R11
-	VMOVUPD    Y1, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPD    Y7, (BX)(R11*1)
-	SUBQ       $0x06, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VMASKMOVPD  (R11)(R12*1), Y0, Y1
+	MOVQ        8(SP), R12
+	VMASKMOVPD  (R11)(R12*1), Y0, Y2
+	MOVQ        16(SP), R12
+	VMASKMOVPD  (R11)(R12*1), Y0, Y3
+	MOVQ        24(SP), R12
+	VMASKMOVPD  (R11)(R12*1), Y0, Y4
+	VUNPCKLPD   Y2, Y1, Y5
+	VUNPCKLPD   Y4, Y3, Y6
+	VINSERTF128 $0x01, X6, Y5, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y4, Y3, Y2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VPERM2F128  $0x31, Y6, Y5, Y2
+	MOVLQSX     12(R9), R11
+	VMOVUPD     Y2, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPD     Y1, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y7, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x14, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -33730,7 +36541,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float64Load1(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -33749,28 +36578,68 @@ TEXT ·avx2Float64Load1(SB), NOSPLIT, $32-16
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	CMPQ    56(AX), $0x08
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), DI
+	CMPQ    DI, $0x08
+	JNE     past3
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
 	MOVQ    160(AX), R8
 
-loop3:
+loop4:
 	VMOVUPD (SI), Y0
 	VMOVUPD Y0, (BX)(DI*1)
 	ADDQ    $0x20, SI
 	ADDQ    16(AX), BX
 	DECQ    R8
-	JNZ     loop3
-	JMP     done1
+	JNZ     loop4
+	JMP     done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R8
+
+loop5:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop6:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VXORPD      Y0, Y0, Y0
+	VMOVSD      (R11), X0
+	VXORPD      Y1, Y1, Y1
+	VMOVSD      (R11)(DI*1), X1
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y2, Y2, Y2
+	VMOVSD      (R11), X2
+	VXORPD      Y3, Y3, Y3
+	VMOVSD      (R11)(DI*1), X3
+	VUNPCKLPD   Y1, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y0, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch7
+
+resume8:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop6
+	MOVQ DI, R9
+	SHLQ $0x02, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop5
+	JMP  done2
+
+scattered1:
 	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
-loop4:
+loop9:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPD      Y0, (SP)
@@ -33778,48 +36647,48 @@ loop4:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop5:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VXORPD     Y0, Y0, Y0
-	VMOVSD     (R11)(R12*1), X0
-	MOVQ       8(SP), R12
-	VXORPD     Y1, Y1, Y1
-	VMOVSD     (R11)(R12*1), X1
-	MOVQ       16(SP), R12
-	VXORPD     Y2, Y2, Y2
-	VMOVSD     (R11)(R12*1), X2
-	MOVQ       24(SP), R12
-	VXORPD     Y3, Y3, Y3
-	VMOVSD     (R11)(R12*1), X3
-	VUNPCKLPD  Y1, Y0, Y0
-	VUNPCKLPD  Y3, Y2, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    4(R9), R11
-	VMOVUPD    Y0, (BX)(R11*1)
-	SUBQ       $0x06, DX
-	JS         prefetch6
+loop10:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VXORPD      Y0, Y0, Y0
+	VMOVSD      (R11)(R12*1), X0
+	MOVQ        8(SP), R12
+	VXORPD      Y1, Y1, Y1
+	VMOVSD      (R11)(R12*1), X1
+	MOVQ        16(SP), R12
+	VXORPD      Y2, Y2, Y2
+	VMOVSD      (R11)(R12*1), X2
+	MOVQ        24(SP), R12
+	VXORPD      Y3, Y3, Y3
+	VMOVSD      (R11)(R12*1), X3
+	VUNPCKLPD   Y1, Y0, Y0
+	VUNPCKLPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y0, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch11
 
-resume7:
+resume12:
 	ADDQ $0x14, R9
 	DECQ R10
-	JNZ  loop5
+	JNZ  loop10
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop4
+	JNZ  loop9
 
-done1:
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -33830,7 +36699,25 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume12
 
 // func avx2Float64Load2(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -33849,10 +36736,57 @@ TEXT ·avx2Float64Load2(SB), NOSPLIT, $32-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VXORPD      Y0, Y0, Y0
+	VMOVUPD     (R11), X0
+	VXORPD      Y1, Y1, Y1
+	VMOVUPD     (R11)(DI*1), X1
+	LEAQ        (R11)(DI*2), R11
+	VXORPD      Y2, Y2, Y2
+	VMOVUPD     (R11), X2
+	VXORPD      Y3, Y3, Y3
+	VMOVUPD     (R11)(DI*1), X3
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKLPD   Y3, Y2, Y5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     8(R9), R11
+	VMOVUPD     Y0, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y4, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x02, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPD      Y0, (SP)
@@ -33860,51 +36794,53 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VXORPD     Y0, Y0, Y0
-	VMOVUPD    (R11)(R12*1), X0
-	MOVQ       8(SP), R12
-	VXORPD     Y1, Y1, Y1
-	VMOVUPD    (R11)(R12*1), X1
-	MOVQ       16(SP), R12
-	VXORPD     Y2, Y2, Y2
-	VMOVUPD    (R11)(R12*1), X2
-	MOVQ       24(SP), R12
-	VXORPD     Y3, Y3, Y3
-	VMOVUPD    (R11)(R12*1), X3
-	VUNPCKLPD  Y1, Y0, Y4
-	VUNPCKLPD  Y3, Y2, Y5
-	VPERM2F128 $0x20, Y5, Y4, Y4
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y3, Y2, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y0
-	MOVLQSX    8(R9), R11
-	VMOVUPD    Y0, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPD    Y4, (BX)(R11*1)
-	SUBQ       $0x06, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VXORPD      Y0, Y0, Y0
+	VMOVUPD     (R11)(R12*1), X0
+	MOVQ        8(SP), R12
+	VXORPD      Y1, Y1, Y1
+	VMOVUPD     (R11)(R12*1), X1
+	MOVQ        16(SP), R12
+	VXORPD      Y2, Y2, Y2
+	VMOVUPD     (R11)(R12*1), X2
+	MOVQ        24(SP), R12
+	VXORPD      Y3, Y3, Y3
+	VMOVUPD     (R11)(R12*1), X3
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKLPD   Y3, Y2, Y5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y0
+	MOVLQSX     8(R9), R11
+	VMOVUPD     Y0, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y4, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x14, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -33915,7 +36851,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float64Load4(args *byte, frame *byte)
 // Requires: AVX, AVX2, MMX+
@@ -33934,10 +36888,59 @@ TEXT ·avx2Float64Load4(SB), NOSPLIT, $32-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	VMOVUPD     (R11), Y0
+	VMOVUPD     (R11)(DI*1), Y1
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPD     (R11), Y2
+	VMOVUPD     (R11)(DI*1), Y3
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKLPD   Y3, Y2, Y5
+	VINSERTF128 $0x01, X5, Y4, Y6
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y2
+	VPERM2F128  $0x31, Y5, Y4, Y3
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	MOVLQSX     16(R9), R11
+	VMOVUPD     Y0, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPD     Y3, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPD     Y2, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y6, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch5
+
+resume6:
+	ADDQ $0x14, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x02, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Y0
 	VPMULUDQ     (DI), Y0, Y0
 	VMOVUPD      Y0, (SP)
@@ -33945,53 +36948,55 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
-	MOVLQSX    (R9), R11
-	ADDQ       SI, R11
-	MOVQ       (SP), R12
-	VMOVUPD    (R11)(R12*1), Y0
-	MOVQ       8(SP), R12
-	VMOVUPD    (R11)(R12*1), Y1
-	MOVQ       16(SP), R12
-	VMOVUPD    (R11)(R12*1), Y2
-	MOVQ       24(SP), R12
-	VMOVUPD    (R11)(R12*1), Y3
-	VUNPCKLPD  Y1, Y0, Y4
-	VUNPCKLPD  Y3, Y2, Y5
-	VPERM2F128 $0x20, Y5, Y4, Y6
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKHPD  Y3, Y2, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y2
-	VPERM2F128 $0x31, Y5, Y4, Y3
-	VPERM2F128 $0x31, Y1, Y0, Y0
-	MOVLQSX    16(R9), R11
-	VMOVUPD    Y0, (BX)(R11*1)
-	MOVLQSX    12(R9), R11
-	VMOVUPD    Y3, (BX)(R11*1)
-	MOVLQSX    8(R9), R11
-	VMOVUPD    Y2, (BX)(R11*1)
-	MOVLQSX    4(R9), R11
-	VMOVUPD    Y6, (BX)(R11*1)
-	SUBQ       $0x06, DX
-	JS         prefetch4
+loop8:
+	MOVLQSX     (R9), R11
+	ADDQ        SI, R11
+	MOVQ        (SP), R12
+	VMOVUPD     (R11)(R12*1), Y0
+	MOVQ        8(SP), R12
+	VMOVUPD     (R11)(R12*1), Y1
+	MOVQ        16(SP), R12
+	VMOVUPD     (R11)(R12*1), Y2
+	MOVQ        24(SP), R12
+	VMOVUPD     (R11)(R12*1), Y3
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKLPD   Y3, Y2, Y5
+	VINSERTF128 $0x01, X5, Y4, Y6
+	VUNPCKHPD   Y1, Y0, Y0
+	VUNPCKHPD   Y3, Y2, Y1
+	VINSERTF128 $0x01, X1, Y0, Y2
+	VPERM2F128  $0x31, Y5, Y4, Y3
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	MOVLQSX     16(R9), R11
+	VMOVUPD     Y0, (BX)(R11*1)
+	MOVLQSX     12(R9), R11
+	VMOVUPD     Y3, (BX)(R11*1)
+	MOVLQSX     8(R9), R11
+	VMOVUPD     Y2, (BX)(R11*1)
+	MOVLQSX     4(R9), R11
+	VMOVUPD     Y6, (BX)(R11*1)
+	SUBQ        $0x0c, DX
+	JS          prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x14, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -34002,10 +37007,28 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx2Float64StorePart(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64StorePart(SB), NOSPLIT, $32-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
@@ -34027,18 +37050,16 @@ TEXT ·avx2Float64StorePart(SB), NOSPLIT, $32-16
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	LEAQ    88(CX), R8
+	CMPB    2136(CX), $0x00
+	JE      scattered1
+	MOVQ    56(AX), R8
 	MOVQ    160(AX), R9
 
-loop2:
-	VPBROADCASTQ 56(AX), Y2
-	VPMULUDQ     (R8), Y2, Y2
-	VMOVUPD      Y2, (SP)
-	ADDQ         $0x00000020, R8
-	MOVQ         216(AX), R10
-	MOVQ         168(AX), R11
-
 loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
@@ -34047,19 +37068,86 @@ loop3:
 	VMOVUPD     (SI)(R13*1), Y3
 	MOVLQSX     12(R10), R13
 	VMOVUPD     (SI)(R13*1), Y4
-	VXORPD      Y5, Y5, Y5
-	VXORPD      Y6, Y6, Y6
-	VFMADD231PD Y6, Y2, Y5
-	VFMADD231PD Y6, Y3, Y5
-	VFMADD231PD Y6, Y4, Y5
-	VADDPD      Y5, Y1, Y1
-	VMOVUPD     Y1, Y1
+	VSUBPD      Y2, Y2, Y5
+	VORPD       Y5, Y1, Y1
+	VSUBPD      Y3, Y3, Y5
+	VORPD       Y5, Y1, Y1
+	VSUBPD      Y4, Y4, Y5
+	VORPD       Y5, Y1, Y1
 	VUNPCKLPD   Y3, Y2, Y5
 	VUNPCKLPD   Y4, Y4, Y6
-	VPERM2F128  $0x20, Y6, Y5, Y7
+	VINSERTF128 $0x01, X6, Y5, Y7
 	VUNPCKHPD   Y3, Y2, Y2
 	VUNPCKHPD   Y4, Y4, Y3
-	VPERM2F128  $0x20, Y3, Y2, Y4
+	VINSERTF128 $0x01, X3, Y2, Y4
+	VPERM2F128  $0x31, Y6, Y5, Y5
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VMASKMOVPD  Y7, Y0, (R12)
+	VMASKMOVPD  Y4, Y0, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMASKMOVPD  Y5, Y0, (R12)
+	VMASKMOVPD  Y2, Y0, (R12)(R8*1)
+	SUBQ        $0x0c, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x02, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VMOVMSKPD Y1, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y1, Y1, Y1
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
+	VPBROADCASTQ 56(AX), Y2
+	VPMULUDQ     (R8), Y2, Y2
+	VMOVUPD      Y2, (SP)
+	ADDQ         $0x00000020, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
+
+loop10:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y2
+	MOVLQSX     8(R10), R13
+	VMOVUPD     (SI)(R13*1), Y3
+	MOVLQSX     12(R10), R13
+	VMOVUPD     (SI)(R13*1), Y4
+	VSUBPD      Y2, Y2, Y5
+	VORPD       Y5, Y1, Y1
+	VSUBPD      Y3, Y3, Y5
+	VORPD       Y5, Y1, Y1
+	VSUBPD      Y4, Y4, Y5
+	VORPD       Y5, Y1, Y1
+	VUNPCKLPD   Y3, Y2, Y5
+	VUNPCKLPD   Y4, Y4, Y6
+	VINSERTF128 $0x01, X6, Y5, Y7
+	VUNPCKHPD   Y3, Y2, Y2
+	VUNPCKHPD   Y4, Y4, Y3
+	VINSERTF128 $0x01, X3, Y2, Y4
 	VPERM2F128  $0x31, Y6, Y5, Y5
 	VPERM2F128  $0x31, Y3, Y2, Y2
 	MOVQ        (SP), R13
@@ -34070,39 +37158,41 @@ loop3:
 	VMASKMOVPD  Y5, Y0, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMASKMOVPD  Y2, Y0, (R12)(R13*1)
-	SUBQ        $0x06, BX
-	JS          prefetch4
+	SUBQ        $0x0c, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x14, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPD    $0x03, Y1, Y1, Y1
 	VMOVMSKPD Y1, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y1, Y1, Y1
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34113,10 +37203,28 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float64Store1(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64Store1(SB), NOSPLIT, $32-16
 	MOVQ    args+0(FP), AX
 	MOVQ    frame+8(FP), CX
@@ -34134,46 +37242,97 @@ TEXT ·avx2Float64Store1(SB), NOSPLIT, $32-16
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	CMPQ    56(AX), $0x08
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), R8
+	CMPQ    R8, $0x08
+	JNE     past3
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
 	MOVQ    160(AX), R9
 
-loop3:
-	VMOVUPD     (SI)(R8*1), Y1
-	VXORPD      Y2, Y2, Y2
-	VXORPD      Y3, Y3, Y3
-	VFMADD231PD Y3, Y1, Y2
-	VADDPD      Y2, Y0, Y0
-	VMOVUPD     Y0, Y0
-	VMOVUPD     Y1, (DI)
-	ADDQ        $0x20, DI
-	CMPB        208(AX), $0x00
-	JE          past4
-	VCMPPD      $0x03, Y0, Y0, Y0
-	VMOVMSKPD   Y0, R10
-	TESTL       R10, R10
-	JZ          past5
-	ORL         R10, (DX)
-	ORL         R10, 2204(CX)
+loop4:
+	VMOVUPD   (SI)(R8*1), Y1
+	VSUBPD    Y1, Y1, Y2
+	VORPD     Y2, Y0, Y0
+	VMOVUPD   Y1, (DI)
+	ADDQ      $0x20, DI
+	CMPB      208(AX), $0x00
+	JE        past5
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past6
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
 
+past6:
 past5:
-past4:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop3
-	JMP    done1
+	JNZ    loop4
+	JMP    done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R9
+
+loop7:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop8:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y1
+	VSUBPD      Y1, Y1, Y2
+	VORPD       Y2, Y0, Y0
+	VUNPCKLPD   Y1, Y1, Y2
+	VINSERTF128 $0x01, X2, Y2, Y3
+	VUNPCKHPD   Y1, Y1, Y1
+	VINSERTF128 $0x01, X1, Y1, Y4
+	VPERM2F128  $0x31, Y2, Y2, Y2
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	VMOVSD      X3, (R12)
+	VMOVSD      X4, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVSD      X2, (R12)
+	VMOVSD      X1, (R12)(R8*1)
+	SUBQ        $0x0c, BX
+	JS          prefetch9
+
+resume10:
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop8
+	MOVQ      R8, R10
+	SHLQ      $0x02, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past11
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past12
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past12:
+past11:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop7
+	JMP    done2
+
+scattered1:
 	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
-loop6:
+loop13:
 	VPBROADCASTQ 56(AX), Y1
 	VPMULUDQ     (R8), Y1, Y1
 	VMOVUPD      Y1, (SP)
@@ -34181,20 +37340,17 @@ loop6:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop7:
+loop14:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
 	VMOVUPD     (SI)(R13*1), Y1
-	VXORPD      Y2, Y2, Y2
-	VXORPD      Y3, Y3, Y3
-	VFMADD231PD Y3, Y1, Y2
-	VADDPD      Y2, Y0, Y0
-	VMOVUPD     Y0, Y0
+	VSUBPD      Y1, Y1, Y2
+	VORPD       Y2, Y0, Y0
 	VUNPCKLPD   Y1, Y1, Y2
-	VPERM2F128  $0x20, Y2, Y2, Y3
+	VINSERTF128 $0x01, X2, Y2, Y3
 	VUNPCKHPD   Y1, Y1, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y4
+	VINSERTF128 $0x01, X1, Y1, Y4
 	VPERM2F128  $0x31, Y2, Y2, Y2
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	MOVQ        (SP), R13
@@ -34205,41 +37361,41 @@ loop7:
 	VMOVSD      X2, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMOVSD      X1, (R12)(R13*1)
-	SUBQ        $0x06, BX
-	JS          prefetch8
+	SUBQ        $0x0c, BX
+	JS          prefetch15
 
-resume9:
+resume16:
 	ADDQ      $0x14, R10
 	DECQ      R11
-	JNZ       loop7
+	JNZ       loop14
 	CMPB      208(AX), $0x00
-	JE        past10
+	JE        past17
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R10
 	TESTL     R10, R10
-	JZ        past11
+	JZ        past18
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past11:
-past10:
+past18:
+past17:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop6
+	JNZ    loop13
 
-done1:
+done2:
 	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34250,10 +37406,28 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
+
+prefetch15:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume16
 
 // func avx2Float64Store2(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64Store2(SB), NOSPLIT, $32-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -34271,10 +37445,70 @@ TEXT ·avx2Float64Store2(SB), NOSPLIT, $32-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPD     (SI)(R13*1), Y2
+	VSUBPD      Y1, Y1, Y3
+	VORPD       Y3, Y0, Y0
+	VSUBPD      Y2, Y2, Y3
+	VORPD       Y3, Y0, Y0
+	VUNPCKLPD   Y2, Y1, Y3
+	VINSERTF128 $0x01, X3, Y3, Y4
+	VUNPCKHPD   Y2, Y1, Y1
+	VINSERTF128 $0x01, X1, Y1, Y2
+	VPERM2F128  $0x31, Y3, Y3, Y3
+	VPERM2F128  $0x31, Y1, Y1, Y1
+	VMOVUPD     X4, (R12)
+	VMOVUPD     X2, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     X3, (R12)
+	VMOVUPD     X1, (R12)(R8*1)
+	SUBQ        $0x0c, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x02, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Y1
 	VPMULUDQ     (R8), Y1, Y1
 	VMOVUPD      Y1, (SP)
@@ -34282,23 +37516,21 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
+loop10:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
 	VMOVUPD     (SI)(R13*1), Y1
 	MOVLQSX     8(R10), R13
 	VMOVUPD     (SI)(R13*1), Y2
-	VXORPD      Y3, Y3, Y3
-	VXORPD      Y4, Y4, Y4
-	VFMADD231PD Y4, Y1, Y3
-	VFMADD231PD Y4, Y2, Y3
-	VADDPD      Y3, Y0, Y0
-	VMOVUPD     Y0, Y0
+	VSUBPD      Y1, Y1, Y3
+	VORPD       Y3, Y0, Y0
+	VSUBPD      Y2, Y2, Y3
+	VORPD       Y3, Y0, Y0
 	VUNPCKLPD   Y2, Y1, Y3
-	VPERM2F128  $0x20, Y3, Y3, Y4
+	VINSERTF128 $0x01, X3, Y3, Y4
 	VUNPCKHPD   Y2, Y1, Y1
-	VPERM2F128  $0x20, Y1, Y1, Y2
+	VINSERTF128 $0x01, X1, Y1, Y2
 	VPERM2F128  $0x31, Y3, Y3, Y3
 	VPERM2F128  $0x31, Y1, Y1, Y1
 	MOVQ        (SP), R13
@@ -34309,39 +37541,41 @@ loop3:
 	VMOVUPD     X3, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMOVUPD     X1, (R12)(R13*1)
-	SUBQ        $0x06, BX
-	JS          prefetch4
+	SUBQ        $0x0c, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x14, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34352,10 +37586,28 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float64Store4(args *byte, frame *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Float64Store4(SB), NOSPLIT, $32-16
 	MOVQ   args+0(FP), AX
 	MOVQ   frame+8(FP), CX
@@ -34373,18 +37625,16 @@ TEXT ·avx2Float64Store4(SB), NOSPLIT, $32-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
-	VPBROADCASTQ 56(AX), Y1
-	VPMULUDQ     (R8), Y1, Y1
-	VMOVUPD      Y1, (SP)
-	ADDQ         $0x00000020, R8
-	MOVQ         216(AX), R10
-	MOVQ         168(AX), R11
-
 loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
 	MOVLQSX     (R10), R12
 	ADDQ        DI, R12
 	MOVLQSX     4(R10), R13
@@ -34395,20 +37645,92 @@ loop3:
 	VMOVUPD     (SI)(R13*1), Y3
 	MOVLQSX     16(R10), R13
 	VMOVUPD     (SI)(R13*1), Y4
-	VXORPD      Y5, Y5, Y5
-	VXORPD      Y6, Y6, Y6
-	VFMADD231PD Y6, Y1, Y5
-	VFMADD231PD Y6, Y2, Y5
-	VFMADD231PD Y6, Y3, Y5
-	VFMADD231PD Y6, Y4, Y5
-	VADDPD      Y5, Y0, Y0
-	VMOVUPD     Y0, Y0
+	VSUBPD      Y1, Y1, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPD      Y2, Y2, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPD      Y3, Y3, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPD      Y4, Y4, Y5
+	VORPD       Y5, Y0, Y0
 	VUNPCKLPD   Y2, Y1, Y5
 	VUNPCKLPD   Y4, Y3, Y6
-	VPERM2F128  $0x20, Y6, Y5, Y7
+	VINSERTF128 $0x01, X6, Y5, Y7
 	VUNPCKHPD   Y2, Y1, Y1
 	VUNPCKHPD   Y4, Y3, Y2
-	VPERM2F128  $0x20, Y2, Y1, Y3
+	VINSERTF128 $0x01, X2, Y1, Y3
+	VPERM2F128  $0x31, Y6, Y5, Y4
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	VMOVUPD     Y7, (R12)
+	VMOVUPD     Y3, (R12)(R8*1)
+	LEAQ        (R12)(R8*2), R12
+	VMOVUPD     Y4, (R12)
+	VMOVUPD     Y1, (R12)(R8*1)
+	SUBQ        $0x0c, BX
+	JS          prefetch5
+
+resume6:
+	ADDQ      $0x14, R10
+	DECQ      R11
+	JNZ       loop4
+	MOVQ      R8, R10
+	SHLQ      $0x02, R10
+	ADDQ      R10, DI
+	CMPB      208(AX), $0x00
+	JE        past7
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VMOVMSKPD Y0, R10
+	TESTL     R10, R10
+	JZ        past8
+	ORL       R10, (DX)
+	ORL       R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Y0, Y0, Y0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
+	VPBROADCASTQ 56(AX), Y1
+	VPMULUDQ     (R8), Y1, Y1
+	VMOVUPD      Y1, (SP)
+	ADDQ         $0x00000020, R8
+	MOVQ         216(AX), R10
+	MOVQ         168(AX), R11
+
+loop10:
+	MOVLQSX     (R10), R12
+	ADDQ        DI, R12
+	MOVLQSX     4(R10), R13
+	VMOVUPD     (SI)(R13*1), Y1
+	MOVLQSX     8(R10), R13
+	VMOVUPD     (SI)(R13*1), Y2
+	MOVLQSX     12(R10), R13
+	VMOVUPD     (SI)(R13*1), Y3
+	MOVLQSX     16(R10), R13
+	VMOVUPD     (SI)(R13*1), Y4
+	VSUBPD      Y1, Y1, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPD      Y2, Y2, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPD      Y3, Y3, Y5
+	VORPD       Y5, Y0, Y0
+	VSUBPD      Y4, Y4, Y5
+	VORPD       Y5, Y0, Y0
+	VUNPCKLPD   Y2, Y1, Y5
+	VUNPCKLPD   Y4, Y3, Y6
+	VINSERTF128 $0x01, X6, Y5, Y7
+	VUNPCKHPD   Y2, Y1, Y1
+	VUNPCKHPD   Y4, Y3, Y2
+	VINSERTF128 $0x01, X2, Y1, Y3
 	VPERM2F128  $0x31, Y6, Y5, Y4
 	VPERM2F128  $0x31, Y2, Y1, Y1
 	MOVQ        (SP), R13
@@ -34419,39 +37741,41 @@ loop3:
 	VMOVUPD     Y4, (R12)(R13*1)
 	MOVQ        24(SP), R13
 	VMOVUPD     Y1, (R12)(R13*1)
-	SUBQ        $0x06, BX
-	JS          prefetch4
+	SUBQ        $0x0c, BX
+	JS          prefetch11
 
-resume5:
+resume12:
 	ADDQ      $0x14, R10
 	DECQ      R11
-	JNZ       loop3
+	JNZ       loop10
 	CMPB      208(AX), $0x00
-	JE        past6
+	JE        past13
 	VCMPPD    $0x03, Y0, Y0, Y0
 	VMOVMSKPD Y0, R10
 	TESTL     R10, R10
-	JZ        past7
+	JZ        past14
 	ORL       R10, (DX)
 	ORL       R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Y0, Y0, Y0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -34462,7 +37786,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx2Float64Check(args *byte, frame *byte)
 // Requires: AVX

@@ -8,8 +8,8 @@ import "github.com/schur/schur/cpu/internal/abi"
 
 var avx512Float32 = abi.Set{
 	Lanes: 16,
-	Rows:  [2]int{4, 4},
-	Cols:  [2]int{4, 6},
+	Rows:  [3]int{4, 4, 4},
+	Cols:  [3]int{4, 6, 4},
 	Product: abi.Blocks{
 		0: {
 			0: {
@@ -69,6 +69,26 @@ var avx512Float32 = abi.Set{
 				3: avx512Float32ProductS4x4,
 				4: avx512Float32ProductS4x5,
 				5: avx512Float32ProductS4x6,
+			},
+		},
+		2: {
+			1: {
+				0: avx512Float32ProductA2x1,
+				1: avx512Float32ProductA2x2,
+				2: avx512Float32ProductA2x3,
+				3: avx512Float32ProductA2x4,
+			},
+			2: {
+				0: avx512Float32ProductA3x1,
+				1: avx512Float32ProductA3x2,
+				2: avx512Float32ProductA3x3,
+				3: avx512Float32ProductA3x4,
+			},
+			3: {
+				0: avx512Float32ProductA4x1,
+				1: avx512Float32ProductA4x2,
+				2: avx512Float32ProductA4x3,
+				3: avx512Float32ProductA4x4,
 			},
 		},
 	},
@@ -131,6 +151,26 @@ var avx512Float32 = abi.Set{
 				3: avx512Float32SolveS4x4,
 				4: avx512Float32SolveS4x5,
 				5: avx512Float32SolveS4x6,
+			},
+		},
+		2: {
+			1: {
+				0: avx512Float32SolveA2x1,
+				1: avx512Float32SolveA2x2,
+				2: avx512Float32SolveA2x3,
+				3: avx512Float32SolveA2x4,
+			},
+			2: {
+				0: avx512Float32SolveA3x1,
+				1: avx512Float32SolveA3x2,
+				2: avx512Float32SolveA3x3,
+				3: avx512Float32SolveA3x4,
+			},
+			3: {
+				0: avx512Float32SolveA4x1,
+				1: avx512Float32SolveA4x2,
+				2: avx512Float32SolveA4x3,
+				3: avx512Float32SolveA4x4,
 			},
 		},
 	},
@@ -859,6 +899,78 @@ func avx512Float32SolveS4x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32WeightedS4x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32ProductA4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32SolveA4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LowerProduct1(args *abi.Args, frame *abi.Frame)

@@ -38,8 +38,7 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Z1
-	VMOVUPS     (SI), Z2
-	VFMADD231PS Z2, Z1, Z0
+	VFMADD231PS (SI), Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -162,8 +161,7 @@ resume3:
 
 loop5:
 	VMOVUPS      (BX), Z1
-	VMOVUPS      (SI), Z2
-	VFNMADD231PS Z2, Z1, Z0
+	VFNMADD231PS (SI), Z1, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
@@ -174,11 +172,10 @@ resume7:
 	JNZ  loop5
 
 past4:
-	MOVQ    24(SP), BX
-	VMOVUPS (BX), Z1
-	VMULPS  Z1, Z0, Z0
-	SUBQ    $0x03, DX
-	JS      prefetch8
+	MOVQ   24(SP), BX
+	VMULPS (BX), Z0, Z0
+	SUBQ   $0x03, DX
+	JS     prefetch8
 
 resume9:
 	MOVQ    (SP), BX
@@ -294,8 +291,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z2
 	VMULPS      Z1, Z2, Z2
-	VMOVUPS     (SI), Z1
-	VFMADD231PS Z1, Z2, Z0
+	VFMADD231PS (SI), Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -418,8 +414,7 @@ loop3:
 	VMOVUPS     (R8), Z1
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z2
-	VMOVUPS     (SI), Z3
-	VSUBPS      Z3, Z2, Z2
+	VSUBPS      (SI), Z2, Z2
 	VMULPS      Z1, Z2, Z1
 	VFMADD231PS Z1, Z1, Z0
 	ADDQ        72(AX), BX
@@ -538,10 +533,8 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Z2
-	VMOVUPS     (SI), Z3
-	VFMADD231PS Z3, Z2, Z0
-	VMOVUPS     (SI)(R8*1), Z3
-	VFMADD231PS Z3, Z2, Z1
+	VFMADD231PS (SI), Z2, Z0
+	VFMADD231PS (SI)(R8*1), Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
@@ -673,10 +666,8 @@ resume3:
 
 loop5:
 	VMOVUPS      (BX), Z2
-	VMOVUPS      (SI), Z3
-	VFNMADD231PS Z3, Z2, Z0
-	VMOVUPS      (SI)(R8*1), Z3
-	VFNMADD231PS Z3, Z2, Z1
+	VFNMADD231PS (SI), Z2, Z0
+	VFNMADD231PS (SI)(R8*1), Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
@@ -688,14 +679,11 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPS      (BX), Z2
-	VMULPS       Z2, Z0, Z0
-	VMOVUPS      (SI)(R8*1), Z2
-	VFNMADD231PS Z2, Z0, Z1
+	VMULPS       (BX), Z0, Z0
+	VFNMADD231PS (SI)(R8*1), Z0, Z1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Z2
-	VMULPS       Z2, Z1, Z1
+	VMULPS       (BX), Z1, Z1
 	SUBQ         $0x06, DX
 	JS           prefetch8
 
@@ -817,10 +805,8 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z3
 	VMULPS      Z2, Z3, Z3
-	VMOVUPS     (SI), Z2
-	VFMADD231PS Z2, Z3, Z0
-	VMOVUPS     (SI)(R9*1), Z2
-	VFMADD231PS Z2, Z3, Z1
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (SI)(R9*1), Z3, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
@@ -951,12 +937,10 @@ loop3:
 	VMOVUPS     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (SI), Z4
-	VSUBPS      Z4, Z3, Z4
+	VSUBPS      (SI), Z3, Z4
 	VMULPS      Z2, Z4, Z4
 	VFMADD231PS Z4, Z4, Z0
-	VMOVUPS     (SI)(R9*1), Z4
-	VSUBPS      Z4, Z3, Z3
+	VSUBPS      (SI)(R9*1), Z3, Z3
 	VMULPS      Z2, Z3, Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        72(AX), BX
@@ -1082,12 +1066,9 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Z3
-	VMOVUPS     (SI), Z4
-	VFMADD231PS Z4, Z3, Z0
-	VMOVUPS     (SI)(R8*1), Z4
-	VFMADD231PS Z4, Z3, Z1
-	VMOVUPS     (SI)(R8*2), Z4
-	VFMADD231PS Z4, Z3, Z2
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (SI)(R8*1), Z3, Z1
+	VFMADD231PS (SI)(R8*2), Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
@@ -1227,12 +1208,9 @@ resume3:
 
 loop5:
 	VMOVUPS      (BX), Z3
-	VMOVUPS      (SI), Z4
-	VFNMADD231PS Z4, Z3, Z0
-	VMOVUPS      (SI)(R8*1), Z4
-	VFNMADD231PS Z4, Z3, Z1
-	VMOVUPS      (SI)(R8*2), Z4
-	VFNMADD231PS Z4, Z3, Z2
+	VFNMADD231PS (SI), Z3, Z0
+	VFNMADD231PS (SI)(R8*1), Z3, Z1
+	VFNMADD231PS (SI)(R8*2), Z3, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
@@ -1244,22 +1222,16 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPS      (BX), Z3
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      (SI)(R8*1), Z3
-	VFNMADD231PS Z3, Z0, Z1
-	VMOVUPS      (SI)(R8*2), Z3
-	VFNMADD231PS Z3, Z0, Z2
+	VMULPS       (BX), Z0, Z0
+	VFNMADD231PS (SI)(R8*1), Z0, Z1
+	VFNMADD231PS (SI)(R8*2), Z0, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Z3
-	VMULPS       Z3, Z1, Z1
-	VMOVUPS      (SI)(R8*2), Z3
-	VFNMADD231PS Z3, Z1, Z2
+	VMULPS       (BX), Z1, Z1
+	VFNMADD231PS (SI)(R8*2), Z1, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Z3
-	VMULPS       Z3, Z2, Z2
+	VMULPS       (BX), Z2, Z2
 	SUBQ         $0x09, DX
 	JS           prefetch8
 
@@ -1384,12 +1356,9 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z4
 	VMULPS      Z3, Z4, Z4
-	VMOVUPS     (SI), Z3
-	VFMADD231PS Z3, Z4, Z0
-	VMOVUPS     (SI)(R9*1), Z3
-	VFMADD231PS Z3, Z4, Z1
-	VMOVUPS     (SI)(R9*2), Z3
-	VFMADD231PS Z3, Z4, Z2
+	VFMADD231PS (SI), Z4, Z0
+	VFMADD231PS (SI)(R9*1), Z4, Z1
+	VFMADD231PS (SI)(R9*2), Z4, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
@@ -1522,14 +1491,10 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Z4
-	VMOVUPS     (SI), Z5
-	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     (SI)(R8*1), Z5
-	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     (SI)(R8*2), Z5
-	VFMADD231PS Z5, Z4, Z2
-	VMOVUPS     (R9), Z5
-	VFMADD231PS Z5, Z4, Z3
+	VFMADD231PS (SI), Z4, Z0
+	VFMADD231PS (SI)(R8*1), Z4, Z1
+	VFMADD231PS (SI)(R8*2), Z4, Z2
+	VFMADD231PS (R9), Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R9
@@ -1680,14 +1645,10 @@ resume3:
 
 loop5:
 	VMOVUPS      (BX), Z4
-	VMOVUPS      (SI), Z5
-	VFNMADD231PS Z5, Z4, Z0
-	VMOVUPS      (SI)(R8*1), Z5
-	VFNMADD231PS Z5, Z4, Z1
-	VMOVUPS      (SI)(R8*2), Z5
-	VFNMADD231PS Z5, Z4, Z2
-	VMOVUPS      (R9), Z5
-	VFNMADD231PS Z5, Z4, Z3
+	VFNMADD231PS (SI), Z4, Z0
+	VFNMADD231PS (SI)(R8*1), Z4, Z1
+	VFNMADD231PS (SI)(R8*2), Z4, Z2
+	VFNMADD231PS (R9), Z4, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
@@ -1700,35 +1661,25 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPS      (BX), Z4
-	VMULPS       Z4, Z0, Z0
-	VMOVUPS      (SI)(R8*1), Z4
-	VFNMADD231PS Z4, Z0, Z1
-	VMOVUPS      (SI)(R8*2), Z4
-	VFNMADD231PS Z4, Z0, Z2
-	VMOVUPS      (R9), Z4
-	VFNMADD231PS Z4, Z0, Z3
+	VMULPS       (BX), Z0, Z0
+	VFNMADD231PS (SI)(R8*1), Z0, Z1
+	VFNMADD231PS (SI)(R8*2), Z0, Z2
+	VFNMADD231PS (R9), Z0, Z3
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Z4
-	VMULPS       Z4, Z1, Z1
-	VMOVUPS      (SI)(R8*2), Z4
-	VFNMADD231PS Z4, Z1, Z2
-	VMOVUPS      (R9), Z4
-	VFNMADD231PS Z4, Z1, Z3
+	VMULPS       (BX), Z1, Z1
+	VFNMADD231PS (SI)(R8*2), Z1, Z2
+	VFNMADD231PS (R9), Z1, Z3
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Z4
-	VMULPS       Z4, Z2, Z2
-	VMOVUPS      (R9), Z4
-	VFNMADD231PS Z4, Z2, Z3
+	VMULPS       (BX), Z2, Z2
+	VFNMADD231PS (R9), Z2, Z3
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
-	VMOVUPS      (BX), Z4
-	VMULPS       Z4, Z3, Z3
+	VMULPS       (BX), Z3, Z3
 	SUBQ         $0x0c, DX
 	JS           prefetch8
 
@@ -1858,14 +1809,10 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z5
 	VMULPS      Z4, Z5, Z5
-	VMOVUPS     (SI), Z4
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     (SI)(R9*1), Z4
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (SI)(R9*2), Z4
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z4, Z5, Z3
+	VFMADD231PS (SI), Z5, Z0
+	VFMADD231PS (SI)(R9*1), Z5, Z1
+	VFMADD231PS (SI)(R9*2), Z5, Z2
+	VFMADD231PS (R10), Z5, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R10
@@ -25199,6 +25146,4005 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32ProductA2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA2x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z2
+	VMOVUPS     64(BX), Z3
+	VFMADD231PS (SI), Z2, Z0
+	VFMADD231PS 64(SI), Z3, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VFNMADD231PS (SI), Z2, Z0
+	VFNMADD231PS 64(SI), Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPS (BX), Z0, Z0
+	VMULPS 64(BX), Z1, Z1
+	SUBQ   $0x06, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA2x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z4
+	VMOVUPS     64(BX), Z5
+	VFMADD231PS (SI), Z4, Z0
+	VFMADD231PS 64(SI), Z5, Z1
+	VFMADD231PS (SI)(R8*1), Z4, Z2
+	VFMADD231PS 64(SI)(R8*1), Z5, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x08, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS 64(BX), Z3
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VFNMADD231PS (SI), Z4, Z0
+	VFNMADD231PS 64(SI), Z5, Z1
+	VFNMADD231PS (SI)(R8*1), Z4, Z2
+	VFNMADD231PS 64(SI)(R8*1), Z5, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VFNMADD231PS (SI)(R8*1), Z0, Z2
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z3
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z2, Z2
+	VMULPS       64(BX), Z3, Z3
+	SUBQ         $0x0c, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA2x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z6
+	VMOVUPS     64(BX), Z7
+	VFMADD231PS (SI), Z6, Z0
+	VFMADD231PS 64(SI), Z7, Z1
+	VFMADD231PS (SI)(R8*1), Z6, Z2
+	VFMADD231PS 64(SI)(R8*1), Z7, Z3
+	VFMADD231PS (SI)(R8*2), Z6, Z4
+	VFMADD231PS 64(SI)(R8*2), Z7, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0a, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS 64(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VFNMADD231PS (SI), Z6, Z0
+	VFNMADD231PS 64(SI), Z7, Z1
+	VFNMADD231PS (SI)(R8*1), Z6, Z2
+	VFNMADD231PS 64(SI)(R8*1), Z7, Z3
+	VFNMADD231PS (SI)(R8*2), Z6, Z4
+	VFNMADD231PS 64(SI)(R8*2), Z7, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VFNMADD231PS (SI)(R8*1), Z0, Z2
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z3
+	VFNMADD231PS (SI)(R8*2), Z0, Z4
+	VFNMADD231PS 64(SI)(R8*2), Z1, Z5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z2, Z2
+	VMULPS       64(BX), Z3, Z3
+	VFNMADD231PS (SI)(R8*2), Z2, Z4
+	VFNMADD231PS 64(SI)(R8*2), Z3, Z5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z4, Z4
+	VMULPS       64(BX), Z5, Z5
+	SUBQ         $0x12, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA2x4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z8
+	VMOVUPS     64(BX), Z9
+	VFMADD231PS (SI), Z8, Z0
+	VFMADD231PS 64(SI), Z9, Z1
+	VFMADD231PS (SI)(R8*1), Z8, Z2
+	VFMADD231PS 64(SI)(R8*1), Z9, Z3
+	VFMADD231PS (SI)(R8*2), Z8, Z4
+	VFMADD231PS 64(SI)(R8*2), Z9, Z5
+	VFMADD231PS (R9), Z8, Z6
+	VFMADD231PS 64(R9), Z9, Z7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R9
+	SUBQ        $0x0c, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMOVUPS      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z2
+	VMOVUPS 64(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	SUBQ    $0x14, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VFNMADD231PS (SI), Z8, Z0
+	VFNMADD231PS 64(SI), Z9, Z1
+	VFNMADD231PS (SI)(R8*1), Z8, Z2
+	VFNMADD231PS 64(SI)(R8*1), Z9, Z3
+	VFNMADD231PS (SI)(R8*2), Z8, Z4
+	VFNMADD231PS 64(SI)(R8*2), Z9, Z5
+	VFNMADD231PS (R9), Z8, Z6
+	VFNMADD231PS 64(R9), Z9, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0c, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VFNMADD231PS (SI)(R8*1), Z0, Z2
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z3
+	VFNMADD231PS (SI)(R8*2), Z0, Z4
+	VFNMADD231PS 64(SI)(R8*2), Z1, Z5
+	VFNMADD231PS (R9), Z0, Z6
+	VFNMADD231PS 64(R9), Z1, Z7
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z2, Z2
+	VMULPS       64(BX), Z3, Z3
+	VFNMADD231PS (SI)(R8*2), Z2, Z4
+	VFNMADD231PS 64(SI)(R8*2), Z3, Z5
+	VFNMADD231PS (R9), Z2, Z6
+	VFNMADD231PS 64(R9), Z3, Z7
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z4, Z4
+	VMULPS       64(BX), Z5, Z5
+	VFNMADD231PS (R9), Z4, Z6
+	VFNMADD231PS 64(R9), Z5, Z7
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z6, Z6
+	VMULPS       64(BX), Z7, Z7
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA3x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z3
+	VMOVUPS     64(BX), Z4
+	VMOVUPS     128(BX), Z5
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS 64(SI), Z4, Z1
+	VFMADD231PS 128(SI), Z5, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x08, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	SUBQ    $0x03, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS      128(BX), Z5
+	VFNMADD231PS (SI), Z3, Z0
+	VFNMADD231PS 64(SI), Z4, Z1
+	VFNMADD231PS 128(SI), Z5, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPS (BX), Z0, Z0
+	VMULPS 64(BX), Z1, Z1
+	VMULPS 128(BX), Z2, Z2
+	SUBQ   $0x09, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA3x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z6
+	VMOVUPS     64(BX), Z7
+	VMOVUPS     128(BX), Z8
+	VFMADD231PS (SI), Z6, Z0
+	VFMADD231PS 64(SI), Z7, Z1
+	VFMADD231PS 128(SI), Z8, Z2
+	VFMADD231PS (SI)(R8*1), Z6, Z3
+	VFMADD231PS 64(SI)(R8*1), Z7, Z4
+	VFMADD231PS 128(SI)(R8*1), Z8, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0a, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z6, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS 64(BX), Z4
+	VMOVUPS 128(BX), Z5
+	SUBQ    $0x09, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS      128(BX), Z8
+	VFNMADD231PS (SI), Z6, Z0
+	VFNMADD231PS 64(SI), Z7, Z1
+	VFNMADD231PS 128(SI), Z8, Z2
+	VFNMADD231PS (SI)(R8*1), Z6, Z3
+	VFNMADD231PS 64(SI)(R8*1), Z7, Z4
+	VFNMADD231PS 128(SI)(R8*1), Z8, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VMULPS       128(BX), Z2, Z2
+	VFNMADD231PS (SI)(R8*1), Z0, Z3
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z4
+	VFNMADD231PS 128(SI)(R8*1), Z2, Z5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z3, Z3
+	VMULPS       64(BX), Z4, Z4
+	VMULPS       128(BX), Z5, Z5
+	SUBQ         $0x12, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA3x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z9
+	VMOVUPS     64(BX), Z10
+	VMOVUPS     128(BX), Z11
+	VFMADD231PS (SI), Z9, Z0
+	VFMADD231PS 64(SI), Z10, Z1
+	VFMADD231PS 128(SI), Z11, Z2
+	VFMADD231PS (SI)(R8*1), Z9, Z3
+	VFMADD231PS 64(SI)(R8*1), Z10, Z4
+	VFMADD231PS 128(SI)(R8*1), Z11, Z5
+	VFMADD231PS (SI)(R8*2), Z9, Z6
+	VFMADD231PS 64(SI)(R8*2), Z10, Z7
+	VFMADD231PS 128(SI)(R8*2), Z11, Z8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0c, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Z9
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z10
+	VFMADD231PS  Z9, Z0, Z10
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z9, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z9, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z9, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z9, Z4, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z9, Z5, Z0
+	VMOVUPS      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z9, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z9, Z7, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS 64(BX), Z4
+	VMOVUPS 128(BX), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	VMOVUPS 128(BX), Z8
+	SUBQ    $0x12, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      64(BX), Z10
+	VMOVUPS      128(BX), Z11
+	VFNMADD231PS (SI), Z9, Z0
+	VFNMADD231PS 64(SI), Z10, Z1
+	VFNMADD231PS 128(SI), Z11, Z2
+	VFNMADD231PS (SI)(R8*1), Z9, Z3
+	VFNMADD231PS 64(SI)(R8*1), Z10, Z4
+	VFNMADD231PS 128(SI)(R8*1), Z11, Z5
+	VFNMADD231PS (SI)(R8*2), Z9, Z6
+	VFNMADD231PS 64(SI)(R8*2), Z10, Z7
+	VFNMADD231PS 128(SI)(R8*2), Z11, Z8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0c, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VMULPS       128(BX), Z2, Z2
+	VFNMADD231PS (SI)(R8*1), Z0, Z3
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z4
+	VFNMADD231PS 128(SI)(R8*1), Z2, Z5
+	VFNMADD231PS (SI)(R8*2), Z0, Z6
+	VFNMADD231PS 64(SI)(R8*2), Z1, Z7
+	VFNMADD231PS 128(SI)(R8*2), Z2, Z8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z3, Z3
+	VMULPS       64(BX), Z4, Z4
+	VMULPS       128(BX), Z5, Z5
+	VFNMADD231PS (SI)(R8*2), Z3, Z6
+	VFNMADD231PS 64(SI)(R8*2), Z4, Z7
+	VFNMADD231PS 128(SI)(R8*2), Z5, Z8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z6, Z6
+	VMULPS       64(BX), Z7, Z7
+	VMULPS       128(BX), Z8, Z8
+	SUBQ         $0x1b, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA3x4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z12
+	VMOVUPS     64(BX), Z13
+	VMOVUPS     128(BX), Z14
+	VFMADD231PS (SI), Z12, Z0
+	VFMADD231PS 64(SI), Z13, Z1
+	VFMADD231PS 128(SI), Z14, Z2
+	VFMADD231PS (SI)(R8*1), Z12, Z3
+	VFMADD231PS 64(SI)(R8*1), Z13, Z4
+	VFMADD231PS 128(SI)(R8*1), Z14, Z5
+	VFMADD231PS (SI)(R8*2), Z12, Z6
+	VFMADD231PS 64(SI)(R8*2), Z13, Z7
+	VFMADD231PS 128(SI)(R8*2), Z14, Z8
+	VFMADD231PS (R9), Z12, Z9
+	VFMADD231PS 64(R9), Z13, Z10
+	VFMADD231PS 128(R9), Z14, Z11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R9
+	SUBQ        $0x0e, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z3, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z4, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z5, Z0
+	VMOVUPS      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z6, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z7, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z8, Z0
+	VMOVUPS      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z9, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z10, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z11, Z0
+	VMOVUPS      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z3
+	VMOVUPS 64(BX), Z4
+	VMOVUPS 128(BX), Z5
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	VMOVUPS 128(BX), Z8
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z9
+	VMOVUPS 64(BX), Z10
+	VMOVUPS 128(BX), Z11
+	SUBQ    $0x1e, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
+	VFNMADD231PS (SI), Z12, Z0
+	VFNMADD231PS 64(SI), Z13, Z1
+	VFNMADD231PS 128(SI), Z14, Z2
+	VFNMADD231PS (SI)(R8*1), Z12, Z3
+	VFNMADD231PS 64(SI)(R8*1), Z13, Z4
+	VFNMADD231PS 128(SI)(R8*1), Z14, Z5
+	VFNMADD231PS (SI)(R8*2), Z12, Z6
+	VFNMADD231PS 64(SI)(R8*2), Z13, Z7
+	VFNMADD231PS 128(SI)(R8*2), Z14, Z8
+	VFNMADD231PS (R9), Z12, Z9
+	VFNMADD231PS 64(R9), Z13, Z10
+	VFNMADD231PS 128(R9), Z14, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VMULPS       128(BX), Z2, Z2
+	VFNMADD231PS (SI)(R8*1), Z0, Z3
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z4
+	VFNMADD231PS 128(SI)(R8*1), Z2, Z5
+	VFNMADD231PS (SI)(R8*2), Z0, Z6
+	VFNMADD231PS 64(SI)(R8*2), Z1, Z7
+	VFNMADD231PS 128(SI)(R8*2), Z2, Z8
+	VFNMADD231PS (R9), Z0, Z9
+	VFNMADD231PS 64(R9), Z1, Z10
+	VFNMADD231PS 128(R9), Z2, Z11
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z3, Z3
+	VMULPS       64(BX), Z4, Z4
+	VMULPS       128(BX), Z5, Z5
+	VFNMADD231PS (SI)(R8*2), Z3, Z6
+	VFNMADD231PS 64(SI)(R8*2), Z4, Z7
+	VFNMADD231PS 128(SI)(R8*2), Z5, Z8
+	VFNMADD231PS (R9), Z3, Z9
+	VFNMADD231PS 64(R9), Z4, Z10
+	VFNMADD231PS 128(R9), Z5, Z11
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z6, Z6
+	VMULPS       64(BX), Z7, Z7
+	VMULPS       128(BX), Z8, Z8
+	VFNMADD231PS (R9), Z6, Z9
+	VFNMADD231PS 64(R9), Z7, Z10
+	VFNMADD231PS 128(R9), Z8, Z11
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z9, Z9
+	VMULPS       64(BX), Z10, Z10
+	VMULPS       128(BX), Z11, Z11
+	SUBQ         $0x24, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z4
+	VMOVUPS     64(BX), Z5
+	VMOVUPS     128(BX), Z6
+	VMOVUPS     192(BX), Z7
+	VFMADD231PS (SI), Z4, Z0
+	VFMADD231PS 64(SI), Z5, Z1
+	VFMADD231PS 128(SI), Z6, Z2
+	VFMADD231PS 192(SI), Z7, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0a, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	SUBQ    $0x04, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	VFNMADD231PS (SI), Z4, Z0
+	VFNMADD231PS 64(SI), Z5, Z1
+	VFNMADD231PS 128(SI), Z6, Z2
+	VFNMADD231PS 192(SI), Z7, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPS (BX), Z0, Z0
+	VMULPS 64(BX), Z1, Z1
+	VMULPS 128(BX), Z2, Z2
+	VMULPS 192(BX), Z3, Z3
+	SUBQ   $0x0c, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA4x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z8
+	VMOVUPS     64(BX), Z9
+	VMOVUPS     128(BX), Z10
+	VMOVUPS     192(BX), Z11
+	VFMADD231PS (SI), Z8, Z0
+	VFMADD231PS 64(SI), Z9, Z1
+	VFMADD231PS 128(SI), Z10, Z2
+	VFMADD231PS 192(SI), Z11, Z3
+	VFMADD231PS (SI)(R8*1), Z8, Z4
+	VFMADD231PS 64(SI)(R8*1), Z9, Z5
+	VFMADD231PS 128(SI)(R8*1), Z10, Z6
+	VFMADD231PS 192(SI)(R8*1), Z11, Z7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0c, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS      192(BX), Z11
+	VFNMADD231PS (SI), Z8, Z0
+	VFNMADD231PS 64(SI), Z9, Z1
+	VFNMADD231PS 128(SI), Z10, Z2
+	VFNMADD231PS 192(SI), Z11, Z3
+	VFNMADD231PS (SI)(R8*1), Z8, Z4
+	VFNMADD231PS 64(SI)(R8*1), Z9, Z5
+	VFNMADD231PS 128(SI)(R8*1), Z10, Z6
+	VFNMADD231PS 192(SI)(R8*1), Z11, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0c, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VMULPS       128(BX), Z2, Z2
+	VMULPS       192(BX), Z3, Z3
+	VFNMADD231PS (SI)(R8*1), Z0, Z4
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z5
+	VFNMADD231PS 128(SI)(R8*1), Z2, Z6
+	VFNMADD231PS 192(SI)(R8*1), Z3, Z7
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z4, Z4
+	VMULPS       64(BX), Z5, Z5
+	VMULPS       128(BX), Z6, Z6
+	VMULPS       192(BX), Z7, Z7
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA4x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z12
+	VMOVUPS     64(BX), Z13
+	VMOVUPS     128(BX), Z14
+	VMOVUPS     192(BX), Z15
+	VFMADD231PS (SI), Z12, Z0
+	VFMADD231PS 64(SI), Z13, Z1
+	VFMADD231PS 128(SI), Z14, Z2
+	VFMADD231PS 192(SI), Z15, Z3
+	VFMADD231PS (SI)(R8*1), Z12, Z4
+	VFMADD231PS 64(SI)(R8*1), Z13, Z5
+	VFMADD231PS 128(SI)(R8*1), Z14, Z6
+	VFMADD231PS 192(SI)(R8*1), Z15, Z7
+	VFMADD231PS (SI)(R8*2), Z12, Z8
+	VFMADD231PS 64(SI)(R8*2), Z13, Z9
+	VFMADD231PS 128(SI)(R8*2), Z14, Z10
+	VFMADD231PS 192(SI)(R8*2), Z15, Z11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0e, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Z12
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z13
+	VFMADD231PS  Z12, Z0, Z13
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z12, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z5, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z6, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z12, Z7, Z0
+	VMOVUPS      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z12, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z12, Z9, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z12, Z10, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z12, Z11, Z0
+	VMOVUPS      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z8
+	VMOVUPS 64(BX), Z9
+	VMOVUPS 128(BX), Z10
+	VMOVUPS 192(BX), Z11
+	SUBQ    $0x18, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
+	VMOVUPS      192(BX), Z15
+	VFNMADD231PS (SI), Z12, Z0
+	VFNMADD231PS 64(SI), Z13, Z1
+	VFNMADD231PS 128(SI), Z14, Z2
+	VFNMADD231PS 192(SI), Z15, Z3
+	VFNMADD231PS (SI)(R8*1), Z12, Z4
+	VFNMADD231PS 64(SI)(R8*1), Z13, Z5
+	VFNMADD231PS 128(SI)(R8*1), Z14, Z6
+	VFNMADD231PS 192(SI)(R8*1), Z15, Z7
+	VFNMADD231PS (SI)(R8*2), Z12, Z8
+	VFNMADD231PS 64(SI)(R8*2), Z13, Z9
+	VFNMADD231PS 128(SI)(R8*2), Z14, Z10
+	VFNMADD231PS 192(SI)(R8*2), Z15, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0e, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VMULPS       128(BX), Z2, Z2
+	VMULPS       192(BX), Z3, Z3
+	VFNMADD231PS (SI)(R8*1), Z0, Z4
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z5
+	VFNMADD231PS 128(SI)(R8*1), Z2, Z6
+	VFNMADD231PS 192(SI)(R8*1), Z3, Z7
+	VFNMADD231PS (SI)(R8*2), Z0, Z8
+	VFNMADD231PS 64(SI)(R8*2), Z1, Z9
+	VFNMADD231PS 128(SI)(R8*2), Z2, Z10
+	VFNMADD231PS 192(SI)(R8*2), Z3, Z11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z4, Z4
+	VMULPS       64(BX), Z5, Z5
+	VMULPS       128(BX), Z6, Z6
+	VMULPS       192(BX), Z7, Z7
+	VFNMADD231PS (SI)(R8*2), Z4, Z8
+	VFNMADD231PS 64(SI)(R8*2), Z5, Z9
+	VFNMADD231PS 128(SI)(R8*2), Z6, Z10
+	VFNMADD231PS 192(SI)(R8*2), Z7, Z11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z8, Z8
+	VMULPS       64(BX), Z9, Z9
+	VMULPS       128(BX), Z10, Z10
+	VMULPS       192(BX), Z11, Z11
+	SUBQ         $0x24, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32ProductA4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32ProductA4x4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS     (BX), Z16
+	VMOVUPS     64(BX), Z17
+	VMOVUPS     128(BX), Z18
+	VMOVUPS     192(BX), Z19
+	VFMADD231PS (SI), Z16, Z0
+	VFMADD231PS 64(SI), Z17, Z1
+	VFMADD231PS 128(SI), Z18, Z2
+	VFMADD231PS 192(SI), Z19, Z3
+	VFMADD231PS (SI)(R8*1), Z16, Z4
+	VFMADD231PS 64(SI)(R8*1), Z17, Z5
+	VFMADD231PS 128(SI)(R8*1), Z18, Z6
+	VFMADD231PS 192(SI)(R8*1), Z19, Z7
+	VFMADD231PS (SI)(R8*2), Z16, Z8
+	VFMADD231PS 64(SI)(R8*2), Z17, Z9
+	VFMADD231PS 128(SI)(R8*2), Z18, Z10
+	VFMADD231PS 192(SI)(R8*2), Z19, Z11
+	VFMADD231PS (R9), Z16, Z12
+	VFMADD231PS 64(R9), Z17, Z13
+	VFMADD231PS 128(R9), Z18, Z14
+	VFMADD231PS 192(R9), Z19, Z15
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R9
+	SUBQ        $0x10, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X16
+	VCVTSD2SS    X16, X16, X16
+	VBROADCASTSS X16, Z16
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z17
+	VFMADD231PS  Z16, Z0, Z17
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z16, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z16, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z16, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z16, Z4, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z16, Z5, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z16, Z6, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z16, Z7, Z0
+	VMOVUPS      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z16, Z8, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z16, Z9, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z16, Z10, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z16, Z11, Z0
+	VMOVUPS      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z16, Z12, Z0
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z16, Z13, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z16, Z14, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z16, Z15, Z0
+	VMOVUPS      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32SolveA4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float32SolveA4x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z8
+	VMOVUPS 64(BX), Z9
+	VMOVUPS 128(BX), Z10
+	VMOVUPS 192(BX), Z11
+	ADDQ    32(AX), BX
+	VMOVUPS (BX), Z12
+	VMOVUPS 64(BX), Z13
+	VMOVUPS 128(BX), Z14
+	VMOVUPS 192(BX), Z15
+	SUBQ    $0x28, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	VFNMADD231PS (SI), Z16, Z0
+	VFNMADD231PS 64(SI), Z17, Z1
+	VFNMADD231PS 128(SI), Z18, Z2
+	VFNMADD231PS 192(SI), Z19, Z3
+	VFNMADD231PS (SI)(R8*1), Z16, Z4
+	VFNMADD231PS 64(SI)(R8*1), Z17, Z5
+	VFNMADD231PS 128(SI)(R8*1), Z18, Z6
+	VFNMADD231PS 192(SI)(R8*1), Z19, Z7
+	VFNMADD231PS (SI)(R8*2), Z16, Z8
+	VFNMADD231PS 64(SI)(R8*2), Z17, Z9
+	VFNMADD231PS 128(SI)(R8*2), Z18, Z10
+	VFNMADD231PS 192(SI)(R8*2), Z19, Z11
+	VFNMADD231PS (R9), Z16, Z12
+	VFNMADD231PS 64(R9), Z17, Z13
+	VFNMADD231PS 128(R9), Z18, Z14
+	VFNMADD231PS 192(R9), Z19, Z15
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x10, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPS       (BX), Z0, Z0
+	VMULPS       64(BX), Z1, Z1
+	VMULPS       128(BX), Z2, Z2
+	VMULPS       192(BX), Z3, Z3
+	VFNMADD231PS (SI)(R8*1), Z0, Z4
+	VFNMADD231PS 64(SI)(R8*1), Z1, Z5
+	VFNMADD231PS 128(SI)(R8*1), Z2, Z6
+	VFNMADD231PS 192(SI)(R8*1), Z3, Z7
+	VFNMADD231PS (SI)(R8*2), Z0, Z8
+	VFNMADD231PS 64(SI)(R8*2), Z1, Z9
+	VFNMADD231PS 128(SI)(R8*2), Z2, Z10
+	VFNMADD231PS 192(SI)(R8*2), Z3, Z11
+	VFNMADD231PS (R9), Z0, Z12
+	VFNMADD231PS 64(R9), Z1, Z13
+	VFNMADD231PS 128(R9), Z2, Z14
+	VFNMADD231PS 192(R9), Z3, Z15
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z4, Z4
+	VMULPS       64(BX), Z5, Z5
+	VMULPS       128(BX), Z6, Z6
+	VMULPS       192(BX), Z7, Z7
+	VFNMADD231PS (SI)(R8*2), Z4, Z8
+	VFNMADD231PS 64(SI)(R8*2), Z5, Z9
+	VFNMADD231PS 128(SI)(R8*2), Z6, Z10
+	VFNMADD231PS 192(SI)(R8*2), Z7, Z11
+	VFNMADD231PS (R9), Z4, Z12
+	VFNMADD231PS 64(R9), Z5, Z13
+	VFNMADD231PS 128(R9), Z6, Z14
+	VFNMADD231PS 192(R9), Z7, Z15
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z8, Z8
+	VMULPS       64(BX), Z9, Z9
+	VMULPS       128(BX), Z10, Z10
+	VMULPS       192(BX), Z11, Z11
+	VFNMADD231PS (R9), Z8, Z12
+	VFNMADD231PS 64(R9), Z9, Z13
+	VFNMADD231PS 128(R9), Z10, Z14
+	VFNMADD231PS 192(R9), Z11, Z15
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPS       (BX), Z12, Z12
+	VMULPS       64(BX), Z13, Z13
+	VMULPS       128(BX), Z14, Z14
+	VMULPS       192(BX), Z15, Z15
+	SUBQ         $0x30, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerProduct1(SB), NOSPLIT, $32-16
@@ -25233,8 +29179,7 @@ loop1:
 
 loop3:
 	VMOVUPS     (BX), Z1
-	VMOVUPS     (SI), Z2
-	VFMADD231PS Z2, Z1, Z0
+	VFMADD231PS (SI), Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -25356,8 +29301,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPS     (BX), Z2
 	VMULPS      Z1, Z2, Z2
-	VMOVUPS     (SI), Z1
-	VFMADD231PS Z1, Z2, Z0
+	VFMADD231PS (SI), Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -25492,6 +29436,7 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Z1
@@ -25501,24 +29446,23 @@ past6:
 	VBROADCASTSS numbers0<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z3
 	VSQRTPS      Z0, Z0
-	VMULPS       Z3, Z0, Z3
-	VMOVUPS      Z3, (DI)
-	VMOVUPS      (BX), Z4
-	VMULPS       Z3, Z4, Z4
-	VMULPS       Z3, Z4, Z3
-	VMAXPS       Z3, Z1, Z3
-	VCMPPS       $0x03, Z1, Z1, K1
-	VBLENDMPS    Z1, Z3, K1, Z2
+	VMULPS       Z3, Z0, Z4
+	VMOVUPS      Z4, (DI)
+	VMULPS       (BX), Z3, Z3
+	VMAXPS       Z1, Z3, Z1
+	VADDPS       Z4, Z2, Z2
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
 resume8:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Z2, (SI)
-	SUBQ    $0x03, DX
-	JS      prefetch9
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z3, Z3, Z3
+	VFMADD231PS Z3, Z2, Z1
+	VMOVUPS     Z1, (SI)
+	SUBQ        $0x03, DX
+	JS          prefetch9
 
 resume10:
 	MOVQ    (SP), BX
@@ -25936,26 +29880,24 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Z3
 	VMOVUPS Z3, Z3
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Z4
-	VDIVPS       Z0, Z4, Z4
-	VMULPS       Z4, Z1, Z7
-	VFNMADD231PS Z1, Z7, Z2
+	VBROADCASTSS numbers0<>+0(SB), Z5
+	VDIVPS       Z0, Z5, Z5
+	VMULPS       Z5, Z1, Z6
+	VFNMADD231PS Z1, Z6, Z2
 	VSQRTPS      Z0, Z0
-	VMULPS       Z4, Z0, Z4
-	VMULPS       Z4, Z1, Z1
-	VMOVUPS      Z4, (DI)
-	VMOVUPS      (BX), Z7
-	VMULPS       Z4, Z7, Z7
-	VMULPS       Z4, Z7, Z4
-	VMAXPS       Z4, Z3, Z4
-	VCMPPS       $0x03, Z3, Z3, K1
-	VBLENDMPS    Z3, Z4, K1, Z5
+	VMULPS       Z5, Z0, Z6
+	VMULPS       Z6, Z1, Z1
+	VMOVUPS      Z6, (DI)
+	VMULPS       (BX), Z5, Z5
+	VMAXPS       Z3, Z5, Z3
+	VADDPS       Z6, Z4, Z4
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
@@ -25963,27 +29905,26 @@ resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Z3
-	VDIVPS       Z2, Z3, Z3
+	VBROADCASTSS numbers0<>+0(SB), Z5
+	VDIVPS       Z2, Z5, Z5
 	VSQRTPS      Z2, Z2
-	VMULPS       Z3, Z2, Z3
-	VMOVUPS      Z3, (DI)
-	VMOVUPS      (BX), Z4
-	VMULPS       Z3, Z4, Z4
-	VMULPS       Z3, Z4, Z3
+	VMULPS       Z5, Z2, Z6
+	VMOVUPS      Z6, (DI)
+	VMULPS       (BX), Z5, Z5
 	VMAXPS       Z3, Z5, Z3
-	VCMPPS       $0x03, Z5, Z5, K1
-	VBLENDMPS    Z5, Z3, K1, Z6
+	VADDPS       Z6, Z4, Z4
 	SUBQ         $0x1e, DX
 	JS           prefetch9
 
 resume10:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Z6, (SI)
-	SUBQ    $0x09, DX
-	JS      prefetch11
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z5, Z5, Z5
+	VFMADD231PS Z5, Z4, Z3
+	VMOVUPS     Z3, (SI)
+	SUBQ        $0x09, DX
+	JS          prefetch11
 
 resume12:
 	MOVQ    (SP), BX
@@ -26473,30 +30414,28 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Z6
 	VMOVUPS Z6, Z6
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Z7
-	VDIVPS       Z0, Z7, Z7
-	VMULPS       Z7, Z1, Z8
-	VFNMADD231PS Z1, Z8, Z3
-	VMULPS       Z7, Z2, Z8
-	VFNMADD231PS Z1, Z8, Z4
-	VFNMADD231PS Z2, Z8, Z5
+	VBROADCASTSS numbers0<>+0(SB), Z8
+	VDIVPS       Z0, Z8, Z8
+	VMULPS       Z8, Z1, Z9
+	VFNMADD231PS Z1, Z9, Z3
+	VMULPS       Z8, Z2, Z9
+	VFNMADD231PS Z1, Z9, Z4
+	VFNMADD231PS Z2, Z9, Z5
 	VSQRTPS      Z0, Z0
-	VMULPS       Z7, Z0, Z7
-	VMULPS       Z7, Z1, Z1
-	VMULPS       Z7, Z2, Z2
-	VMOVUPS      Z7, (DI)
-	VMOVUPS      (BX), Z8
-	VMULPS       Z7, Z8, Z8
-	VMULPS       Z7, Z8, Z7
-	VMAXPS       Z7, Z6, Z7
-	VCMPPS       $0x03, Z6, Z6, K1
-	VBLENDMPS    Z6, Z7, K1, Z9
+	VMULPS       Z8, Z0, Z9
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      Z9, (DI)
+	VMULPS       (BX), Z8, Z8
+	VMAXPS       Z6, Z8, Z6
+	VADDPS       Z9, Z7, Z7
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
@@ -26504,20 +30443,17 @@ resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Z6
-	VDIVPS       Z3, Z6, Z6
-	VMULPS       Z6, Z4, Z7
-	VFNMADD231PS Z4, Z7, Z5
+	VBROADCASTSS numbers0<>+0(SB), Z8
+	VDIVPS       Z3, Z8, Z8
+	VMULPS       Z8, Z4, Z9
+	VFNMADD231PS Z4, Z9, Z5
 	VSQRTPS      Z3, Z3
-	VMULPS       Z6, Z3, Z6
-	VMULPS       Z6, Z4, Z4
-	VMOVUPS      Z6, (DI)
-	VMOVUPS      (BX), Z7
-	VMULPS       Z6, Z7, Z7
-	VMULPS       Z6, Z7, Z6
-	VMAXPS       Z6, Z9, Z6
-	VCMPPS       $0x03, Z9, Z9, K1
-	VBLENDMPS    Z9, Z6, K1, Z10
+	VMULPS       Z8, Z3, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      Z9, (DI)
+	VMULPS       (BX), Z8, Z8
+	VMAXPS       Z6, Z8, Z6
+	VADDPS       Z9, Z7, Z7
 	SUBQ         $0x1e, DX
 	JS           prefetch9
 
@@ -26525,27 +30461,26 @@ resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Z6
-	VDIVPS       Z5, Z6, Z6
+	VBROADCASTSS numbers0<>+0(SB), Z8
+	VDIVPS       Z5, Z8, Z8
 	VSQRTPS      Z5, Z5
-	VMULPS       Z6, Z5, Z6
-	VMOVUPS      Z6, (DI)
-	VMOVUPS      (BX), Z7
-	VMULPS       Z6, Z7, Z7
-	VMULPS       Z6, Z7, Z6
-	VMAXPS       Z6, Z10, Z6
-	VCMPPS       $0x03, Z10, Z10, K1
-	VBLENDMPS    Z10, Z6, K1, Z11
+	VMULPS       Z8, Z5, Z9
+	VMOVUPS      Z9, (DI)
+	VMULPS       (BX), Z8, Z8
+	VMAXPS       Z6, Z8, Z6
+	VADDPS       Z9, Z7, Z7
 	SUBQ         $0x1e, DX
 	JS           prefetch11
 
 resume12:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Z11, (SI)
-	SUBQ    $0x12, DX
-	JS      prefetch13
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z8, Z8, Z8
+	VFMADD231PS Z8, Z7, Z6
+	VMOVUPS     Z6, (SI)
+	SUBQ        $0x12, DX
+	JS          prefetch13
 
 resume14:
 	MOVQ    (SP), BX
@@ -27164,35 +31099,33 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPS (SI), Z10
 	VMOVUPS Z10, Z10
 
 past6:
-	VBROADCASTSS numbers0<>+0(SB), Z11
-	VDIVPS       Z0, Z11, Z11
-	VMULPS       Z11, Z1, Z12
-	VFNMADD231PS Z1, Z12, Z4
-	VMULPS       Z11, Z2, Z12
-	VFNMADD231PS Z1, Z12, Z5
-	VFNMADD231PS Z2, Z12, Z7
-	VMULPS       Z11, Z3, Z12
-	VFNMADD231PS Z1, Z12, Z6
-	VFNMADD231PS Z2, Z12, Z8
-	VFNMADD231PS Z3, Z12, Z9
+	VBROADCASTSS numbers0<>+0(SB), Z12
+	VDIVPS       Z0, Z12, Z12
+	VMULPS       Z12, Z1, Z13
+	VFNMADD231PS Z1, Z13, Z4
+	VMULPS       Z12, Z2, Z13
+	VFNMADD231PS Z1, Z13, Z5
+	VFNMADD231PS Z2, Z13, Z7
+	VMULPS       Z12, Z3, Z13
+	VFNMADD231PS Z1, Z13, Z6
+	VFNMADD231PS Z2, Z13, Z8
+	VFNMADD231PS Z3, Z13, Z9
 	VSQRTPS      Z0, Z0
-	VMULPS       Z11, Z0, Z11
-	VMULPS       Z11, Z1, Z1
-	VMULPS       Z11, Z2, Z2
-	VMULPS       Z11, Z3, Z3
-	VMOVUPS      Z11, (DI)
-	VMOVUPS      (BX), Z12
-	VMULPS       Z11, Z12, Z12
-	VMULPS       Z11, Z12, Z11
-	VMAXPS       Z11, Z10, Z11
-	VCMPPS       $0x03, Z10, Z10, K1
-	VBLENDMPS    Z10, Z11, K1, Z14
+	VMULPS       Z12, Z0, Z13
+	VMULPS       Z13, Z1, Z1
+	VMULPS       Z13, Z2, Z2
+	VMULPS       Z13, Z3, Z3
+	VMOVUPS      Z13, (DI)
+	VMULPS       (BX), Z12, Z12
+	VMAXPS       Z10, Z12, Z10
+	VADDPS       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
@@ -27200,24 +31133,21 @@ resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Z10
-	VDIVPS       Z4, Z10, Z10
-	VMULPS       Z10, Z5, Z11
-	VFNMADD231PS Z5, Z11, Z7
-	VMULPS       Z10, Z6, Z11
-	VFNMADD231PS Z5, Z11, Z8
-	VFNMADD231PS Z6, Z11, Z9
+	VBROADCASTSS numbers0<>+0(SB), Z12
+	VDIVPS       Z4, Z12, Z12
+	VMULPS       Z12, Z5, Z13
+	VFNMADD231PS Z5, Z13, Z7
+	VMULPS       Z12, Z6, Z13
+	VFNMADD231PS Z5, Z13, Z8
+	VFNMADD231PS Z6, Z13, Z9
 	VSQRTPS      Z4, Z4
-	VMULPS       Z10, Z4, Z10
-	VMULPS       Z10, Z5, Z5
-	VMULPS       Z10, Z6, Z6
-	VMOVUPS      Z10, (DI)
-	VMOVUPS      (BX), Z11
-	VMULPS       Z10, Z11, Z11
-	VMULPS       Z10, Z11, Z10
-	VMAXPS       Z10, Z14, Z10
-	VCMPPS       $0x03, Z14, Z14, K1
-	VBLENDMPS    Z14, Z10, K1, Z15
+	VMULPS       Z12, Z4, Z13
+	VMULPS       Z13, Z5, Z5
+	VMULPS       Z13, Z6, Z6
+	VMOVUPS      Z13, (DI)
+	VMULPS       (BX), Z12, Z12
+	VMAXPS       Z10, Z12, Z10
+	VADDPS       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch9
 
@@ -27225,20 +31155,17 @@ resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Z10
-	VDIVPS       Z7, Z10, Z10
-	VMULPS       Z10, Z8, Z11
-	VFNMADD231PS Z8, Z11, Z9
+	VBROADCASTSS numbers0<>+0(SB), Z12
+	VDIVPS       Z7, Z12, Z12
+	VMULPS       Z12, Z8, Z13
+	VFNMADD231PS Z8, Z13, Z9
 	VSQRTPS      Z7, Z7
-	VMULPS       Z10, Z7, Z10
-	VMULPS       Z10, Z8, Z8
-	VMOVUPS      Z10, (DI)
-	VMOVUPS      (BX), Z11
-	VMULPS       Z10, Z11, Z11
-	VMULPS       Z10, Z11, Z10
-	VMAXPS       Z10, Z15, Z10
-	VCMPPS       $0x03, Z15, Z15, K1
-	VBLENDMPS    Z15, Z10, K1, Z16
+	VMULPS       Z12, Z7, Z13
+	VMULPS       Z13, Z8, Z8
+	VMOVUPS      Z13, (DI)
+	VMULPS       (BX), Z12, Z12
+	VMAXPS       Z10, Z12, Z10
+	VADDPS       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch11
 
@@ -27246,27 +31173,26 @@ resume12:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSS numbers0<>+0(SB), Z10
-	VDIVPS       Z9, Z10, Z10
+	VBROADCASTSS numbers0<>+0(SB), Z12
+	VDIVPS       Z9, Z12, Z12
 	VSQRTPS      Z9, Z9
-	VMULPS       Z10, Z9, Z10
-	VMOVUPS      Z10, (DI)
-	VMOVUPS      (BX), Z11
-	VMULPS       Z10, Z11, Z11
-	VMULPS       Z10, Z11, Z10
-	VMAXPS       Z10, Z16, Z10
-	VCMPPS       $0x03, Z16, Z16, K1
-	VBLENDMPS    Z16, Z10, K1, Z17
+	VMULPS       Z12, Z9, Z13
+	VMOVUPS      Z13, (DI)
+	VMULPS       (BX), Z12, Z12
+	VMAXPS       Z10, Z12, Z10
+	VADDPS       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch13
 
 resume14:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPS Z17, (SI)
-	SUBQ    $0x1e, DX
-	JS      prefetch15
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z12, Z12, Z12
+	VFMADD231PS Z12, Z11, Z10
+	VMOVUPS     Z10, (SI)
+	SUBQ        $0x1e, DX
+	JS          prefetch15
 
 resume16:
 	MOVQ    (SP), BX
@@ -35720,13 +39646,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -35738,9 +39664,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	VADDPS  Z0, Z1, Z0
@@ -35818,13 +39744,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPS  Z1, Z2, Z1
 	VMOVUPS Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -35836,9 +39762,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ      184(AX), $0x00
@@ -35850,9 +39776,9 @@ past8:
 	VMOVUPS.Z (R8), K1, Z2
 	VXORPD    Z4, Z4, Z4
 	VBLENDMPS Z2, Z4, K1, Z3
+	ADDQ      72(AX), R8
 	VADDPS    Z1, Z3, Z1
 	VMOVUPS   Z1, Z1
-	ADDQ      72(AX), R8
 
 past9:
 	VADDPS     Z0, Z1, Z0
@@ -35946,14 +39872,14 @@ loop3:
 loop5:
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
-	VFMADD231PS Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z3, Z2, Z0
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
-	VFMADD231PS Z3, Z2, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z3, Z2, Z1
 	SUBQ        $0x05, DX
 	JS          prefetch6
 
@@ -35966,9 +39892,9 @@ past4:
 	JZ          past8
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
-	VFMADD231PS Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z3, Z2, Z0
 
 past8:
 	VADDPS  Z0, Z1, Z0
@@ -36166,14 +40092,14 @@ loop12:
 loop14:
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
-	VFMADD231PS Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z3, Z2, Z0
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
-	VFMADD231PS Z3, Z2, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z3, Z2, Z1
 	SUBQ        $0x05, DX
 	JS          prefetch15
 
@@ -36186,9 +40112,9 @@ past13:
 	JZ          past17
 	VMOVUPS     (R9), Z2
 	VMOVUPS     (R10), Z3
-	VFMADD231PS Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z3, Z2, Z0
 
 past17:
 	CMPQ        184(AX), $0x00
@@ -36203,9 +40129,9 @@ past17:
 	VMOVUPS.Z   (R10), K1, Z2
 	VXORPD      Z3, Z3, Z3
 	VBLENDMPS   Z2, Z3, K1, Z8
-	VFMADD231PS Z8, Z7, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PS Z8, Z7, Z1
 
 past18:
 	VADDPS     Z0, Z1, Z0
@@ -36320,14 +40246,14 @@ loop3:
 loop5:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z3, Z2, Z1
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
@@ -36340,9 +40266,9 @@ past4:
 	JZ           past8
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z3, Z2, Z0
 
 past8:
 	VADDPS  Z0, Z1, Z0
@@ -36431,14 +40357,14 @@ loop3:
 loop5:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z3, Z2, Z1
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
@@ -36451,9 +40377,9 @@ past4:
 	JZ           past8
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z3, Z2, Z0
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -36468,9 +40394,9 @@ past8:
 	VBROADCASTSS (R10), Z2
 	VXORPD       Z3, Z3, Z3
 	VBLENDMPS    Z2, Z3, K1, Z5
-	VFMADD231PS  Z5, Z4, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PS  Z5, Z4, Z1
 
 past9:
 	VADDPS     Z0, Z1, Z0
@@ -36551,83 +40477,90 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
-	VBROADCASTSS numbers0<>+0(SB), Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
+	VXORPD       Z1, Z1, Z1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
-	VMOVUPS    (R8), Z4
-	VGETMANTPS $0x04, Z4, Z5
-	VGETEXPPS  Z4, Z4
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
-	VMULPS     Z5, Z0, Z4
-	VGETMANTPS $0x04, Z4, Z0
-	VGETEXPPS  Z4, Z4
-	VMOVUPS    Z0, Z0
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
+	VMOVUPS    (R8), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z3
 	ADDQ       72(AX), R8
 	VMOVUPS    (R8), Z4
-	VGETMANTPS $0x04, Z4, Z5
-	VGETEXPPS  Z4, Z4
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    Z3, Z3
-	VMULPS     Z5, Z1, Z4
-	VGETMANTPS $0x04, Z4, Z1
-	VGETEXPPS  Z4, Z4
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z5
+	ADDQ       72(AX), R8
+	VGETMANTPS $0x04, Z2, Z6
+	VGETEXPPS  Z2, Z2
+	VADDPS     Z2, Z1, Z1
 	VMOVUPS    Z1, Z1
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    Z3, Z3
-	ADDQ       72(AX), R8
-	SUBQ       $0x05, DX
+	VGETMANTPS $0x04, Z3, Z2
+	VGETEXPPS  Z3, Z3
+	VADDPS     Z3, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VGETMANTPS $0x04, Z4, Z3
+	VGETEXPPS  Z4, Z4
+	VADDPS     Z4, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VGETMANTPS $0x04, Z5, Z4
+	VGETEXPPS  Z5, Z5
+	VADDPS     Z5, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VMULPS     Z2, Z6, Z2
+	VMULPS     Z4, Z3, Z3
+	VMULPS     Z3, Z2, Z2
+	VMULPS     Z2, Z0, Z2
+	VGETMANTPS $0x04, Z2, Z0
+	VGETEXPPS  Z2, Z2
+	VMOVUPS    Z0, Z0
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    Z1, Z1
+	SUBQ       $0x0c, DX
 	JS         prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB      $0x01, 176(AX)
-	JZ         past8
-	VMOVUPS    (R8), Z4
-	VGETMANTPS $0x04, Z4, Z5
-	VGETEXPPS  Z4, Z4
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
-	VMULPS     Z5, Z0, Z4
-	VGETMANTPS $0x04, Z4, Z0
-	VGETEXPPS  Z4, Z4
-	VMOVUPS    Z0, Z0
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past8
+
+loop9:
+	VMOVUPS    (R8), Z2
 	ADDQ       72(AX), R8
+	VGETMANTPS $0x04, Z2, Z3
+	VGETEXPPS  Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VMULPS     Z3, Z0, Z2
+	VGETMANTPS $0x04, Z2, Z0
+	VGETEXPPS  Z2, Z2
+	VMOVUPS    Z0, Z0
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    Z1, Z1
+	DECQ       R9
+	JNZ        loop9
 
 past8:
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VMULPS       Z1, Z0, Z1
-	VGETMANTPS   $0x04, Z1, Z0
-	VGETEXPPS    Z1, Z1
-	VMOVUPS      Z0, Z0
-	VADDPS       Z1, Z2, Z1
-	VMOVUPS      Z1, Z2
-	VBROADCASTSS numbers14<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers10<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z1
-	VBLENDMPS    Z0, Z1, K1, Z6
+	SUBQ $0x1c, DX
+	JS   prefetch10
+
+resume11:
+	VBROADCASTSS numbers14<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K1
+	VBROADCASTSS numbers10<>+0(SB), Z2
+	VMULPS       Z2, Z0, Z2
+	VBLENDMPS    Z0, Z2, K1, Z7
 	VBROADCASTSS numbers0<>+0(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VBLENDMPS    Z2, Z0, K1, Z7
+	VADDPS       Z0, Z1, Z0
+	VBLENDMPS    Z1, Z0, K1, Z8
 	VBROADCASTSS numbers0<>+0(SB), Z0
-	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z0, Z7, Z0
 	VBROADCASTSS numbers0<>+0(SB), Z1
-	VADDPS       Z1, Z6, Z1
+	VADDPS       Z1, Z7, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMULPS       Z0, Z0, Z1
 	VMULPS       Z1, Z1, Z2
@@ -36642,7 +40575,7 @@ past8:
 	VFMADD231PS  Z1, Z4, Z3
 	VMULPS       Z3, Z0, Z0
 	VBROADCASTSS numbers20<>+0(SB), Z1
-	VFMADD231PS  Z1, Z7, Z0
+	VFMADD231PS  Z1, Z8, Z0
 	VMOVUPS      Z0, (BX)
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
@@ -36678,6 +40611,24 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume11
+
 // func avx512Float32ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float32ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
@@ -36708,105 +40659,112 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSS numbers0<>+0(SB), Z0
-	VBROADCASTSS numbers0<>+0(SB), Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
+	VXORPD       Z1, Z1, Z1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
-	VMOVUPS    (R8), Z4
-	VGETMANTPS $0x04, Z4, Z5
-	VGETEXPPS  Z4, Z4
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
-	VMULPS     Z5, Z0, Z4
-	VGETMANTPS $0x04, Z4, Z0
-	VGETEXPPS  Z4, Z4
-	VMOVUPS    Z0, Z0
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
+	VMOVUPS    (R8), Z2
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z3
 	ADDQ       72(AX), R8
 	VMOVUPS    (R8), Z4
-	VGETMANTPS $0x04, Z4, Z5
-	VGETEXPPS  Z4, Z4
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    Z3, Z3
-	VMULPS     Z5, Z1, Z4
-	VGETMANTPS $0x04, Z4, Z1
-	VGETEXPPS  Z4, Z4
+	ADDQ       72(AX), R8
+	VMOVUPS    (R8), Z5
+	ADDQ       72(AX), R8
+	VGETMANTPS $0x04, Z2, Z6
+	VGETEXPPS  Z2, Z2
+	VADDPS     Z2, Z1, Z1
 	VMOVUPS    Z1, Z1
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    Z3, Z3
-	ADDQ       72(AX), R8
-	SUBQ       $0x05, DX
+	VGETMANTPS $0x04, Z3, Z2
+	VGETEXPPS  Z3, Z3
+	VADDPS     Z3, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VGETMANTPS $0x04, Z4, Z3
+	VGETEXPPS  Z4, Z4
+	VADDPS     Z4, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VGETMANTPS $0x04, Z5, Z4
+	VGETEXPPS  Z5, Z5
+	VADDPS     Z5, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VMULPS     Z2, Z6, Z2
+	VMULPS     Z4, Z3, Z3
+	VMULPS     Z3, Z2, Z2
+	VMULPS     Z2, Z0, Z2
+	VGETMANTPS $0x04, Z2, Z0
+	VGETEXPPS  Z2, Z2
+	VMOVUPS    Z0, Z0
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    Z1, Z1
+	SUBQ       $0x0c, DX
 	JS         prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB      $0x01, 176(AX)
-	JZ         past8
-	VMOVUPS    (R8), Z4
-	VGETMANTPS $0x04, Z4, Z5
-	VGETEXPPS  Z4, Z4
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
-	VMULPS     Z5, Z0, Z4
-	VGETMANTPS $0x04, Z4, Z0
-	VGETEXPPS  Z4, Z4
-	VMOVUPS    Z0, Z0
-	VADDPS     Z4, Z2, Z2
-	VMOVUPS    Z2, Z2
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past8
+
+loop9:
+	VMOVUPS    (R8), Z2
 	ADDQ       72(AX), R8
+	VGETMANTPS $0x04, Z2, Z3
+	VGETEXPPS  Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    Z1, Z1
+	VMULPS     Z3, Z0, Z2
+	VGETMANTPS $0x04, Z2, Z0
+	VGETEXPPS  Z2, Z2
+	VMOVUPS    Z0, Z0
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    Z1, Z1
+	DECQ       R9
+	JNZ        loop9
 
 past8:
 	CMPQ         184(AX), $0x00
-	JE           past9
+	JE           past10
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
-	VMOVUPS.Z    (R8), K1, Z4
-	VBROADCASTSS numbers0<>+0(SB), Z5
-	VBLENDMPS    Z4, Z5, K1, Z6
-	VGETMANTPS   $0x04, Z6, Z4
-	VGETEXPPS    Z6, Z5
-	VADDPS       Z5, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VMULPS       Z4, Z1, Z4
-	VGETMANTPS   $0x04, Z4, Z1
-	VGETEXPPS    Z4, Z4
-	VMOVUPS      Z1, Z1
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, Z3
+	VMOVUPS.Z    (R8), K1, Z2
+	VBROADCASTSS numbers0<>+0(SB), Z3
+	VBLENDMPS    Z2, Z3, K1, Z7
 	ADDQ         72(AX), R8
-
-past9:
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VMULPS       Z1, Z0, Z1
-	VGETMANTPS   $0x04, Z1, Z0
-	VGETEXPPS    Z1, Z1
+	VGETMANTPS   $0x04, Z7, Z2
+	VGETEXPPS    Z7, Z3
+	VADDPS       Z3, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMULPS       Z2, Z0, Z2
+	VGETMANTPS   $0x04, Z2, Z0
+	VGETEXPPS    Z2, Z2
 	VMOVUPS      Z0, Z0
-	VADDPS       Z1, Z2, Z1
-	VMOVUPS      Z1, Z2
-	VBROADCASTSS numbers14<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS numbers10<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z1
-	VBLENDMPS    Z0, Z1, K1, Z7
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+
+past10:
+	SUBQ $0x1c, DX
+	JS   prefetch11
+
+resume12:
+	VBROADCASTSS numbers14<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K1
+	VBROADCASTSS numbers10<>+0(SB), Z2
+	VMULPS       Z2, Z0, Z2
+	VBLENDMPS    Z0, Z2, K1, Z8
 	VBROADCASTSS numbers0<>+0(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VBLENDMPS    Z2, Z0, K1, Z8
+	VADDPS       Z0, Z1, Z0
+	VBLENDMPS    Z1, Z0, K1, Z9
 	VBROADCASTSS numbers0<>+0(SB), Z0
-	VSUBPS       Z0, Z7, Z0
+	VSUBPS       Z0, Z8, Z0
 	VBROADCASTSS numbers0<>+0(SB), Z1
-	VADDPS       Z1, Z7, Z1
+	VADDPS       Z1, Z8, Z1
 	VDIVPS       Z1, Z0, Z0
 	VMULPS       Z0, Z0, Z1
 	VMULPS       Z1, Z1, Z2
@@ -36821,7 +40779,7 @@ past9:
 	VFMADD231PS  Z1, Z4, Z3
 	VMULPS       Z3, Z0, Z0
 	VBROADCASTSS numbers20<>+0(SB), Z1
-	VFMADD231PS  Z1, Z8, Z0
+	VFMADD231PS  Z1, Z9, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z1
 	VADDPS       Z1, Z0, Z0
 	VSHUFF64X2   $0xb1, Z0, Z0, Z1
@@ -36865,6 +40823,24 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
 // func avx512Float32ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float32ReduceMultiplyV(SB), NOSPLIT, $24-16
@@ -36903,13 +40879,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPS  Z1, Z2, Z1
 	VMOVUPS Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -36921,9 +40897,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	VMULPS  Z0, Z1, Z0
@@ -37001,13 +40977,13 @@ loop3:
 
 loop5:
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPS  Z1, Z2, Z1
 	VMOVUPS Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -37019,9 +40995,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPS (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPS  Z0, Z2, Z0
 	VMOVUPS Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -37033,9 +41009,9 @@ past8:
 	VMOVUPS.Z    (R8), K1, Z2
 	VBROADCASTSS numbers0<>+0(SB), Z4
 	VBLENDMPS    Z2, Z4, K1, Z3
+	ADDQ         72(AX), R8
 	VMULPS       Z1, Z3, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         72(AX), R8
 
 past9:
 	VMULPS     Z0, Z1, Z0
@@ -37121,17 +41097,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z3
 	VMOVUPS   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPS    Z1, Z2, Z1
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z1, K1, Z4
 	VMOVUPS   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37143,11 +41119,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	VMAXPS    Z0, Z1, Z0
@@ -37230,17 +41206,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z3
 	VMOVUPS   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPS    Z1, Z2, Z1
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z1, K1, Z4
 	VMOVUPS   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37252,11 +41228,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -37268,11 +41244,11 @@ past8:
 	VMOVUPS.Z    (R8), K1, Z2
 	VBROADCASTSS numbers37<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
+	ADDQ         72(AX), R8
 	VMAXPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1
 	VBLENDMPS    Z6, Z1, K1, Z7
 	VMOVUPS      Z7, Z1
-	ADDQ         72(AX), R8
 
 past9:
 	VMAXPS     Z0, Z1, Z0
@@ -37368,17 +41344,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z3
 	VMOVUPS   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPS    Z1, Z2, Z1
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z1, K1, Z4
 	VMOVUPS   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37390,11 +41366,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	VMINPS    Z0, Z1, Z0
@@ -37474,17 +41450,17 @@ loop3:
 
 loop5:
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z3
 	VMOVUPS   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPS    Z1, Z2, Z1
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z1, K1, Z4
 	VMOVUPS   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37496,11 +41472,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPS   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPS    Z0, Z2, Z0
 	VCMPPS    $0x03, Z2, Z2, K1
 	VBLENDMPS Z2, Z0, K1, Z5
 	VMOVUPS   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -37512,11 +41488,11 @@ past8:
 	VMOVUPS.Z    (R8), K1, Z2
 	VBROADCASTSS numbers36<>+0(SB), Z13
 	VBLENDMPS    Z2, Z13, K1, Z6
+	ADDQ         72(AX), R8
 	VMINPS       Z1, Z6, Z1
 	VCMPPS       $0x03, Z6, Z6, K1
 	VBLENDMPS    Z6, Z1, K1, Z7
 	VMOVUPS      Z7, Z1
-	ADDQ         72(AX), R8
 
 past9:
 	VMINPS     Z0, Z1, Z0
@@ -37786,10 +41762,154 @@ TEXT ·avx512Float32LoadPart(SB), NOSPLIT, $128-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VMOVUPS.Z  (R11), K1, Z0
+	VMOVUPS.Z  (R11)(DI*1), K1, Z1
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z2
+	VMOVUPS.Z  (R11)(DI*1), K1, Z3
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z4
+	VMOVUPS.Z  (R11)(DI*1), K1, Z5
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z6
+	VMOVUPS.Z  (R11)(DI*1), K1, Z7
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z8
+	VMOVUPS.Z  (R11)(DI*1), K1, Z9
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z10
+	VMOVUPS.Z  (R11)(DI*1), K1, Z11
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z12
+	VMOVUPS.Z  (R11)(DI*1), K1, Z13
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPS.Z  (R11), K1, Z14
+	VMOVUPS.Z  (R11)(DI*1), K1, Z15
+	VUNPCKLPS  Z1, Z0, Z16
+	VUNPCKLPS  Z3, Z2, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKLPS  Z5, Z4, Z19
+	VUNPCKLPS  Z7, Z6, Z20
+	VUNPCKLPD  Z20, Z19, Z21
+	VSHUFF64X2 $0x88, Z21, Z18, Z22
+	VUNPCKLPS  Z9, Z8, Z23
+	VUNPCKLPS  Z11, Z10, Z24
+	VUNPCKLPD  Z24, Z23, Z25
+	VUNPCKLPS  Z13, Z12, Z26
+	VUNPCKLPS  Z15, Z14, Z27
+	VUNPCKLPD  Z27, Z26, Z28
+	VSHUFF64X2 $0x88, Z28, Z25, Z29
+	VSHUFF64X2 $0x88, Z29, Z22, Z30
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPD  Z20, Z19, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z19
+	VUNPCKHPD  Z24, Z23, Z20
+	VUNPCKHPD  Z27, Z26, Z23
+	VSHUFF64X2 $0x88, Z23, Z20, Z24
+	VSHUFF64X2 $0x88, Z24, Z19, Z26
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPS  Z5, Z4, Z3
+	VUNPCKHPS  Z7, Z6, Z4
+	VUNPCKLPD  Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z6
+	VUNPCKHPS  Z9, Z8, Z7
+	VUNPCKHPS  Z11, Z10, Z8
+	VUNPCKLPD  Z8, Z7, Z9
+	VUNPCKHPS  Z13, Z12, Z10
+	VUNPCKHPS  Z15, Z14, Z11
+	VUNPCKLPD  Z11, Z10, Z12
+	VSHUFF64X2 $0x88, Z12, Z9, Z13
+	VSHUFF64X2 $0x88, Z13, Z6, Z14
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z3
+	VUNPCKHPD  Z8, Z7, Z4
+	VUNPCKHPD  Z11, Z10, Z7
+	VSHUFF64X2 $0x88, Z7, Z4, Z8
+	VSHUFF64X2 $0x88, Z8, Z3, Z10
+	VSHUFF64X2 $0xdd, Z21, Z18, Z11
+	VSHUFF64X2 $0xdd, Z28, Z25, Z15
+	VSHUFF64X2 $0x88, Z15, Z11, Z18
+	VSHUFF64X2 $0xdd, Z17, Z16, Z16
+	VSHUFF64X2 $0xdd, Z23, Z20, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z20
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z12, Z9, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z9
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z7, Z4, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z29, Z22, Z1
+	VSHUFF64X2 $0xdd, Z24, Z19, Z4
+	VSHUFF64X2 $0xdd, Z13, Z6, Z6
+	VSHUFF64X2 $0xdd, Z8, Z3, Z3
+	VSHUFF64X2 $0xdd, Z15, Z11, Z7
+	VSHUFF64X2 $0xdd, Z17, Z16, Z8
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	MOVLQSX    60(R9), R11
+	VMOVUPS    Z2, (BX)(R11*1)
+	MOVLQSX    56(R9), R11
+	VMOVUPS    Z8, (BX)(R11*1)
+	MOVLQSX    52(R9), R11
+	VMOVUPS    Z7, (BX)(R11*1)
+	MOVLQSX    48(R9), R11
+	VMOVUPS    Z3, (BX)(R11*1)
+	MOVLQSX    44(R9), R11
+	VMOVUPS    Z6, (BX)(R11*1)
+	MOVLQSX    40(R9), R11
+	VMOVUPS    Z4, (BX)(R11*1)
+	MOVLQSX    36(R9), R11
+	VMOVUPS    Z1, (BX)(R11*1)
+	MOVLQSX    32(R9), R11
+	VMOVUPS    Z0, (BX)(R11*1)
+	MOVLQSX    28(R9), R11
+	VMOVUPS    Z9, (BX)(R11*1)
+	MOVLQSX    24(R9), R11
+	VMOVUPS    Z20, (BX)(R11*1)
+	MOVLQSX    20(R9), R11
+	VMOVUPS    Z18, (BX)(R11*1)
+	MOVLQSX    16(R9), R11
+	VMOVUPS    Z10, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPS    Z14, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPS    Z26, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPS    Z30, (BX)(R11*1)
+	SUBQ       $0x30, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x04, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPS      Z0, (SP)
@@ -37800,7 +41920,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -37929,25 +42049,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z30, (BX)(R11*1)
 	SUBQ       $0x30, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x44, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -37958,7 +42080,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float32Load1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -37977,28 +42117,110 @@ TEXT ·avx512Float32Load1(SB), NOSPLIT, $128-16
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	CMPQ    56(AX), $0x04
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), DI
+	CMPQ    DI, $0x04
+	JNE     past3
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
 	MOVQ    160(AX), R8
 
-loop3:
+loop4:
 	VMOVUPS (SI), Z0
 	VMOVUPS Z0, (BX)(DI*1)
 	ADDQ    $0x40, SI
 	ADDQ    16(AX), BX
 	DECQ    R8
-	JNZ     loop3
-	JMP     done1
+	JNZ     loop4
+	JMP     done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R8
+
+loop5:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop6:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVSS     (R11), X0
+	VXORPD     Z1, Z1, Z1
+	VMOVSS     (R11)(DI*1), X1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVSS     (R11), X2
+	VXORPD     Z3, Z3, Z3
+	VMOVSS     (R11)(DI*1), X3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVSS     (R11), X4
+	VXORPD     Z5, Z5, Z5
+	VMOVSS     (R11)(DI*1), X5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVSS     (R11), X6
+	VXORPD     Z7, Z7, Z7
+	VMOVSS     (R11)(DI*1), X7
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z8, Z8, Z8
+	VMOVSS     (R11), X8
+	VXORPD     Z9, Z9, Z9
+	VMOVSS     (R11)(DI*1), X9
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z10, Z10, Z10
+	VMOVSS     (R11), X10
+	VXORPD     Z11, Z11, Z11
+	VMOVSS     (R11)(DI*1), X11
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z12, Z12, Z12
+	VMOVSS     (R11), X12
+	VXORPD     Z13, Z13, Z13
+	VMOVSS     (R11)(DI*1), X13
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z14, Z14, Z14
+	VMOVSS     (R11), X14
+	VXORPD     Z15, Z15, Z15
+	VMOVSS     (R11)(DI*1), X15
+	VUNPCKLPS  Z1, Z0, Z0
+	VUNPCKLPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z0
+	VUNPCKLPS  Z5, Z4, Z1
+	VUNPCKLPS  Z7, Z6, Z2
+	VUNPCKLPD  Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VUNPCKLPS  Z9, Z8, Z1
+	VUNPCKLPS  Z11, Z10, Z2
+	VUNPCKLPD  Z2, Z1, Z1
+	VUNPCKLPS  Z13, Z12, Z2
+	VUNPCKLPS  Z15, Z14, Z3
+	VUNPCKLPD  Z3, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    4(R9), R11
+	VMOVUPS    Z0, (BX)(R11*1)
+	SUBQ       $0x30, DX
+	JS         prefetch7
+
+resume8:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop6
+	MOVQ DI, R9
+	SHLQ $0x04, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop5
+	JMP  done2
+
+scattered1:
 	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
-loop4:
+loop9:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPS      Z0, (SP)
@@ -38009,7 +42231,7 @@ loop4:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop5:
+loop10:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38078,27 +42300,27 @@ loop5:
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z0, (BX)(R11*1)
 	SUBQ       $0x30, DX
-	JS         prefetch6
+	JS         prefetch11
 
-resume7:
+resume12:
 	ADDQ $0x44, R9
 	DECQ R10
-	JNZ  loop5
+	JNZ  loop10
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop4
+	JNZ  loop9
 
-done1:
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38109,7 +42331,25 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume12
 
 // func avx512Float32Load2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38128,10 +42368,103 @@ TEXT ·avx512Float32Load2(SB), NOSPLIT, $128-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVSD     (R11), X0
+	VXORPD     Z1, Z1, Z1
+	VMOVSD     (R11)(DI*1), X1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVSD     (R11), X2
+	VXORPD     Z3, Z3, Z3
+	VMOVSD     (R11)(DI*1), X3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVSD     (R11), X4
+	VXORPD     Z5, Z5, Z5
+	VMOVSD     (R11)(DI*1), X5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVSD     (R11), X6
+	VXORPD     Z7, Z7, Z7
+	VMOVSD     (R11)(DI*1), X7
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z8, Z8, Z8
+	VMOVSD     (R11), X8
+	VXORPD     Z9, Z9, Z9
+	VMOVSD     (R11)(DI*1), X9
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z10, Z10, Z10
+	VMOVSD     (R11), X10
+	VXORPD     Z11, Z11, Z11
+	VMOVSD     (R11)(DI*1), X11
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z12, Z12, Z12
+	VMOVSD     (R11), X12
+	VXORPD     Z13, Z13, Z13
+	VMOVSD     (R11)(DI*1), X13
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z14, Z14, Z14
+	VMOVSD     (R11), X14
+	VXORPD     Z15, Z15, Z15
+	VMOVSD     (R11)(DI*1), X15
+	VUNPCKLPS  Z1, Z0, Z0
+	VUNPCKLPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKLPS  Z5, Z4, Z3
+	VUNPCKLPS  Z7, Z6, Z4
+	VUNPCKLPD  Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z2
+	VUNPCKLPS  Z9, Z8, Z5
+	VUNPCKLPS  Z11, Z10, Z6
+	VUNPCKLPD  Z6, Z5, Z7
+	VUNPCKLPS  Z13, Z12, Z8
+	VUNPCKLPS  Z15, Z14, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VSHUFF64X2 $0x88, Z10, Z7, Z7
+	VSHUFF64X2 $0x88, Z7, Z2, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VUNPCKHPD  Z6, Z5, Z1
+	VUNPCKHPD  Z9, Z8, Z3
+	VSHUFF64X2 $0x88, Z3, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    8(R9), R11
+	VMOVUPS    Z0, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPS    Z2, (BX)(R11*1)
+	SUBQ       $0x30, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x04, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPS      Z0, (SP)
@@ -38142,7 +42475,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38220,25 +42553,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z2, (BX)(R11*1)
 	SUBQ       $0x30, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x44, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38249,7 +42584,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float32Load4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38268,10 +42621,129 @@ TEXT ·avx512Float32Load4(SB), NOSPLIT, $128-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVUPD    (R11), X0
+	VXORPD     Z1, Z1, Z1
+	VMOVUPD    (R11)(DI*1), X1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVUPD    (R11), X2
+	VXORPD     Z3, Z3, Z3
+	VMOVUPD    (R11)(DI*1), X3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVUPD    (R11), X4
+	VXORPD     Z5, Z5, Z5
+	VMOVUPD    (R11)(DI*1), X5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVUPD    (R11), X6
+	VXORPD     Z7, Z7, Z7
+	VMOVUPD    (R11)(DI*1), X7
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z8, Z8, Z8
+	VMOVUPD    (R11), X8
+	VXORPD     Z9, Z9, Z9
+	VMOVUPD    (R11)(DI*1), X9
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z10, Z10, Z10
+	VMOVUPD    (R11), X10
+	VXORPD     Z11, Z11, Z11
+	VMOVUPD    (R11)(DI*1), X11
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z12, Z12, Z12
+	VMOVUPD    (R11), X12
+	VXORPD     Z13, Z13, Z13
+	VMOVUPD    (R11)(DI*1), X13
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z14, Z14, Z14
+	VMOVUPD    (R11), X14
+	VXORPD     Z15, Z15, Z15
+	VMOVUPD    (R11)(DI*1), X15
+	VUNPCKLPS  Z1, Z0, Z16
+	VUNPCKLPS  Z3, Z2, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKLPS  Z5, Z4, Z19
+	VUNPCKLPS  Z7, Z6, Z20
+	VUNPCKLPD  Z20, Z19, Z21
+	VSHUFF64X2 $0x88, Z21, Z18, Z18
+	VUNPCKLPS  Z9, Z8, Z21
+	VUNPCKLPS  Z11, Z10, Z22
+	VUNPCKLPD  Z22, Z21, Z23
+	VUNPCKLPS  Z13, Z12, Z24
+	VUNPCKLPS  Z15, Z14, Z25
+	VUNPCKLPD  Z25, Z24, Z26
+	VSHUFF64X2 $0x88, Z26, Z23, Z23
+	VSHUFF64X2 $0x88, Z23, Z18, Z18
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPD  Z20, Z19, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z16
+	VUNPCKHPD  Z22, Z21, Z17
+	VUNPCKHPD  Z25, Z24, Z19
+	VSHUFF64X2 $0x88, Z19, Z17, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z16
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPS  Z5, Z4, Z3
+	VUNPCKHPS  Z7, Z6, Z4
+	VUNPCKLPD  Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z2
+	VUNPCKHPS  Z9, Z8, Z5
+	VUNPCKHPS  Z11, Z10, Z6
+	VUNPCKLPD  Z6, Z5, Z7
+	VUNPCKHPS  Z13, Z12, Z8
+	VUNPCKHPS  Z15, Z14, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VSHUFF64X2 $0x88, Z10, Z7, Z7
+	VSHUFF64X2 $0x88, Z7, Z2, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VUNPCKHPD  Z6, Z5, Z1
+	VUNPCKHPD  Z9, Z8, Z3
+	VSHUFF64X2 $0x88, Z3, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    16(R9), R11
+	VMOVUPS    Z0, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPS    Z2, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPS    Z16, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPS    Z18, (BX)(R11*1)
+	SUBQ       $0x30, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x04, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPS      Z0, (SP)
@@ -38282,7 +42754,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38386,25 +42858,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z18, (BX)(R11*1)
 	SUBQ       $0x30, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x44, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38415,7 +42889,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float32Load8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38434,10 +42926,149 @@ TEXT ·avx512Float32Load8(SB), NOSPLIT, $128-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVUPD    (R11), Y0
+	VXORPD     Z1, Z1, Z1
+	VMOVUPD    (R11)(DI*1), Y1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVUPD    (R11), Y2
+	VXORPD     Z3, Z3, Z3
+	VMOVUPD    (R11)(DI*1), Y3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVUPD    (R11), Y4
+	VXORPD     Z5, Z5, Z5
+	VMOVUPD    (R11)(DI*1), Y5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVUPD    (R11), Y6
+	VXORPD     Z7, Z7, Z7
+	VMOVUPD    (R11)(DI*1), Y7
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z8, Z8, Z8
+	VMOVUPD    (R11), Y8
+	VXORPD     Z9, Z9, Z9
+	VMOVUPD    (R11)(DI*1), Y9
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z10, Z10, Z10
+	VMOVUPD    (R11), Y10
+	VXORPD     Z11, Z11, Z11
+	VMOVUPD    (R11)(DI*1), Y11
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z12, Z12, Z12
+	VMOVUPD    (R11), Y12
+	VXORPD     Z13, Z13, Z13
+	VMOVUPD    (R11)(DI*1), Y13
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z14, Z14, Z14
+	VMOVUPD    (R11), Y14
+	VXORPD     Z15, Z15, Z15
+	VMOVUPD    (R11)(DI*1), Y15
+	VUNPCKLPS  Z1, Z0, Z16
+	VUNPCKLPS  Z3, Z2, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKLPS  Z5, Z4, Z19
+	VUNPCKLPS  Z7, Z6, Z20
+	VUNPCKLPD  Z20, Z19, Z21
+	VSHUFF64X2 $0x88, Z21, Z18, Z22
+	VUNPCKLPS  Z9, Z8, Z23
+	VUNPCKLPS  Z11, Z10, Z24
+	VUNPCKLPD  Z24, Z23, Z25
+	VUNPCKLPS  Z13, Z12, Z26
+	VUNPCKLPS  Z15, Z14, Z27
+	VUNPCKLPD  Z27, Z26, Z28
+	VSHUFF64X2 $0x88, Z28, Z25, Z29
+	VSHUFF64X2 $0x88, Z29, Z22, Z22
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPD  Z20, Z19, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z19
+	VUNPCKHPD  Z24, Z23, Z20
+	VUNPCKHPD  Z27, Z26, Z23
+	VSHUFF64X2 $0x88, Z23, Z20, Z24
+	VSHUFF64X2 $0x88, Z24, Z19, Z19
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPS  Z5, Z4, Z3
+	VUNPCKHPS  Z7, Z6, Z4
+	VUNPCKLPD  Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z6
+	VUNPCKHPS  Z9, Z8, Z7
+	VUNPCKHPS  Z11, Z10, Z8
+	VUNPCKLPD  Z8, Z7, Z9
+	VUNPCKHPS  Z13, Z12, Z10
+	VUNPCKHPS  Z15, Z14, Z11
+	VUNPCKLPD  Z11, Z10, Z12
+	VSHUFF64X2 $0x88, Z12, Z9, Z13
+	VSHUFF64X2 $0x88, Z13, Z6, Z6
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z3
+	VUNPCKHPD  Z8, Z7, Z4
+	VUNPCKHPD  Z11, Z10, Z7
+	VSHUFF64X2 $0x88, Z7, Z4, Z8
+	VSHUFF64X2 $0x88, Z8, Z3, Z3
+	VSHUFF64X2 $0xdd, Z21, Z18, Z8
+	VSHUFF64X2 $0xdd, Z28, Z25, Z10
+	VSHUFF64X2 $0x88, Z10, Z8, Z8
+	VSHUFF64X2 $0xdd, Z17, Z16, Z10
+	VSHUFF64X2 $0xdd, Z23, Z20, Z11
+	VSHUFF64X2 $0x88, Z11, Z10, Z10
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z12, Z9, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z7, Z4, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    32(R9), R11
+	VMOVUPS    Z0, (BX)(R11*1)
+	MOVLQSX    28(R9), R11
+	VMOVUPS    Z2, (BX)(R11*1)
+	MOVLQSX    24(R9), R11
+	VMOVUPS    Z10, (BX)(R11*1)
+	MOVLQSX    20(R9), R11
+	VMOVUPS    Z8, (BX)(R11*1)
+	MOVLQSX    16(R9), R11
+	VMOVUPS    Z3, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPS    Z6, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPS    Z19, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPS    Z22, (BX)(R11*1)
+	SUBQ       $0x30, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x04, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPS      Z0, (SP)
@@ -38448,7 +43079,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38572,25 +43203,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z22, (BX)(R11*1)
 	SUBQ       $0x30, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x44, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38601,7 +43234,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float32Load16(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -38620,10 +43271,157 @@ TEXT ·avx512Float32Load16(SB), NOSPLIT, $128-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VMOVUPD    (R11), Z0
+	VMOVUPD    (R11)(DI*1), Z1
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z2
+	VMOVUPD    (R11)(DI*1), Z3
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z4
+	VMOVUPD    (R11)(DI*1), Z5
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z6
+	VMOVUPD    (R11)(DI*1), Z7
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z8
+	VMOVUPD    (R11)(DI*1), Z9
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z10
+	VMOVUPD    (R11)(DI*1), Z11
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z12
+	VMOVUPD    (R11)(DI*1), Z13
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z14
+	VMOVUPD    (R11)(DI*1), Z15
+	VUNPCKLPS  Z1, Z0, Z16
+	VUNPCKLPS  Z3, Z2, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKLPS  Z5, Z4, Z19
+	VUNPCKLPS  Z7, Z6, Z20
+	VUNPCKLPD  Z20, Z19, Z21
+	VSHUFF64X2 $0x88, Z21, Z18, Z22
+	VUNPCKLPS  Z9, Z8, Z23
+	VUNPCKLPS  Z11, Z10, Z24
+	VUNPCKLPD  Z24, Z23, Z25
+	VUNPCKLPS  Z13, Z12, Z26
+	VUNPCKLPS  Z15, Z14, Z27
+	VUNPCKLPD  Z27, Z26, Z28
+	VSHUFF64X2 $0x88, Z28, Z25, Z29
+	VSHUFF64X2 $0x88, Z29, Z22, Z30
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPD  Z20, Z19, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z19
+	VUNPCKHPD  Z24, Z23, Z20
+	VUNPCKHPD  Z27, Z26, Z23
+	VSHUFF64X2 $0x88, Z23, Z20, Z24
+	VSHUFF64X2 $0x88, Z24, Z19, Z26
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPS  Z5, Z4, Z3
+	VUNPCKHPS  Z7, Z6, Z4
+	VUNPCKLPD  Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z6
+	VUNPCKHPS  Z9, Z8, Z7
+	VUNPCKHPS  Z11, Z10, Z8
+	VUNPCKLPD  Z8, Z7, Z9
+	VUNPCKHPS  Z13, Z12, Z10
+	VUNPCKHPS  Z15, Z14, Z11
+	VUNPCKLPD  Z11, Z10, Z12
+	VSHUFF64X2 $0x88, Z12, Z9, Z13
+	VSHUFF64X2 $0x88, Z13, Z6, Z14
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z3
+	VUNPCKHPD  Z8, Z7, Z4
+	VUNPCKHPD  Z11, Z10, Z7
+	VSHUFF64X2 $0x88, Z7, Z4, Z8
+	VSHUFF64X2 $0x88, Z8, Z3, Z10
+	VSHUFF64X2 $0xdd, Z21, Z18, Z11
+	VSHUFF64X2 $0xdd, Z28, Z25, Z15
+	VSHUFF64X2 $0x88, Z15, Z11, Z18
+	VSHUFF64X2 $0xdd, Z17, Z16, Z16
+	VSHUFF64X2 $0xdd, Z23, Z20, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z20
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z12, Z9, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z9
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z7, Z4, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z4
+	VSHUFF64X2 $0xdd, Z29, Z22, Z7
+	VSHUFF64X2 $0xdd, Z24, Z19, Z12
+	VSHUFF64X2 $0xdd, Z13, Z6, Z6
+	VSHUFF64X2 $0xdd, Z8, Z3, Z3
+	VSHUFF64X2 $0xdd, Z15, Z11, Z8
+	VSHUFF64X2 $0xdd, Z17, Z16, Z11
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	MOVLQSX    64(R9), R11
+	VMOVUPS    Z0, (BX)(R11*1)
+	MOVLQSX    60(R9), R11
+	VMOVUPS    Z2, (BX)(R11*1)
+	MOVLQSX    56(R9), R11
+	VMOVUPS    Z11, (BX)(R11*1)
+	MOVLQSX    52(R9), R11
+	VMOVUPS    Z8, (BX)(R11*1)
+	MOVLQSX    48(R9), R11
+	VMOVUPS    Z3, (BX)(R11*1)
+	MOVLQSX    44(R9), R11
+	VMOVUPS    Z6, (BX)(R11*1)
+	MOVLQSX    40(R9), R11
+	VMOVUPS    Z12, (BX)(R11*1)
+	MOVLQSX    36(R9), R11
+	VMOVUPS    Z7, (BX)(R11*1)
+	MOVLQSX    32(R9), R11
+	VMOVUPS    Z4, (BX)(R11*1)
+	MOVLQSX    28(R9), R11
+	VMOVUPS    Z9, (BX)(R11*1)
+	MOVLQSX    24(R9), R11
+	VMOVUPS    Z20, (BX)(R11*1)
+	MOVLQSX    20(R9), R11
+	VMOVUPS    Z18, (BX)(R11*1)
+	MOVLQSX    16(R9), R11
+	VMOVUPS    Z10, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPS    Z14, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPS    Z26, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPS    Z30, (BX)(R11*1)
+	SUBQ       $0x30, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x44, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x04, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPS      Z0, (SP)
@@ -38634,7 +43432,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38766,25 +43564,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPS    Z30, (BX)(R11*1)
 	SUBQ       $0x30, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x44, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38795,7 +43595,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float32StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -38820,10 +43638,198 @@ TEXT ·avx512Float32StorePart(SB), NOSPLIT, $128-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPS    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPS    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPS    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPS    (SI)(R13*1), Z8
+	MOVLQSX    36(R10), R13
+	VMOVUPS    (SI)(R13*1), Z9
+	MOVLQSX    40(R10), R13
+	VMOVUPS    (SI)(R13*1), Z10
+	MOVLQSX    44(R10), R13
+	VMOVUPS    (SI)(R13*1), Z11
+	MOVLQSX    48(R10), R13
+	VMOVUPS    (SI)(R13*1), Z12
+	MOVLQSX    52(R10), R13
+	VMOVUPS    (SI)(R13*1), Z13
+	MOVLQSX    56(R10), R13
+	VMOVUPS    (SI)(R13*1), Z14
+	MOVLQSX    60(R10), R13
+	VMOVUPS    (SI)(R13*1), Z15
+	VSUBPS     Z1, Z1, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z2, Z2, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z3, Z3, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z4, Z4, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z5, Z5, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z6, Z6, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z7, Z7, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z8, Z8, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z9, Z9, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z10, Z10, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z11, Z11, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z12, Z12, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z13, Z13, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z14, Z14, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z15, Z15, Z16
+	VORPD      Z16, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z16
+	VUNPCKLPS  Z4, Z3, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKLPS  Z6, Z5, Z19
+	VUNPCKLPS  Z8, Z7, Z20
+	VUNPCKLPD  Z20, Z19, Z21
+	VSHUFF64X2 $0x88, Z21, Z18, Z22
+	VUNPCKLPS  Z10, Z9, Z23
+	VUNPCKLPS  Z12, Z11, Z24
+	VUNPCKLPD  Z24, Z23, Z25
+	VUNPCKLPS  Z14, Z13, Z26
+	VUNPCKLPS  Z15, Z15, Z27
+	VUNPCKLPD  Z27, Z26, Z28
+	VSHUFF64X2 $0x88, Z28, Z25, Z29
+	VSHUFF64X2 $0x88, Z29, Z22, Z30
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPD  Z20, Z19, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z19
+	VUNPCKHPD  Z24, Z23, Z20
+	VUNPCKHPD  Z27, Z26, Z23
+	VSHUFF64X2 $0x88, Z23, Z20, Z24
+	VSHUFF64X2 $0x88, Z24, Z19, Z26
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VUNPCKHPS  Z6, Z5, Z4
+	VUNPCKHPS  Z8, Z7, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VUNPCKHPS  Z10, Z9, Z8
+	VUNPCKHPS  Z12, Z11, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPS  Z14, Z13, Z11
+	VUNPCKHPS  Z15, Z15, Z12
+	VUNPCKLPD  Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VSHUFF64X2 $0x88, Z14, Z7, Z15
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VUNPCKHPD  Z9, Z8, Z5
+	VUNPCKHPD  Z12, Z11, Z8
+	VSHUFF64X2 $0x88, Z8, Z5, Z9
+	VSHUFF64X2 $0x88, Z9, Z4, Z11
+	VSHUFF64X2 $0xdd, Z21, Z18, Z12
+	VSHUFF64X2 $0xdd, Z28, Z25, Z18
+	VSHUFF64X2 $0x88, Z18, Z12, Z21
+	VSHUFF64X2 $0xdd, Z17, Z16, Z16
+	VSHUFF64X2 $0xdd, Z23, Z20, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z20
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z13, Z10, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z10
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z8, Z5, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z5
+	VSHUFF64X2 $0xdd, Z29, Z22, Z8
+	VSHUFF64X2 $0xdd, Z24, Z19, Z13
+	VSHUFF64X2 $0xdd, Z14, Z7, Z7
+	VSHUFF64X2 $0xdd, Z9, Z4, Z4
+	VSHUFF64X2 $0xdd, Z18, Z12, Z9
+	VSHUFF64X2 $0xdd, Z17, Z16, Z12
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VMOVUPS    Z30, K1, (R12)
+	VMOVUPS    Z26, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z15, K1, (R12)
+	VMOVUPS    Z11, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z21, K1, (R12)
+	VMOVUPS    Z20, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z10, K1, (R12)
+	VMOVUPS    Z5, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z8, K1, (R12)
+	VMOVUPS    Z13, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z7, K1, (R12)
+	VMOVUPS    Z4, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z9, K1, (R12)
+	VMOVUPS    Z12, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPS    Z3, K1, (R12)
+	VMOVUPS    Z1, K1, (R12)(R8*1)
+	SUBQ       $0x30, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x44, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x04, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPS $0x03, Z0, Z0, K2
+	KMOVW  K2, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPS      Z1, (SP)
@@ -38834,187 +43840,200 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPS     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPS     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPS     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPS     (SI)(R13*1), Z4
-	MOVLQSX     20(R10), R13
-	VMOVUPS     (SI)(R13*1), Z5
-	MOVLQSX     24(R10), R13
-	VMOVUPS     (SI)(R13*1), Z6
-	MOVLQSX     28(R10), R13
-	VMOVUPS     (SI)(R13*1), Z7
-	MOVLQSX     32(R10), R13
-	VMOVUPS     (SI)(R13*1), Z8
-	MOVLQSX     36(R10), R13
-	VMOVUPS     (SI)(R13*1), Z9
-	MOVLQSX     40(R10), R13
-	VMOVUPS     (SI)(R13*1), Z10
-	MOVLQSX     44(R10), R13
-	VMOVUPS     (SI)(R13*1), Z11
-	MOVLQSX     48(R10), R13
-	VMOVUPS     (SI)(R13*1), Z12
-	MOVLQSX     52(R10), R13
-	VMOVUPS     (SI)(R13*1), Z13
-	MOVLQSX     56(R10), R13
-	VMOVUPS     (SI)(R13*1), Z14
-	MOVLQSX     60(R10), R13
-	VMOVUPS     (SI)(R13*1), Z15
-	VXORPD      Z16, Z16, Z16
-	VXORPD      Z17, Z17, Z17
-	VFMADD231PS Z17, Z1, Z16
-	VFMADD231PS Z17, Z2, Z16
-	VFMADD231PS Z17, Z3, Z16
-	VFMADD231PS Z17, Z4, Z16
-	VFMADD231PS Z17, Z5, Z16
-	VFMADD231PS Z17, Z6, Z16
-	VFMADD231PS Z17, Z7, Z16
-	VFMADD231PS Z17, Z8, Z16
-	VFMADD231PS Z17, Z9, Z16
-	VFMADD231PS Z17, Z10, Z16
-	VFMADD231PS Z17, Z11, Z16
-	VFMADD231PS Z17, Z12, Z16
-	VFMADD231PS Z17, Z13, Z16
-	VFMADD231PS Z17, Z14, Z16
-	VFMADD231PS Z17, Z15, Z16
-	VADDPS      Z16, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VUNPCKLPS   Z2, Z1, Z16
-	VUNPCKLPS   Z4, Z3, Z17
-	VUNPCKLPD   Z17, Z16, Z18
-	VUNPCKLPS   Z6, Z5, Z19
-	VUNPCKLPS   Z8, Z7, Z20
-	VUNPCKLPD   Z20, Z19, Z21
-	VSHUFF64X2  $0x88, Z21, Z18, Z22
-	VUNPCKLPS   Z10, Z9, Z23
-	VUNPCKLPS   Z12, Z11, Z24
-	VUNPCKLPD   Z24, Z23, Z25
-	VUNPCKLPS   Z14, Z13, Z26
-	VUNPCKLPS   Z15, Z15, Z27
-	VUNPCKLPD   Z27, Z26, Z28
-	VSHUFF64X2  $0x88, Z28, Z25, Z29
-	VSHUFF64X2  $0x88, Z29, Z22, Z30
-	VUNPCKHPD   Z17, Z16, Z16
-	VUNPCKHPD   Z20, Z19, Z17
-	VSHUFF64X2  $0x88, Z17, Z16, Z19
-	VUNPCKHPD   Z24, Z23, Z20
-	VUNPCKHPD   Z27, Z26, Z23
-	VSHUFF64X2  $0x88, Z23, Z20, Z24
-	VSHUFF64X2  $0x88, Z24, Z19, Z26
-	VUNPCKHPS   Z2, Z1, Z1
-	VUNPCKHPS   Z4, Z3, Z2
-	VUNPCKLPD   Z2, Z1, Z3
-	VUNPCKHPS   Z6, Z5, Z4
-	VUNPCKHPS   Z8, Z7, Z5
-	VUNPCKLPD   Z5, Z4, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z7
-	VUNPCKHPS   Z10, Z9, Z8
-	VUNPCKHPS   Z12, Z11, Z9
-	VUNPCKLPD   Z9, Z8, Z10
-	VUNPCKHPS   Z14, Z13, Z11
-	VUNPCKHPS   Z15, Z15, Z12
-	VUNPCKLPD   Z12, Z11, Z13
-	VSHUFF64X2  $0x88, Z13, Z10, Z14
-	VSHUFF64X2  $0x88, Z14, Z7, Z15
-	VUNPCKHPD   Z2, Z1, Z1
-	VUNPCKHPD   Z5, Z4, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z4
-	VUNPCKHPD   Z9, Z8, Z5
-	VUNPCKHPD   Z12, Z11, Z8
-	VSHUFF64X2  $0x88, Z8, Z5, Z9
-	VSHUFF64X2  $0x88, Z9, Z4, Z11
-	VSHUFF64X2  $0xdd, Z21, Z18, Z12
-	VSHUFF64X2  $0xdd, Z28, Z25, Z18
-	VSHUFF64X2  $0x88, Z18, Z12, Z21
-	VSHUFF64X2  $0xdd, Z17, Z16, Z16
-	VSHUFF64X2  $0xdd, Z23, Z20, Z17
-	VSHUFF64X2  $0x88, Z17, Z16, Z20
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0xdd, Z13, Z10, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z10
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	VSHUFF64X2  $0xdd, Z8, Z5, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z5
-	VSHUFF64X2  $0xdd, Z29, Z22, Z8
-	VSHUFF64X2  $0xdd, Z24, Z19, Z13
-	VSHUFF64X2  $0xdd, Z14, Z7, Z7
-	VSHUFF64X2  $0xdd, Z9, Z4, Z4
-	VSHUFF64X2  $0xdd, Z18, Z12, Z9
-	VSHUFF64X2  $0xdd, Z17, Z16, Z12
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPS     Z30, K1, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPS     Z26, K1, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPS     Z15, K1, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPS     Z11, K1, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPS     Z21, K1, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPS     Z20, K1, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPS     Z10, K1, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPS     Z5, K1, (R12)(R13*1)
-	MOVQ        64(SP), R13
-	VMOVUPS     Z8, K1, (R12)(R13*1)
-	MOVQ        72(SP), R13
-	VMOVUPS     Z13, K1, (R12)(R13*1)
-	MOVQ        80(SP), R13
-	VMOVUPS     Z7, K1, (R12)(R13*1)
-	MOVQ        88(SP), R13
-	VMOVUPS     Z4, K1, (R12)(R13*1)
-	MOVQ        96(SP), R13
-	VMOVUPS     Z9, K1, (R12)(R13*1)
-	MOVQ        104(SP), R13
-	VMOVUPS     Z12, K1, (R12)(R13*1)
-	MOVQ        112(SP), R13
-	VMOVUPS     Z3, K1, (R12)(R13*1)
-	MOVQ        120(SP), R13
-	VMOVUPS     Z1, K1, (R12)(R13*1)
-	SUBQ        $0x30, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPS    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPS    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPS    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPS    (SI)(R13*1), Z8
+	MOVLQSX    36(R10), R13
+	VMOVUPS    (SI)(R13*1), Z9
+	MOVLQSX    40(R10), R13
+	VMOVUPS    (SI)(R13*1), Z10
+	MOVLQSX    44(R10), R13
+	VMOVUPS    (SI)(R13*1), Z11
+	MOVLQSX    48(R10), R13
+	VMOVUPS    (SI)(R13*1), Z12
+	MOVLQSX    52(R10), R13
+	VMOVUPS    (SI)(R13*1), Z13
+	MOVLQSX    56(R10), R13
+	VMOVUPS    (SI)(R13*1), Z14
+	MOVLQSX    60(R10), R13
+	VMOVUPS    (SI)(R13*1), Z15
+	VSUBPS     Z1, Z1, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z2, Z2, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z3, Z3, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z4, Z4, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z5, Z5, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z6, Z6, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z7, Z7, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z8, Z8, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z9, Z9, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z10, Z10, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z11, Z11, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z12, Z12, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z13, Z13, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z14, Z14, Z16
+	VORPD      Z16, Z0, Z0
+	VSUBPS     Z15, Z15, Z16
+	VORPD      Z16, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z16
+	VUNPCKLPS  Z4, Z3, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKLPS  Z6, Z5, Z19
+	VUNPCKLPS  Z8, Z7, Z20
+	VUNPCKLPD  Z20, Z19, Z21
+	VSHUFF64X2 $0x88, Z21, Z18, Z22
+	VUNPCKLPS  Z10, Z9, Z23
+	VUNPCKLPS  Z12, Z11, Z24
+	VUNPCKLPD  Z24, Z23, Z25
+	VUNPCKLPS  Z14, Z13, Z26
+	VUNPCKLPS  Z15, Z15, Z27
+	VUNPCKLPD  Z27, Z26, Z28
+	VSHUFF64X2 $0x88, Z28, Z25, Z29
+	VSHUFF64X2 $0x88, Z29, Z22, Z30
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPD  Z20, Z19, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z19
+	VUNPCKHPD  Z24, Z23, Z20
+	VUNPCKHPD  Z27, Z26, Z23
+	VSHUFF64X2 $0x88, Z23, Z20, Z24
+	VSHUFF64X2 $0x88, Z24, Z19, Z26
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VUNPCKHPS  Z6, Z5, Z4
+	VUNPCKHPS  Z8, Z7, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VUNPCKHPS  Z10, Z9, Z8
+	VUNPCKHPS  Z12, Z11, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPS  Z14, Z13, Z11
+	VUNPCKHPS  Z15, Z15, Z12
+	VUNPCKLPD  Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VSHUFF64X2 $0x88, Z14, Z7, Z15
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VUNPCKHPD  Z9, Z8, Z5
+	VUNPCKHPD  Z12, Z11, Z8
+	VSHUFF64X2 $0x88, Z8, Z5, Z9
+	VSHUFF64X2 $0x88, Z9, Z4, Z11
+	VSHUFF64X2 $0xdd, Z21, Z18, Z12
+	VSHUFF64X2 $0xdd, Z28, Z25, Z18
+	VSHUFF64X2 $0x88, Z18, Z12, Z21
+	VSHUFF64X2 $0xdd, Z17, Z16, Z16
+	VSHUFF64X2 $0xdd, Z23, Z20, Z17
+	VSHUFF64X2 $0x88, Z17, Z16, Z20
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z13, Z10, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z10
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z8, Z5, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z5
+	VSHUFF64X2 $0xdd, Z29, Z22, Z8
+	VSHUFF64X2 $0xdd, Z24, Z19, Z13
+	VSHUFF64X2 $0xdd, Z14, Z7, Z7
+	VSHUFF64X2 $0xdd, Z9, Z4, Z4
+	VSHUFF64X2 $0xdd, Z18, Z12, Z9
+	VSHUFF64X2 $0xdd, Z17, Z16, Z12
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPS    Z30, K1, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPS    Z26, K1, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPS    Z15, K1, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPS    Z11, K1, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPS    Z21, K1, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPS    Z20, K1, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPS    Z10, K1, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPS    Z5, K1, (R12)(R13*1)
+	MOVQ       64(SP), R13
+	VMOVUPS    Z8, K1, (R12)(R13*1)
+	MOVQ       72(SP), R13
+	VMOVUPS    Z13, K1, (R12)(R13*1)
+	MOVQ       80(SP), R13
+	VMOVUPS    Z7, K1, (R12)(R13*1)
+	MOVQ       88(SP), R13
+	VMOVUPS    Z4, K1, (R12)(R13*1)
+	MOVQ       96(SP), R13
+	VMOVUPS    Z9, K1, (R12)(R13*1)
+	MOVQ       104(SP), R13
+	VMOVUPS    Z12, K1, (R12)(R13*1)
+	MOVQ       112(SP), R13
+	VMOVUPS    Z3, K1, (R12)(R13*1)
+	MOVQ       120(SP), R13
+	VMOVUPS    Z1, K1, (R12)(R13*1)
+	SUBQ       $0x30, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x44, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPS $0x03, Z0, Z0, K2
 	KMOVW  K2, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -39025,7 +44044,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float32Store1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -39046,46 +44083,139 @@ TEXT ·avx512Float32Store1(SB), NOSPLIT, $128-16
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	CMPQ    56(AX), $0x04
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), R8
+	CMPQ    R8, $0x04
+	JNE     past3
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
 	MOVQ    160(AX), R9
 
-loop3:
-	VMOVUPS     (SI)(R8*1), Z1
-	VXORPD      Z2, Z2, Z2
-	VXORPD      Z3, Z3, Z3
-	VFMADD231PS Z3, Z1, Z2
-	VADDPS      Z2, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VMOVUPS     Z1, (DI)
-	ADDQ        $0x40, DI
-	CMPB        208(AX), $0x00
-	JE          past4
-	VCMPPS      $0x03, Z0, Z0, K1
-	KMOVW       K1, R10
-	TESTL       R10, R10
-	JZ          past5
-	ORL         R10, (DX)
-	ORL         R10, 2204(CX)
+loop4:
+	VMOVUPS (SI)(R8*1), Z1
+	VSUBPS  Z1, Z1, Z2
+	VORPD   Z2, Z0, Z0
+	VMOVUPS Z1, (DI)
+	ADDQ    $0x40, DI
+	CMPB    208(AX), $0x00
+	JE      past5
+	VCMPPS  $0x03, Z0, Z0, K1
+	KMOVW   K1, R10
+	TESTL   R10, R10
+	JZ      past6
+	ORL     R10, (DX)
+	ORL     R10, 2204(CX)
 
+past6:
 past5:
-past4:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop3
-	JMP    done1
+	JNZ    loop4
+	JMP    done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R9
+
+loop7:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop8:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	VSUBPS     Z1, Z1, Z2
+	VORPD      Z2, Z0, Z0
+	VUNPCKLPS  Z1, Z1, Z2
+	VUNPCKLPD  Z2, Z2, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VUNPCKHPD  Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z6
+	VSHUFF64X2 $0x88, Z6, Z6, Z7
+	VUNPCKHPS  Z1, Z1, Z1
+	VUNPCKLPD  Z1, Z1, Z8
+	VSHUFF64X2 $0x88, Z8, Z8, Z9
+	VSHUFF64X2 $0x88, Z9, Z9, Z10
+	VUNPCKHPD  Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z11
+	VSHUFF64X2 $0x88, Z11, Z11, Z12
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z13
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z14
+	VSHUFF64X2 $0xdd, Z8, Z8, Z8
+	VSHUFF64X2 $0x88, Z8, Z8, Z15
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z16
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z6, Z6, Z6
+	VSHUFF64X2 $0xdd, Z9, Z9, Z9
+	VSHUFF64X2 $0xdd, Z11, Z11, Z11
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z8, Z8, Z8
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVSS     X5, (R12)
+	VMOVSS     X7, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X10, (R12)
+	VMOVSS     X12, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X13, (R12)
+	VMOVSS     X14, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X15, (R12)
+	VMOVSS     X16, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X4, (R12)
+	VMOVSS     X6, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X9, (R12)
+	VMOVSS     X11, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X3, (R12)
+	VMOVSS     X2, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSS     X8, (R12)
+	VMOVSS     X1, (R12)(R8*1)
+	SUBQ       $0x30, BX
+	JS         prefetch9
+
+resume10:
+	ADDQ   $0x44, R10
+	DECQ   R11
+	JNZ    loop8
+	MOVQ   R8, R10
+	SHLQ   $0x04, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past11
+	VCMPPS $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past12
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past12:
+past11:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop7
+	JMP    done2
+
+scattered1:
 	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
-loop6:
+loop13:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPS      Z1, (SP)
@@ -39096,113 +44226,110 @@ loop6:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop7:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPS     (SI)(R13*1), Z1
-	VXORPD      Z2, Z2, Z2
-	VXORPD      Z3, Z3, Z3
-	VFMADD231PS Z3, Z1, Z2
-	VADDPS      Z2, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VUNPCKLPS   Z1, Z1, Z2
-	VUNPCKLPD   Z2, Z2, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z4
-	VSHUFF64X2  $0x88, Z4, Z4, Z5
-	VUNPCKHPD   Z2, Z2, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z6
-	VSHUFF64X2  $0x88, Z6, Z6, Z7
-	VUNPCKHPS   Z1, Z1, Z1
-	VUNPCKLPD   Z1, Z1, Z8
-	VSHUFF64X2  $0x88, Z8, Z8, Z9
-	VSHUFF64X2  $0x88, Z9, Z9, Z10
-	VUNPCKHPD   Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z11
-	VSHUFF64X2  $0x88, Z11, Z11, Z12
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z13
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z14
-	VSHUFF64X2  $0xdd, Z8, Z8, Z8
-	VSHUFF64X2  $0x88, Z8, Z8, Z15
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z16
-	VSHUFF64X2  $0xdd, Z4, Z4, Z4
-	VSHUFF64X2  $0xdd, Z6, Z6, Z6
-	VSHUFF64X2  $0xdd, Z9, Z9, Z9
-	VSHUFF64X2  $0xdd, Z11, Z11, Z11
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0xdd, Z8, Z8, Z8
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVSS      X5, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVSS      X7, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVSS      X10, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVSS      X12, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVSS      X13, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVSS      X14, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVSS      X15, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVSS      X16, (R12)(R13*1)
-	MOVQ        64(SP), R13
-	VMOVSS      X4, (R12)(R13*1)
-	MOVQ        72(SP), R13
-	VMOVSS      X6, (R12)(R13*1)
-	MOVQ        80(SP), R13
-	VMOVSS      X9, (R12)(R13*1)
-	MOVQ        88(SP), R13
-	VMOVSS      X11, (R12)(R13*1)
-	MOVQ        96(SP), R13
-	VMOVSS      X3, (R12)(R13*1)
-	MOVQ        104(SP), R13
-	VMOVSS      X2, (R12)(R13*1)
-	MOVQ        112(SP), R13
-	VMOVSS      X8, (R12)(R13*1)
-	MOVQ        120(SP), R13
-	VMOVSS      X1, (R12)(R13*1)
-	SUBQ        $0x30, BX
-	JS          prefetch8
+loop14:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	VSUBPS     Z1, Z1, Z2
+	VORPD      Z2, Z0, Z0
+	VUNPCKLPS  Z1, Z1, Z2
+	VUNPCKLPD  Z2, Z2, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VUNPCKHPD  Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z6
+	VSHUFF64X2 $0x88, Z6, Z6, Z7
+	VUNPCKHPS  Z1, Z1, Z1
+	VUNPCKLPD  Z1, Z1, Z8
+	VSHUFF64X2 $0x88, Z8, Z8, Z9
+	VSHUFF64X2 $0x88, Z9, Z9, Z10
+	VUNPCKHPD  Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z11
+	VSHUFF64X2 $0x88, Z11, Z11, Z12
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z13
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z14
+	VSHUFF64X2 $0xdd, Z8, Z8, Z8
+	VSHUFF64X2 $0x88, Z8, Z8, Z15
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z16
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z6, Z6, Z6
+	VSHUFF64X2 $0xdd, Z9, Z9, Z9
+	VSHUFF64X2 $0xdd, Z11, Z11, Z11
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z8, Z8, Z8
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVSS     X5, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVSS     X7, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVSS     X10, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVSS     X12, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVSS     X13, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVSS     X14, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVSS     X15, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVSS     X16, (R12)(R13*1)
+	MOVQ       64(SP), R13
+	VMOVSS     X4, (R12)(R13*1)
+	MOVQ       72(SP), R13
+	VMOVSS     X6, (R12)(R13*1)
+	MOVQ       80(SP), R13
+	VMOVSS     X9, (R12)(R13*1)
+	MOVQ       88(SP), R13
+	VMOVSS     X11, (R12)(R13*1)
+	MOVQ       96(SP), R13
+	VMOVSS     X3, (R12)(R13*1)
+	MOVQ       104(SP), R13
+	VMOVSS     X2, (R12)(R13*1)
+	MOVQ       112(SP), R13
+	VMOVSS     X8, (R12)(R13*1)
+	MOVQ       120(SP), R13
+	VMOVSS     X1, (R12)(R13*1)
+	SUBQ       $0x30, BX
+	JS         prefetch15
 
-resume9:
+resume16:
 	ADDQ   $0x44, R10
 	DECQ   R11
-	JNZ    loop7
+	JNZ    loop14
 	CMPB   208(AX), $0x00
-	JE     past10
+	JE     past17
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past11
+	JZ     past18
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past11:
-past10:
+past18:
+past17:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop6
+	JNZ    loop13
 
-done1:
+done2:
 	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -39213,7 +44340,25 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
+
+prefetch15:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume16
 
 // func avx512Float32Store2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -39234,10 +44379,112 @@ TEXT ·avx512Float32Store2(SB), NOSPLIT, $128-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	VSUBPS     Z1, Z1, Z3
+	VORPD      Z3, Z0, Z0
+	VSUBPS     Z2, Z2, Z3
+	VORPD      Z3, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z3
+	VUNPCKLPD  Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VUNPCKHPD  Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKLPD  Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z9
+	VSHUFF64X2 $0x88, Z9, Z9, Z10
+	VUNPCKHPD  Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z11
+	VSHUFF64X2 $0x88, Z11, Z11, Z12
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z13
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z14
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z15
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z16
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z9, Z9, Z9
+	VSHUFF64X2 $0xdd, Z11, Z11, Z11
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVSD     X6, (R12)
+	VMOVSD     X8, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X10, (R12)
+	VMOVSD     X12, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X13, (R12)
+	VMOVSD     X14, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X15, (R12)
+	VMOVSD     X16, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X5, (R12)
+	VMOVSD     X7, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X9, (R12)
+	VMOVSD     X11, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X4, (R12)
+	VMOVSD     X3, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X2, (R12)
+	VMOVSD     X1, (R12)(R8*1)
+	SUBQ       $0x30, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x44, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x04, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPS $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPS      Z1, (SP)
@@ -39248,114 +44495,114 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPS     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPS     (SI)(R13*1), Z2
-	VXORPD      Z3, Z3, Z3
-	VXORPD      Z4, Z4, Z4
-	VFMADD231PS Z4, Z1, Z3
-	VFMADD231PS Z4, Z2, Z3
-	VADDPS      Z3, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VUNPCKLPS   Z2, Z1, Z3
-	VUNPCKLPD   Z3, Z3, Z4
-	VSHUFF64X2  $0x88, Z4, Z4, Z5
-	VSHUFF64X2  $0x88, Z5, Z5, Z6
-	VUNPCKHPD   Z3, Z3, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z7
-	VSHUFF64X2  $0x88, Z7, Z7, Z8
-	VUNPCKHPS   Z2, Z1, Z1
-	VUNPCKLPD   Z1, Z1, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z9
-	VSHUFF64X2  $0x88, Z9, Z9, Z10
-	VUNPCKHPD   Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z11
-	VSHUFF64X2  $0x88, Z11, Z11, Z12
-	VSHUFF64X2  $0xdd, Z4, Z4, Z4
-	VSHUFF64X2  $0x88, Z4, Z4, Z13
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z14
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z15
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z16
-	VSHUFF64X2  $0xdd, Z5, Z5, Z5
-	VSHUFF64X2  $0xdd, Z7, Z7, Z7
-	VSHUFF64X2  $0xdd, Z9, Z9, Z9
-	VSHUFF64X2  $0xdd, Z11, Z11, Z11
-	VSHUFF64X2  $0xdd, Z4, Z4, Z4
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVSD      X6, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVSD      X8, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVSD      X10, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVSD      X12, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVSD      X13, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVSD      X14, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVSD      X15, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVSD      X16, (R12)(R13*1)
-	MOVQ        64(SP), R13
-	VMOVSD      X5, (R12)(R13*1)
-	MOVQ        72(SP), R13
-	VMOVSD      X7, (R12)(R13*1)
-	MOVQ        80(SP), R13
-	VMOVSD      X9, (R12)(R13*1)
-	MOVQ        88(SP), R13
-	VMOVSD      X11, (R12)(R13*1)
-	MOVQ        96(SP), R13
-	VMOVSD      X4, (R12)(R13*1)
-	MOVQ        104(SP), R13
-	VMOVSD      X3, (R12)(R13*1)
-	MOVQ        112(SP), R13
-	VMOVSD      X2, (R12)(R13*1)
-	MOVQ        120(SP), R13
-	VMOVSD      X1, (R12)(R13*1)
-	SUBQ        $0x30, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	VSUBPS     Z1, Z1, Z3
+	VORPD      Z3, Z0, Z0
+	VSUBPS     Z2, Z2, Z3
+	VORPD      Z3, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z3
+	VUNPCKLPD  Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VUNPCKHPD  Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKLPD  Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z9
+	VSHUFF64X2 $0x88, Z9, Z9, Z10
+	VUNPCKHPD  Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z11
+	VSHUFF64X2 $0x88, Z11, Z11, Z12
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z13
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z14
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z15
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z16
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z9, Z9, Z9
+	VSHUFF64X2 $0xdd, Z11, Z11, Z11
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVSD     X6, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVSD     X8, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVSD     X10, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVSD     X12, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVSD     X13, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVSD     X14, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVSD     X15, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVSD     X16, (R12)(R13*1)
+	MOVQ       64(SP), R13
+	VMOVSD     X5, (R12)(R13*1)
+	MOVQ       72(SP), R13
+	VMOVSD     X7, (R12)(R13*1)
+	MOVQ       80(SP), R13
+	VMOVSD     X9, (R12)(R13*1)
+	MOVQ       88(SP), R13
+	VMOVSD     X11, (R12)(R13*1)
+	MOVQ       96(SP), R13
+	VMOVSD     X4, (R12)(R13*1)
+	MOVQ       104(SP), R13
+	VMOVSD     X3, (R12)(R13*1)
+	MOVQ       112(SP), R13
+	VMOVSD     X2, (R12)(R13*1)
+	MOVQ       120(SP), R13
+	VMOVSD     X1, (R12)(R13*1)
+	SUBQ       $0x30, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x44, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -39366,7 +44613,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float32Store4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -39387,10 +44652,122 @@ TEXT ·avx512Float32Store4(SB), NOSPLIT, $128-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	VSUBPS     Z1, Z1, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPS     Z2, Z2, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPS     Z3, Z3, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPS     Z4, Z4, Z5
+	VORPD      Z5, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z5
+	VUNPCKLPS  Z4, Z3, Z6
+	VUNPCKLPD  Z6, Z5, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VSHUFF64X2 $0x88, Z8, Z8, Z9
+	VUNPCKHPD  Z6, Z5, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VSHUFF64X2 $0x88, Z6, Z6, Z10
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z11
+	VUNPCKHPD  Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z12
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z13
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z14
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z15
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z16
+	VSHUFF64X2 $0xdd, Z8, Z8, Z8
+	VSHUFF64X2 $0xdd, Z6, Z6, Z6
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVUPD    X9, (R12)
+	VMOVUPD    X10, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X11, (R12)
+	VMOVUPD    X12, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X13, (R12)
+	VMOVUPD    X14, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X15, (R12)
+	VMOVUPD    X16, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X8, (R12)
+	VMOVUPD    X6, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X4, (R12)
+	VMOVUPD    X2, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X7, (R12)
+	VMOVUPD    X5, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X3, (R12)
+	VMOVUPD    X1, (R12)(R8*1)
+	SUBQ       $0x30, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x44, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x04, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPS $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPS      Z1, (SP)
@@ -39401,122 +44778,124 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPS     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPS     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPS     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPS     (SI)(R13*1), Z4
-	VXORPD      Z5, Z5, Z5
-	VXORPD      Z6, Z6, Z6
-	VFMADD231PS Z6, Z1, Z5
-	VFMADD231PS Z6, Z2, Z5
-	VFMADD231PS Z6, Z3, Z5
-	VFMADD231PS Z6, Z4, Z5
-	VADDPS      Z5, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VUNPCKLPS   Z2, Z1, Z5
-	VUNPCKLPS   Z4, Z3, Z6
-	VUNPCKLPD   Z6, Z5, Z7
-	VSHUFF64X2  $0x88, Z7, Z7, Z8
-	VSHUFF64X2  $0x88, Z8, Z8, Z9
-	VUNPCKHPD   Z6, Z5, Z5
-	VSHUFF64X2  $0x88, Z5, Z5, Z6
-	VSHUFF64X2  $0x88, Z6, Z6, Z10
-	VUNPCKHPS   Z2, Z1, Z1
-	VUNPCKHPS   Z4, Z3, Z2
-	VUNPCKLPD   Z2, Z1, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z4
-	VSHUFF64X2  $0x88, Z4, Z4, Z11
-	VUNPCKHPD   Z2, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z12
-	VSHUFF64X2  $0xdd, Z7, Z7, Z7
-	VSHUFF64X2  $0x88, Z7, Z7, Z13
-	VSHUFF64X2  $0xdd, Z5, Z5, Z5
-	VSHUFF64X2  $0x88, Z5, Z5, Z14
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z15
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z16
-	VSHUFF64X2  $0xdd, Z8, Z8, Z8
-	VSHUFF64X2  $0xdd, Z6, Z6, Z6
-	VSHUFF64X2  $0xdd, Z4, Z4, Z4
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0xdd, Z7, Z7, Z7
-	VSHUFF64X2  $0xdd, Z5, Z5, Z5
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     X9, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     X10, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     X11, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     X12, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     X13, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     X14, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     X15, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     X16, (R12)(R13*1)
-	MOVQ        64(SP), R13
-	VMOVUPD     X8, (R12)(R13*1)
-	MOVQ        72(SP), R13
-	VMOVUPD     X6, (R12)(R13*1)
-	MOVQ        80(SP), R13
-	VMOVUPD     X4, (R12)(R13*1)
-	MOVQ        88(SP), R13
-	VMOVUPD     X2, (R12)(R13*1)
-	MOVQ        96(SP), R13
-	VMOVUPD     X7, (R12)(R13*1)
-	MOVQ        104(SP), R13
-	VMOVUPD     X5, (R12)(R13*1)
-	MOVQ        112(SP), R13
-	VMOVUPD     X3, (R12)(R13*1)
-	MOVQ        120(SP), R13
-	VMOVUPD     X1, (R12)(R13*1)
-	SUBQ        $0x30, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	VSUBPS     Z1, Z1, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPS     Z2, Z2, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPS     Z3, Z3, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPS     Z4, Z4, Z5
+	VORPD      Z5, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z5
+	VUNPCKLPS  Z4, Z3, Z6
+	VUNPCKLPD  Z6, Z5, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VSHUFF64X2 $0x88, Z8, Z8, Z9
+	VUNPCKHPD  Z6, Z5, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VSHUFF64X2 $0x88, Z6, Z6, Z10
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z11
+	VUNPCKHPD  Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z12
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z13
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z14
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z15
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z16
+	VSHUFF64X2 $0xdd, Z8, Z8, Z8
+	VSHUFF64X2 $0xdd, Z6, Z6, Z6
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    X9, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    X10, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    X11, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    X12, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    X13, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    X14, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    X15, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    X16, (R12)(R13*1)
+	MOVQ       64(SP), R13
+	VMOVUPD    X8, (R12)(R13*1)
+	MOVQ       72(SP), R13
+	VMOVUPD    X6, (R12)(R13*1)
+	MOVQ       80(SP), R13
+	VMOVUPD    X4, (R12)(R13*1)
+	MOVQ       88(SP), R13
+	VMOVUPD    X2, (R12)(R13*1)
+	MOVQ       96(SP), R13
+	VMOVUPD    X7, (R12)(R13*1)
+	MOVQ       104(SP), R13
+	VMOVUPD    X5, (R12)(R13*1)
+	MOVQ       112(SP), R13
+	VMOVUPD    X3, (R12)(R13*1)
+	MOVQ       120(SP), R13
+	VMOVUPD    X1, (R12)(R13*1)
+	SUBQ       $0x30, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x44, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -39527,7 +44906,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float32Store8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -39548,10 +44945,146 @@ TEXT ·avx512Float32Store8(SB), NOSPLIT, $128-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPS    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPS    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPS    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPS    (SI)(R13*1), Z8
+	VSUBPS     Z1, Z1, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z2, Z2, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z3, Z3, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z4, Z4, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z5, Z5, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z6, Z6, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z7, Z7, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z8, Z8, Z9
+	VORPD      Z9, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z9
+	VUNPCKLPS  Z4, Z3, Z10
+	VUNPCKLPD  Z10, Z9, Z11
+	VUNPCKLPS  Z6, Z5, Z12
+	VUNPCKLPS  Z8, Z7, Z13
+	VUNPCKLPD  Z13, Z12, Z14
+	VSHUFF64X2 $0x88, Z14, Z11, Z15
+	VSHUFF64X2 $0x88, Z15, Z15, Z16
+	VUNPCKHPD  Z10, Z9, Z9
+	VUNPCKHPD  Z13, Z12, Z10
+	VSHUFF64X2 $0x88, Z10, Z9, Z12
+	VSHUFF64X2 $0x88, Z12, Z12, Z13
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VUNPCKHPS  Z6, Z5, Z4
+	VUNPCKHPS  Z8, Z7, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VSHUFF64X2 $0xdd, Z14, Z11, Z11
+	VSHUFF64X2 $0x88, Z11, Z11, Z14
+	VSHUFF64X2 $0xdd, Z10, Z9, Z9
+	VSHUFF64X2 $0x88, Z9, Z9, Z10
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0xdd, Z15, Z15, Z15
+	VSHUFF64X2 $0xdd, Z12, Z12, Z12
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z11, Z11, Z11
+	VSHUFF64X2 $0xdd, Z9, Z9, Z9
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVUPD    Y16, (R12)
+	VMOVUPD    Y13, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y8, (R12)
+	VMOVUPD    Y5, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y14, (R12)
+	VMOVUPD    Y10, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y6, (R12)
+	VMOVUPD    Y2, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y15, (R12)
+	VMOVUPD    Y12, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y7, (R12)
+	VMOVUPD    Y4, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y11, (R12)
+	VMOVUPD    Y9, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y3, (R12)
+	VMOVUPD    Y1, (R12)(R8*1)
+	SUBQ       $0x30, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x44, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x04, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPS $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPS      Z1, (SP)
@@ -39562,142 +45095,148 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPS     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPS     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPS     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPS     (SI)(R13*1), Z4
-	MOVLQSX     20(R10), R13
-	VMOVUPS     (SI)(R13*1), Z5
-	MOVLQSX     24(R10), R13
-	VMOVUPS     (SI)(R13*1), Z6
-	MOVLQSX     28(R10), R13
-	VMOVUPS     (SI)(R13*1), Z7
-	MOVLQSX     32(R10), R13
-	VMOVUPS     (SI)(R13*1), Z8
-	VXORPD      Z9, Z9, Z9
-	VXORPD      Z10, Z10, Z10
-	VFMADD231PS Z10, Z1, Z9
-	VFMADD231PS Z10, Z2, Z9
-	VFMADD231PS Z10, Z3, Z9
-	VFMADD231PS Z10, Z4, Z9
-	VFMADD231PS Z10, Z5, Z9
-	VFMADD231PS Z10, Z6, Z9
-	VFMADD231PS Z10, Z7, Z9
-	VFMADD231PS Z10, Z8, Z9
-	VADDPS      Z9, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VUNPCKLPS   Z2, Z1, Z9
-	VUNPCKLPS   Z4, Z3, Z10
-	VUNPCKLPD   Z10, Z9, Z11
-	VUNPCKLPS   Z6, Z5, Z12
-	VUNPCKLPS   Z8, Z7, Z13
-	VUNPCKLPD   Z13, Z12, Z14
-	VSHUFF64X2  $0x88, Z14, Z11, Z15
-	VSHUFF64X2  $0x88, Z15, Z15, Z16
-	VUNPCKHPD   Z10, Z9, Z9
-	VUNPCKHPD   Z13, Z12, Z10
-	VSHUFF64X2  $0x88, Z10, Z9, Z12
-	VSHUFF64X2  $0x88, Z12, Z12, Z13
-	VUNPCKHPS   Z2, Z1, Z1
-	VUNPCKHPS   Z4, Z3, Z2
-	VUNPCKLPD   Z2, Z1, Z3
-	VUNPCKHPS   Z6, Z5, Z4
-	VUNPCKHPS   Z8, Z7, Z5
-	VUNPCKLPD   Z5, Z4, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z7
-	VSHUFF64X2  $0x88, Z7, Z7, Z8
-	VUNPCKHPD   Z2, Z1, Z1
-	VUNPCKHPD   Z5, Z4, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z4
-	VSHUFF64X2  $0x88, Z4, Z4, Z5
-	VSHUFF64X2  $0xdd, Z14, Z11, Z11
-	VSHUFF64X2  $0x88, Z11, Z11, Z14
-	VSHUFF64X2  $0xdd, Z10, Z9, Z9
-	VSHUFF64X2  $0x88, Z9, Z9, Z10
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z6
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z2
-	VSHUFF64X2  $0xdd, Z15, Z15, Z15
-	VSHUFF64X2  $0xdd, Z12, Z12, Z12
-	VSHUFF64X2  $0xdd, Z7, Z7, Z7
-	VSHUFF64X2  $0xdd, Z4, Z4, Z4
-	VSHUFF64X2  $0xdd, Z11, Z11, Z11
-	VSHUFF64X2  $0xdd, Z9, Z9, Z9
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     Y16, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     Y13, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     Y8, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     Y5, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     Y14, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     Y10, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     Y6, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     Y2, (R12)(R13*1)
-	MOVQ        64(SP), R13
-	VMOVUPD     Y15, (R12)(R13*1)
-	MOVQ        72(SP), R13
-	VMOVUPD     Y12, (R12)(R13*1)
-	MOVQ        80(SP), R13
-	VMOVUPD     Y7, (R12)(R13*1)
-	MOVQ        88(SP), R13
-	VMOVUPD     Y4, (R12)(R13*1)
-	MOVQ        96(SP), R13
-	VMOVUPD     Y11, (R12)(R13*1)
-	MOVQ        104(SP), R13
-	VMOVUPD     Y9, (R12)(R13*1)
-	MOVQ        112(SP), R13
-	VMOVUPD     Y3, (R12)(R13*1)
-	MOVQ        120(SP), R13
-	VMOVUPD     Y1, (R12)(R13*1)
-	SUBQ        $0x30, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPS    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPS    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPS    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPS    (SI)(R13*1), Z8
+	VSUBPS     Z1, Z1, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z2, Z2, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z3, Z3, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z4, Z4, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z5, Z5, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z6, Z6, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z7, Z7, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPS     Z8, Z8, Z9
+	VORPD      Z9, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z9
+	VUNPCKLPS  Z4, Z3, Z10
+	VUNPCKLPD  Z10, Z9, Z11
+	VUNPCKLPS  Z6, Z5, Z12
+	VUNPCKLPS  Z8, Z7, Z13
+	VUNPCKLPD  Z13, Z12, Z14
+	VSHUFF64X2 $0x88, Z14, Z11, Z15
+	VSHUFF64X2 $0x88, Z15, Z15, Z16
+	VUNPCKHPD  Z10, Z9, Z9
+	VUNPCKHPD  Z13, Z12, Z10
+	VSHUFF64X2 $0x88, Z10, Z9, Z12
+	VSHUFF64X2 $0x88, Z12, Z12, Z13
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VUNPCKHPS  Z6, Z5, Z4
+	VUNPCKHPS  Z8, Z7, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VSHUFF64X2 $0xdd, Z14, Z11, Z11
+	VSHUFF64X2 $0x88, Z11, Z11, Z14
+	VSHUFF64X2 $0xdd, Z10, Z9, Z9
+	VSHUFF64X2 $0x88, Z9, Z9, Z10
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0xdd, Z15, Z15, Z15
+	VSHUFF64X2 $0xdd, Z12, Z12, Z12
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z11, Z11, Z11
+	VSHUFF64X2 $0xdd, Z9, Z9, Z9
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    Y16, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    Y13, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    Y8, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    Y5, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    Y14, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    Y10, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    Y6, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    Y2, (R12)(R13*1)
+	MOVQ       64(SP), R13
+	VMOVUPD    Y15, (R12)(R13*1)
+	MOVQ       72(SP), R13
+	VMOVUPD    Y12, (R12)(R13*1)
+	MOVQ       80(SP), R13
+	VMOVUPD    Y7, (R12)(R13*1)
+	MOVQ       88(SP), R13
+	VMOVUPD    Y4, (R12)(R13*1)
+	MOVQ       96(SP), R13
+	VMOVUPD    Y11, (R12)(R13*1)
+	MOVQ       104(SP), R13
+	VMOVUPD    Y9, (R12)(R13*1)
+	MOVQ       112(SP), R13
+	VMOVUPD    Y3, (R12)(R13*1)
+	MOVQ       120(SP), R13
+	VMOVUPD    Y1, (R12)(R13*1)
+	SUBQ       $0x30, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x44, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -39708,7 +45247,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float32Store16(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -39729,10 +45286,202 @@ TEXT ·avx512Float32Store16(SB), NOSPLIT, $128-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPS    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPS    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPS    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPS    (SI)(R13*1), Z8
+	MOVLQSX    36(R10), R13
+	VMOVUPS    (SI)(R13*1), Z9
+	MOVLQSX    40(R10), R13
+	VMOVUPS    (SI)(R13*1), Z10
+	MOVLQSX    44(R10), R13
+	VMOVUPS    (SI)(R13*1), Z11
+	MOVLQSX    48(R10), R13
+	VMOVUPS    (SI)(R13*1), Z12
+	MOVLQSX    52(R10), R13
+	VMOVUPS    (SI)(R13*1), Z13
+	MOVLQSX    56(R10), R13
+	VMOVUPS    (SI)(R13*1), Z14
+	MOVLQSX    60(R10), R13
+	VMOVUPS    (SI)(R13*1), Z15
+	MOVLQSX    64(R10), R13
+	VMOVUPS    (SI)(R13*1), Z16
+	VSUBPS     Z1, Z1, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z2, Z2, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z3, Z3, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z4, Z4, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z5, Z5, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z6, Z6, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z7, Z7, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z8, Z8, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z9, Z9, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z10, Z10, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z11, Z11, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z12, Z12, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z13, Z13, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z14, Z14, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z15, Z15, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z16, Z16, Z17
+	VORPD      Z17, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z17
+	VUNPCKLPS  Z4, Z3, Z18
+	VUNPCKLPD  Z18, Z17, Z19
+	VUNPCKLPS  Z6, Z5, Z20
+	VUNPCKLPS  Z8, Z7, Z21
+	VUNPCKLPD  Z21, Z20, Z22
+	VSHUFF64X2 $0x88, Z22, Z19, Z23
+	VUNPCKLPS  Z10, Z9, Z24
+	VUNPCKLPS  Z12, Z11, Z25
+	VUNPCKLPD  Z25, Z24, Z26
+	VUNPCKLPS  Z14, Z13, Z27
+	VUNPCKLPS  Z16, Z15, Z28
+	VUNPCKLPD  Z28, Z27, Z29
+	VSHUFF64X2 $0x88, Z29, Z26, Z30
+	VSHUFF64X2 $0x88, Z30, Z23, Z31
+	VUNPCKHPD  Z18, Z17, Z17
+	VUNPCKHPD  Z21, Z20, Z18
+	VSHUFF64X2 $0x88, Z18, Z17, Z20
+	VUNPCKHPD  Z25, Z24, Z21
+	VUNPCKHPD  Z28, Z27, Z24
+	VSHUFF64X2 $0x88, Z24, Z21, Z25
+	VSHUFF64X2 $0x88, Z25, Z20, Z27
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VUNPCKHPS  Z6, Z5, Z4
+	VUNPCKHPS  Z8, Z7, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VUNPCKHPS  Z10, Z9, Z8
+	VUNPCKHPS  Z12, Z11, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPS  Z14, Z13, Z11
+	VUNPCKHPS  Z16, Z15, Z12
+	VUNPCKLPD  Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VSHUFF64X2 $0x88, Z14, Z7, Z15
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VUNPCKHPD  Z9, Z8, Z5
+	VUNPCKHPD  Z12, Z11, Z8
+	VSHUFF64X2 $0x88, Z8, Z5, Z9
+	VSHUFF64X2 $0x88, Z9, Z4, Z11
+	VSHUFF64X2 $0xdd, Z22, Z19, Z12
+	VSHUFF64X2 $0xdd, Z29, Z26, Z16
+	VSHUFF64X2 $0x88, Z16, Z12, Z19
+	VSHUFF64X2 $0xdd, Z18, Z17, Z17
+	VSHUFF64X2 $0xdd, Z24, Z21, Z18
+	VSHUFF64X2 $0x88, Z18, Z17, Z21
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z13, Z10, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z10
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z8, Z5, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z5
+	VSHUFF64X2 $0xdd, Z30, Z23, Z8
+	VSHUFF64X2 $0xdd, Z25, Z20, Z13
+	VSHUFF64X2 $0xdd, Z14, Z7, Z7
+	VSHUFF64X2 $0xdd, Z9, Z4, Z4
+	VSHUFF64X2 $0xdd, Z16, Z12, Z9
+	VSHUFF64X2 $0xdd, Z18, Z17, Z12
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VMOVUPD    Z31, (R12)
+	VMOVUPD    Z27, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z15, (R12)
+	VMOVUPD    Z11, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z19, (R12)
+	VMOVUPD    Z21, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z10, (R12)
+	VMOVUPD    Z5, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z8, (R12)
+	VMOVUPD    Z13, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z7, (R12)
+	VMOVUPD    Z4, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z9, (R12)
+	VMOVUPD    Z12, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z3, (R12)
+	VMOVUPD    Z1, (R12)(R8*1)
+	SUBQ       $0x30, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x44, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x04, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPS $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPS      Z1, (SP)
@@ -39743,190 +45492,204 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPS     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPS     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPS     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPS     (SI)(R13*1), Z4
-	MOVLQSX     20(R10), R13
-	VMOVUPS     (SI)(R13*1), Z5
-	MOVLQSX     24(R10), R13
-	VMOVUPS     (SI)(R13*1), Z6
-	MOVLQSX     28(R10), R13
-	VMOVUPS     (SI)(R13*1), Z7
-	MOVLQSX     32(R10), R13
-	VMOVUPS     (SI)(R13*1), Z8
-	MOVLQSX     36(R10), R13
-	VMOVUPS     (SI)(R13*1), Z9
-	MOVLQSX     40(R10), R13
-	VMOVUPS     (SI)(R13*1), Z10
-	MOVLQSX     44(R10), R13
-	VMOVUPS     (SI)(R13*1), Z11
-	MOVLQSX     48(R10), R13
-	VMOVUPS     (SI)(R13*1), Z12
-	MOVLQSX     52(R10), R13
-	VMOVUPS     (SI)(R13*1), Z13
-	MOVLQSX     56(R10), R13
-	VMOVUPS     (SI)(R13*1), Z14
-	MOVLQSX     60(R10), R13
-	VMOVUPS     (SI)(R13*1), Z15
-	MOVLQSX     64(R10), R13
-	VMOVUPS     (SI)(R13*1), Z16
-	VXORPD      Z17, Z17, Z17
-	VXORPD      Z18, Z18, Z18
-	VFMADD231PS Z18, Z1, Z17
-	VFMADD231PS Z18, Z2, Z17
-	VFMADD231PS Z18, Z3, Z17
-	VFMADD231PS Z18, Z4, Z17
-	VFMADD231PS Z18, Z5, Z17
-	VFMADD231PS Z18, Z6, Z17
-	VFMADD231PS Z18, Z7, Z17
-	VFMADD231PS Z18, Z8, Z17
-	VFMADD231PS Z18, Z9, Z17
-	VFMADD231PS Z18, Z10, Z17
-	VFMADD231PS Z18, Z11, Z17
-	VFMADD231PS Z18, Z12, Z17
-	VFMADD231PS Z18, Z13, Z17
-	VFMADD231PS Z18, Z14, Z17
-	VFMADD231PS Z18, Z15, Z17
-	VFMADD231PS Z18, Z16, Z17
-	VADDPS      Z17, Z0, Z0
-	VMOVUPS     Z0, Z0
-	VUNPCKLPS   Z2, Z1, Z17
-	VUNPCKLPS   Z4, Z3, Z18
-	VUNPCKLPD   Z18, Z17, Z19
-	VUNPCKLPS   Z6, Z5, Z20
-	VUNPCKLPS   Z8, Z7, Z21
-	VUNPCKLPD   Z21, Z20, Z22
-	VSHUFF64X2  $0x88, Z22, Z19, Z23
-	VUNPCKLPS   Z10, Z9, Z24
-	VUNPCKLPS   Z12, Z11, Z25
-	VUNPCKLPD   Z25, Z24, Z26
-	VUNPCKLPS   Z14, Z13, Z27
-	VUNPCKLPS   Z16, Z15, Z28
-	VUNPCKLPD   Z28, Z27, Z29
-	VSHUFF64X2  $0x88, Z29, Z26, Z30
-	VSHUFF64X2  $0x88, Z30, Z23, Z31
-	VUNPCKHPD   Z18, Z17, Z17
-	VUNPCKHPD   Z21, Z20, Z18
-	VSHUFF64X2  $0x88, Z18, Z17, Z20
-	VUNPCKHPD   Z25, Z24, Z21
-	VUNPCKHPD   Z28, Z27, Z24
-	VSHUFF64X2  $0x88, Z24, Z21, Z25
-	VSHUFF64X2  $0x88, Z25, Z20, Z27
-	VUNPCKHPS   Z2, Z1, Z1
-	VUNPCKHPS   Z4, Z3, Z2
-	VUNPCKLPD   Z2, Z1, Z3
-	VUNPCKHPS   Z6, Z5, Z4
-	VUNPCKHPS   Z8, Z7, Z5
-	VUNPCKLPD   Z5, Z4, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z7
-	VUNPCKHPS   Z10, Z9, Z8
-	VUNPCKHPS   Z12, Z11, Z9
-	VUNPCKLPD   Z9, Z8, Z10
-	VUNPCKHPS   Z14, Z13, Z11
-	VUNPCKHPS   Z16, Z15, Z12
-	VUNPCKLPD   Z12, Z11, Z13
-	VSHUFF64X2  $0x88, Z13, Z10, Z14
-	VSHUFF64X2  $0x88, Z14, Z7, Z15
-	VUNPCKHPD   Z2, Z1, Z1
-	VUNPCKHPD   Z5, Z4, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z4
-	VUNPCKHPD   Z9, Z8, Z5
-	VUNPCKHPD   Z12, Z11, Z8
-	VSHUFF64X2  $0x88, Z8, Z5, Z9
-	VSHUFF64X2  $0x88, Z9, Z4, Z11
-	VSHUFF64X2  $0xdd, Z22, Z19, Z12
-	VSHUFF64X2  $0xdd, Z29, Z26, Z16
-	VSHUFF64X2  $0x88, Z16, Z12, Z19
-	VSHUFF64X2  $0xdd, Z18, Z17, Z17
-	VSHUFF64X2  $0xdd, Z24, Z21, Z18
-	VSHUFF64X2  $0x88, Z18, Z17, Z21
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0xdd, Z13, Z10, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z10
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	VSHUFF64X2  $0xdd, Z8, Z5, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z5
-	VSHUFF64X2  $0xdd, Z30, Z23, Z8
-	VSHUFF64X2  $0xdd, Z25, Z20, Z13
-	VSHUFF64X2  $0xdd, Z14, Z7, Z7
-	VSHUFF64X2  $0xdd, Z9, Z4, Z4
-	VSHUFF64X2  $0xdd, Z16, Z12, Z9
-	VSHUFF64X2  $0xdd, Z18, Z17, Z12
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     Z31, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     Z27, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     Z15, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     Z11, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     Z19, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     Z21, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     Z10, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     Z5, (R12)(R13*1)
-	MOVQ        64(SP), R13
-	VMOVUPD     Z8, (R12)(R13*1)
-	MOVQ        72(SP), R13
-	VMOVUPD     Z13, (R12)(R13*1)
-	MOVQ        80(SP), R13
-	VMOVUPD     Z7, (R12)(R13*1)
-	MOVQ        88(SP), R13
-	VMOVUPD     Z4, (R12)(R13*1)
-	MOVQ        96(SP), R13
-	VMOVUPD     Z9, (R12)(R13*1)
-	MOVQ        104(SP), R13
-	VMOVUPD     Z12, (R12)(R13*1)
-	MOVQ        112(SP), R13
-	VMOVUPD     Z3, (R12)(R13*1)
-	MOVQ        120(SP), R13
-	VMOVUPD     Z1, (R12)(R13*1)
-	SUBQ        $0x30, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPS    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPS    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPS    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPS    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPS    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPS    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPS    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPS    (SI)(R13*1), Z8
+	MOVLQSX    36(R10), R13
+	VMOVUPS    (SI)(R13*1), Z9
+	MOVLQSX    40(R10), R13
+	VMOVUPS    (SI)(R13*1), Z10
+	MOVLQSX    44(R10), R13
+	VMOVUPS    (SI)(R13*1), Z11
+	MOVLQSX    48(R10), R13
+	VMOVUPS    (SI)(R13*1), Z12
+	MOVLQSX    52(R10), R13
+	VMOVUPS    (SI)(R13*1), Z13
+	MOVLQSX    56(R10), R13
+	VMOVUPS    (SI)(R13*1), Z14
+	MOVLQSX    60(R10), R13
+	VMOVUPS    (SI)(R13*1), Z15
+	MOVLQSX    64(R10), R13
+	VMOVUPS    (SI)(R13*1), Z16
+	VSUBPS     Z1, Z1, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z2, Z2, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z3, Z3, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z4, Z4, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z5, Z5, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z6, Z6, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z7, Z7, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z8, Z8, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z9, Z9, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z10, Z10, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z11, Z11, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z12, Z12, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z13, Z13, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z14, Z14, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z15, Z15, Z17
+	VORPD      Z17, Z0, Z0
+	VSUBPS     Z16, Z16, Z17
+	VORPD      Z17, Z0, Z0
+	VUNPCKLPS  Z2, Z1, Z17
+	VUNPCKLPS  Z4, Z3, Z18
+	VUNPCKLPD  Z18, Z17, Z19
+	VUNPCKLPS  Z6, Z5, Z20
+	VUNPCKLPS  Z8, Z7, Z21
+	VUNPCKLPD  Z21, Z20, Z22
+	VSHUFF64X2 $0x88, Z22, Z19, Z23
+	VUNPCKLPS  Z10, Z9, Z24
+	VUNPCKLPS  Z12, Z11, Z25
+	VUNPCKLPD  Z25, Z24, Z26
+	VUNPCKLPS  Z14, Z13, Z27
+	VUNPCKLPS  Z16, Z15, Z28
+	VUNPCKLPD  Z28, Z27, Z29
+	VSHUFF64X2 $0x88, Z29, Z26, Z30
+	VSHUFF64X2 $0x88, Z30, Z23, Z31
+	VUNPCKHPD  Z18, Z17, Z17
+	VUNPCKHPD  Z21, Z20, Z18
+	VSHUFF64X2 $0x88, Z18, Z17, Z20
+	VUNPCKHPD  Z25, Z24, Z21
+	VUNPCKHPD  Z28, Z27, Z24
+	VSHUFF64X2 $0x88, Z24, Z21, Z25
+	VSHUFF64X2 $0x88, Z25, Z20, Z27
+	VUNPCKHPS  Z2, Z1, Z1
+	VUNPCKHPS  Z4, Z3, Z2
+	VUNPCKLPD  Z2, Z1, Z3
+	VUNPCKHPS  Z6, Z5, Z4
+	VUNPCKHPS  Z8, Z7, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VUNPCKHPS  Z10, Z9, Z8
+	VUNPCKHPS  Z12, Z11, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPS  Z14, Z13, Z11
+	VUNPCKHPS  Z16, Z15, Z12
+	VUNPCKLPD  Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VSHUFF64X2 $0x88, Z14, Z7, Z15
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VUNPCKHPD  Z9, Z8, Z5
+	VUNPCKHPD  Z12, Z11, Z8
+	VSHUFF64X2 $0x88, Z8, Z5, Z9
+	VSHUFF64X2 $0x88, Z9, Z4, Z11
+	VSHUFF64X2 $0xdd, Z22, Z19, Z12
+	VSHUFF64X2 $0xdd, Z29, Z26, Z16
+	VSHUFF64X2 $0x88, Z16, Z12, Z19
+	VSHUFF64X2 $0xdd, Z18, Z17, Z17
+	VSHUFF64X2 $0xdd, Z24, Z21, Z18
+	VSHUFF64X2 $0x88, Z18, Z17, Z21
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z13, Z10, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z10
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z8, Z5, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z5
+	VSHUFF64X2 $0xdd, Z30, Z23, Z8
+	VSHUFF64X2 $0xdd, Z25, Z20, Z13
+	VSHUFF64X2 $0xdd, Z14, Z7, Z7
+	VSHUFF64X2 $0xdd, Z9, Z4, Z4
+	VSHUFF64X2 $0xdd, Z16, Z12, Z9
+	VSHUFF64X2 $0xdd, Z18, Z17, Z12
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    Z31, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    Z27, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    Z15, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    Z11, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    Z19, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    Z21, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    Z10, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    Z5, (R12)(R13*1)
+	MOVQ       64(SP), R13
+	VMOVUPD    Z8, (R12)(R13*1)
+	MOVQ       72(SP), R13
+	VMOVUPD    Z13, (R12)(R13*1)
+	MOVQ       80(SP), R13
+	VMOVUPD    Z7, (R12)(R13*1)
+	MOVQ       88(SP), R13
+	VMOVUPD    Z4, (R12)(R13*1)
+	MOVQ       96(SP), R13
+	VMOVUPD    Z9, (R12)(R13*1)
+	MOVQ       104(SP), R13
+	VMOVUPD    Z12, (R12)(R13*1)
+	MOVQ       112(SP), R13
+	VMOVUPD    Z3, (R12)(R13*1)
+	MOVQ       120(SP), R13
+	VMOVUPD    Z1, (R12)(R13*1)
+	SUBQ       $0x30, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x44, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPS $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -39937,7 +45700,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float32Check(args *byte, frame *byte)
 // Requires: AVX, AVX512F

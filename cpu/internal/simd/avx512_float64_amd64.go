@@ -8,8 +8,8 @@ import "github.com/schur/schur/cpu/internal/abi"
 
 var avx512Float64 = abi.Set{
 	Lanes: 8,
-	Rows:  [2]int{4, 4},
-	Cols:  [2]int{4, 6},
+	Rows:  [3]int{4, 4, 4},
+	Cols:  [3]int{4, 6, 4},
 	Product: abi.Blocks{
 		0: {
 			0: {
@@ -69,6 +69,26 @@ var avx512Float64 = abi.Set{
 				3: avx512Float64ProductS4x4,
 				4: avx512Float64ProductS4x5,
 				5: avx512Float64ProductS4x6,
+			},
+		},
+		2: {
+			1: {
+				0: avx512Float64ProductA2x1,
+				1: avx512Float64ProductA2x2,
+				2: avx512Float64ProductA2x3,
+				3: avx512Float64ProductA2x4,
+			},
+			2: {
+				0: avx512Float64ProductA3x1,
+				1: avx512Float64ProductA3x2,
+				2: avx512Float64ProductA3x3,
+				3: avx512Float64ProductA3x4,
+			},
+			3: {
+				0: avx512Float64ProductA4x1,
+				1: avx512Float64ProductA4x2,
+				2: avx512Float64ProductA4x3,
+				3: avx512Float64ProductA4x4,
 			},
 		},
 	},
@@ -131,6 +151,26 @@ var avx512Float64 = abi.Set{
 				3: avx512Float64SolveS4x4,
 				4: avx512Float64SolveS4x5,
 				5: avx512Float64SolveS4x6,
+			},
+		},
+		2: {
+			1: {
+				0: avx512Float64SolveA2x1,
+				1: avx512Float64SolveA2x2,
+				2: avx512Float64SolveA2x3,
+				3: avx512Float64SolveA2x4,
+			},
+			2: {
+				0: avx512Float64SolveA3x1,
+				1: avx512Float64SolveA3x2,
+				2: avx512Float64SolveA3x3,
+				3: avx512Float64SolveA3x4,
+			},
+			3: {
+				0: avx512Float64SolveA4x1,
+				1: avx512Float64SolveA4x2,
+				2: avx512Float64SolveA4x3,
+				3: avx512Float64SolveA4x4,
 			},
 		},
 	},
@@ -843,6 +883,78 @@ func avx512Float64SolveS4x6(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64WeightedS4x6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA2x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA2x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA2x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA2x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA3x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA3x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA3x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA3x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA4x1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA4x2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64ProductA4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64SolveA4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LowerProduct1(args *abi.Args, frame *abi.Frame)

@@ -38,8 +38,7 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Z1
-	VMOVUPD     (SI), Z2
-	VFMADD231PD Z2, Z1, Z0
+	VFMADD231PD (SI), Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -160,8 +159,7 @@ resume3:
 
 loop5:
 	VMOVUPD      (BX), Z1
-	VMOVUPD      (SI), Z2
-	VFNMADD231PD Z2, Z1, Z0
+	VFNMADD231PD (SI), Z1, Z0
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x04, DX
@@ -172,11 +170,10 @@ resume7:
 	JNZ  loop5
 
 past4:
-	MOVQ    24(SP), BX
-	VMOVUPD (BX), Z1
-	VMULPD  Z1, Z0, Z0
-	SUBQ    $0x03, DX
-	JS      prefetch8
+	MOVQ   24(SP), BX
+	VMULPD (BX), Z0, Z0
+	SUBQ   $0x03, DX
+	JS     prefetch8
 
 resume9:
 	MOVQ    (SP), BX
@@ -292,8 +289,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z2
 	VMULPD      Z1, Z2, Z2
-	VMOVUPD     (SI), Z1
-	VFMADD231PD Z1, Z2, Z0
+	VFMADD231PD (SI), Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -414,8 +410,7 @@ loop3:
 	VMOVUPD     (R8), Z1
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z2
-	VMOVUPD     (SI), Z3
-	VSUBPD      Z3, Z2, Z2
+	VSUBPD      (SI), Z2, Z2
 	VMULPD      Z1, Z2, Z1
 	VFMADD231PD Z1, Z1, Z0
 	ADDQ        72(AX), BX
@@ -532,10 +527,8 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Z2
-	VMOVUPD     (SI), Z3
-	VFMADD231PD Z3, Z2, Z0
-	VMOVUPD     (SI)(R8*1), Z3
-	VFMADD231PD Z3, Z2, Z1
+	VFMADD231PD (SI), Z2, Z0
+	VFMADD231PD (SI)(R8*1), Z2, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
@@ -665,10 +658,8 @@ resume3:
 
 loop5:
 	VMOVUPD      (BX), Z2
-	VMOVUPD      (SI), Z3
-	VFNMADD231PD Z3, Z2, Z0
-	VMOVUPD      (SI)(R8*1), Z3
-	VFNMADD231PD Z3, Z2, Z1
+	VFNMADD231PD (SI), Z2, Z0
+	VFNMADD231PD (SI)(R8*1), Z2, Z1
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x06, DX
@@ -680,14 +671,11 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPD      (BX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMOVUPD      (SI)(R8*1), Z2
-	VFNMADD231PD Z2, Z0, Z1
+	VMULPD       (BX), Z0, Z0
+	VFNMADD231PD (SI)(R8*1), Z0, Z1
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Z2
-	VMULPD       Z2, Z1, Z1
+	VMULPD       (BX), Z1, Z1
 	SUBQ         $0x06, DX
 	JS           prefetch8
 
@@ -809,10 +797,8 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z3
 	VMULPD      Z2, Z3, Z3
-	VMOVUPD     (SI), Z2
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD     (SI)(R9*1), Z2
-	VFMADD231PD Z2, Z3, Z1
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (SI)(R9*1), Z3, Z1
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x06, DX
@@ -941,12 +927,10 @@ loop3:
 	VMOVUPD     (R8), Z2
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (SI), Z4
-	VSUBPD      Z4, Z3, Z4
+	VSUBPD      (SI), Z3, Z4
 	VMULPD      Z2, Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
-	VMOVUPD     (SI)(R9*1), Z4
-	VSUBPD      Z4, Z3, Z3
+	VSUBPD      (SI)(R9*1), Z3, Z3
 	VMULPD      Z2, Z3, Z2
 	VFMADD231PD Z2, Z2, Z1
 	ADDQ        72(AX), BX
@@ -1070,12 +1054,9 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Z3
-	VMOVUPD     (SI), Z4
-	VFMADD231PD Z4, Z3, Z0
-	VMOVUPD     (SI)(R8*1), Z4
-	VFMADD231PD Z4, Z3, Z1
-	VMOVUPD     (SI)(R8*2), Z4
-	VFMADD231PD Z4, Z3, Z2
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (SI)(R8*1), Z3, Z1
+	VFMADD231PD (SI)(R8*2), Z3, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
@@ -1213,12 +1194,9 @@ resume3:
 
 loop5:
 	VMOVUPD      (BX), Z3
-	VMOVUPD      (SI), Z4
-	VFNMADD231PD Z4, Z3, Z0
-	VMOVUPD      (SI)(R8*1), Z4
-	VFNMADD231PD Z4, Z3, Z1
-	VMOVUPD      (SI)(R8*2), Z4
-	VFNMADD231PD Z4, Z3, Z2
+	VFNMADD231PD (SI), Z3, Z0
+	VFNMADD231PD (SI)(R8*1), Z3, Z1
+	VFNMADD231PD (SI)(R8*2), Z3, Z2
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	SUBQ         $0x08, DX
@@ -1230,22 +1208,16 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPD      (BX), Z3
-	VMULPD       Z3, Z0, Z0
-	VMOVUPD      (SI)(R8*1), Z3
-	VFNMADD231PD Z3, Z0, Z1
-	VMOVUPD      (SI)(R8*2), Z3
-	VFNMADD231PD Z3, Z0, Z2
+	VMULPD       (BX), Z0, Z0
+	VFNMADD231PD (SI)(R8*1), Z0, Z1
+	VFNMADD231PD (SI)(R8*2), Z0, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Z3
-	VMULPD       Z3, Z1, Z1
-	VMOVUPD      (SI)(R8*2), Z3
-	VFNMADD231PD Z3, Z1, Z2
+	VMULPD       (BX), Z1, Z1
+	VFNMADD231PD (SI)(R8*2), Z1, Z2
 	ADDQ         112(AX), SI
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Z3
-	VMULPD       Z3, Z2, Z2
+	VMULPD       (BX), Z2, Z2
 	SUBQ         $0x09, DX
 	JS           prefetch8
 
@@ -1370,12 +1342,9 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z4
 	VMULPD      Z3, Z4, Z4
-	VMOVUPD     (SI), Z3
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD     (SI)(R9*1), Z3
-	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD     (SI)(R9*2), Z3
-	VFMADD231PD Z3, Z4, Z2
+	VFMADD231PD (SI), Z4, Z0
+	VFMADD231PD (SI)(R9*1), Z4, Z1
+	VFMADD231PD (SI)(R9*2), Z4, Z2
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x08, DX
@@ -1506,14 +1475,10 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Z4
-	VMOVUPD     (SI), Z5
-	VFMADD231PD Z5, Z4, Z0
-	VMOVUPD     (SI)(R8*1), Z5
-	VFMADD231PD Z5, Z4, Z1
-	VMOVUPD     (SI)(R8*2), Z5
-	VFMADD231PD Z5, Z4, Z2
-	VMOVUPD     (R9), Z5
-	VFMADD231PD Z5, Z4, Z3
+	VFMADD231PD (SI), Z4, Z0
+	VFMADD231PD (SI)(R8*1), Z4, Z1
+	VFMADD231PD (SI)(R8*2), Z4, Z2
+	VFMADD231PD (R9), Z4, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R9
@@ -1662,14 +1627,10 @@ resume3:
 
 loop5:
 	VMOVUPD      (BX), Z4
-	VMOVUPD      (SI), Z5
-	VFNMADD231PD Z5, Z4, Z0
-	VMOVUPD      (SI)(R8*1), Z5
-	VFNMADD231PD Z5, Z4, Z1
-	VMOVUPD      (SI)(R8*2), Z5
-	VFNMADD231PD Z5, Z4, Z2
-	VMOVUPD      (R9), Z5
-	VFNMADD231PD Z5, Z4, Z3
+	VFNMADD231PD (SI), Z4, Z0
+	VFNMADD231PD (SI)(R8*1), Z4, Z1
+	VFNMADD231PD (SI)(R8*2), Z4, Z2
+	VFNMADD231PD (R9), Z4, Z3
 	ADDQ         72(AX), BX
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
@@ -1682,35 +1643,25 @@ resume7:
 
 past4:
 	MOVQ         24(SP), BX
-	VMOVUPD      (BX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMOVUPD      (SI)(R8*1), Z4
-	VFNMADD231PD Z4, Z0, Z1
-	VMOVUPD      (SI)(R8*2), Z4
-	VFNMADD231PD Z4, Z0, Z2
-	VMOVUPD      (R9), Z4
-	VFNMADD231PD Z4, Z0, Z3
+	VMULPD       (BX), Z0, Z0
+	VFNMADD231PD (SI)(R8*1), Z0, Z1
+	VFNMADD231PD (SI)(R8*2), Z0, Z2
+	VFNMADD231PD (R9), Z0, Z3
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Z4
-	VMULPD       Z4, Z1, Z1
-	VMOVUPD      (SI)(R8*2), Z4
-	VFNMADD231PD Z4, Z1, Z2
-	VMOVUPD      (R9), Z4
-	VFNMADD231PD Z4, Z1, Z3
+	VMULPD       (BX), Z1, Z1
+	VFNMADD231PD (SI)(R8*2), Z1, Z2
+	VFNMADD231PD (R9), Z1, Z3
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Z4
-	VMULPD       Z4, Z2, Z2
-	VMOVUPD      (R9), Z4
-	VFNMADD231PD Z4, Z2, Z3
+	VMULPD       (BX), Z2, Z2
+	VFNMADD231PD (R9), Z2, Z3
 	ADDQ         112(AX), SI
 	ADDQ         112(AX), R9
 	ADDQ         152(AX), BX
-	VMOVUPD      (BX), Z4
-	VMULPD       Z4, Z3, Z3
+	VMULPD       (BX), Z3, Z3
 	SUBQ         $0x0c, DX
 	JS           prefetch8
 
@@ -1840,14 +1791,10 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z5
 	VMULPD      Z4, Z5, Z5
-	VMOVUPD     (SI), Z4
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPD     (SI)(R9*1), Z4
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     (SI)(R9*2), Z4
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPD     (R10), Z4
-	VFMADD231PD Z4, Z5, Z3
+	VFMADD231PD (SI), Z5, Z0
+	VFMADD231PD (SI)(R9*1), Z5, Z1
+	VFMADD231PD (SI)(R9*2), Z5, Z2
+	VFMADD231PD (R10), Z5, Z3
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	ADDQ        112(AX), R10
@@ -25007,6 +24954,3981 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64ProductA2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA2x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z2
+	VMOVUPD     64(BX), Z3
+	VFMADD231PD (SI), Z2, Z0
+	VFMADD231PD 64(SI), Z3, Z1
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x06, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z2
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA2x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA2x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	SUBQ    $0x02, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      64(BX), Z3
+	VFNMADD231PD (SI), Z2, Z0
+	VFNMADD231PD 64(SI), Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPD (BX), Z0, Z0
+	VMULPD 64(BX), Z1, Z1
+	SUBQ   $0x06, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA2x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z4
+	VMOVUPD     64(BX), Z5
+	VFMADD231PD (SI), Z4, Z0
+	VFMADD231PD 64(SI), Z5, Z1
+	VFMADD231PD (SI)(R8*1), Z4, Z2
+	VFMADD231PD 64(SI)(R8*1), Z5, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x08, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPD      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, 64(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA2x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA2x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD 64(BX), Z3
+	SUBQ    $0x06, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      64(BX), Z5
+	VFNMADD231PD (SI), Z4, Z0
+	VFNMADD231PD 64(SI), Z5, Z1
+	VFNMADD231PD (SI)(R8*1), Z4, Z2
+	VFNMADD231PD 64(SI)(R8*1), Z5, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VFNMADD231PD (SI)(R8*1), Z0, Z2
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z3
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z2, Z2
+	VMULPD       64(BX), Z3, Z3
+	SUBQ         $0x0c, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA2x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z6
+	VMOVUPD     64(BX), Z7
+	VFMADD231PD (SI), Z6, Z0
+	VFMADD231PD 64(SI), Z7, Z1
+	VFMADD231PD (SI)(R8*1), Z6, Z2
+	VFMADD231PD 64(SI)(R8*1), Z7, Z3
+	VFMADD231PD (SI)(R8*2), Z6, Z4
+	VFMADD231PD 64(SI)(R8*2), Z7, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0a, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z6, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VMOVUPD      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPD      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA2x3(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA2x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD 64(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD 64(BX), Z5
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      64(BX), Z7
+	VFNMADD231PD (SI), Z6, Z0
+	VFNMADD231PD 64(SI), Z7, Z1
+	VFNMADD231PD (SI)(R8*1), Z6, Z2
+	VFNMADD231PD 64(SI)(R8*1), Z7, Z3
+	VFNMADD231PD (SI)(R8*2), Z6, Z4
+	VFNMADD231PD 64(SI)(R8*2), Z7, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VFNMADD231PD (SI)(R8*1), Z0, Z2
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z3
+	VFNMADD231PD (SI)(R8*2), Z0, Z4
+	VFNMADD231PD 64(SI)(R8*2), Z1, Z5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z2, Z2
+	VMULPD       64(BX), Z3, Z3
+	VFNMADD231PD (SI)(R8*2), Z2, Z4
+	VFNMADD231PD 64(SI)(R8*2), Z3, Z5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z4, Z4
+	VMULPD       64(BX), Z5, Z5
+	SUBQ         $0x12, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA2x4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z8
+	VMOVUPD     64(BX), Z9
+	VFMADD231PD (SI), Z8, Z0
+	VFMADD231PD 64(SI), Z9, Z1
+	VFMADD231PD (SI)(R8*1), Z8, Z2
+	VFMADD231PD 64(SI)(R8*1), Z9, Z3
+	VFMADD231PD (SI)(R8*2), Z8, Z4
+	VFMADD231PD 64(SI)(R8*2), Z9, Z5
+	VFMADD231PD (R9), Z8, Z6
+	VFMADD231PD 64(R9), Z9, Z7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R9
+	SUBQ        $0x0c, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z8
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMOVUPD      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMOVUPD      Z0, 64(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMOVUPD      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, 64(BX)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA2x4(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA2x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z2
+	VMOVUPD 64(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD 64(BX), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD 64(BX), Z7
+	SUBQ    $0x14, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      64(BX), Z9
+	VFNMADD231PD (SI), Z8, Z0
+	VFNMADD231PD 64(SI), Z9, Z1
+	VFNMADD231PD (SI)(R8*1), Z8, Z2
+	VFNMADD231PD 64(SI)(R8*1), Z9, Z3
+	VFNMADD231PD (SI)(R8*2), Z8, Z4
+	VFNMADD231PD 64(SI)(R8*2), Z9, Z5
+	VFNMADD231PD (R9), Z8, Z6
+	VFNMADD231PD 64(R9), Z9, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0c, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VFNMADD231PD (SI)(R8*1), Z0, Z2
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z3
+	VFNMADD231PD (SI)(R8*2), Z0, Z4
+	VFNMADD231PD 64(SI)(R8*2), Z1, Z5
+	VFNMADD231PD (R9), Z0, Z6
+	VFNMADD231PD 64(R9), Z1, Z7
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z2, Z2
+	VMULPD       64(BX), Z3, Z3
+	VFNMADD231PD (SI)(R8*2), Z2, Z4
+	VFNMADD231PD 64(SI)(R8*2), Z3, Z5
+	VFNMADD231PD (R9), Z2, Z6
+	VFNMADD231PD 64(R9), Z3, Z7
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z4, Z4
+	VMULPD       64(BX), Z5, Z5
+	VFNMADD231PD (R9), Z4, Z6
+	VFNMADD231PD 64(R9), Z5, Z7
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z6, Z6
+	VMULPD       64(BX), Z7, Z7
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z2, (BX)
+	VMOVUPD Z3, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, 64(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA3x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z3
+	VMOVUPD     64(BX), Z4
+	VMOVUPD     128(BX), Z5
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD 64(SI), Z4, Z1
+	VFMADD231PD 128(SI), Z5, Z2
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x08, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z3
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z3, Z0, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z3, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA3x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA3x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	SUBQ    $0x03, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      64(BX), Z4
+	VMOVUPD      128(BX), Z5
+	VFNMADD231PD (SI), Z3, Z0
+	VFNMADD231PD 64(SI), Z4, Z1
+	VFNMADD231PD 128(SI), Z5, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPD (BX), Z0, Z0
+	VMULPD 64(BX), Z1, Z1
+	VMULPD 128(BX), Z2, Z2
+	SUBQ   $0x09, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA3x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z6
+	VMOVUPD     64(BX), Z7
+	VMOVUPD     128(BX), Z8
+	VFMADD231PD (SI), Z6, Z0
+	VFMADD231PD 64(SI), Z7, Z1
+	VFMADD231PD 128(SI), Z8, Z2
+	VFMADD231PD (SI)(R8*1), Z6, Z3
+	VFMADD231PD 64(SI)(R8*1), Z7, Z4
+	VFMADD231PD 128(SI)(R8*1), Z8, Z5
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0a, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z6, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z6, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z6, Z4, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPD      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, 64(BX)
+	VMOVUPD Z5, 128(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA3x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA3x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD 64(BX), Z4
+	VMOVUPD 128(BX), Z5
+	SUBQ    $0x09, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      64(BX), Z7
+	VMOVUPD      128(BX), Z8
+	VFNMADD231PD (SI), Z6, Z0
+	VFNMADD231PD 64(SI), Z7, Z1
+	VFNMADD231PD 128(SI), Z8, Z2
+	VFNMADD231PD (SI)(R8*1), Z6, Z3
+	VFNMADD231PD 64(SI)(R8*1), Z7, Z4
+	VFNMADD231PD 128(SI)(R8*1), Z8, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VMULPD       128(BX), Z2, Z2
+	VFNMADD231PD (SI)(R8*1), Z0, Z3
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z4
+	VFNMADD231PD 128(SI)(R8*1), Z2, Z5
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z3, Z3
+	VMULPD       64(BX), Z4, Z4
+	VMULPD       128(BX), Z5, Z5
+	SUBQ         $0x12, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, 64(BX)
+	VMOVUPD Z5, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA3x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z9
+	VMOVUPD     64(BX), Z10
+	VMOVUPD     128(BX), Z11
+	VFMADD231PD (SI), Z9, Z0
+	VFMADD231PD 64(SI), Z10, Z1
+	VFMADD231PD 128(SI), Z11, Z2
+	VFMADD231PD (SI)(R8*1), Z9, Z3
+	VFMADD231PD 64(SI)(R8*1), Z10, Z4
+	VFMADD231PD 128(SI)(R8*1), Z11, Z5
+	VFMADD231PD (SI)(R8*2), Z9, Z6
+	VFMADD231PD 64(SI)(R8*2), Z10, Z7
+	VFMADD231PD 128(SI)(R8*2), Z11, Z8
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0c, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z9
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z10
+	VFMADD231PD  Z9, Z0, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z9, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z9, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z9, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z9, Z4, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z9, Z5, Z0
+	VMOVUPD      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z9, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z9, Z7, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, 64(BX)
+	VMOVUPD Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, 64(BX)
+	VMOVUPD Z8, 128(BX)
+
+done6:
+	SUBQ $0x12, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA3x3(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA3x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD 64(BX), Z4
+	VMOVUPD 128(BX), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD 64(BX), Z7
+	VMOVUPD 128(BX), Z8
+	SUBQ    $0x12, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z9
+	VMOVUPD      64(BX), Z10
+	VMOVUPD      128(BX), Z11
+	VFNMADD231PD (SI), Z9, Z0
+	VFNMADD231PD 64(SI), Z10, Z1
+	VFNMADD231PD 128(SI), Z11, Z2
+	VFNMADD231PD (SI)(R8*1), Z9, Z3
+	VFNMADD231PD 64(SI)(R8*1), Z10, Z4
+	VFNMADD231PD 128(SI)(R8*1), Z11, Z5
+	VFNMADD231PD (SI)(R8*2), Z9, Z6
+	VFNMADD231PD 64(SI)(R8*2), Z10, Z7
+	VFNMADD231PD 128(SI)(R8*2), Z11, Z8
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0c, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VMULPD       128(BX), Z2, Z2
+	VFNMADD231PD (SI)(R8*1), Z0, Z3
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z4
+	VFNMADD231PD 128(SI)(R8*1), Z2, Z5
+	VFNMADD231PD (SI)(R8*2), Z0, Z6
+	VFNMADD231PD 64(SI)(R8*2), Z1, Z7
+	VFNMADD231PD 128(SI)(R8*2), Z2, Z8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z3, Z3
+	VMULPD       64(BX), Z4, Z4
+	VMULPD       128(BX), Z5, Z5
+	VFNMADD231PD (SI)(R8*2), Z3, Z6
+	VFNMADD231PD 64(SI)(R8*2), Z4, Z7
+	VFNMADD231PD 128(SI)(R8*2), Z5, Z8
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z6, Z6
+	VMULPD       64(BX), Z7, Z7
+	VMULPD       128(BX), Z8, Z8
+	SUBQ         $0x1b, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, 64(BX)
+	VMOVUPD Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, 64(BX)
+	VMOVUPD Z8, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA3x4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z12
+	VMOVUPD     64(BX), Z13
+	VMOVUPD     128(BX), Z14
+	VFMADD231PD (SI), Z12, Z0
+	VFMADD231PD 64(SI), Z13, Z1
+	VFMADD231PD 128(SI), Z14, Z2
+	VFMADD231PD (SI)(R8*1), Z12, Z3
+	VFMADD231PD 64(SI)(R8*1), Z13, Z4
+	VFMADD231PD 128(SI)(R8*1), Z14, Z5
+	VFMADD231PD (SI)(R8*2), Z12, Z6
+	VFMADD231PD 64(SI)(R8*2), Z13, Z7
+	VFMADD231PD 128(SI)(R8*2), Z14, Z8
+	VFMADD231PD (R9), Z12, Z9
+	VFMADD231PD 64(R9), Z13, Z10
+	VFMADD231PD 128(R9), Z14, Z11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R9
+	SUBQ        $0x0e, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z12
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z4, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z5, Z0
+	VMOVUPD      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z6, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z7, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z8, Z0
+	VMOVUPD      Z0, 128(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z9, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z10, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z11, Z0
+	VMOVUPD      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, 64(BX)
+	VMOVUPD Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, 64(BX)
+	VMOVUPD Z8, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, 64(BX)
+	VMOVUPD Z11, 128(BX)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA3x4(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA3x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z3
+	VMOVUPD 64(BX), Z4
+	VMOVUPD 128(BX), Z5
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z6
+	VMOVUPD 64(BX), Z7
+	VMOVUPD 128(BX), Z8
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z9
+	VMOVUPD 64(BX), Z10
+	VMOVUPD 128(BX), Z11
+	SUBQ    $0x1e, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      64(BX), Z13
+	VMOVUPD      128(BX), Z14
+	VFNMADD231PD (SI), Z12, Z0
+	VFNMADD231PD 64(SI), Z13, Z1
+	VFNMADD231PD 128(SI), Z14, Z2
+	VFNMADD231PD (SI)(R8*1), Z12, Z3
+	VFNMADD231PD 64(SI)(R8*1), Z13, Z4
+	VFNMADD231PD 128(SI)(R8*1), Z14, Z5
+	VFNMADD231PD (SI)(R8*2), Z12, Z6
+	VFNMADD231PD 64(SI)(R8*2), Z13, Z7
+	VFNMADD231PD 128(SI)(R8*2), Z14, Z8
+	VFNMADD231PD (R9), Z12, Z9
+	VFNMADD231PD 64(R9), Z13, Z10
+	VFNMADD231PD 128(R9), Z14, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x0e, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VMULPD       128(BX), Z2, Z2
+	VFNMADD231PD (SI)(R8*1), Z0, Z3
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z4
+	VFNMADD231PD 128(SI)(R8*1), Z2, Z5
+	VFNMADD231PD (SI)(R8*2), Z0, Z6
+	VFNMADD231PD 64(SI)(R8*2), Z1, Z7
+	VFNMADD231PD 128(SI)(R8*2), Z2, Z8
+	VFNMADD231PD (R9), Z0, Z9
+	VFNMADD231PD 64(R9), Z1, Z10
+	VFNMADD231PD 128(R9), Z2, Z11
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z3, Z3
+	VMULPD       64(BX), Z4, Z4
+	VMULPD       128(BX), Z5, Z5
+	VFNMADD231PD (SI)(R8*2), Z3, Z6
+	VFNMADD231PD 64(SI)(R8*2), Z4, Z7
+	VFNMADD231PD 128(SI)(R8*2), Z5, Z8
+	VFNMADD231PD (R9), Z3, Z9
+	VFNMADD231PD 64(R9), Z4, Z10
+	VFNMADD231PD 128(R9), Z5, Z11
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z6, Z6
+	VMULPD       64(BX), Z7, Z7
+	VMULPD       128(BX), Z8, Z8
+	VFNMADD231PD (R9), Z6, Z9
+	VFNMADD231PD 64(R9), Z7, Z10
+	VFNMADD231PD 128(R9), Z8, Z11
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z9, Z9
+	VMULPD       64(BX), Z10, Z10
+	VMULPD       128(BX), Z11, Z11
+	SUBQ         $0x24, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z3, (BX)
+	VMOVUPD Z4, 64(BX)
+	VMOVUPD Z5, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z6, (BX)
+	VMOVUPD Z7, 64(BX)
+	VMOVUPD Z8, 128(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z9, (BX)
+	VMOVUPD Z10, 64(BX)
+	VMOVUPD Z11, 128(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA4x1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z4
+	VMOVUPD     64(BX), Z5
+	VMOVUPD     128(BX), Z6
+	VMOVUPD     192(BX), Z7
+	VFMADD231PD (SI), Z4, Z0
+	VFMADD231PD 64(SI), Z5, Z1
+	VFMADD231PD 128(SI), Z6, Z2
+	VFMADD231PD 192(SI), Z7, Z3
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0a, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA4x1(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA4x1(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	VMOVUPD 192(BX), Z3
+	SUBQ    $0x04, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      64(BX), Z5
+	VMOVUPD      128(BX), Z6
+	VMOVUPD      192(BX), Z7
+	VFNMADD231PD (SI), Z4, Z0
+	VFNMADD231PD 64(SI), Z5, Z1
+	VFNMADD231PD 128(SI), Z6, Z2
+	VFNMADD231PD 192(SI), Z7, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ   24(SP), BX
+	VMULPD (BX), Z0, Z0
+	VMULPD 64(BX), Z1, Z1
+	VMULPD 128(BX), Z2, Z2
+	VMULPD 192(BX), Z3, Z3
+	SUBQ   $0x0c, DX
+	JS     prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA4x2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z8
+	VMOVUPD     64(BX), Z9
+	VMOVUPD     128(BX), Z10
+	VMOVUPD     192(BX), Z11
+	VFMADD231PD (SI), Z8, Z0
+	VFMADD231PD 64(SI), Z9, Z1
+	VFMADD231PD 128(SI), Z10, Z2
+	VFMADD231PD 192(SI), Z11, Z3
+	VFMADD231PD (SI)(R8*1), Z8, Z4
+	VFMADD231PD 64(SI)(R8*1), Z9, Z5
+	VFMADD231PD 128(SI)(R8*1), Z10, Z6
+	VFMADD231PD 192(SI)(R8*1), Z11, Z7
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0c, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z8
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMOVUPD      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	VMOVUPD Z6, 128(BX)
+	VMOVUPD Z7, 192(BX)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA4x2(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA4x2(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	VMOVUPD 192(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD 64(BX), Z5
+	VMOVUPD 128(BX), Z6
+	VMOVUPD 192(BX), Z7
+	SUBQ    $0x0c, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      64(BX), Z9
+	VMOVUPD      128(BX), Z10
+	VMOVUPD      192(BX), Z11
+	VFNMADD231PD (SI), Z8, Z0
+	VFNMADD231PD 64(SI), Z9, Z1
+	VFNMADD231PD 128(SI), Z10, Z2
+	VFNMADD231PD 192(SI), Z11, Z3
+	VFNMADD231PD (SI)(R8*1), Z8, Z4
+	VFNMADD231PD 64(SI)(R8*1), Z9, Z5
+	VFNMADD231PD 128(SI)(R8*1), Z10, Z6
+	VFNMADD231PD 192(SI)(R8*1), Z11, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0c, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VMULPD       128(BX), Z2, Z2
+	VMULPD       192(BX), Z3, Z3
+	VFNMADD231PD (SI)(R8*1), Z0, Z4
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z5
+	VFNMADD231PD 128(SI)(R8*1), Z2, Z6
+	VFNMADD231PD 192(SI)(R8*1), Z3, Z7
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z4, Z4
+	VMULPD       64(BX), Z5, Z5
+	VMULPD       128(BX), Z6, Z6
+	VMULPD       192(BX), Z7, Z7
+	SUBQ         $0x18, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	VMOVUPD Z6, 128(BX)
+	VMOVUPD Z7, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA4x3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z12
+	VMOVUPD     64(BX), Z13
+	VMOVUPD     128(BX), Z14
+	VMOVUPD     192(BX), Z15
+	VFMADD231PD (SI), Z12, Z0
+	VFMADD231PD 64(SI), Z13, Z1
+	VFMADD231PD 128(SI), Z14, Z2
+	VFMADD231PD 192(SI), Z15, Z3
+	VFMADD231PD (SI)(R8*1), Z12, Z4
+	VFMADD231PD 64(SI)(R8*1), Z13, Z5
+	VFMADD231PD 128(SI)(R8*1), Z14, Z6
+	VFMADD231PD 192(SI)(R8*1), Z15, Z7
+	VFMADD231PD (SI)(R8*2), Z12, Z8
+	VFMADD231PD 64(SI)(R8*2), Z13, Z9
+	VFMADD231PD 128(SI)(R8*2), Z14, Z10
+	VFMADD231PD 192(SI)(R8*2), Z15, Z11
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	SUBQ        $0x0e, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z12
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z13
+	VFMADD231PD  Z12, Z0, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z12, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z5, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z6, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z12, Z7, Z0
+	VMOVUPD      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z12, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z12, Z9, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z12, Z10, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z12, Z11, Z0
+	VMOVUPD      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	VMOVUPD Z6, 128(BX)
+	VMOVUPD Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, 64(BX)
+	VMOVUPD Z10, 128(BX)
+	VMOVUPD Z11, 192(BX)
+
+done6:
+	SUBQ $0x18, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA4x3(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA4x3(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	VMOVUPD 192(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD 64(BX), Z5
+	VMOVUPD 128(BX), Z6
+	VMOVUPD 192(BX), Z7
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z8
+	VMOVUPD 64(BX), Z9
+	VMOVUPD 128(BX), Z10
+	VMOVUPD 192(BX), Z11
+	SUBQ    $0x18, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z12
+	VMOVUPD      64(BX), Z13
+	VMOVUPD      128(BX), Z14
+	VMOVUPD      192(BX), Z15
+	VFNMADD231PD (SI), Z12, Z0
+	VFNMADD231PD 64(SI), Z13, Z1
+	VFNMADD231PD 128(SI), Z14, Z2
+	VFNMADD231PD 192(SI), Z15, Z3
+	VFNMADD231PD (SI)(R8*1), Z12, Z4
+	VFNMADD231PD 64(SI)(R8*1), Z13, Z5
+	VFNMADD231PD 128(SI)(R8*1), Z14, Z6
+	VFNMADD231PD 192(SI)(R8*1), Z15, Z7
+	VFNMADD231PD (SI)(R8*2), Z12, Z8
+	VFNMADD231PD 64(SI)(R8*2), Z13, Z9
+	VFNMADD231PD 128(SI)(R8*2), Z14, Z10
+	VFNMADD231PD 192(SI)(R8*2), Z15, Z11
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0e, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VMULPD       128(BX), Z2, Z2
+	VMULPD       192(BX), Z3, Z3
+	VFNMADD231PD (SI)(R8*1), Z0, Z4
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z5
+	VFNMADD231PD 128(SI)(R8*1), Z2, Z6
+	VFNMADD231PD 192(SI)(R8*1), Z3, Z7
+	VFNMADD231PD (SI)(R8*2), Z0, Z8
+	VFNMADD231PD 64(SI)(R8*2), Z1, Z9
+	VFNMADD231PD 128(SI)(R8*2), Z2, Z10
+	VFNMADD231PD 192(SI)(R8*2), Z3, Z11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z4, Z4
+	VMULPD       64(BX), Z5, Z5
+	VMULPD       128(BX), Z6, Z6
+	VMULPD       192(BX), Z7, Z7
+	VFNMADD231PD (SI)(R8*2), Z4, Z8
+	VFNMADD231PD 64(SI)(R8*2), Z5, Z9
+	VFNMADD231PD 128(SI)(R8*2), Z6, Z10
+	VFNMADD231PD 192(SI)(R8*2), Z7, Z11
+	ADDQ         112(AX), SI
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z8, Z8
+	VMULPD       64(BX), Z9, Z9
+	VMULPD       128(BX), Z10, Z10
+	VMULPD       192(BX), Z11, Z11
+	SUBQ         $0x24, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	VMOVUPD Z6, 128(BX)
+	VMOVUPD Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, 64(BX)
+	VMOVUPD Z10, 128(BX)
+	VMOVUPD Z11, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R9
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R9, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R9
+	ADDQ       24(CX), R9
+	MOVQ       (R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       8(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       16(R9), R10
+	PREFETCHT1 (R10)
+	MOVQ       24(R9), R9
+	PREFETCHT1 (R9)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64ProductA4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64ProductA4x4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	MOVQ   104(AX), R8
+	LEAQ   (SI)(R8*2), R9
+	ADDQ   R8, R9
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD     (BX), Z16
+	VMOVUPD     64(BX), Z17
+	VMOVUPD     128(BX), Z18
+	VMOVUPD     192(BX), Z19
+	VFMADD231PD (SI), Z16, Z0
+	VFMADD231PD 64(SI), Z17, Z1
+	VFMADD231PD 128(SI), Z18, Z2
+	VFMADD231PD 192(SI), Z19, Z3
+	VFMADD231PD (SI)(R8*1), Z16, Z4
+	VFMADD231PD 64(SI)(R8*1), Z17, Z5
+	VFMADD231PD 128(SI)(R8*1), Z18, Z6
+	VFMADD231PD 192(SI)(R8*1), Z19, Z7
+	VFMADD231PD (SI)(R8*2), Z16, Z8
+	VFMADD231PD 64(SI)(R8*2), Z17, Z9
+	VFMADD231PD 128(SI)(R8*2), Z18, Z10
+	VFMADD231PD 192(SI)(R8*2), Z19, Z11
+	VFMADD231PD (R9), Z16, Z12
+	VFMADD231PD 64(R9), Z17, Z13
+	VFMADD231PD 128(R9), Z18, Z14
+	VFMADD231PD 192(R9), Z19, Z15
+	ADDQ        72(AX), BX
+	ADDQ        112(AX), SI
+	ADDQ        112(AX), R9
+	SUBQ        $0x10, DX
+	JS          prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z16
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z17
+	VFMADD231PD  Z16, Z0, Z17
+	VMOVUPD      Z17, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z16, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z16, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z16, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z16, Z4, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z16, Z5, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z16, Z6, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z16, Z7, Z0
+	VMOVUPD      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z16, Z8, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z16, Z9, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z16, Z10, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z16, Z11, Z0
+	VMOVUPD      Z0, 192(BX)
+	ADDQ         32(AX), BX
+	VMOVUPD      (BX), Z0
+	VFMADD231PD  Z16, Z12, Z0
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z16, Z13, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z16, Z14, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z16, Z15, Z0
+	VMOVUPD      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	VMOVUPD Z6, 128(BX)
+	VMOVUPD Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, 64(BX)
+	VMOVUPD Z10, 128(BX)
+	VMOVUPD Z11, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, 64(BX)
+	VMOVUPD Z14, 128(BX)
+	VMOVUPD Z15, 192(BX)
+
+done6:
+	SUBQ $0x20, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64SolveA4x4(args *byte, frame *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Float64SolveA4x4(SB), NOSPLIT, $40-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ (CX), BX
+	MOVQ 120(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 128(AX), BX
+	MOVQ BX, 24(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 32(SP)
+
+loop1:
+	MOVQ    (SP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	VMOVUPD 128(BX), Z2
+	VMOVUPD 192(BX), Z3
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z4
+	VMOVUPD 64(BX), Z5
+	VMOVUPD 128(BX), Z6
+	VMOVUPD 192(BX), Z7
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z8
+	VMOVUPD 64(BX), Z9
+	VMOVUPD 128(BX), Z10
+	VMOVUPD 192(BX), Z11
+	ADDQ    32(AX), BX
+	VMOVUPD (BX), Z12
+	VMOVUPD 64(BX), Z13
+	VMOVUPD 128(BX), Z14
+	VMOVUPD 192(BX), Z15
+	SUBQ    $0x28, DX
+	JS      prefetch2
+
+resume3:
+	MOVQ  8(SP), BX
+	MOVQ  16(SP), SI
+	MOVQ  168(AX), DI
+	MOVQ  104(AX), R8
+	LEAQ  (SI)(R8*2), R9
+	ADDQ  R8, R9
+	TESTQ DI, DI
+	JZ    past4
+
+loop5:
+	VMOVUPD      (BX), Z16
+	VMOVUPD      64(BX), Z17
+	VMOVUPD      128(BX), Z18
+	VMOVUPD      192(BX), Z19
+	VFNMADD231PD (SI), Z16, Z0
+	VFNMADD231PD 64(SI), Z17, Z1
+	VFNMADD231PD 128(SI), Z18, Z2
+	VFNMADD231PD 192(SI), Z19, Z3
+	VFNMADD231PD (SI)(R8*1), Z16, Z4
+	VFNMADD231PD 64(SI)(R8*1), Z17, Z5
+	VFNMADD231PD 128(SI)(R8*1), Z18, Z6
+	VFNMADD231PD 192(SI)(R8*1), Z19, Z7
+	VFNMADD231PD (SI)(R8*2), Z16, Z8
+	VFNMADD231PD 64(SI)(R8*2), Z17, Z9
+	VFNMADD231PD 128(SI)(R8*2), Z18, Z10
+	VFNMADD231PD 192(SI)(R8*2), Z19, Z11
+	VFNMADD231PD (R9), Z16, Z12
+	VFNMADD231PD 64(R9), Z17, Z13
+	VFNMADD231PD 128(R9), Z18, Z14
+	VFNMADD231PD 192(R9), Z19, Z15
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	SUBQ         $0x10, DX
+	JS           prefetch6
+
+resume7:
+	DECQ DI
+	JNZ  loop5
+
+past4:
+	MOVQ         24(SP), BX
+	VMULPD       (BX), Z0, Z0
+	VMULPD       64(BX), Z1, Z1
+	VMULPD       128(BX), Z2, Z2
+	VMULPD       192(BX), Z3, Z3
+	VFNMADD231PD (SI)(R8*1), Z0, Z4
+	VFNMADD231PD 64(SI)(R8*1), Z1, Z5
+	VFNMADD231PD 128(SI)(R8*1), Z2, Z6
+	VFNMADD231PD 192(SI)(R8*1), Z3, Z7
+	VFNMADD231PD (SI)(R8*2), Z0, Z8
+	VFNMADD231PD 64(SI)(R8*2), Z1, Z9
+	VFNMADD231PD 128(SI)(R8*2), Z2, Z10
+	VFNMADD231PD 192(SI)(R8*2), Z3, Z11
+	VFNMADD231PD (R9), Z0, Z12
+	VFNMADD231PD 64(R9), Z1, Z13
+	VFNMADD231PD 128(R9), Z2, Z14
+	VFNMADD231PD 192(R9), Z3, Z15
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z4, Z4
+	VMULPD       64(BX), Z5, Z5
+	VMULPD       128(BX), Z6, Z6
+	VMULPD       192(BX), Z7, Z7
+	VFNMADD231PD (SI)(R8*2), Z4, Z8
+	VFNMADD231PD 64(SI)(R8*2), Z5, Z9
+	VFNMADD231PD 128(SI)(R8*2), Z6, Z10
+	VFNMADD231PD 192(SI)(R8*2), Z7, Z11
+	VFNMADD231PD (R9), Z4, Z12
+	VFNMADD231PD 64(R9), Z5, Z13
+	VFNMADD231PD 128(R9), Z6, Z14
+	VFNMADD231PD 192(R9), Z7, Z15
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z8, Z8
+	VMULPD       64(BX), Z9, Z9
+	VMULPD       128(BX), Z10, Z10
+	VMULPD       192(BX), Z11, Z11
+	VFNMADD231PD (R9), Z8, Z12
+	VFNMADD231PD 64(R9), Z9, Z13
+	VFNMADD231PD 128(R9), Z10, Z14
+	VFNMADD231PD 192(R9), Z11, Z15
+	ADDQ         112(AX), SI
+	ADDQ         112(AX), R9
+	ADDQ         152(AX), BX
+	VMULPD       (BX), Z12, Z12
+	VMULPD       64(BX), Z13, Z13
+	VMULPD       128(BX), Z14, Z14
+	VMULPD       192(BX), Z15, Z15
+	SUBQ         $0x30, DX
+	JS           prefetch8
+
+resume9:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z4, (BX)
+	VMOVUPD Z5, 64(BX)
+	VMOVUPD Z6, 128(BX)
+	VMOVUPD Z7, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z8, (BX)
+	VMOVUPD Z9, 64(BX)
+	VMOVUPD Z10, 128(BX)
+	VMOVUPD Z11, 192(BX)
+	ADDQ    32(AX), BX
+	VMOVUPD Z12, (BX)
+	VMOVUPD Z13, 64(BX)
+	VMOVUPD Z14, 128(BX)
+	VMOVUPD Z15, 192(BX)
+	MOVQ    16(AX), BX
+	ADDQ    BX, (SP)
+	MOVQ    56(AX), BX
+	ADDQ    BX, 8(SP)
+	MOVQ    96(AX), BX
+	ADDQ    BX, 16(SP)
+	MOVQ    136(AX), BX
+	ADDQ    BX, 24(SP)
+	DECQ    32(SP)
+	JNZ     loop1
+	MOVQ    DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch2:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume3
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume3
+
+prefetch6:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R10
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R10, 56(CX)
+	JAE        resume7
+	SHLQ       $0x03, R10
+	ADDQ       24(CX), R10
+	MOVQ       (R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       8(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       16(R10), R11
+	PREFETCHT1 (R11)
+	MOVQ       24(R10), R10
+	PREFETCHT1 (R10)
+	JMP        resume7
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerProduct1(SB), NOSPLIT, $32-16
@@ -25041,8 +28963,7 @@ loop1:
 
 loop3:
 	VMOVUPD     (BX), Z1
-	VMOVUPD     (SI), Z2
-	VFMADD231PD Z2, Z1, Z0
+	VFMADD231PD (SI), Z1, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -25162,8 +29083,7 @@ loop3:
 	ADDQ        152(AX), R8
 	VMOVUPD     (BX), Z2
 	VMULPD      Z1, Z2, Z2
-	VMOVUPD     (SI), Z1
-	VFMADD231PD Z1, Z2, Z0
+	VFMADD231PD (SI), Z2, Z0
 	ADDQ        72(AX), BX
 	ADDQ        112(AX), SI
 	SUBQ        $0x04, DX
@@ -25296,6 +29216,7 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Z1
@@ -25305,24 +29226,23 @@ past6:
 	VBROADCASTSD numbers0<>+0(SB), Z3
 	VDIVPD       Z0, Z3, Z3
 	VSQRTPD      Z0, Z0
-	VMULPD       Z3, Z0, Z3
-	VMOVUPD      Z3, (DI)
-	VMOVUPD      (BX), Z4
-	VMULPD       Z3, Z4, Z4
-	VMULPD       Z3, Z4, Z3
-	VMAXPD       Z3, Z1, Z3
-	VCMPPD       $0x03, Z1, Z1, K1
-	VBLENDMPD    Z1, Z3, K1, Z2
+	VMULPD       Z3, Z0, Z4
+	VMOVUPD      Z4, (DI)
+	VMULPD       (BX), Z3, Z3
+	VMAXPD       Z1, Z3, Z1
+	VADDPD       Z4, Z2, Z2
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
 resume8:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Z2, (SI)
-	SUBQ    $0x03, DX
-	JS      prefetch9
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z3, Z3, Z3
+	VFMADD231PD Z3, Z2, Z1
+	VMOVUPD     Z1, (SI)
+	SUBQ        $0x03, DX
+	JS          prefetch9
 
 resume10:
 	MOVQ    (SP), BX
@@ -25736,26 +29656,24 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Z3
 	VMOVUPD Z3, Z3
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Z4
-	VDIVPD       Z0, Z4, Z4
-	VMULPD       Z4, Z1, Z7
-	VFNMADD231PD Z1, Z7, Z2
+	VBROADCASTSD numbers0<>+0(SB), Z5
+	VDIVPD       Z0, Z5, Z5
+	VMULPD       Z5, Z1, Z6
+	VFNMADD231PD Z1, Z6, Z2
 	VSQRTPD      Z0, Z0
-	VMULPD       Z4, Z0, Z4
-	VMULPD       Z4, Z1, Z1
-	VMOVUPD      Z4, (DI)
-	VMOVUPD      (BX), Z7
-	VMULPD       Z4, Z7, Z7
-	VMULPD       Z4, Z7, Z4
-	VMAXPD       Z4, Z3, Z4
-	VCMPPD       $0x03, Z3, Z3, K1
-	VBLENDMPD    Z3, Z4, K1, Z5
+	VMULPD       Z5, Z0, Z6
+	VMULPD       Z6, Z1, Z1
+	VMOVUPD      Z6, (DI)
+	VMULPD       (BX), Z5, Z5
+	VMAXPD       Z3, Z5, Z3
+	VADDPD       Z6, Z4, Z4
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
@@ -25763,27 +29681,26 @@ resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Z3
-	VDIVPD       Z2, Z3, Z3
+	VBROADCASTSD numbers0<>+0(SB), Z5
+	VDIVPD       Z2, Z5, Z5
 	VSQRTPD      Z2, Z2
-	VMULPD       Z3, Z2, Z3
-	VMOVUPD      Z3, (DI)
-	VMOVUPD      (BX), Z4
-	VMULPD       Z3, Z4, Z4
-	VMULPD       Z3, Z4, Z3
+	VMULPD       Z5, Z2, Z6
+	VMOVUPD      Z6, (DI)
+	VMULPD       (BX), Z5, Z5
 	VMAXPD       Z3, Z5, Z3
-	VCMPPD       $0x03, Z5, Z5, K1
-	VBLENDMPD    Z5, Z3, K1, Z6
+	VADDPD       Z6, Z4, Z4
 	SUBQ         $0x1e, DX
 	JS           prefetch9
 
 resume10:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Z6, (SI)
-	SUBQ    $0x09, DX
-	JS      prefetch11
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z5, Z5, Z5
+	VFMADD231PD Z5, Z4, Z3
+	VMOVUPD     Z3, (SI)
+	SUBQ        $0x09, DX
+	JS          prefetch11
 
 resume12:
 	MOVQ    (SP), BX
@@ -26269,30 +30186,28 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Z6
 	VMOVUPD Z6, Z6
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Z7
-	VDIVPD       Z0, Z7, Z7
-	VMULPD       Z7, Z1, Z8
-	VFNMADD231PD Z1, Z8, Z3
-	VMULPD       Z7, Z2, Z8
-	VFNMADD231PD Z1, Z8, Z4
-	VFNMADD231PD Z2, Z8, Z5
+	VBROADCASTSD numbers0<>+0(SB), Z8
+	VDIVPD       Z0, Z8, Z8
+	VMULPD       Z8, Z1, Z9
+	VFNMADD231PD Z1, Z9, Z3
+	VMULPD       Z8, Z2, Z9
+	VFNMADD231PD Z1, Z9, Z4
+	VFNMADD231PD Z2, Z9, Z5
 	VSQRTPD      Z0, Z0
-	VMULPD       Z7, Z0, Z7
-	VMULPD       Z7, Z1, Z1
-	VMULPD       Z7, Z2, Z2
-	VMOVUPD      Z7, (DI)
-	VMOVUPD      (BX), Z8
-	VMULPD       Z7, Z8, Z8
-	VMULPD       Z7, Z8, Z7
-	VMAXPD       Z7, Z6, Z7
-	VCMPPD       $0x03, Z6, Z6, K1
-	VBLENDMPD    Z6, Z7, K1, Z9
+	VMULPD       Z8, Z0, Z9
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z9, Z2, Z2
+	VMOVUPD      Z9, (DI)
+	VMULPD       (BX), Z8, Z8
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       Z9, Z7, Z7
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
@@ -26300,20 +30215,17 @@ resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Z6
-	VDIVPD       Z3, Z6, Z6
-	VMULPD       Z6, Z4, Z7
-	VFNMADD231PD Z4, Z7, Z5
+	VBROADCASTSD numbers0<>+0(SB), Z8
+	VDIVPD       Z3, Z8, Z8
+	VMULPD       Z8, Z4, Z9
+	VFNMADD231PD Z4, Z9, Z5
 	VSQRTPD      Z3, Z3
-	VMULPD       Z6, Z3, Z6
-	VMULPD       Z6, Z4, Z4
-	VMOVUPD      Z6, (DI)
-	VMOVUPD      (BX), Z7
-	VMULPD       Z6, Z7, Z7
-	VMULPD       Z6, Z7, Z6
-	VMAXPD       Z6, Z9, Z6
-	VCMPPD       $0x03, Z9, Z9, K1
-	VBLENDMPD    Z9, Z6, K1, Z10
+	VMULPD       Z8, Z3, Z9
+	VMULPD       Z9, Z4, Z4
+	VMOVUPD      Z9, (DI)
+	VMULPD       (BX), Z8, Z8
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       Z9, Z7, Z7
 	SUBQ         $0x1e, DX
 	JS           prefetch9
 
@@ -26321,27 +30233,26 @@ resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Z6
-	VDIVPD       Z5, Z6, Z6
+	VBROADCASTSD numbers0<>+0(SB), Z8
+	VDIVPD       Z5, Z8, Z8
 	VSQRTPD      Z5, Z5
-	VMULPD       Z6, Z5, Z6
-	VMOVUPD      Z6, (DI)
-	VMOVUPD      (BX), Z7
-	VMULPD       Z6, Z7, Z7
-	VMULPD       Z6, Z7, Z6
-	VMAXPD       Z6, Z10, Z6
-	VCMPPD       $0x03, Z10, Z10, K1
-	VBLENDMPD    Z10, Z6, K1, Z11
+	VMULPD       Z8, Z5, Z9
+	VMOVUPD      Z9, (DI)
+	VMULPD       (BX), Z8, Z8
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       Z9, Z7, Z7
 	SUBQ         $0x1e, DX
 	JS           prefetch11
 
 resume12:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Z11, (SI)
-	SUBQ    $0x12, DX
-	JS      prefetch13
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z8, Z8, Z8
+	VFMADD231PD Z8, Z7, Z6
+	VMOVUPD     Z6, (SI)
+	SUBQ        $0x12, DX
+	JS          prefetch13
 
 resume14:
 	MOVQ    (SP), BX
@@ -26956,35 +30867,33 @@ past2:
 	MOVQ    16(SP), SI
 	MOVQ    24(SP), DI
 	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
 	CMPB    208(AX), $0x00
 	JE      past6
 	VMOVUPD (SI), Z10
 	VMOVUPD Z10, Z10
 
 past6:
-	VBROADCASTSD numbers0<>+0(SB), Z11
-	VDIVPD       Z0, Z11, Z11
-	VMULPD       Z11, Z1, Z12
-	VFNMADD231PD Z1, Z12, Z4
-	VMULPD       Z11, Z2, Z12
-	VFNMADD231PD Z1, Z12, Z5
-	VFNMADD231PD Z2, Z12, Z7
-	VMULPD       Z11, Z3, Z12
-	VFNMADD231PD Z1, Z12, Z6
-	VFNMADD231PD Z2, Z12, Z8
-	VFNMADD231PD Z3, Z12, Z9
+	VBROADCASTSD numbers0<>+0(SB), Z12
+	VDIVPD       Z0, Z12, Z12
+	VMULPD       Z12, Z1, Z13
+	VFNMADD231PD Z1, Z13, Z4
+	VMULPD       Z12, Z2, Z13
+	VFNMADD231PD Z1, Z13, Z5
+	VFNMADD231PD Z2, Z13, Z7
+	VMULPD       Z12, Z3, Z13
+	VFNMADD231PD Z1, Z13, Z6
+	VFNMADD231PD Z2, Z13, Z8
+	VFNMADD231PD Z3, Z13, Z9
 	VSQRTPD      Z0, Z0
-	VMULPD       Z11, Z0, Z11
-	VMULPD       Z11, Z1, Z1
-	VMULPD       Z11, Z2, Z2
-	VMULPD       Z11, Z3, Z3
-	VMOVUPD      Z11, (DI)
-	VMOVUPD      (BX), Z12
-	VMULPD       Z11, Z12, Z12
-	VMULPD       Z11, Z12, Z11
-	VMAXPD       Z11, Z10, Z11
-	VCMPPD       $0x03, Z10, Z10, K1
-	VBLENDMPD    Z10, Z11, K1, Z14
+	VMULPD       Z12, Z0, Z13
+	VMULPD       Z13, Z1, Z1
+	VMULPD       Z13, Z2, Z2
+	VMULPD       Z13, Z3, Z3
+	VMOVUPD      Z13, (DI)
+	VMULPD       (BX), Z12, Z12
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch7
 
@@ -26992,24 +30901,21 @@ resume8:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Z10
-	VDIVPD       Z4, Z10, Z10
-	VMULPD       Z10, Z5, Z11
-	VFNMADD231PD Z5, Z11, Z7
-	VMULPD       Z10, Z6, Z11
-	VFNMADD231PD Z5, Z11, Z8
-	VFNMADD231PD Z6, Z11, Z9
+	VBROADCASTSD numbers0<>+0(SB), Z12
+	VDIVPD       Z4, Z12, Z12
+	VMULPD       Z12, Z5, Z13
+	VFNMADD231PD Z5, Z13, Z7
+	VMULPD       Z12, Z6, Z13
+	VFNMADD231PD Z5, Z13, Z8
+	VFNMADD231PD Z6, Z13, Z9
 	VSQRTPD      Z4, Z4
-	VMULPD       Z10, Z4, Z10
-	VMULPD       Z10, Z5, Z5
-	VMULPD       Z10, Z6, Z6
-	VMOVUPD      Z10, (DI)
-	VMOVUPD      (BX), Z11
-	VMULPD       Z10, Z11, Z11
-	VMULPD       Z10, Z11, Z10
-	VMAXPD       Z10, Z14, Z10
-	VCMPPD       $0x03, Z14, Z14, K1
-	VBLENDMPD    Z14, Z10, K1, Z15
+	VMULPD       Z12, Z4, Z13
+	VMULPD       Z13, Z5, Z5
+	VMULPD       Z13, Z6, Z6
+	VMOVUPD      Z13, (DI)
+	VMULPD       (BX), Z12, Z12
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch9
 
@@ -27017,20 +30923,17 @@ resume10:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Z10
-	VDIVPD       Z7, Z10, Z10
-	VMULPD       Z10, Z8, Z11
-	VFNMADD231PD Z8, Z11, Z9
+	VBROADCASTSD numbers0<>+0(SB), Z12
+	VDIVPD       Z7, Z12, Z12
+	VMULPD       Z12, Z8, Z13
+	VFNMADD231PD Z8, Z13, Z9
 	VSQRTPD      Z7, Z7
-	VMULPD       Z10, Z7, Z10
-	VMULPD       Z10, Z8, Z8
-	VMOVUPD      Z10, (DI)
-	VMOVUPD      (BX), Z11
-	VMULPD       Z10, Z11, Z11
-	VMULPD       Z10, Z11, Z10
-	VMAXPD       Z10, Z15, Z10
-	VCMPPD       $0x03, Z15, Z15, K1
-	VBLENDMPD    Z15, Z10, K1, Z16
+	VMULPD       Z12, Z7, Z13
+	VMULPD       Z13, Z8, Z8
+	VMOVUPD      Z13, (DI)
+	VMULPD       (BX), Z12, Z12
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch11
 
@@ -27038,27 +30941,26 @@ resume12:
 	ADDQ         152(AX), DI
 	ADDQ         24(AX), BX
 	ADDQ         32(AX), BX
-	VBROADCASTSD numbers0<>+0(SB), Z10
-	VDIVPD       Z9, Z10, Z10
+	VBROADCASTSD numbers0<>+0(SB), Z12
+	VDIVPD       Z9, Z12, Z12
 	VSQRTPD      Z9, Z9
-	VMULPD       Z10, Z9, Z10
-	VMOVUPD      Z10, (DI)
-	VMOVUPD      (BX), Z11
-	VMULPD       Z10, Z11, Z11
-	VMULPD       Z10, Z11, Z10
-	VMAXPD       Z10, Z16, Z10
-	VCMPPD       $0x03, Z16, Z16, K1
-	VBLENDMPD    Z16, Z10, K1, Z17
+	VMULPD       Z12, Z9, Z13
+	VMOVUPD      Z13, (DI)
+	VMULPD       (BX), Z12, Z12
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       Z13, Z11, Z11
 	SUBQ         $0x1e, DX
 	JS           prefetch13
 
 resume14:
-	ADDQ    152(AX), DI
-	ADDQ    24(AX), BX
-	ADDQ    32(AX), BX
-	VMOVUPD Z17, (SI)
-	SUBQ    $0x1e, DX
-	JS      prefetch15
+	ADDQ        152(AX), DI
+	ADDQ        24(AX), BX
+	ADDQ        32(AX), BX
+	VXORPD      Z12, Z12, Z12
+	VFMADD231PD Z12, Z11, Z10
+	VMOVUPD     Z10, (SI)
+	SUBQ        $0x1e, DX
+	JS          prefetch15
 
 resume16:
 	MOVQ    (SP), BX
@@ -35744,13 +39646,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPD  Z1, Z2, Z1
 	VMOVUPD Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -35762,9 +39664,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	VADDPD  Z0, Z1, Z0
@@ -35842,13 +39744,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPD  Z1, Z2, Z1
 	VMOVUPD Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -35860,9 +39762,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VADDPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ      184(AX), $0x00
@@ -35874,9 +39776,9 @@ past8:
 	VMOVUPD.Z (R8), K1, Z2
 	VXORPD    Z4, Z4, Z4
 	VBLENDMPD Z2, Z4, K1, Z3
+	ADDQ      72(AX), R8
 	VADDPD    Z1, Z3, Z1
 	VMOVUPD   Z1, Z1
-	ADDQ      72(AX), R8
 
 past9:
 	VADDPD     Z0, Z1, Z0
@@ -35968,14 +39870,14 @@ loop3:
 loop5:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
-	VFMADD231PD Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z3, Z2, Z0
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
-	VFMADD231PD Z3, Z2, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z3, Z2, Z1
 	SUBQ        $0x05, DX
 	JS          prefetch6
 
@@ -35988,9 +39890,9 @@ past4:
 	JZ          past8
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
-	VFMADD231PD Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z3, Z2, Z0
 
 past8:
 	VADDPD  Z0, Z1, Z0
@@ -36182,14 +40084,14 @@ loop12:
 loop14:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
-	VFMADD231PD Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z3, Z2, Z0
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
-	VFMADD231PD Z3, Z2, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z3, Z2, Z1
 	SUBQ        $0x05, DX
 	JS          prefetch15
 
@@ -36202,9 +40104,9 @@ past13:
 	JZ          past17
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (R10), Z3
-	VFMADD231PD Z3, Z2, Z0
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z3, Z2, Z0
 
 past17:
 	CMPQ        184(AX), $0x00
@@ -36219,9 +40121,9 @@ past17:
 	VMOVUPD.Z   (R10), K1, Z2
 	VXORPD      Z3, Z3, Z3
 	VBLENDMPD   Z2, Z3, K1, Z8
-	VFMADD231PD Z8, Z7, Z1
 	ADDQ        72(AX), R9
 	ADDQ        112(AX), R10
+	VFMADD231PD Z8, Z7, Z1
 
 past18:
 	VADDPD     Z0, Z1, Z0
@@ -36334,14 +40236,14 @@ loop3:
 loop5:
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z3, Z2, Z0
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z3, Z2, Z1
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
@@ -36354,9 +40256,9 @@ past4:
 	JZ           past8
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z3, Z2, Z0
 
 past8:
 	VADDPD  Z0, Z1, Z0
@@ -36445,14 +40347,14 @@ loop3:
 loop5:
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z3, Z2, Z0
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z3, Z2, Z1
 	SUBQ         $0x05, DX
 	JS           prefetch6
 
@@ -36465,9 +40367,9 @@ past4:
 	JZ           past8
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  Z3, Z2, Z0
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z3, Z2, Z0
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -36482,9 +40384,9 @@ past8:
 	VBROADCASTSD (R10), Z2
 	VXORPD       Z3, Z3, Z3
 	VBLENDMPD    Z2, Z3, K1, Z5
-	VFMADD231PD  Z5, Z4, Z1
 	ADDQ         72(AX), R9
 	ADDQ         112(AX), R10
+	VFMADD231PD  Z5, Z4, Z1
 
 past9:
 	VADDPD     Z0, Z1, Z0
@@ -36563,83 +40465,90 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
-	VBROADCASTSD numbers0<>+0(SB), Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
+	VXORPD       Z1, Z1, Z1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
-	VMOVUPD    (R8), Z4
-	VGETMANTPD $0x04, Z4, Z5
-	VGETEXPPD  Z4, Z4
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
-	VMULPD     Z5, Z0, Z4
-	VGETMANTPD $0x04, Z4, Z0
-	VGETEXPPD  Z4, Z4
-	VMOVUPD    Z0, Z0
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
+	VMOVUPD    (R8), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z3
 	ADDQ       72(AX), R8
 	VMOVUPD    (R8), Z4
-	VGETMANTPD $0x04, Z4, Z5
-	VGETEXPPD  Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VMOVUPD    Z3, Z3
-	VMULPD     Z5, Z1, Z4
-	VGETMANTPD $0x04, Z4, Z1
-	VGETEXPPD  Z4, Z4
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z5
+	ADDQ       72(AX), R8
+	VGETMANTPD $0x04, Z2, Z6
+	VGETEXPPD  Z2, Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, Z1
-	VADDPD     Z4, Z3, Z3
-	VMOVUPD    Z3, Z3
-	ADDQ       72(AX), R8
-	SUBQ       $0x05, DX
+	VGETMANTPD $0x04, Z3, Z2
+	VGETEXPPD  Z3, Z3
+	VADDPD     Z3, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VGETMANTPD $0x04, Z4, Z3
+	VGETEXPPD  Z4, Z4
+	VADDPD     Z4, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VGETMANTPD $0x04, Z5, Z4
+	VGETEXPPD  Z5, Z5
+	VADDPD     Z5, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VMULPD     Z2, Z6, Z2
+	VMULPD     Z4, Z3, Z3
+	VMULPD     Z3, Z2, Z2
+	VMULPD     Z2, Z0, Z2
+	VGETMANTPD $0x04, Z2, Z0
+	VGETEXPPD  Z2, Z2
+	VMOVUPD    Z0, Z0
+	VADDPD     Z2, Z1, Z1
+	VMOVUPD    Z1, Z1
+	SUBQ       $0x0c, DX
 	JS         prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB      $0x01, 176(AX)
-	JZ         past8
-	VMOVUPD    (R8), Z4
-	VGETMANTPD $0x04, Z4, Z5
-	VGETEXPPD  Z4, Z4
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
-	VMULPD     Z5, Z0, Z4
-	VGETMANTPD $0x04, Z4, Z0
-	VGETEXPPD  Z4, Z4
-	VMOVUPD    Z0, Z0
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past8
+
+loop9:
+	VMOVUPD    (R8), Z2
 	ADDQ       72(AX), R8
+	VGETMANTPD $0x04, Z2, Z3
+	VGETEXPPD  Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VMULPD     Z3, Z0, Z2
+	VGETMANTPD $0x04, Z2, Z0
+	VGETEXPPD  Z2, Z2
+	VMOVUPD    Z0, Z0
+	VADDPD     Z2, Z1, Z1
+	VMOVUPD    Z1, Z1
+	DECQ       R9
+	JNZ        loop9
 
 past8:
-	VADDPD       Z3, Z2, Z2
-	VMOVUPD      Z2, Z2
-	VMULPD       Z1, Z0, Z1
-	VGETMANTPD   $0x04, Z1, Z0
-	VGETEXPPD    Z1, Z1
-	VMOVUPD      Z0, Z0
-	VADDPD       Z1, Z2, Z1
-	VMOVUPD      Z1, Z2
-	VBROADCASTSD numbers16<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers12<>+0(SB), Z1
-	VMULPD       Z1, Z0, Z1
-	VBLENDMPD    Z0, Z1, K1, Z6
+	SUBQ $0x1c, DX
+	JS   prefetch10
+
+resume11:
+	VBROADCASTSD numbers16<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z0, K1
+	VBROADCASTSD numbers12<>+0(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VBLENDMPD    Z0, Z2, K1, Z7
 	VBROADCASTSD numbers0<>+0(SB), Z0
-	VADDPD       Z0, Z2, Z0
-	VBLENDMPD    Z2, Z0, K1, Z7
+	VADDPD       Z0, Z1, Z0
+	VBLENDMPD    Z1, Z0, K1, Z8
 	VBROADCASTSD numbers0<>+0(SB), Z0
-	VSUBPD       Z0, Z6, Z0
+	VSUBPD       Z0, Z7, Z0
 	VBROADCASTSD numbers0<>+0(SB), Z1
-	VADDPD       Z1, Z6, Z1
+	VADDPD       Z1, Z7, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z1
 	VMULPD       Z1, Z1, Z2
@@ -36664,7 +40573,7 @@ past8:
 	VFMADD231PD  Z1, Z3, Z4
 	VMULPD       Z4, Z0, Z0
 	VBROADCASTSD numbers6<>+0(SB), Z1
-	VFMADD231PD  Z1, Z7, Z0
+	VFMADD231PD  Z1, Z8, Z0
 	VMOVUPD      Z0, (BX)
 	ADDQ         24(AX), BX
 	ADDQ         64(AX), SI
@@ -36700,6 +40609,24 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
+prefetch10:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume11
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume11
+
 // func avx512Float64ReduceAcrossSumLogV(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512Float64ReduceAcrossSumLogV(SB), NOSPLIT, $24-16
@@ -36730,105 +40657,112 @@ loop3:
 	MOVQ         BX, R8
 	MOVQ         SI, R8
 	VBROADCASTSD numbers0<>+0(SB), Z0
-	VBROADCASTSD numbers0<>+0(SB), Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
+	VXORPD       Z1, Z1, Z1
 	MOVQ         176(AX), R9
-	SHRQ         $0x01, R9
-	TESTQ        R9, R9
-	JZ           past4
+	SUBQ         $0x04, R9
+	JL           past4
 
 loop5:
-	VMOVUPD    (R8), Z4
-	VGETMANTPD $0x04, Z4, Z5
-	VGETEXPPD  Z4, Z4
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
-	VMULPD     Z5, Z0, Z4
-	VGETMANTPD $0x04, Z4, Z0
-	VGETEXPPD  Z4, Z4
-	VMOVUPD    Z0, Z0
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
+	VMOVUPD    (R8), Z2
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z3
 	ADDQ       72(AX), R8
 	VMOVUPD    (R8), Z4
-	VGETMANTPD $0x04, Z4, Z5
-	VGETEXPPD  Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VMOVUPD    Z3, Z3
-	VMULPD     Z5, Z1, Z4
-	VGETMANTPD $0x04, Z4, Z1
-	VGETEXPPD  Z4, Z4
+	ADDQ       72(AX), R8
+	VMOVUPD    (R8), Z5
+	ADDQ       72(AX), R8
+	VGETMANTPD $0x04, Z2, Z6
+	VGETEXPPD  Z2, Z2
+	VADDPD     Z2, Z1, Z1
 	VMOVUPD    Z1, Z1
-	VADDPD     Z4, Z3, Z3
-	VMOVUPD    Z3, Z3
-	ADDQ       72(AX), R8
-	SUBQ       $0x05, DX
+	VGETMANTPD $0x04, Z3, Z2
+	VGETEXPPD  Z3, Z3
+	VADDPD     Z3, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VGETMANTPD $0x04, Z4, Z3
+	VGETEXPPD  Z4, Z4
+	VADDPD     Z4, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VGETMANTPD $0x04, Z5, Z4
+	VGETEXPPD  Z5, Z5
+	VADDPD     Z5, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VMULPD     Z2, Z6, Z2
+	VMULPD     Z4, Z3, Z3
+	VMULPD     Z3, Z2, Z2
+	VMULPD     Z2, Z0, Z2
+	VGETMANTPD $0x04, Z2, Z0
+	VGETEXPPD  Z2, Z2
+	VMOVUPD    Z0, Z0
+	VADDPD     Z2, Z1, Z1
+	VMOVUPD    Z1, Z1
+	SUBQ       $0x0c, DX
 	JS         prefetch6
 
 resume7:
-	DECQ R9
-	JNZ  loop5
+	SUBQ $0x04, R9
+	JGE  loop5
 
 past4:
-	TESTB      $0x01, 176(AX)
-	JZ         past8
-	VMOVUPD    (R8), Z4
-	VGETMANTPD $0x04, Z4, Z5
-	VGETEXPPD  Z4, Z4
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
-	VMULPD     Z5, Z0, Z4
-	VGETMANTPD $0x04, Z4, Z0
-	VGETEXPPD  Z4, Z4
-	VMOVUPD    Z0, Z0
-	VADDPD     Z4, Z2, Z2
-	VMOVUPD    Z2, Z2
+	ADDQ  $0x04, R9
+	TESTQ R9, R9
+	JZ    past8
+
+loop9:
+	VMOVUPD    (R8), Z2
 	ADDQ       72(AX), R8
+	VGETMANTPD $0x04, Z2, Z3
+	VGETEXPPD  Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPD    Z1, Z1
+	VMULPD     Z3, Z0, Z2
+	VGETMANTPD $0x04, Z2, Z0
+	VGETEXPPD  Z2, Z2
+	VMOVUPD    Z0, Z0
+	VADDPD     Z2, Z1, Z1
+	VMOVUPD    Z1, Z1
+	DECQ       R9
+	JNZ        loop9
 
 past8:
 	CMPQ         184(AX), $0x00
-	JE           past9
+	JE           past10
 	MOVQ         $-1, R9
 	MOVQ         184(AX), R10
 	BZHIQ        R10, R9, R9
 	KMOVW        R9, K1
-	VMOVUPD.Z    (R8), K1, Z4
-	VBROADCASTSD numbers0<>+0(SB), Z5
-	VBLENDMPD    Z4, Z5, K1, Z6
-	VGETMANTPD   $0x04, Z6, Z4
-	VGETEXPPD    Z6, Z5
-	VADDPD       Z5, Z3, Z3
-	VMOVUPD      Z3, Z3
-	VMULPD       Z4, Z1, Z4
-	VGETMANTPD   $0x04, Z4, Z1
-	VGETEXPPD    Z4, Z4
-	VMOVUPD      Z1, Z1
-	VADDPD       Z4, Z3, Z3
-	VMOVUPD      Z3, Z3
+	VMOVUPD.Z    (R8), K1, Z2
+	VBROADCASTSD numbers0<>+0(SB), Z3
+	VBLENDMPD    Z2, Z3, K1, Z7
 	ADDQ         72(AX), R8
-
-past9:
-	VADDPD       Z3, Z2, Z2
-	VMOVUPD      Z2, Z2
-	VMULPD       Z1, Z0, Z1
-	VGETMANTPD   $0x04, Z1, Z0
-	VGETEXPPD    Z1, Z1
+	VGETMANTPD   $0x04, Z7, Z2
+	VGETEXPPD    Z7, Z3
+	VADDPD       Z3, Z1, Z1
+	VMOVUPD      Z1, Z1
+	VMULPD       Z2, Z0, Z2
+	VGETMANTPD   $0x04, Z2, Z0
+	VGETEXPPD    Z2, Z2
 	VMOVUPD      Z0, Z0
-	VADDPD       Z1, Z2, Z1
-	VMOVUPD      Z1, Z2
-	VBROADCASTSD numbers16<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD numbers12<>+0(SB), Z1
-	VMULPD       Z1, Z0, Z1
-	VBLENDMPD    Z0, Z1, K1, Z7
+	VADDPD       Z2, Z1, Z1
+	VMOVUPD      Z1, Z1
+
+past10:
+	SUBQ $0x1c, DX
+	JS   prefetch11
+
+resume12:
+	VBROADCASTSD numbers16<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z0, K1
+	VBROADCASTSD numbers12<>+0(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VBLENDMPD    Z0, Z2, K1, Z8
 	VBROADCASTSD numbers0<>+0(SB), Z0
-	VADDPD       Z0, Z2, Z0
-	VBLENDMPD    Z2, Z0, K1, Z8
+	VADDPD       Z0, Z1, Z0
+	VBLENDMPD    Z1, Z0, K1, Z9
 	VBROADCASTSD numbers0<>+0(SB), Z0
-	VSUBPD       Z0, Z7, Z0
+	VSUBPD       Z0, Z8, Z0
 	VBROADCASTSD numbers0<>+0(SB), Z1
-	VADDPD       Z1, Z7, Z1
+	VADDPD       Z1, Z8, Z1
 	VDIVPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z1
 	VMULPD       Z1, Z1, Z2
@@ -36853,7 +40787,7 @@ past9:
 	VFMADD231PD  Z1, Z3, Z4
 	VMULPD       Z4, Z0, Z0
 	VBROADCASTSD numbers6<>+0(SB), Z1
-	VFMADD231PD  Z1, Z8, Z0
+	VFMADD231PD  Z1, Z9, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z1
 	VADDPD       Z1, Z0, Z0
 	VSHUFF64X2   $0xb1, Z0, Z0, Z1
@@ -36895,6 +40829,24 @@ prefetch6:
 	PREFETCHT1 (R10)
 	JMP        resume7
 
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume12
+
 // func avx512Float64ReduceMultiplyV(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Float64ReduceMultiplyV(SB), NOSPLIT, $24-16
@@ -36933,13 +40885,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPD  Z1, Z2, Z1
 	VMOVUPD Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -36951,9 +40903,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	VMULPD  Z0, Z1, Z0
@@ -37031,13 +40983,13 @@ loop3:
 
 loop5:
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPD  Z1, Z2, Z1
 	VMOVUPD Z1, Z1
-	ADDQ    72(AX), R8
 	SUBQ    $0x05, DX
 	JS      prefetch6
 
@@ -37049,9 +41001,9 @@ past4:
 	TESTB   $0x01, 176(AX)
 	JZ      past8
 	VMOVUPD (R8), Z2
+	ADDQ    72(AX), R8
 	VMULPD  Z0, Z2, Z0
 	VMOVUPD Z0, Z0
-	ADDQ    72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -37063,9 +41015,9 @@ past8:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD numbers0<>+0(SB), Z4
 	VBLENDMPD    Z2, Z4, K1, Z3
+	ADDQ         72(AX), R8
 	VMULPD       Z1, Z3, Z1
 	VMOVUPD      Z1, Z1
-	ADDQ         72(AX), R8
 
 past9:
 	VMULPD     Z0, Z1, Z0
@@ -37149,17 +41101,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z3
 	VMOVUPD   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPD    Z1, Z2, Z1
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z1, K1, Z4
 	VMOVUPD   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37171,11 +41123,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	VMAXPD    Z0, Z1, Z0
@@ -37258,17 +41210,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z3
 	VMOVUPD   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPD    Z1, Z2, Z1
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z1, K1, Z4
 	VMOVUPD   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37280,11 +41232,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMAXPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -37296,11 +41248,11 @@ past8:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD numbers55<>+0(SB), Z12
 	VBLENDMPD    Z2, Z12, K1, Z6
+	ADDQ         72(AX), R8
 	VMAXPD       Z1, Z6, Z1
 	VCMPPD       $0x03, Z6, Z6, K1
 	VBLENDMPD    Z6, Z1, K1, Z7
 	VMOVUPD      Z7, Z1
-	ADDQ         72(AX), R8
 
 past9:
 	VMAXPD     Z0, Z1, Z0
@@ -37392,17 +41344,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z3
 	VMOVUPD   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPD    Z1, Z2, Z1
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z1, K1, Z4
 	VMOVUPD   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37414,11 +41366,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	VMINPD    Z0, Z1, Z0
@@ -37498,17 +41450,17 @@ loop3:
 
 loop5:
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z3
 	VMOVUPD   Z3, Z0
-	ADDQ      72(AX), R8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPD    Z1, Z2, Z1
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z1, K1, Z4
 	VMOVUPD   Z4, Z1
-	ADDQ      72(AX), R8
 	SUBQ      $0x05, DX
 	JS        prefetch6
 
@@ -37520,11 +41472,11 @@ past4:
 	TESTB     $0x01, 176(AX)
 	JZ        past8
 	VMOVUPD   (R8), Z2
+	ADDQ      72(AX), R8
 	VMINPD    Z0, Z2, Z0
 	VCMPPD    $0x03, Z2, Z2, K1
 	VBLENDMPD Z2, Z0, K1, Z5
 	VMOVUPD   Z5, Z0
-	ADDQ      72(AX), R8
 
 past8:
 	CMPQ         184(AX), $0x00
@@ -37536,11 +41488,11 @@ past8:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD numbers54<>+0(SB), Z12
 	VBLENDMPD    Z2, Z12, K1, Z6
+	ADDQ         72(AX), R8
 	VMINPD       Z1, Z6, Z1
 	VCMPPD       $0x03, Z6, Z6, K1
 	VBLENDMPD    Z6, Z1, K1, Z7
 	VMOVUPD      Z7, Z1
-	ADDQ         72(AX), R8
 
 past9:
 	VMINPD     Z0, Z1, Z0
@@ -37718,10 +41670,86 @@ TEXT ·avx512Float64LoadPart(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VMOVUPD.Z  (R11), K1, Z0
+	VMOVUPD.Z  (R11)(DI*1), K1, Z1
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD.Z  (R11), K1, Z2
+	VMOVUPD.Z  (R11)(DI*1), K1, Z3
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD.Z  (R11), K1, Z4
+	VMOVUPD.Z  (R11)(DI*1), K1, Z5
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD.Z  (R11), K1, Z6
+	VMOVUPD.Z  (R11)(DI*1), K1, Z7
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKLPD  Z3, Z2, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VUNPCKLPD  Z5, Z4, Z11
+	VUNPCKLPD  Z7, Z6, Z12
+	VSHUFF64X2 $0x88, Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z3, Z2, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z2
+	VUNPCKHPD  Z5, Z4, Z3
+	VUNPCKHPD  Z7, Z6, Z4
+	VSHUFF64X2 $0x88, Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z6
+	VSHUFF64X2 $0xdd, Z9, Z8, Z7
+	VSHUFF64X2 $0xdd, Z12, Z11, Z8
+	VSHUFF64X2 $0x88, Z8, Z7, Z9
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z13, Z10, Z1
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z8, Z7, Z3
+	MOVLQSX    28(R9), R11
+	VMOVUPD    Z3, (BX)(R11*1)
+	MOVLQSX    24(R9), R11
+	VMOVUPD    Z2, (BX)(R11*1)
+	MOVLQSX    20(R9), R11
+	VMOVUPD    Z1, (BX)(R11*1)
+	MOVLQSX    16(R9), R11
+	VMOVUPD    Z0, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPD    Z9, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Z6, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Z14, (BX)(R11*1)
+	SUBQ       $0x18, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPD      Z0, (SP)
@@ -37729,7 +41757,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -37786,25 +41814,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z14, (BX)(R11*1)
 	SUBQ       $0x18, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -37815,7 +41845,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float64Load1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -37834,28 +41882,82 @@ TEXT ·avx512Float64Load1(SB), NOSPLIT, $64-16
 	MOVQ    (DI)(R8*8), DI
 	ADDQ    48(AX), DI
 	ADDQ    DI, SI
-	CMPQ    56(AX), $0x08
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), DI
+	CMPQ    DI, $0x08
+	JNE     past3
 	MOVQ    216(AX), DI
 	MOVLQSX 4(DI), DI
 	MOVQ    160(AX), R8
 
-loop3:
+loop4:
 	VMOVUPD (SI), Z0
 	VMOVUPD Z0, (BX)(DI*1)
 	ADDQ    $0x40, SI
 	ADDQ    16(AX), BX
 	DECQ    R8
-	JNZ     loop3
-	JMP     done1
+	JNZ     loop4
+	JMP     done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R8
+
+loop5:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop6:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVSD     (R11), X0
+	VXORPD     Z1, Z1, Z1
+	VMOVSD     (R11)(DI*1), X1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVSD     (R11), X2
+	VXORPD     Z3, Z3, Z3
+	VMOVSD     (R11)(DI*1), X3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVSD     (R11), X4
+	VXORPD     Z5, Z5, Z5
+	VMOVSD     (R11)(DI*1), X5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVSD     (R11), X6
+	VXORPD     Z7, Z7, Z7
+	VMOVSD     (R11)(DI*1), X7
+	VUNPCKLPD  Z1, Z0, Z0
+	VUNPCKLPD  Z3, Z2, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VUNPCKLPD  Z5, Z4, Z1
+	VUNPCKLPD  Z7, Z6, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Z0, (BX)(R11*1)
+	SUBQ       $0x18, DX
+	JS         prefetch7
+
+resume8:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop6
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop5
+	JMP  done2
+
+scattered1:
 	LEAQ 88(CX), DI
 	MOVQ 160(AX), R8
 
-loop4:
+loop9:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPD      Z0, (SP)
@@ -37863,7 +41965,7 @@ loop4:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop5:
+loop10:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -37900,27 +42002,27 @@ loop5:
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z0, (BX)(R11*1)
 	SUBQ       $0x18, DX
-	JS         prefetch6
+	JS         prefetch11
 
-resume7:
+resume12:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop5
+	JNZ  loop10
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop4
+	JNZ  loop9
 
-done1:
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch6:
+prefetch7:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume7
+	JAE        resume8
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -37931,7 +42033,25 @@ prefetch6:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume7
+	JMP        resume8
+
+prefetch11:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume12
 
 // func avx512Float64Load2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -37950,10 +42070,75 @@ TEXT ·avx512Float64Load2(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVUPD    (R11), X0
+	VXORPD     Z1, Z1, Z1
+	VMOVUPD    (R11)(DI*1), X1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVUPD    (R11), X2
+	VXORPD     Z3, Z3, Z3
+	VMOVUPD    (R11)(DI*1), X3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVUPD    (R11), X4
+	VXORPD     Z5, Z5, Z5
+	VMOVUPD    (R11)(DI*1), X5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVUPD    (R11), X6
+	VXORPD     Z7, Z7, Z7
+	VMOVUPD    (R11)(DI*1), X7
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKLPD  Z3, Z2, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z8
+	VUNPCKLPD  Z5, Z4, Z9
+	VUNPCKLPD  Z7, Z6, Z10
+	VSHUFF64X2 $0x88, Z10, Z9, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z8
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z3, Z2, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	VUNPCKHPD  Z5, Z4, Z1
+	VUNPCKHPD  Z7, Z6, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Z0, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Z8, (BX)(R11*1)
+	SUBQ       $0x18, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPD      Z0, (SP)
@@ -37961,7 +42146,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38007,25 +42192,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z8, (BX)(R11*1)
 	SUBQ       $0x18, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38036,7 +42223,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float64Load4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38055,10 +42260,85 @@ TEXT ·avx512Float64Load4(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VXORPD     Z0, Z0, Z0
+	VMOVUPD    (R11), Y0
+	VXORPD     Z1, Z1, Z1
+	VMOVUPD    (R11)(DI*1), Y1
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z2, Z2, Z2
+	VMOVUPD    (R11), Y2
+	VXORPD     Z3, Z3, Z3
+	VMOVUPD    (R11)(DI*1), Y3
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z4, Z4, Z4
+	VMOVUPD    (R11), Y4
+	VXORPD     Z5, Z5, Z5
+	VMOVUPD    (R11)(DI*1), Y5
+	LEAQ       (R11)(DI*2), R11
+	VXORPD     Z6, Z6, Z6
+	VMOVUPD    (R11), Y6
+	VXORPD     Z7, Z7, Z7
+	VMOVUPD    (R11)(DI*1), Y7
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKLPD  Z3, Z2, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VUNPCKLPD  Z5, Z4, Z11
+	VUNPCKLPD  Z7, Z6, Z12
+	VSHUFF64X2 $0x88, Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z10
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z3, Z2, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z2
+	VUNPCKHPD  Z5, Z4, Z3
+	VUNPCKHPD  Z7, Z6, Z4
+	VSHUFF64X2 $0x88, Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z9, Z8, Z5
+	VSHUFF64X2 $0xdd, Z12, Z11, Z6
+	VSHUFF64X2 $0x88, Z6, Z5, Z5
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z0
+	MOVLQSX    16(R9), R11
+	VMOVUPD    Z0, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPD    Z5, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Z2, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Z10, (BX)(R11*1)
+	SUBQ       $0x18, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPD      Z0, (SP)
@@ -38066,7 +42346,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38122,25 +42402,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z10, (BX)(R11*1)
 	SUBQ       $0x18, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38151,7 +42433,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float64Load8(args *byte, frame *byte)
 // Requires: AVX, AVX512F, MMX+
@@ -38170,10 +42470,89 @@ TEXT ·avx512Float64Load8(SB), NOSPLIT, $64-16
 	MOVQ  (DI)(R8*8), DI
 	ADDQ  48(AX), DI
 	ADDQ  DI, SI
-	LEAQ  88(CX), DI
+	CMPB  2136(CX), $0x00
+	JE    scattered1
+	MOVQ  56(AX), DI
 	MOVQ  160(AX), R8
 
-loop2:
+loop3:
+	MOVQ 216(AX), R9
+	MOVQ 168(AX), R10
+
+loop4:
+	MOVLQSX    (R9), R11
+	ADDQ       SI, R11
+	VMOVUPD    (R11), Z0
+	VMOVUPD    (R11)(DI*1), Z1
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z2
+	VMOVUPD    (R11)(DI*1), Z3
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z4
+	VMOVUPD    (R11)(DI*1), Z5
+	LEAQ       (R11)(DI*2), R11
+	VMOVUPD    (R11), Z6
+	VMOVUPD    (R11)(DI*1), Z7
+	VUNPCKLPD  Z1, Z0, Z8
+	VUNPCKLPD  Z3, Z2, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VUNPCKLPD  Z5, Z4, Z11
+	VUNPCKLPD  Z7, Z6, Z12
+	VSHUFF64X2 $0x88, Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VUNPCKHPD  Z1, Z0, Z0
+	VUNPCKHPD  Z3, Z2, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z2
+	VUNPCKHPD  Z5, Z4, Z3
+	VUNPCKHPD  Z7, Z6, Z4
+	VSHUFF64X2 $0x88, Z4, Z3, Z5
+	VSHUFF64X2 $0x88, Z5, Z2, Z6
+	VSHUFF64X2 $0xdd, Z9, Z8, Z7
+	VSHUFF64X2 $0xdd, Z12, Z11, Z8
+	VSHUFF64X2 $0x88, Z8, Z7, Z9
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z4, Z3, Z1
+	VSHUFF64X2 $0x88, Z1, Z0, Z3
+	VSHUFF64X2 $0xdd, Z13, Z10, Z4
+	VSHUFF64X2 $0xdd, Z5, Z2, Z2
+	VSHUFF64X2 $0xdd, Z8, Z7, Z5
+	VSHUFF64X2 $0xdd, Z1, Z0, Z0
+	MOVLQSX    32(R9), R11
+	VMOVUPD    Z0, (BX)(R11*1)
+	MOVLQSX    28(R9), R11
+	VMOVUPD    Z5, (BX)(R11*1)
+	MOVLQSX    24(R9), R11
+	VMOVUPD    Z2, (BX)(R11*1)
+	MOVLQSX    20(R9), R11
+	VMOVUPD    Z4, (BX)(R11*1)
+	MOVLQSX    16(R9), R11
+	VMOVUPD    Z3, (BX)(R11*1)
+	MOVLQSX    12(R9), R11
+	VMOVUPD    Z9, (BX)(R11*1)
+	MOVLQSX    8(R9), R11
+	VMOVUPD    Z6, (BX)(R11*1)
+	MOVLQSX    4(R9), R11
+	VMOVUPD    Z14, (BX)(R11*1)
+	SUBQ       $0x18, DX
+	JS         prefetch5
+
+resume6:
+	ADDQ $0x24, R9
+	DECQ R10
+	JNZ  loop4
+	MOVQ DI, R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ 16(AX), BX
+	DECQ R8
+	JNZ  loop3
+	JMP  done2
+
+scattered1:
+	LEAQ 88(CX), DI
+	MOVQ 160(AX), R8
+
+loop7:
 	VPBROADCASTQ 56(AX), Z0
 	VPMULUDQ     (DI), Z0, Z0
 	VMOVUPD      Z0, (SP)
@@ -38181,7 +42560,7 @@ loop2:
 	MOVQ         216(AX), R9
 	MOVQ         168(AX), R10
 
-loop3:
+loop8:
 	MOVLQSX    (R9), R11
 	ADDQ       SI, R11
 	MOVQ       (SP), R12
@@ -38241,25 +42620,27 @@ loop3:
 	MOVLQSX    4(R9), R11
 	VMOVUPD    Z14, (BX)(R11*1)
 	SUBQ       $0x18, DX
-	JS         prefetch4
+	JS         prefetch9
 
-resume5:
+resume10:
 	ADDQ $0x24, R9
 	DECQ R10
-	JNZ  loop3
+	JNZ  loop8
 	ADDQ 16(AX), BX
 	DECQ R8
-	JNZ  loop2
+	JNZ  loop7
+
+done2:
 	MOVQ DX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), DX
 	MOVQ       48(CX), R11
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R11, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R11
 	ADDQ       24(CX), R11
 	MOVQ       (R11), R12
@@ -38270,7 +42651,25 @@ prefetch4:
 	PREFETCHT1 (R12)
 	MOVQ       24(R11), R11
 	PREFETCHT1 (R11)
-	JMP        resume5
+	JMP        resume6
+
+prefetch9:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R11
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R11, 56(CX)
+	JAE        resume10
+	SHLQ       $0x03, R11
+	ADDQ       24(CX), R11
+	MOVQ       (R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       8(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       16(R11), R12
+	PREFETCHT1 (R12)
+	MOVQ       24(R11), R11
+	PREFETCHT1 (R11)
+	JMP        resume10
 
 // func avx512Float64StorePart(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
@@ -38295,10 +42694,114 @@ TEXT ·avx512Float64StorePart(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPD    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPD    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPD    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPD    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPD    (SI)(R13*1), Z7
+	VSUBPD     Z1, Z1, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z2, Z2, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z3, Z3, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z4, Z4, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z5, Z5, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z6, Z6, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z7, Z7, Z8
+	VORPD      Z8, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z8
+	VUNPCKLPD  Z4, Z3, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VUNPCKLPD  Z6, Z5, Z11
+	VUNPCKLPD  Z7, Z7, Z12
+	VSHUFF64X2 $0x88, Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z4, Z3, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z3
+	VUNPCKHPD  Z6, Z5, Z4
+	VUNPCKHPD  Z7, Z7, Z5
+	VSHUFF64X2 $0x88, Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VSHUFF64X2 $0xdd, Z9, Z8, Z8
+	VSHUFF64X2 $0xdd, Z12, Z11, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z11
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VSHUFF64X2 $0xdd, Z13, Z10, Z5
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z9, Z8, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VMOVUPD    Z14, K1, (R12)
+	VMOVUPD    Z7, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z11, K1, (R12)
+	VMOVUPD    Z4, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z5, K1, (R12)
+	VMOVUPD    Z3, K1, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z6, K1, (R12)
+	VMOVUPD    Z1, K1, (R12)(R8*1)
+	SUBQ       $0x18, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x24, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x03, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPD $0x03, Z0, Z0, K2
+	KMOVW  K2, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPD      Z1, (SP)
@@ -38306,107 +42809,112 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPD     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPD     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPD     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPD     (SI)(R13*1), Z4
-	MOVLQSX     20(R10), R13
-	VMOVUPD     (SI)(R13*1), Z5
-	MOVLQSX     24(R10), R13
-	VMOVUPD     (SI)(R13*1), Z6
-	MOVLQSX     28(R10), R13
-	VMOVUPD     (SI)(R13*1), Z7
-	VXORPD      Z8, Z8, Z8
-	VXORPD      Z9, Z9, Z9
-	VFMADD231PD Z9, Z1, Z8
-	VFMADD231PD Z9, Z2, Z8
-	VFMADD231PD Z9, Z3, Z8
-	VFMADD231PD Z9, Z4, Z8
-	VFMADD231PD Z9, Z5, Z8
-	VFMADD231PD Z9, Z6, Z8
-	VFMADD231PD Z9, Z7, Z8
-	VADDPD      Z8, Z0, Z0
-	VMOVUPD     Z0, Z0
-	VUNPCKLPD   Z2, Z1, Z8
-	VUNPCKLPD   Z4, Z3, Z9
-	VSHUFF64X2  $0x88, Z9, Z8, Z10
-	VUNPCKLPD   Z6, Z5, Z11
-	VUNPCKLPD   Z7, Z7, Z12
-	VSHUFF64X2  $0x88, Z12, Z11, Z13
-	VSHUFF64X2  $0x88, Z13, Z10, Z14
-	VUNPCKHPD   Z2, Z1, Z1
-	VUNPCKHPD   Z4, Z3, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z3
-	VUNPCKHPD   Z6, Z5, Z4
-	VUNPCKHPD   Z7, Z7, Z5
-	VSHUFF64X2  $0x88, Z5, Z4, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z7
-	VSHUFF64X2  $0xdd, Z9, Z8, Z8
-	VSHUFF64X2  $0xdd, Z12, Z11, Z9
-	VSHUFF64X2  $0x88, Z9, Z8, Z11
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	VSHUFF64X2  $0xdd, Z5, Z4, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z4
-	VSHUFF64X2  $0xdd, Z13, Z10, Z5
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0xdd, Z9, Z8, Z6
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     Z14, K1, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     Z7, K1, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     Z11, K1, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     Z4, K1, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     Z5, K1, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     Z3, K1, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     Z6, K1, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     Z1, K1, (R12)(R13*1)
-	SUBQ        $0x18, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPD    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPD    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPD    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPD    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPD    (SI)(R13*1), Z7
+	VSUBPD     Z1, Z1, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z2, Z2, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z3, Z3, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z4, Z4, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z5, Z5, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z6, Z6, Z8
+	VORPD      Z8, Z0, Z0
+	VSUBPD     Z7, Z7, Z8
+	VORPD      Z8, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z8
+	VUNPCKLPD  Z4, Z3, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VUNPCKLPD  Z6, Z5, Z11
+	VUNPCKLPD  Z7, Z7, Z12
+	VSHUFF64X2 $0x88, Z12, Z11, Z13
+	VSHUFF64X2 $0x88, Z13, Z10, Z14
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z4, Z3, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z3
+	VUNPCKHPD  Z6, Z5, Z4
+	VUNPCKHPD  Z7, Z7, Z5
+	VSHUFF64X2 $0x88, Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VSHUFF64X2 $0xdd, Z9, Z8, Z8
+	VSHUFF64X2 $0xdd, Z12, Z11, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z11
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VSHUFF64X2 $0xdd, Z13, Z10, Z5
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z9, Z8, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    Z14, K1, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    Z7, K1, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    Z11, K1, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    Z4, K1, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    Z5, K1, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    Z3, K1, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    Z6, K1, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    Z1, K1, (R12)(R13*1)
+	SUBQ       $0x18, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x24, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPD $0x03, Z0, Z0, K2
 	KMOVW  K2, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -38417,7 +42925,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float64Store1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38438,46 +42964,111 @@ TEXT ·avx512Float64Store1(SB), NOSPLIT, $64-16
 	MOVQ    (R8)(R9*8), R8
 	ADDQ    48(AX), R8
 	ADDQ    R8, DI
-	CMPQ    56(AX), $0x08
-	JNE     scattered2
 	CMPB    2136(CX), $0x00
-	JE      scattered2
+	JE      scattered1
+	MOVQ    56(AX), R8
+	CMPQ    R8, $0x08
+	JNE     past3
 	MOVQ    216(AX), R8
 	MOVLQSX 4(R8), R8
 	MOVQ    160(AX), R9
 
-loop3:
-	VMOVUPD     (SI)(R8*1), Z1
-	VXORPD      Z2, Z2, Z2
-	VXORPD      Z3, Z3, Z3
-	VFMADD231PD Z3, Z1, Z2
-	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, Z0
-	VMOVUPD     Z1, (DI)
-	ADDQ        $0x40, DI
-	CMPB        208(AX), $0x00
-	JE          past4
-	VCMPPD      $0x03, Z0, Z0, K1
-	KMOVW       K1, R10
-	TESTL       R10, R10
-	JZ          past5
-	ORL         R10, (DX)
-	ORL         R10, 2204(CX)
+loop4:
+	VMOVUPD (SI)(R8*1), Z1
+	VSUBPD  Z1, Z1, Z2
+	VORPD   Z2, Z0, Z0
+	VMOVUPD Z1, (DI)
+	ADDQ    $0x40, DI
+	CMPB    208(AX), $0x00
+	JE      past5
+	VCMPPD  $0x03, Z0, Z0, K1
+	KMOVW   K1, R10
+	TESTL   R10, R10
+	JZ      past6
+	ORL     R10, (DX)
+	ORL     R10, 2204(CX)
 
+past6:
 past5:
-past4:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop3
-	JMP    done1
+	JNZ    loop4
+	JMP    done2
 
-scattered2:
+past3:
+	MOVQ 160(AX), R9
+
+loop7:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop8:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	VSUBPD     Z1, Z1, Z2
+	VORPD      Z2, Z0, Z0
+	VUNPCKLPD  Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VUNPCKHPD  Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z7
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z8
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVSD     X4, (R12)
+	VMOVSD     X6, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X7, (R12)
+	VMOVSD     X8, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X3, (R12)
+	VMOVSD     X5, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVSD     X2, (R12)
+	VMOVSD     X1, (R12)(R8*1)
+	SUBQ       $0x18, BX
+	JS         prefetch9
+
+resume10:
+	ADDQ   $0x24, R10
+	DECQ   R11
+	JNZ    loop8
+	MOVQ   R8, R10
+	SHLQ   $0x03, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past11
+	VCMPPD $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past12
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past12:
+past11:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop7
+	JMP    done2
+
+scattered1:
 	LEAQ 88(CX), R8
 	MOVQ 160(AX), R9
 
-loop6:
+loop13:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPD      Z1, (SP)
@@ -38485,81 +43076,78 @@ loop6:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop7:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPD     (SI)(R13*1), Z1
-	VXORPD      Z2, Z2, Z2
-	VXORPD      Z3, Z3, Z3
-	VFMADD231PD Z3, Z1, Z2
-	VADDPD      Z2, Z0, Z0
-	VMOVUPD     Z0, Z0
-	VUNPCKLPD   Z1, Z1, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z4
-	VUNPCKHPD   Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z5
-	VSHUFF64X2  $0x88, Z5, Z5, Z6
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z7
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z8
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z5, Z5, Z5
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVSD      X4, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVSD      X6, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVSD      X7, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVSD      X8, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVSD      X3, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVSD      X5, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVSD      X2, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVSD      X1, (R12)(R13*1)
-	SUBQ        $0x18, BX
-	JS          prefetch8
+loop14:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	VSUBPD     Z1, Z1, Z2
+	VORPD      Z2, Z0, Z0
+	VUNPCKLPD  Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VUNPCKHPD  Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z7
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z8
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVSD     X4, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVSD     X6, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVSD     X7, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVSD     X8, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVSD     X3, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVSD     X5, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVSD     X2, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVSD     X1, (R12)(R13*1)
+	SUBQ       $0x18, BX
+	JS         prefetch15
 
-resume9:
+resume16:
 	ADDQ   $0x24, R10
 	DECQ   R11
-	JNZ    loop7
+	JNZ    loop14
 	CMPB   208(AX), $0x00
-	JE     past10
+	JE     past17
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past11
+	JZ     past18
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past11:
-past10:
+past18:
+past17:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop6
+	JNZ    loop13
 
-done1:
+done2:
 	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch8:
+prefetch9:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume9
+	JAE        resume10
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -38570,7 +43158,25 @@ prefetch8:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume9
+	JMP        resume10
+
+prefetch15:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume16
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume16
 
 // func avx512Float64Store2(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38591,10 +43197,84 @@ TEXT ·avx512Float64Store2(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	VSUBPD     Z1, Z1, Z3
+	VORPD      Z3, Z0, Z0
+	VSUBPD     Z2, Z2, Z3
+	VORPD      Z3, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VUNPCKHPD  Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z6
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z7
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z8
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVUPD    X5, (R12)
+	VMOVUPD    X6, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X7, (R12)
+	VMOVUPD    X8, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X4, (R12)
+	VMOVUPD    X2, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    X3, (R12)
+	VMOVUPD    X1, (R12)(R8*1)
+	SUBQ       $0x18, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x24, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x03, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPD $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPD      Z1, (SP)
@@ -38602,82 +43282,82 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPD     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPD     (SI)(R13*1), Z2
-	VXORPD      Z3, Z3, Z3
-	VXORPD      Z4, Z4, Z4
-	VFMADD231PD Z4, Z1, Z3
-	VFMADD231PD Z4, Z2, Z3
-	VADDPD      Z3, Z0, Z0
-	VMOVUPD     Z0, Z0
-	VUNPCKLPD   Z2, Z1, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z4
-	VSHUFF64X2  $0x88, Z4, Z4, Z5
-	VUNPCKHPD   Z2, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z2
-	VSHUFF64X2  $0x88, Z2, Z2, Z6
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z7
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z8
-	VSHUFF64X2  $0xdd, Z4, Z4, Z4
-	VSHUFF64X2  $0xdd, Z2, Z2, Z2
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     X5, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     X6, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     X7, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     X8, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     X4, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     X2, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     X3, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     X1, (R12)(R13*1)
-	SUBQ        $0x18, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	VSUBPD     Z1, Z1, Z3
+	VORPD      Z3, Z0, Z0
+	VSUBPD     Z2, Z2, Z3
+	VORPD      Z3, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0x88, Z4, Z4, Z5
+	VUNPCKHPD  Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0x88, Z2, Z2, Z6
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z7
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z8
+	VSHUFF64X2 $0xdd, Z4, Z4, Z4
+	VSHUFF64X2 $0xdd, Z2, Z2, Z2
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    X5, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    X6, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    X7, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    X8, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    X4, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    X2, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    X3, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    X1, (R12)(R13*1)
+	SUBQ       $0x18, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x24, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -38688,7 +43368,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float64Store4(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38709,10 +43407,94 @@ TEXT ·avx512Float64Store4(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPD    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPD    (SI)(R13*1), Z4
+	VSUBPD     Z1, Z1, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPD     Z2, Z2, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPD     Z3, Z3, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPD     Z4, Z4, Z5
+	VORPD      Z5, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z5
+	VUNPCKLPD  Z4, Z3, Z6
+	VSHUFF64X2 $0x88, Z6, Z5, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z4, Z3, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0xdd, Z6, Z5, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	VMOVUPD    Y8, (R12)
+	VMOVUPD    Y4, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y6, (R12)
+	VMOVUPD    Y2, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y7, (R12)
+	VMOVUPD    Y3, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Y5, (R12)
+	VMOVUPD    Y1, (R12)(R8*1)
+	SUBQ       $0x18, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x24, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x03, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPD $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPD      Z1, (SP)
@@ -38720,90 +43502,92 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPD     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPD     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPD     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPD     (SI)(R13*1), Z4
-	VXORPD      Z5, Z5, Z5
-	VXORPD      Z6, Z6, Z6
-	VFMADD231PD Z6, Z1, Z5
-	VFMADD231PD Z6, Z2, Z5
-	VFMADD231PD Z6, Z3, Z5
-	VFMADD231PD Z6, Z4, Z5
-	VADDPD      Z5, Z0, Z0
-	VMOVUPD     Z0, Z0
-	VUNPCKLPD   Z2, Z1, Z5
-	VUNPCKLPD   Z4, Z3, Z6
-	VSHUFF64X2  $0x88, Z6, Z5, Z7
-	VSHUFF64X2  $0x88, Z7, Z7, Z8
-	VUNPCKHPD   Z2, Z1, Z1
-	VUNPCKHPD   Z4, Z3, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z3
-	VSHUFF64X2  $0x88, Z3, Z3, Z4
-	VSHUFF64X2  $0xdd, Z6, Z5, Z5
-	VSHUFF64X2  $0x88, Z5, Z5, Z6
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	VSHUFF64X2  $0x88, Z1, Z1, Z2
-	VSHUFF64X2  $0xdd, Z7, Z7, Z7
-	VSHUFF64X2  $0xdd, Z3, Z3, Z3
-	VSHUFF64X2  $0xdd, Z5, Z5, Z5
-	VSHUFF64X2  $0xdd, Z1, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     Y8, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     Y4, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     Y6, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     Y2, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     Y7, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     Y3, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     Y5, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     Y1, (R12)(R13*1)
-	SUBQ        $0x18, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPD    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPD    (SI)(R13*1), Z4
+	VSUBPD     Z1, Z1, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPD     Z2, Z2, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPD     Z3, Z3, Z5
+	VORPD      Z5, Z0, Z0
+	VSUBPD     Z4, Z4, Z5
+	VORPD      Z5, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z5
+	VUNPCKLPD  Z4, Z3, Z6
+	VSHUFF64X2 $0x88, Z6, Z5, Z7
+	VSHUFF64X2 $0x88, Z7, Z7, Z8
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z4, Z3, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z3
+	VSHUFF64X2 $0x88, Z3, Z3, Z4
+	VSHUFF64X2 $0xdd, Z6, Z5, Z5
+	VSHUFF64X2 $0x88, Z5, Z5, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0x88, Z1, Z1, Z2
+	VSHUFF64X2 $0xdd, Z7, Z7, Z7
+	VSHUFF64X2 $0xdd, Z3, Z3, Z3
+	VSHUFF64X2 $0xdd, Z5, Z5, Z5
+	VSHUFF64X2 $0xdd, Z1, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    Y8, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    Y4, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    Y6, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    Y2, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    Y7, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    Y3, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    Y5, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    Y1, (R12)(R13*1)
+	SUBQ       $0x18, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x24, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -38814,7 +43598,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float64Store8(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -38835,10 +43637,118 @@ TEXT ·avx512Float64Store8(SB), NOSPLIT, $64-16
 	MOVQ   (R8)(R9*8), R8
 	ADDQ   48(AX), R8
 	ADDQ   R8, DI
-	LEAQ   88(CX), R8
+	CMPB   2136(CX), $0x00
+	JE     scattered1
+	MOVQ   56(AX), R8
 	MOVQ   160(AX), R9
 
-loop2:
+loop3:
+	MOVQ 216(AX), R10
+	MOVQ 168(AX), R11
+
+loop4:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPD    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPD    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPD    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPD    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPD    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPD    (SI)(R13*1), Z8
+	VSUBPD     Z1, Z1, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z2, Z2, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z3, Z3, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z4, Z4, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z5, Z5, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z6, Z6, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z7, Z7, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z8, Z8, Z9
+	VORPD      Z9, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z9
+	VUNPCKLPD  Z4, Z3, Z10
+	VSHUFF64X2 $0x88, Z10, Z9, Z11
+	VUNPCKLPD  Z6, Z5, Z12
+	VUNPCKLPD  Z8, Z7, Z13
+	VSHUFF64X2 $0x88, Z13, Z12, Z14
+	VSHUFF64X2 $0x88, Z14, Z11, Z15
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z4, Z3, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z3
+	VUNPCKHPD  Z6, Z5, Z4
+	VUNPCKHPD  Z8, Z7, Z5
+	VSHUFF64X2 $0x88, Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VSHUFF64X2 $0xdd, Z10, Z9, Z8
+	VSHUFF64X2 $0xdd, Z13, Z12, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VSHUFF64X2 $0xdd, Z14, Z11, Z5
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z9, Z8, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VMOVUPD    Z15, (R12)
+	VMOVUPD    Z7, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z10, (R12)
+	VMOVUPD    Z4, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z5, (R12)
+	VMOVUPD    Z3, (R12)(R8*1)
+	LEAQ       (R12)(R8*2), R12
+	VMOVUPD    Z6, (R12)
+	VMOVUPD    Z1, (R12)(R8*1)
+	SUBQ       $0x18, BX
+	JS         prefetch5
+
+resume6:
+	ADDQ   $0x24, R10
+	DECQ   R11
+	JNZ    loop4
+	MOVQ   R8, R10
+	SHLQ   $0x03, R10
+	ADDQ   R10, DI
+	CMPB   208(AX), $0x00
+	JE     past7
+	VCMPPD $0x03, Z0, Z0, K1
+	KMOVW  K1, R10
+	TESTL  R10, R10
+	JZ     past8
+	ORL    R10, (DX)
+	ORL    R10, 2204(CX)
+
+past8:
+past7:
+	ADDQ   $0x04, DX
+	VXORPD Z0, Z0, Z0
+	ADDQ   16(AX), SI
+	DECQ   R9
+	JNZ    loop3
+	JMP    done2
+
+scattered1:
+	LEAQ 88(CX), R8
+	MOVQ 160(AX), R9
+
+loop9:
 	VPBROADCASTQ 56(AX), Z1
 	VPMULUDQ     (R8), Z1, Z1
 	VMOVUPD      Z1, (SP)
@@ -38846,110 +43756,116 @@ loop2:
 	MOVQ         216(AX), R10
 	MOVQ         168(AX), R11
 
-loop3:
-	MOVLQSX     (R10), R12
-	ADDQ        DI, R12
-	MOVLQSX     4(R10), R13
-	VMOVUPD     (SI)(R13*1), Z1
-	MOVLQSX     8(R10), R13
-	VMOVUPD     (SI)(R13*1), Z2
-	MOVLQSX     12(R10), R13
-	VMOVUPD     (SI)(R13*1), Z3
-	MOVLQSX     16(R10), R13
-	VMOVUPD     (SI)(R13*1), Z4
-	MOVLQSX     20(R10), R13
-	VMOVUPD     (SI)(R13*1), Z5
-	MOVLQSX     24(R10), R13
-	VMOVUPD     (SI)(R13*1), Z6
-	MOVLQSX     28(R10), R13
-	VMOVUPD     (SI)(R13*1), Z7
-	MOVLQSX     32(R10), R13
-	VMOVUPD     (SI)(R13*1), Z8
-	VXORPD      Z9, Z9, Z9
-	VXORPD      Z10, Z10, Z10
-	VFMADD231PD Z10, Z1, Z9
-	VFMADD231PD Z10, Z2, Z9
-	VFMADD231PD Z10, Z3, Z9
-	VFMADD231PD Z10, Z4, Z9
-	VFMADD231PD Z10, Z5, Z9
-	VFMADD231PD Z10, Z6, Z9
-	VFMADD231PD Z10, Z7, Z9
-	VFMADD231PD Z10, Z8, Z9
-	VADDPD      Z9, Z0, Z0
-	VMOVUPD     Z0, Z0
-	VUNPCKLPD   Z2, Z1, Z9
-	VUNPCKLPD   Z4, Z3, Z10
-	VSHUFF64X2  $0x88, Z10, Z9, Z11
-	VUNPCKLPD   Z6, Z5, Z12
-	VUNPCKLPD   Z8, Z7, Z13
-	VSHUFF64X2  $0x88, Z13, Z12, Z14
-	VSHUFF64X2  $0x88, Z14, Z11, Z15
-	VUNPCKHPD   Z2, Z1, Z1
-	VUNPCKHPD   Z4, Z3, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z3
-	VUNPCKHPD   Z6, Z5, Z4
-	VUNPCKHPD   Z8, Z7, Z5
-	VSHUFF64X2  $0x88, Z5, Z4, Z6
-	VSHUFF64X2  $0x88, Z6, Z3, Z7
-	VSHUFF64X2  $0xdd, Z10, Z9, Z8
-	VSHUFF64X2  $0xdd, Z13, Z12, Z9
-	VSHUFF64X2  $0x88, Z9, Z8, Z10
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	VSHUFF64X2  $0xdd, Z5, Z4, Z2
-	VSHUFF64X2  $0x88, Z2, Z1, Z4
-	VSHUFF64X2  $0xdd, Z14, Z11, Z5
-	VSHUFF64X2  $0xdd, Z6, Z3, Z3
-	VSHUFF64X2  $0xdd, Z9, Z8, Z6
-	VSHUFF64X2  $0xdd, Z2, Z1, Z1
-	MOVQ        (SP), R13
-	VMOVUPD     Z15, (R12)(R13*1)
-	MOVQ        8(SP), R13
-	VMOVUPD     Z7, (R12)(R13*1)
-	MOVQ        16(SP), R13
-	VMOVUPD     Z10, (R12)(R13*1)
-	MOVQ        24(SP), R13
-	VMOVUPD     Z4, (R12)(R13*1)
-	MOVQ        32(SP), R13
-	VMOVUPD     Z5, (R12)(R13*1)
-	MOVQ        40(SP), R13
-	VMOVUPD     Z3, (R12)(R13*1)
-	MOVQ        48(SP), R13
-	VMOVUPD     Z6, (R12)(R13*1)
-	MOVQ        56(SP), R13
-	VMOVUPD     Z1, (R12)(R13*1)
-	SUBQ        $0x18, BX
-	JS          prefetch4
+loop10:
+	MOVLQSX    (R10), R12
+	ADDQ       DI, R12
+	MOVLQSX    4(R10), R13
+	VMOVUPD    (SI)(R13*1), Z1
+	MOVLQSX    8(R10), R13
+	VMOVUPD    (SI)(R13*1), Z2
+	MOVLQSX    12(R10), R13
+	VMOVUPD    (SI)(R13*1), Z3
+	MOVLQSX    16(R10), R13
+	VMOVUPD    (SI)(R13*1), Z4
+	MOVLQSX    20(R10), R13
+	VMOVUPD    (SI)(R13*1), Z5
+	MOVLQSX    24(R10), R13
+	VMOVUPD    (SI)(R13*1), Z6
+	MOVLQSX    28(R10), R13
+	VMOVUPD    (SI)(R13*1), Z7
+	MOVLQSX    32(R10), R13
+	VMOVUPD    (SI)(R13*1), Z8
+	VSUBPD     Z1, Z1, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z2, Z2, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z3, Z3, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z4, Z4, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z5, Z5, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z6, Z6, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z7, Z7, Z9
+	VORPD      Z9, Z0, Z0
+	VSUBPD     Z8, Z8, Z9
+	VORPD      Z9, Z0, Z0
+	VUNPCKLPD  Z2, Z1, Z9
+	VUNPCKLPD  Z4, Z3, Z10
+	VSHUFF64X2 $0x88, Z10, Z9, Z11
+	VUNPCKLPD  Z6, Z5, Z12
+	VUNPCKLPD  Z8, Z7, Z13
+	VSHUFF64X2 $0x88, Z13, Z12, Z14
+	VSHUFF64X2 $0x88, Z14, Z11, Z15
+	VUNPCKHPD  Z2, Z1, Z1
+	VUNPCKHPD  Z4, Z3, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z3
+	VUNPCKHPD  Z6, Z5, Z4
+	VUNPCKHPD  Z8, Z7, Z5
+	VSHUFF64X2 $0x88, Z5, Z4, Z6
+	VSHUFF64X2 $0x88, Z6, Z3, Z7
+	VSHUFF64X2 $0xdd, Z10, Z9, Z8
+	VSHUFF64X2 $0xdd, Z13, Z12, Z9
+	VSHUFF64X2 $0x88, Z9, Z8, Z10
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	VSHUFF64X2 $0xdd, Z5, Z4, Z2
+	VSHUFF64X2 $0x88, Z2, Z1, Z4
+	VSHUFF64X2 $0xdd, Z14, Z11, Z5
+	VSHUFF64X2 $0xdd, Z6, Z3, Z3
+	VSHUFF64X2 $0xdd, Z9, Z8, Z6
+	VSHUFF64X2 $0xdd, Z2, Z1, Z1
+	MOVQ       (SP), R13
+	VMOVUPD    Z15, (R12)(R13*1)
+	MOVQ       8(SP), R13
+	VMOVUPD    Z7, (R12)(R13*1)
+	MOVQ       16(SP), R13
+	VMOVUPD    Z10, (R12)(R13*1)
+	MOVQ       24(SP), R13
+	VMOVUPD    Z4, (R12)(R13*1)
+	MOVQ       32(SP), R13
+	VMOVUPD    Z5, (R12)(R13*1)
+	MOVQ       40(SP), R13
+	VMOVUPD    Z3, (R12)(R13*1)
+	MOVQ       48(SP), R13
+	VMOVUPD    Z6, (R12)(R13*1)
+	MOVQ       56(SP), R13
+	VMOVUPD    Z1, (R12)(R13*1)
+	SUBQ       $0x18, BX
+	JS         prefetch11
 
-resume5:
+resume12:
 	ADDQ   $0x24, R10
 	DECQ   R11
-	JNZ    loop3
+	JNZ    loop10
 	CMPB   208(AX), $0x00
-	JE     past6
+	JE     past13
 	VCMPPD $0x03, Z0, Z0, K1
 	KMOVW  K1, R10
 	TESTL  R10, R10
-	JZ     past7
+	JZ     past14
 	ORL    R10, (DX)
 	ORL    R10, 2204(CX)
 
-past7:
-past6:
+past14:
+past13:
 	ADDQ   $0x04, DX
 	VXORPD Z0, Z0, Z0
 	ADDQ   16(AX), SI
 	DECQ   R9
-	JNZ    loop2
-	MOVQ   BX, 64(CX)
+	JNZ    loop9
+
+done2:
+	MOVQ BX, 64(CX)
 	VZEROUPPER
 	RET
 
-prefetch4:
+prefetch5:
 	ADDQ       72(CX), BX
 	MOVQ       48(CX), R12
 	ADDQ       $0x04, 48(CX)
 	CMPQ       R12, 56(CX)
-	JAE        resume5
+	JAE        resume6
 	SHLQ       $0x03, R12
 	ADDQ       24(CX), R12
 	MOVQ       (R12), R13
@@ -38960,7 +43876,25 @@ prefetch4:
 	PREFETCHT1 (R13)
 	MOVQ       24(R12), R12
 	PREFETCHT1 (R12)
-	JMP        resume5
+	JMP        resume6
+
+prefetch11:
+	ADDQ       72(CX), BX
+	MOVQ       48(CX), R12
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R12, 56(CX)
+	JAE        resume12
+	SHLQ       $0x03, R12
+	ADDQ       24(CX), R12
+	MOVQ       (R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       8(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       16(R12), R13
+	PREFETCHT1 (R13)
+	MOVQ       24(R12), R12
+	PREFETCHT1 (R12)
+	JMP        resume12
 
 // func avx512Float64Check(args *byte, frame *byte)
 // Requires: AVX, AVX512F

@@ -4,13 +4,11 @@ import (
 	"fmt"
 
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/internal/memory"
 )
-
-// dividerOps is how many operations could run during a square root and a division.
-const dividerOps = 30
 
 // The operands of a block kernel.
 const (
@@ -22,7 +20,8 @@ const (
 
 // A block is a small matrix of vectors that stays in registers. With B read as vectors,
 // each lane is another member; with B read as splats, the lanes are adjacent entries of
-// one member, and this is the microkernel of a blocked product.
+// one member, and this is the microkernel of a blocked product. Abreast, each row is
+// another group of members.
 type block struct {
 	rows, cols int
 	way        int  // to read B and D
@@ -62,8 +61,14 @@ func (g *generator) blockKernels() {
 			for cols := 1; cols <= g.cols[way]; cols++ {
 				b := block{rows: rows, cols: cols, way: way}
 				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
-				write("Product", shape, place, b, [...]int{abi.Vector: 3, abi.Splat: 4}[way], g.product)
+				if way == abi.Abreast && rows == 1 {
+					continue
+				}
+				write("Product", shape, place, b, [...]int{abi.Vector: 3, abi.Splat: 4, abi.Abreast: 3}[way], g.product)
 				write("Solve", shape, place, b, 4, g.solve)
+				if way == abi.Abreast {
+					continue
+				}
 				write("Weighted", shape, place, b, 4, g.weighted)
 				if cols <= abi.DistanceCols {
 					write("Distance", shape, place, b, 4, g.distance)
@@ -79,9 +84,27 @@ func (g *generator) blockKernels() {
 	}
 }
 
+// rowsOf addresses the block's rows in C or A.
+func (g *generator) rowsOf(b *block, which int, start reg.Register) fan {
+	if b.way == abi.Abreast {
+		return fan{thirds: []reg.Register{start}, fixedGap: g.width}
+	}
+	return g.fanAt(start, g.stride(which, 1), b.rows)
+}
+
+// byRow returns what each row of the block takes from one place in B or D. A vector that
+// serves a single row stays in memory.
+func (g *generator) byRow(b *block, place operand.Mem, read func(way int, from operand.Mem) vec) func(row int) source {
+	if b.way == abi.Abreast || b.way == abi.Vector && b.rows == 1 {
+		return func(row int) source { return place.Offset(row * g.width) }
+	}
+	x := read(b.way, place)
+	return func(int) source { return x }
+}
+
 // overC visits each entry with its address in C.
 func (g *generator) overC(b *block, starts []operand.Mem, visit func(i, j int, place operand.Mem)) {
-	c := g.fan(starts[operandC], g.stride(operandC, 1), b.rows)
+	c := g.rowsOf(b, operandC, g.word(starts[operandC]))
 	for j := range b.cols {
 		b.column(j, func(i int) { visit(i, j, c.at(i)) })
 		if j+1 < b.cols {
@@ -121,7 +144,7 @@ func (g *generator) weighted(b *block, starts []operand.Mem) {
 }
 
 func (g *generator) distance(b *block, starts []operand.Mem) {
-	g.sum(b, starts, term{scaled: true, ops: 2, add: func(entry, x, y, scale vec) {
+	g.sum(b, starts, term{scaled: true, ops: 2, add: func(entry, x vec, y source, scale vec) {
 		difference := g.mul(g.sub(x, y), scale)
 		g.addProduct(entry, difference, difference)
 	}})
@@ -150,11 +173,11 @@ func (g *generator) solve(b *block, starts []operand.Mem) {
 	triangle := g.overK(b, starts, plainTerm(g.subtractProduct))
 	reciprocals := g.word(starts[operandD])
 	for j := range b.cols {
-		reciprocal := g.read(b.way, at(reciprocals, 0))
-		b.column(j, func(i int) { g.scale(b.entries[i][j], reciprocal) })
+		reciprocal := g.byRow(b, at(reciprocals, 0), g.read)
+		b.column(j, func(i int) { g.scale(b.entries[i][j], reciprocal(i)) })
 		for later := j + 1; later < b.cols; later++ {
-			t := g.read(b.way, triangle.at(later))
-			b.column(j, func(i int) { g.subtractProduct(b.entries[i][later], b.entries[i][j], t) })
+			t := g.byRow(b, triangle.at(later), g.read)
+			b.column(j, func(i int) { g.subtractProduct(b.entries[i][later], b.entries[i][j], t(i)) })
 		}
 		if j+1 < b.cols {
 			g.shift(triangle, g.stride(operandB, 2))
@@ -175,7 +198,7 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 	})
 
 	c := cursorsFrom(g, starts)
-	loss := g.zero()
+	loss, total := g.zero(), g.zero() // of the reciprocals, which is finite unless a pivot fails
 	g.ifKeep(func() { g.store(loss, g.load(at(c[operandB], 0))) })
 	for j := range b.cols {
 		// The next pivot waits only for the division, not for the square root.
@@ -192,12 +215,13 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 			g.scale(b.entries[i][j], reciprocal)
 		}
 		g.store(at(c[operandD], 0), reciprocal)
-		loss = g.greater(loss, g.mul(g.mul(g.load(at(c[operandC], 0)), reciprocal), reciprocal))
-		g.prefetchBeside(dividerOps)
+		loss = g.result(g.VMAXPD, g.VMAXPS, loss, g.mul(inverse, at(c[operandC], 0))) // stays NaN once it is
+		total = g.add(total, reciprocal)
+		g.prefetchBeside(g.dividerOps)
 		g.ADDQ(g.stride(operandD, 2), c[operandD])
 		g.ADDQ(g.stride(operandC, 1), c[operandC])
 		g.ADDQ(g.stride(operandC, 2), c[operandC])
 	}
-	g.store(at(c[operandB], 0), loss)
+	g.store(at(c[operandB], 0), g.addProduct(loss, total, g.zero()))
 	g.storeC(b, starts)
 }

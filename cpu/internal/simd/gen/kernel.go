@@ -223,8 +223,9 @@ func (g *generator) advance(c cursors, from, loop int) {
 
 // A fan addresses up to six evenly spaced places with three registers.
 type fan struct {
-	thirds []reg.Register // to places 0 and 3
-	gap    reg.Register
+	thirds   []reg.Register // to places 0 and 3
+	gap      reg.Register
+	fixedGap int // in place of gap
 }
 
 func (g *generator) fan(start, gap operand.Op, n int) fan { return g.fanAt(g.word(start), gap, n) }
@@ -245,6 +246,9 @@ func (g *generator) fanAt(start reg.Register, gap operand.Op, n int) fan {
 }
 
 func (f fan) at(i int) operand.Mem {
+	if f.fixedGap > 0 {
+		return at(f.thirds[0], i*f.fixedGap)
+	}
 	if i%3 == 0 {
 		return at(f.thirds[i/3], 0)
 	}

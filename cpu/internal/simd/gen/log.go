@@ -50,22 +50,39 @@ func (g *generator) log(x vec) vec {
 	return g.choose(g.compare(less, x, g.zero()), g.constant(math.NaN()), g.logOfSplit(g.split(x)))
 }
 
-// timesSplit multiplies m·2ᵉ by |x|, and keeps m in [1, 2).
-func (g *generator) timesSplit(m, e, x vec) {
+// timesSplit multiplies m·2ᵉ by |x| for one x or for four, and keeps m in [1, 2).
+func (g *generator) timesSplit(m, e vec, x []vec) {
 	general := func() {
-		mx, ex := g.split(x)
-		g.store(e, g.add(e, ex))
-		g.keepSplit(m, e, g.mul(m, mx))
+		mantissas := loadEach(len(x), func(i int) vec {
+			mx, ex := g.split(x[i])
+			g.store(e, g.add(e, ex))
+			return mx
+		})
+		for len(mantissas) > 1 {
+			mantissas = g.pairProducts(mantissas)
+		}
+		g.keepSplit(m, e, g.mul(m, mantissas[0]))
 	}
 	if g.avx512() {
 		general()
 		return
 	}
-	// AVX2 is slow to split x, and need not unless the product leaves the normal numbers. Two
+	// AVX2 is slow to split x, and need not unless a product leaves the normal numbers. Two
 	// steps of its exponent down or up then reach the sign bit. One step would miss a product
 	// that was rounded up to the least normal number, where the two paths differ.
-	product, step := g.abs(g.mul(m, x)), g.fixed(2*g.element.Tiny())
-	beyond := g.or(g.result(g.VPSUBQ, g.VPSUBD, step, product), g.result(g.VPADDQ, g.VPADDD, step, product))
+	var product, least vec
+	if len(x) == 1 {
+		product = g.abs(g.mul(m, x[0]))
+		least = product
+	} else {
+		pairs := g.pairProducts(x)
+		left, right := g.abs(pairs[0]), g.abs(pairs[1])
+		product = g.mul(m, g.mul(left, right))
+		least = g.result(g.VMINPD, g.VMINPS, product, g.result(g.VMINPD, g.VMINPS, left, right))
+	}
+	step := g.fixed(2 * g.element.Tiny())
+	overflow := g.or(g.result(g.VPADDQ, g.VPADDD, step, product), product) // a NaN may have its sign set
+	beyond := g.or(g.result(g.VPSUBQ, g.VPSUBD, step, least), overflow)
 	rare, done := g.label("rare"), g.label("done")
 	typed(g, g.VTESTPD, g.VTESTPS)(beyond, beyond)
 	g.JNZ(rare)
@@ -83,4 +100,8 @@ func (g *generator) keepSplit(m, e, x vec) {
 	mx, ex := g.splitNormal(x)
 	g.store(m, mx)
 	g.store(e, g.add(e, ex))
+}
+
+func (g *generator) pairProducts(x []vec) []vec {
+	return loadEach(len(x)/2, func(i int) vec { return g.mul(x[2*i], x[2*i+1]) })
 }

@@ -99,7 +99,7 @@ func (g *generator) mapVariants(place string, f function) {
 	}
 }
 
-var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S"}
+var wayNames = [...]string{abi.Vector: "V", abi.Splat: "S", abi.Abreast: "A"}
 
 func (g *generator) mapLoops(f function, splats int) {
 	operands := func(c cursors, load func(operand.Mem) vec) []vec {

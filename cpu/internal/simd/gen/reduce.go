@@ -13,10 +13,10 @@ import (
 type reducer struct {
 	name     string
 	operands int
-	neutral  float64              // an operand that changes nothing
-	start    []float64            // the empty total
-	take     func(total, x []vec) // adds operands to the total
-	merge    func(total, other []vec)
+	neutral  float64                  // an operand that changes nothing
+	start    []float64                // the empty total
+	take     func(total, x []vec)     // adds operands to the total
+	merge    func(total, other []vec) // nil if take is better given four vectors at once
 	finish   func(total []vec) vec
 	across   func(a, b vec) vec // combines finished totals
 }
@@ -32,12 +32,11 @@ func (g *generator) reducers() []reducer {
 
 	// Σ ln|x| takes one logarithm in all: it multiplies mantissas and adds exponents.
 	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: add}
-	sumLog.merge = func(total, other []vec) {
-		g.store(total[1], g.add(total[1], other[1]))
-		g.keepSplit(total[0], total[1], g.mul(total[0], other[0]))
+	sumLog.take = func(total, x []vec) { g.timesSplit(total[0], total[1], x) }
+	sumLog.finish = func(total []vec) vec {
+		g.prefetchBeside(2 * slowOps)
+		return g.logOfSplit(total[0], total[1])
 	}
-	sumLog.take = func(total, x []vec) { g.timesSplit(total[0], total[1], x[0]) }
-	sumLog.finish = func(total []vec) vec { return g.logOfSplit(total[0], total[1]) }
 
 	return []reducer{
 		program.Sum:      simple("Sum", program.Sum, add),
@@ -81,32 +80,43 @@ func (g *generator) reduceLoops(r reducer, way int, across bool) {
 	})
 }
 
-// reduceRow keeps two totals, so that neither waits for its last addition.
+// reduceRow keeps two totals if it can merge them, so that neither waits for its last addition.
 func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec {
-	var even, odd []vec
-	for _, x := range r.start {
-		even, odd = append(even, g.constant(x)), append(odd, g.constant(x))
-	}
-	take := func(total []vec, read func(way int, from operand.Mem) vec) {
+	empty := func() []vec { return loadEach(len(r.start), func(i int) vec { return g.constant(r.start[i]) }) }
+	next := func(read func(way int, from operand.Mem) vec) []vec {
 		x := []vec{read(abi.Vector, at(c[1], 0))}
 		if r.operands == 2 {
 			x = append(x, read(way, at(c[2], 0)))
 		}
-		r.take(total, x)
 		g.advance(c, 1, 2)
+		return x
 	}
-	g.inPairs(5, func() { take(even, g.read) }, func() { take(odd, g.read) })
+	even := empty()
+	odd := even
+	if r.merge == nil {
+		left := g.word(g.count(2))
+		g.whileLeft(left, 4, func() {
+			r.take(even, loadEach(4, func(int) vec { return next(g.read)[0] }))
+			g.prefetchBeside(12)
+		})
+		g.countdown(left, func() { r.take(even, next(g.read)) })
+	} else {
+		odd = empty()
+		g.inPairs(5, func() { r.take(even, next(g.read)) }, func() { r.take(odd, next(g.read)) })
+	}
 	if withTail {
 		g.ifTail(func(part mask) {
-			take(odd, func(way int, from operand.Mem) vec {
+			r.take(odd, next(func(way int, from operand.Mem) vec {
 				if way == abi.Splat {
 					return g.choose(part, g.splat(from), g.constant(r.neutral))
 				}
 				return g.choose(part, g.loadPart(part, from), g.constant(r.neutral))
-			})
+			}))
 		})
 	}
-	r.merge(even, odd)
+	if r.merge != nil {
+		r.merge(even, odd)
+	}
 	return r.finish(even)
 }
 

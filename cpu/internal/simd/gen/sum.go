@@ -14,12 +14,12 @@ type term struct {
 	scaled bool // by Dₖ
 	// weighted has A's column or B's row multiplied by Dₖ beforehand.
 	weighted bool
-	add      func(entry, a, b, d vec)
+	add      func(entry, a vec, b source, d vec)
 	ops      int // for each entry
 }
 
 func plainTerm(add func(entry, a vec, b source) vec) term {
-	return term{ops: 1, add: func(entry, a, b, _ vec) { add(entry, a, b) }}
+	return term{ops: 1, add: func(entry, a vec, b source, _ vec) { add(entry, a, b) }}
 }
 
 // A sum is the state of the loop.
@@ -39,7 +39,7 @@ func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 	if t.scaled {
 		s.d = g.word(starts[operandD])
 	}
-	if g.unroll > 1 && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
+	if g.unroll > 1 && b.way != abi.Abreast && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
 		if b.way == abi.Vector {
 			g.unrolled(s, alongK, alongK)
 		} else {
@@ -47,7 +47,7 @@ func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 			g.unrolled(s, acrossK, alongK)
 		}
 	}
-	left, right := g.fanAt(s.a, g.stride(operandA, 1), b.rows), g.fanAt(s.b, g.stride(operandB, 1), b.cols)
+	left, right := g.rowsOf(b, operandA, s.a), g.fanAt(s.b, g.stride(operandB, 1), b.cols)
 	g.countdown(s.left, func() {
 		g.addTerms(s, left.at, right.at)
 		g.shift(left, g.stride(operandA, 2))
@@ -72,14 +72,14 @@ func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
 		return x
 	}
 	readA := func(i int) vec { return weighed(g.load(aAt(i)), g.weighsA(s.block)) }
-	readB := func(j int) vec { return weighed(g.read(s.way, bAt(j)), !g.weighsA(s.block)) }
+	readB := func(way int, from operand.Mem) vec { return weighed(g.read(way, from), !g.weighsA(s.block)) }
 
 	needed := s.size() + s.rows + 1 // the block, A's column and one of B's row
 	if s.scaled {
 		needed++
 	}
-	if needed > g.registers && s.cols < s.rows {
-		row := loadEach(s.cols, readB)
+	if s.way != abi.Abreast && needed > g.registers && s.cols < s.rows {
+		row := loadEach(s.cols, func(j int) vec { return readB(s.way, bAt(j)) })
 		for i := range s.rows {
 			a := readA(i)
 			for j, b := range row {
@@ -90,8 +90,8 @@ func (g *generator) addTerms(s *sum, aAt, bAt func(int) operand.Mem) {
 	}
 	column := loadEach(s.rows, readA)
 	for j := range s.cols {
-		b := readB(j)
-		s.column(j, func(i int) { s.add(s.entries[i][j], column[i], b, d) })
+		b := g.byRow(s.block, bAt(j), readB)
+		s.column(j, func(i int) { s.add(s.entries[i][j], column[i], b(i), d) })
 	}
 }
 

@@ -78,22 +78,41 @@ func (g *generator) transfer(r run, t transfer) {
 		})
 	}
 
-	done := g.label("done")
-	if r.length == 1 {
-		scattered := g.label("scattered")
-		g.CMPQ(g.stride(1, 0), operand.U8(g.size()))
-		g.JNE(scattered)
-		g.CMPB(g.state(unsafe.Offsetof(frame.Consecutive)), operand.U8(0))
-		g.JE(scattered)
-		number := entry(g.word(table), 1)
-		eachGroup(func() {
-			t.scalars(at(batch, 0), indexed(group, number, 1))
-			g.ADDQ(operand.U8(g.width), batch)
+	eachRun := func(members func(start reg.Register) func(lane int) operand.Mem) {
+		row := g.word(table)
+		g.repeat(g.word(g.count(1)), func() {
+			start := entry(row, 0)
+			g.ADDQ(batch, start)
+			t.run(members(start), func(i int) operand.Mem { return indexed(group, entry(row, 1+i), 1) })
+			g.prefetchBeside(g.transposeOps * g.lanes())
+			g.ADDQ(operand.U8(4*(1+g.lanes())), row)
 		})
-		g.JMP(done)
-		g.Label(string(scattered))
 	}
 
+	scattered, done := g.label("scattered"), g.label("done")
+	g.CMPB(g.state(unsafe.Offsetof(frame.Consecutive)), operand.U8(0))
+	g.JE(scattered)
+	size := g.word(g.stride(1, 0))
+	if r.length == 1 {
+		g.CMPQ(size, operand.U8(g.size()))
+		g.skipping(g.JNE, func() {
+			number := entry(g.word(table), 1)
+			eachGroup(func() {
+				t.scalars(at(batch, 0), indexed(group, number, 1))
+				g.ADDQ(operand.U8(g.width), batch)
+			})
+			g.JMP(done)
+		})
+	}
+	eachGroup(func() {
+		eachRun(func(start reg.Register) func(int) operand.Mem { return g.inTurn(start, size) })
+		step := g.word(size)
+		g.SHLQ(operand.U8(bits.TrailingZeros(uint(g.lanes()))), step)
+		g.ADDQ(step, batch)
+	})
+	g.JMP(done)
+
+	g.Label(string(scattered))
 	indices, offsets := g.GP64(), g.AllocLocal(8*g.lanes())
 	g.LEAQ(g.state(unsafe.Offsetof(frame.Members)), indices)
 	eachGroup(func() {
@@ -104,19 +123,24 @@ func (g *generator) transfer(r run, t transfer) {
 			g.store(offsets.Offset(done), product)
 		}
 		g.ADDQ(operand.U32(8*g.lanes()), indices)
-		row := g.word(table)
-		g.repeat(g.word(g.count(1)), func() {
-			start := entry(row, 0)
-			g.ADDQ(batch, start)
-			t.run(
-				func(lane int) operand.Mem { return indexed(start, g.word(offsets.Offset(8*lane)), 1) },
-				func(i int) operand.Mem { return indexed(group, entry(row, 1+i), 1) },
-			)
-			g.prefetchBeside(3 * g.lanes())
-			g.ADDQ(operand.U8(4*(1+g.lanes())), row)
+		eachRun(func(start reg.Register) func(int) operand.Mem {
+			return func(lane int) operand.Mem { return indexed(start, g.word(offsets.Offset(8*lane)), 1) }
 		})
 	})
 	g.Label(string(done))
+}
+
+// inTurn addresses evenly spaced places, which must be asked for in order. It moves the cursor.
+func (g *generator) inTurn(cursor, gap reg.Register) func(i int) operand.Mem {
+	return func(i int) operand.Mem {
+		if i%2 == 1 {
+			return indexed(cursor, gap, 1)
+		}
+		if i > 0 {
+			g.LEAQ(indexed(cursor, gap, 2), cursor)
+		}
+		return at(cursor, 0)
+	}
 }
 
 func (g *generator) loadLanes(r run) {
@@ -149,11 +173,9 @@ func (g *generator) loadRun(r run, from operand.Mem) vec {
 func (g *generator) storeLanes(r run) {
 	failed, poison := g.failures(), g.zero() // NaN in each lane that has stored a number that is not finite
 	watch := func(columns ...vec) {
-		sum, zero := g.zero(), g.zero()
 		for _, x := range columns {
-			g.addProduct(sum, x, zero)
+			g.VORPD(g.sub(x, x), poison, poison)
 		}
-		g.store(poison, g.add(poison, sum))
 	}
 	g.transfer(r, transfer{
 		scalars: func(members, group operand.Mem) {

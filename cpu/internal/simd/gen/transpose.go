@@ -56,8 +56,10 @@ func (g *generator) interleave(piece int, upper bool, a, b vec) vec {
 		[]instruction{g.VUNPCKLPD, g.VUNPCKHPD}[half](b, a, out)
 	case g.avx512():
 		g.VSHUFF64X2([]operand.U8{0x88, 0xdd}[half], b, a, out)
+	case upper:
+		g.VPERM2F128(operand.U8(0x31), b, a, out)
 	default:
-		g.VPERM2F128([]operand.U8{0x20, 0x31}[half], b, a, out)
+		g.VINSERTF128(operand.U8(1), b.AsX(), a, out)
 	}
 	return out
 }

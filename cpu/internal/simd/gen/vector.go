@@ -93,7 +93,7 @@ func (g *generator) hornerStep(sum, x vec, c source) vec {
 }
 
 // scale does x *= by.
-func (g *generator) scale(x, by vec) { typed(g, g.VMULPD, g.VMULPS)(by, x, x) }
+func (g *generator) scale(x vec, by source) { typed(g, g.VMULPD, g.VMULPS)(by, x, x) }
 
 // greater and lesser give NaN if either operand is NaN, which the instructions alone do not.
 func (g *generator) greater(a, b vec) vec { return g.keepNaN(g.result(g.VMAXPD, g.VMAXPS, b, a), a) }
