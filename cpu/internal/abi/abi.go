@@ -75,6 +75,9 @@ type Set struct {
 	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that. If B is read as splats and
 	// the sum is long, it prefetches from D, ComingBytes for each entry of C.
 	Product Blocks
+	// Line is Product for one column of i+1 adjacent vectors, with B read as splats. It takes
+	// that many sums to keep the processor busy.
+	Line [LongestLine]Kernel
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
 	LowerProduct [4]Kernel
 	// Weighted and LowerWeighted multiply each term by Dₖ.
@@ -127,6 +130,9 @@ const ComingBytes = 32
 
 // PeakSums is how many independent sums keep every FMA unit busy.
 const PeakSums = 12
+
+// LongestLine is the height of the tallest Line kernel.
+const LongestLine = 8
 
 // DistanceCols is the width of the widest Distance kernel.
 const DistanceCols = 2

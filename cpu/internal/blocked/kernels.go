@@ -48,6 +48,7 @@ const (
 	forPackedB
 	forEdge
 	forWeighted
+	forRoots
 	forPartialSums
 	forStrip
 	forReciprocals

@@ -58,14 +58,19 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 
 // pack returns the columns of B from first up to end, perhaps weighted, and in place if that will do.
 func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) panel[T] {
-	strip, depth := k.strip(), p.b.Rows
-	b := k.block(&p.b, 0, first, depth, end-first)
+	b := k.block(&p.b, 0, first, p.b.Rows, end-first)
 	if !reused {
 		b = k.widened(b)
 	}
 	if k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
-		return panel[T]{b.Data, first, end, b.RowStride, strip, nil}
+		return panel[T]{b.Data, first, end, b.RowStride, k.strip(), nil}
 	}
+	return k.packed(p, first, end, weighted)
+}
+
+// packed is pack that always copies.
+func (k *Kernels[T]) packed(p *product[T], first, end int, weighted bool) panel[T] {
+	strip, depth := k.strip(), p.b.Rows
 	packed := panel[T]{first: first, end: end, rowStride: strip, stripStride: depth * strip}
 	if (end-first)*k.size <= narrowRow {
 		rows := k.temporary(forPackedB, depth, end-first)
@@ -123,8 +128,12 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 		k.bind(2, from(a, done, 0), 0, a.RowStride, a.ColStride)
 		first, end := k.columns(p.wanted, row, row+rows, b.end)
 		vector, last := max(0, first-b.first)>>k.laneBits, k.vectors(end-b.first)
+		most, line := k.set.Rows[abi.Splat], rows == 1 && p.weights.Rows == 0 && b.stripStride == k.strip()
+		if line {
+			most = abi.LongestLine
+		}
 		for vector < last {
-			vectors, repeats, offset, step := k.nextBlocks(b, vector, last)
+			vectors, repeats, offset, step := k.nextBlocks(b, vector, last, most)
 			k.bind(0, from(&p.c, row, b.first+vector*k.lanes), vectors*k.lanes, k.lanes, p.c.RowStride)
 			k.bind(1, b.data[offset:], step, k.lanes, b.rowStride)
 			if len(b.coming) > 0 {
@@ -132,7 +141,11 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 				k.bind(3, b.coming, each, 0, 0)
 				b.coming = b.coming[min(len(b.coming), each*repeats):]
 			}
-			k.call(kernels[vectors-1][rows-1], repeats, a.Cols, 0)
+			if line {
+				k.call(k.set.Line[vectors-1], repeats, a.Cols, 0)
+			} else {
+				k.call(kernels[vectors-1][rows-1], repeats, a.Cols, 0)
+			}
 			vector += vectors * repeats
 		}
 	}
@@ -141,8 +154,8 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 // nextBlocks returns the next run of equal blocks among B's vectors from first up to end: their
 // width in vectors, how many they are, where they start and how far apart they lie. Whole rows
 // are cut evenly, since a thin block wastes registers; strips must be taken as they are.
-func (k *Kernels[T]) nextBlocks(b *panel[T], first, end int) (vectors, repeats, offset, step int) {
-	most, left := k.set.Rows[abi.Splat], end-first
+func (k *Kernels[T]) nextBlocks(b *panel[T], first, end, most int) (vectors, repeats, offset, step int) {
+	left := end - first
 	if b.stripStride == k.strip() {
 		blocks := ceilDiv(left, most)
 		vectors = ceilDiv(left, blocks)

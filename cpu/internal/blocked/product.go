@@ -61,6 +61,11 @@ func (k *Kernels[T]) multiply(p *product[T]) {
 	if byColumns(&p.c) {
 		p.transpose()
 	}
+	if p.c.Rows == 1 && p.weights.Rows > 0 && !p.distances { // a single row takes the weights most cheaply
+		weighted := k.temporary(forWeighted, 1, p.a.Cols)
+		k.apply(program.Mul, weighted, p.a, p.weights.T())
+		p.a, p.weights.Rows = weighted, 0
+	}
 	switch {
 	case p.c.Rows == 1 && p.b.RowStride == 1 && p.b.Rows > 1 && !p.distances:
 		k.dots(p)
@@ -88,10 +93,7 @@ func (k *Kernels[T]) addInto(p *product[T], c, sum matrix[T]) {
 // dots forms a single row of C from the contiguous columns of B.
 func (k *Kernels[T]) dots(p *product[T]) {
 	row := p.a
-	if p.weights.Rows > 0 {
-		row = k.temporary(forWeighted, 1, row.Cols)
-		k.apply(program.Mul, row, p.a, p.weights.T())
-	} else if !walkable(&row) {
+	if !walkable(&row) {
 		row = k.temporary(forWeighted, 1, row.Cols)
 		k.gather(row, p.a)
 	}
@@ -117,20 +119,26 @@ func (k *Kernels[T]) dotsOnThreads(threads int, out, a, b matrix[T]) {
 }
 
 func (k *Kernels[T]) multiplyInParts(p product[T]) {
-	rows, cols, depth := p.c.Rows, p.c.Cols, p.a.Cols
-	parts := min(mostParts, 2*depth/longSum)
+	k.addInto(&p, p.c, k.sumInParts(p.c.Rows, p.c.Cols, p.a.Cols, p.flops(), func(k *Kernels[T], sum matrix[T], first, depth int) {
+		q := k.terms(p, first, depth)
+		q.c, q.sign, q.keep = sum, 1, false
+		k.multiplyTile(&q, 0, sum.Rows, 0, sum.Cols)
+	}))
+}
+
+// sumInParts returns a sum of depth terms, of which form sets a matrix to the sum of some.
+func (k *Kernels[T]) sumInParts(rows, cols, depth, flops int, form func(k *Kernels[T], sum matrix[T], first, depth int)) matrix[T] {
+	parts := max(1, min(mostParts, 2*depth/longSum))
 	sums := k.temporary(forPartialSums, parts*rows, cols)
 	sum := func(part int) matrix[T] { return k.block(&sums, part*rows, 0, rows, cols) }
-	k.spread(k.threads(p.flops()+8*depth*cols), parts, func(k *Kernels[T], part int) {
+	k.spread(k.threads(flops+8*depth*cols), parts, func(k *Kernels[T], part int) {
 		first := part * depth / parts
-		q := k.terms(p, first, (part+1)*depth/parts-first)
-		q.c, q.sign, q.keep = sum(part), 1, false
-		k.multiplyTile(&q, 0, rows, 0, cols)
+		form(k, sum(part), first, (part+1)*depth/parts-first)
 	})
 	for part := 1; part < parts; part++ {
 		k.apply(program.Add, sum(0), sum(0), sum(part))
 	}
-	k.addInto(&p, p.c, sum(0))
+	return sum(0)
 }
 
 // multiplyRagged sends the columns that do not fill a vector through scratch memory.

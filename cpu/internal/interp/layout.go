@@ -52,6 +52,8 @@ type step struct {
 	*program.Step
 	views []view
 	body  []step
+	// startsPair is set if this step and the next form normal equations.
+	startsPair bool
 }
 
 type view struct {
@@ -65,6 +67,7 @@ func (c *Code[T]) located(steps []program.Step) []step {
 	located := make([]step, len(steps))
 	for i := range steps {
 		located[i] = step{Step: &steps[i], body: c.located(steps[i].Body)}
+		located[i].startsPair = i+1 < len(steps) && normalEquations(&steps[i], &steps[i+1])
 		for _, v := range slices.Concat(steps[i].Out, steps[i].In) {
 			located[i].views = append(located[i].views, c.locate(v))
 		}

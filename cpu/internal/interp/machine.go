@@ -75,8 +75,12 @@ func (m *Machine[T]) resolve(v *view, to *plain.Matrix[T]) {
 }
 
 func (m *Machine[T]) run(steps []step, depth int) program.Status {
-	for i := range steps {
+	for i := 0; i < len(steps); i++ {
 		s := &steps[i]
+		if s.startsPair && m.inOnePass(s, &steps[i+1]) {
+			i++
+			continue
+		}
 		if s.Op != program.Loop {
 			if status := m.step(s); status != program.Solved {
 				return status

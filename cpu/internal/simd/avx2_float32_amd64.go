@@ -210,6 +210,16 @@ var avx2Float32 = abi.Set{
 			},
 		},
 	},
+	Line: [8]abi.Kernel{
+		0: avx2Float32Line1,
+		1: avx2Float32Line2,
+		2: avx2Float32Line3,
+		3: avx2Float32Line4,
+		4: avx2Float32Line5,
+		5: avx2Float32Line6,
+		6: avx2Float32Line7,
+		7: avx2Float32Line8,
+	},
 	LowerProduct: [4]abi.Kernel{
 		0: avx2Float32LowerProduct1,
 		1: avx2Float32LowerProduct2,
@@ -721,6 +731,30 @@ func avx2Float32ProductA4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32SolveA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line7(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float32Line8(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float32LowerProduct1(args *abi.Args, frame *abi.Frame)

@@ -22582,6 +22582,1114 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float32Line1(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x02, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line2(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x03, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line3(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y6, Y3, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y3, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y3, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line4(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      64(BX), Y6
+	VMOVUPS      96(BX), Y7
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y8, Y4, Y0
+	VFMADD231PS  Y8, Y5, Y1
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y4, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line5(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line5(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y5
+	VMOVUPS      32(BX), Y6
+	VMOVUPS      64(BX), Y7
+	VMOVUPS      96(BX), Y8
+	VMOVUPS      128(BX), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y10, Y5, Y0
+	VFMADD231PS  Y10, Y6, Y1
+	VFMADD231PS  Y10, Y7, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y5, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y5, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	VMOVUPS      128(BX), Y0
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      Y0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 128(BX)
+
+done6:
+	SUBQ $0x05, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line6(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line6(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      96(BX), Y9
+	VMOVUPS      128(BX), Y10
+	VMOVUPS      160(BX), Y11
+	VBROADCASTSS (SI), Y12
+	VFMADD231PS  Y12, Y6, Y0
+	VFMADD231PS  Y12, Y7, Y1
+	VFMADD231PS  Y12, Y8, Y2
+	VFMADD231PS  Y12, Y9, Y3
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x07, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y6, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y6, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y6, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	VMOVUPS      128(BX), Y0
+	VFMADD231PS  Y6, Y4, Y0
+	VMOVUPS      Y0, 128(BX)
+	VMOVUPS      160(BX), Y0
+	VFMADD231PS  Y6, Y5, Y0
+	VMOVUPS      Y0, 160(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y5, 160(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line7(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line7(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMOVUPS      192(BX), Y13
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y7, Y0
+	VFMADD231PS  Y14, Y8, Y1
+	VFMADD231PS  Y14, Y9, Y2
+	VFMADD231PS  Y14, Y10, Y3
+	VFMADD231PS  Y14, Y11, Y4
+	VFMADD231PS  Y14, Y12, Y5
+	VFMADD231PS  Y14, Y13, Y6
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y8
+	VFMADD231PS  Y7, Y0, Y8
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y7, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y7, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y7, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	VMOVUPS      128(BX), Y0
+	VFMADD231PS  Y7, Y4, Y0
+	VMOVUPS      Y0, 128(BX)
+	VMOVUPS      160(BX), Y0
+	VFMADD231PS  Y7, Y5, Y0
+	VMOVUPS      Y0, 160(BX)
+	VMOVUPS      192(BX), Y0
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      Y0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y5, 160(BX)
+	VMOVUPS Y6, 192(BX)
+
+done6:
+	SUBQ $0x07, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float32Line8(args *byte, frame *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Float32Line8(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VBROADCASTSS (SI), Y8
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      32(BX), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VMOVUPS      64(BX), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VMOVUPS      96(BX), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VMOVUPS      128(BX), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VMOVUPS      160(BX), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      192(BX), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VMOVUPS      224(BX), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x09, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Y9
+	VFMADD231PS  Y8, Y0, Y9
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y8, Y1, Y0
+	VMOVUPS      Y0, 32(BX)
+	VMOVUPS      64(BX), Y0
+	VFMADD231PS  Y8, Y2, Y0
+	VMOVUPS      Y0, 64(BX)
+	VMOVUPS      96(BX), Y0
+	VFMADD231PS  Y8, Y3, Y0
+	VMOVUPS      Y0, 96(BX)
+	VMOVUPS      128(BX), Y0
+	VFMADD231PS  Y8, Y4, Y0
+	VMOVUPS      Y0, 128(BX)
+	VMOVUPS      160(BX), Y0
+	VFMADD231PS  Y8, Y5, Y0
+	VMOVUPS      Y0, 160(BX)
+	VMOVUPS      192(BX), Y0
+	VFMADD231PS  Y8, Y6, Y0
+	VMOVUPS      Y0, 192(BX)
+	VMOVUPS      224(BX), Y0
+	VFMADD231PS  Y8, Y7, Y0
+	VMOVUPS      Y0, 224(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y5, 160(BX)
+	VMOVUPS Y6, 192(BX)
+	VMOVUPS Y7, 224(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·avx2Float32LowerProduct1(SB), NOSPLIT, $32-16
@@ -34421,12 +35529,18 @@ loop4:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   176(AX), R12
-	SHRQ   $0x01, R12
-	TESTQ  R12, R12
+	IMUL3Q $0x06, R10, R12
+	ADDQ   SI, R12
+	MOVQ   176(AX), R13
+	SHRQ   $0x01, R13
+	TESTQ  R13, R13
 	JZ     past5
 
 loop6:
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	ADDQ        $0x000000c0, R12
 	VMOVUPS     (R11), Y6
 	VFMADD231PS (R9), Y6, Y0
 	VFMADD231PS (R9)(R10*1), Y6, Y1
@@ -34443,12 +35557,16 @@ loop6:
 	JS          prefetch7
 
 resume8:
-	DECQ R12
+	DECQ R13
 	JNZ  loop6
 
 past5:
 	TESTB       $0x01, 176(AX)
 	JZ          past9
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	ADDQ        $0x000000c0, R12
 	VMOVUPS     (R11), Y6
 	VFMADD231PS (R9), Y6, Y0
 	VFMADD231PS (R9)(R10*1), Y6, Y1
@@ -34598,20 +35716,20 @@ past11:
 
 prefetch7:
 	ADDQ       72(CX), DX
-	MOVQ       48(CX), R13
+	MOVQ       48(CX), R14
 	ADDQ       $0x04, 48(CX)
-	CMPQ       R13, 56(CX)
+	CMPQ       R14, 56(CX)
 	JAE        resume8
-	SHLQ       $0x03, R13
-	ADDQ       24(CX), R13
-	MOVQ       (R13), R14
+	SHLQ       $0x03, R14
+	ADDQ       24(CX), R14
+	MOVQ       (R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       8(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       16(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       24(R14), R14
 	PREFETCHT1 (R14)
-	MOVQ       8(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       16(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       24(R13), R13
-	PREFETCHT1 (R13)
 	JMP        resume8
 
 prefetch15:

@@ -210,6 +210,16 @@ var avx2Float64 = abi.Set{
 			},
 		},
 	},
+	Line: [8]abi.Kernel{
+		0: avx2Float64Line1,
+		1: avx2Float64Line2,
+		2: avx2Float64Line3,
+		3: avx2Float64Line4,
+		4: avx2Float64Line5,
+		5: avx2Float64Line6,
+		6: avx2Float64Line7,
+		7: avx2Float64Line8,
+	},
 	LowerProduct: [4]abi.Kernel{
 		0: avx2Float64LowerProduct1,
 		1: avx2Float64LowerProduct2,
@@ -713,6 +723,30 @@ func avx2Float64ProductA4x3(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64SolveA4x3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line7(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx2Float64Line8(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx2Float64LowerProduct1(args *abi.Args, frame *abi.Frame)

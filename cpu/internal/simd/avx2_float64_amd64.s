@@ -22440,6 +22440,1098 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx2Float64Line1(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y1
+	VBROADCASTSD (SI), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x02, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y1
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+
+done6:
+	SUBQ $0x01, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line2(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      32(BX), Y3
+	VBROADCASTSD (SI), Y4
+	VFMADD231PD  Y4, Y2, Y0
+	VFMADD231PD  Y4, Y3, Y1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x03, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y2
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y3
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVUPD      Y3, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line3(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y6, Y3, Y0
+	VFMADD231PD  Y6, Y4, Y1
+	VFMADD231PD  Y6, Y5, Y2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y3
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y4
+	VFMADD231PD  Y3, Y0, Y4
+	VMOVUPD      Y4, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y3, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+
+done6:
+	SUBQ $0x03, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line4(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y4
+	VMOVUPD      32(BX), Y5
+	VMOVUPD      64(BX), Y6
+	VMOVUPD      96(BX), Y7
+	VBROADCASTSD (SI), Y8
+	VFMADD231PD  Y8, Y4, Y0
+	VFMADD231PD  Y8, Y5, Y1
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x05, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y5
+	VFMADD231PD  Y4, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y4, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line5(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line5(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y5
+	VMOVUPD      32(BX), Y6
+	VMOVUPD      64(BX), Y7
+	VMOVUPD      96(BX), Y8
+	VMOVUPD      128(BX), Y9
+	VBROADCASTSD (SI), Y10
+	VFMADD231PD  Y10, Y5, Y0
+	VFMADD231PD  Y10, Y6, Y1
+	VFMADD231PD  Y10, Y7, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y5
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y6
+	VFMADD231PD  Y5, Y0, Y6
+	VMOVUPD      Y6, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y5, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y5, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	VMOVUPD      128(BX), Y0
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPD      Y0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	VMOVUPD Y4, 128(BX)
+
+done6:
+	SUBQ $0x05, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line6(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line6(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y6
+	VMOVUPD      32(BX), Y7
+	VMOVUPD      64(BX), Y8
+	VMOVUPD      96(BX), Y9
+	VMOVUPD      128(BX), Y10
+	VMOVUPD      160(BX), Y11
+	VBROADCASTSD (SI), Y12
+	VFMADD231PD  Y12, Y6, Y0
+	VFMADD231PD  Y12, Y7, Y1
+	VFMADD231PD  Y12, Y8, Y2
+	VFMADD231PD  Y12, Y9, Y3
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x07, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y7
+	VFMADD231PD  Y6, Y0, Y7
+	VMOVUPD      Y7, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y6, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	VMOVUPD      128(BX), Y0
+	VFMADD231PD  Y6, Y4, Y0
+	VMOVUPD      Y0, 128(BX)
+	VMOVUPD      160(BX), Y0
+	VFMADD231PD  Y6, Y5, Y0
+	VMOVUPD      Y0, 160(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	VMOVUPD Y4, 128(BX)
+	VMOVUPD Y5, 160(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line7(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line7(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Y7
+	VMOVUPD      32(BX), Y8
+	VMOVUPD      64(BX), Y9
+	VMOVUPD      96(BX), Y10
+	VMOVUPD      128(BX), Y11
+	VMOVUPD      160(BX), Y12
+	VMOVUPD      192(BX), Y13
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y7, Y0
+	VFMADD231PD  Y14, Y8, Y1
+	VFMADD231PD  Y14, Y9, Y2
+	VFMADD231PD  Y14, Y10, Y3
+	VFMADD231PD  Y14, Y11, Y4
+	VFMADD231PD  Y14, Y12, Y5
+	VFMADD231PD  Y14, Y13, Y6
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y8
+	VFMADD231PD  Y7, Y0, Y8
+	VMOVUPD      Y8, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y7, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y7, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y7, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	VMOVUPD      128(BX), Y0
+	VFMADD231PD  Y7, Y4, Y0
+	VMOVUPD      Y0, 128(BX)
+	VMOVUPD      160(BX), Y0
+	VFMADD231PD  Y7, Y5, Y0
+	VMOVUPD      Y0, 160(BX)
+	VMOVUPD      192(BX), Y0
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPD      Y0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	VMOVUPD Y4, 128(BX)
+	VMOVUPD Y5, 160(BX)
+	VMOVUPD Y6, 192(BX)
+
+done6:
+	SUBQ $0x07, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx2Float64Line8(args *byte, frame *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·avx2Float64Line8(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VBROADCASTSD (SI), Y8
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPD      32(BX), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VMOVUPD      64(BX), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VMOVUPD      96(BX), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VMOVUPD      128(BX), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VMOVUPD      160(BX), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPD      192(BX), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMOVUPD      224(BX), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x09, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Y8
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Y9
+	VFMADD231PD  Y8, Y0, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVUPD      32(BX), Y0
+	VFMADD231PD  Y8, Y1, Y0
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      64(BX), Y0
+	VFMADD231PD  Y8, Y2, Y0
+	VMOVUPD      Y0, 64(BX)
+	VMOVUPD      96(BX), Y0
+	VFMADD231PD  Y8, Y3, Y0
+	VMOVUPD      Y0, 96(BX)
+	VMOVUPD      128(BX), Y0
+	VFMADD231PD  Y8, Y4, Y0
+	VMOVUPD      Y0, 128(BX)
+	VMOVUPD      160(BX), Y0
+	VFMADD231PD  Y8, Y5, Y0
+	VMOVUPD      Y0, 160(BX)
+	VMOVUPD      192(BX), Y0
+	VFMADD231PD  Y8, Y6, Y0
+	VMOVUPD      Y0, 192(BX)
+	VMOVUPD      224(BX), Y0
+	VFMADD231PD  Y8, Y7, Y0
+	VMOVUPD      Y0, 224(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Y0, (BX)
+	VMOVUPD Y1, 32(BX)
+	VMOVUPD Y2, 64(BX)
+	VMOVUPD Y3, 96(BX)
+	VMOVUPD Y4, 128(BX)
+	VMOVUPD Y5, 160(BX)
+	VMOVUPD Y6, 192(BX)
+	VMOVUPD Y7, 224(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx2Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·avx2Float64LowerProduct1(SB), NOSPLIT, $32-16
@@ -34467,12 +35559,18 @@ loop4:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   176(AX), R12
-	SHRQ   $0x01, R12
-	TESTQ  R12, R12
+	IMUL3Q $0x06, R10, R12
+	ADDQ   SI, R12
+	MOVQ   176(AX), R13
+	SHRQ   $0x01, R13
+	TESTQ  R13, R13
 	JZ     past5
 
 loop6:
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	ADDQ        $0x000000c0, R12
 	VMOVUPD     (R11), Y6
 	VFMADD231PD (R9), Y6, Y0
 	VFMADD231PD (R9)(R10*1), Y6, Y1
@@ -34489,12 +35587,16 @@ loop6:
 	JS          prefetch7
 
 resume8:
-	DECQ R12
+	DECQ R13
 	JNZ  loop6
 
 past5:
 	TESTB       $0x01, 176(AX)
 	JZ          past9
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	ADDQ        $0x000000c0, R12
 	VMOVUPD     (R11), Y6
 	VFMADD231PD (R9), Y6, Y0
 	VFMADD231PD (R9)(R10*1), Y6, Y1
@@ -34636,20 +35738,20 @@ past11:
 
 prefetch7:
 	ADDQ       72(CX), DX
-	MOVQ       48(CX), R13
+	MOVQ       48(CX), R14
 	ADDQ       $0x04, 48(CX)
-	CMPQ       R13, 56(CX)
+	CMPQ       R14, 56(CX)
 	JAE        resume8
-	SHLQ       $0x03, R13
-	ADDQ       24(CX), R13
-	MOVQ       (R13), R14
+	SHLQ       $0x03, R14
+	ADDQ       24(CX), R14
+	MOVQ       (R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       8(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       16(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       24(R14), R14
 	PREFETCHT1 (R14)
-	MOVQ       8(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       16(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       24(R13), R13
-	PREFETCHT1 (R13)
 	JMP        resume8
 
 prefetch15:

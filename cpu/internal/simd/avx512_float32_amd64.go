@@ -274,6 +274,16 @@ var avx512Float32 = abi.Set{
 			},
 		},
 	},
+	Line: [8]abi.Kernel{
+		0: avx512Float32Line1,
+		1: avx512Float32Line2,
+		2: avx512Float32Line3,
+		3: avx512Float32Line4,
+		4: avx512Float32Line5,
+		5: avx512Float32Line6,
+		6: avx512Float32Line7,
+		7: avx512Float32Line8,
+	},
 	LowerProduct: [4]abi.Kernel{
 		0: avx512Float32LowerProduct1,
 		1: avx512Float32LowerProduct2,
@@ -971,6 +981,30 @@ func avx512Float32ProductA4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32SolveA4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line7(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float32Line8(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float32LowerProduct1(args *abi.Args, frame *abi.Frame)

@@ -29145,6 +29145,1114 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float32Line1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z3
+	VFMADD231PS  Z2, Z0, Z3
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS      128(BX), Z5
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z4
+	VFMADD231PS  Z3, Z0, Z4
+	VMOVUPS      Z4, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z5
+	VFMADD231PS  Z4, Z0, Z5
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z4, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line5(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z5
+	VMOVUPS      64(BX), Z6
+	VMOVUPS      128(BX), Z7
+	VMOVUPS      192(BX), Z8
+	VMOVUPS      256(BX), Z9
+	VBROADCASTSS (SI), Z10
+	VFMADD231PS  Z10, Z5, Z0
+	VFMADD231PS  Z10, Z6, Z1
+	VFMADD231PS  Z10, Z7, Z2
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Z5
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVUPS      Z6, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z5, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z5, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	VMOVUPS      256(BX), Z0
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      Z0, 256(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z4, 256(BX)
+
+done6:
+	SUBQ $0x0a, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line6(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z6
+	VMOVUPS      64(BX), Z7
+	VMOVUPS      128(BX), Z8
+	VMOVUPS      192(BX), Z9
+	VMOVUPS      256(BX), Z10
+	VMOVUPS      320(BX), Z11
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z12, Z6, Z0
+	VFMADD231PS  Z12, Z7, Z1
+	VFMADD231PS  Z12, Z8, Z2
+	VFMADD231PS  Z12, Z9, Z3
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Z6
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VMOVUPS      Z7, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z6, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z6, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z6, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	VMOVUPS      256(BX), Z0
+	VFMADD231PS  Z6, Z4, Z0
+	VMOVUPS      Z0, 256(BX)
+	VMOVUPS      320(BX), Z0
+	VFMADD231PS  Z6, Z5, Z0
+	VMOVUPS      Z0, 320(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z5, 320(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line7(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line7(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z7
+	VMOVUPS      64(BX), Z8
+	VMOVUPS      128(BX), Z9
+	VMOVUPS      192(BX), Z10
+	VMOVUPS      256(BX), Z11
+	VMOVUPS      320(BX), Z12
+	VMOVUPS      384(BX), Z13
+	VBROADCASTSS (SI), Z14
+	VFMADD231PS  Z14, Z7, Z0
+	VFMADD231PS  Z14, Z8, Z1
+	VFMADD231PS  Z14, Z9, Z2
+	VFMADD231PS  Z14, Z10, Z3
+	VFMADD231PS  Z14, Z11, Z4
+	VFMADD231PS  Z14, Z12, Z5
+	VFMADD231PS  Z14, Z13, Z6
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Z7
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z8
+	VFMADD231PS  Z7, Z0, Z8
+	VMOVUPS      Z8, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z7, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z7, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z7, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	VMOVUPS      256(BX), Z0
+	VFMADD231PS  Z7, Z4, Z0
+	VMOVUPS      Z0, 256(BX)
+	VMOVUPS      320(BX), Z0
+	VFMADD231PS  Z7, Z5, Z0
+	VMOVUPS      Z0, 320(BX)
+	VMOVUPS      384(BX), Z0
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS      Z0, 384(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z5, 320(BX)
+	VMOVUPS Z6, 384(BX)
+
+done6:
+	SUBQ $0x0e, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float32Line8(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float32Line8(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS      192(BX), Z11
+	VMOVUPS      256(BX), Z12
+	VMOVUPS      320(BX), Z13
+	VMOVUPS      384(BX), Z14
+	VMOVUPS      448(BX), Z15
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z16, Z8, Z0
+	VFMADD231PS  Z16, Z9, Z1
+	VFMADD231PS  Z16, Z10, Z2
+	VFMADD231PS  Z16, Z11, Z3
+	VFMADD231PS  Z16, Z12, Z4
+	VFMADD231PS  Z16, Z13, Z5
+	VFMADD231PS  Z16, Z14, Z6
+	VFMADD231PS  Z16, Z15, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x12, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VMOVSD       200(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Z8
+	MOVQ         (SP), BX
+	VMOVUPS      (BX), Z9
+	VFMADD231PS  Z8, Z0, Z9
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      64(BX), Z0
+	VFMADD231PS  Z8, Z1, Z0
+	VMOVUPS      Z0, 64(BX)
+	VMOVUPS      128(BX), Z0
+	VFMADD231PS  Z8, Z2, Z0
+	VMOVUPS      Z0, 128(BX)
+	VMOVUPS      192(BX), Z0
+	VFMADD231PS  Z8, Z3, Z0
+	VMOVUPS      Z0, 192(BX)
+	VMOVUPS      256(BX), Z0
+	VFMADD231PS  Z8, Z4, Z0
+	VMOVUPS      Z0, 256(BX)
+	VMOVUPS      320(BX), Z0
+	VFMADD231PS  Z8, Z5, Z0
+	VMOVUPS      Z0, 320(BX)
+	VMOVUPS      384(BX), Z0
+	VFMADD231PS  Z8, Z6, Z0
+	VMOVUPS      Z0, 384(BX)
+	VMOVUPS      448(BX), Z0
+	VFMADD231PS  Z8, Z7, Z0
+	VMOVUPS      Z0, 448(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z5, 320(BX)
+	VMOVUPS Z6, 384(BX)
+	VMOVUPS Z7, 448(BX)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float32LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float32LowerProduct1(SB), NOSPLIT, $32-16
@@ -39981,12 +41089,21 @@ loop4:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   176(AX), R12
-	SHRQ   $0x01, R12
-	TESTQ  R12, R12
+	IMUL3Q $0x06, R10, R12
+	ADDQ   SI, R12
+	MOVQ   176(AX), R13
+	SHRQ   $0x01, R13
+	TESTQ  R13, R13
 	JZ     past5
 
 loop6:
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	PREFETCHT0  192(R12)
+	PREFETCHT0  256(R12)
+	PREFETCHT0  320(R12)
+	ADDQ        $0x00000180, R12
 	VMOVUPS     (R11), Z6
 	VFMADD231PS (R9), Z6, Z0
 	VFMADD231PS (R9)(R10*1), Z6, Z1
@@ -40003,12 +41120,19 @@ loop6:
 	JS          prefetch7
 
 resume8:
-	DECQ R12
+	DECQ R13
 	JNZ  loop6
 
 past5:
 	TESTB       $0x01, 176(AX)
 	JZ          past9
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	PREFETCHT0  192(R12)
+	PREFETCHT0  256(R12)
+	PREFETCHT0  320(R12)
+	ADDQ        $0x00000180, R12
 	VMOVUPS     (R11), Z6
 	VFMADD231PS (R9), Z6, Z0
 	VFMADD231PS (R9)(R10*1), Z6, Z1
@@ -40166,20 +41290,20 @@ past11:
 
 prefetch7:
 	ADDQ       72(CX), DX
-	MOVQ       48(CX), R13
+	MOVQ       48(CX), R14
 	ADDQ       $0x04, 48(CX)
-	CMPQ       R13, 56(CX)
+	CMPQ       R14, 56(CX)
 	JAE        resume8
-	SHLQ       $0x03, R13
-	ADDQ       24(CX), R13
-	MOVQ       (R13), R14
+	SHLQ       $0x03, R14
+	ADDQ       24(CX), R14
+	MOVQ       (R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       8(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       16(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       24(R14), R14
 	PREFETCHT1 (R14)
-	MOVQ       8(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       16(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       24(R13), R13
-	PREFETCHT1 (R13)
 	JMP        resume8
 
 prefetch15:

@@ -274,6 +274,16 @@ var avx512Float64 = abi.Set{
 			},
 		},
 	},
+	Line: [8]abi.Kernel{
+		0: avx512Float64Line1,
+		1: avx512Float64Line2,
+		2: avx512Float64Line3,
+		3: avx512Float64Line4,
+		4: avx512Float64Line5,
+		5: avx512Float64Line6,
+		6: avx512Float64Line7,
+		7: avx512Float64Line8,
+	},
 	LowerProduct: [4]abi.Kernel{
 		0: avx512Float64LowerProduct1,
 		1: avx512Float64LowerProduct2,
@@ -955,6 +965,30 @@ func avx512Float64ProductA4x4(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64SolveA4x4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line1(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line2(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line3(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line4(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line5(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line6(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line7(args *abi.Args, frame *abi.Frame)
+
+//go:noescape
+func avx512Float64Line8(args *abi.Args, frame *abi.Frame)
 
 //go:noescape
 func avx512Float64LowerProduct1(args *abi.Args, frame *abi.Frame)

@@ -28929,6 +28929,1098 @@ prefetch8:
 	PREFETCHT1 (BX)
 	JMP        resume9
 
+// func avx512Float64Line1(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line1(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z1
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x04, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z1
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+
+done6:
+	SUBQ $0x02, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line2(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line2(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z2
+	VMOVUPD      64(BX), Z3
+	VBROADCASTSD (SI), Z4
+	VFMADD231PD  Z4, Z2, Z0
+	VFMADD231PD  Z4, Z3, Z1
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x06, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z2
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z3
+	VFMADD231PD  Z2, Z0, Z3
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z2, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+
+done6:
+	SUBQ $0x04, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line3(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line3(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z3
+	VMOVUPD      64(BX), Z4
+	VMOVUPD      128(BX), Z5
+	VBROADCASTSD (SI), Z6
+	VFMADD231PD  Z6, Z3, Z0
+	VFMADD231PD  Z6, Z4, Z1
+	VFMADD231PD  Z6, Z5, Z2
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x08, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z3
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z4
+	VFMADD231PD  Z3, Z0, Z4
+	VMOVUPD      Z4, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z3, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+
+done6:
+	SUBQ $0x06, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line4(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line4(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z4
+	VMOVUPD      64(BX), Z5
+	VMOVUPD      128(BX), Z6
+	VMOVUPD      192(BX), Z7
+	VBROADCASTSD (SI), Z8
+	VFMADD231PD  Z8, Z4, Z0
+	VFMADD231PD  Z8, Z5, Z1
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0a, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z4
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z5
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPD      Z5, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z4, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+
+done6:
+	SUBQ $0x08, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line5(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line5(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z5
+	VMOVUPD      64(BX), Z6
+	VMOVUPD      128(BX), Z7
+	VMOVUPD      192(BX), Z8
+	VMOVUPD      256(BX), Z9
+	VBROADCASTSD (SI), Z10
+	VFMADD231PD  Z10, Z5, Z0
+	VFMADD231PD  Z10, Z6, Z1
+	VFMADD231PD  Z10, Z7, Z2
+	VFMADD231PD  Z10, Z8, Z3
+	VFMADD231PD  Z10, Z9, Z4
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0c, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z5
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z6
+	VFMADD231PD  Z5, Z0, Z6
+	VMOVUPD      Z6, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z5, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z5, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z5, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	VMOVUPD      256(BX), Z0
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPD      Z0, 256(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	VMOVUPD Z4, 256(BX)
+
+done6:
+	SUBQ $0x0a, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line6(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line6(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z6
+	VMOVUPD      64(BX), Z7
+	VMOVUPD      128(BX), Z8
+	VMOVUPD      192(BX), Z9
+	VMOVUPD      256(BX), Z10
+	VMOVUPD      320(BX), Z11
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z12, Z6, Z0
+	VFMADD231PD  Z12, Z7, Z1
+	VFMADD231PD  Z12, Z8, Z2
+	VFMADD231PD  Z12, Z9, Z3
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z12, Z11, Z5
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x0e, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z6
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z7
+	VFMADD231PD  Z6, Z0, Z7
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z6, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z6, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z6, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	VMOVUPD      256(BX), Z0
+	VFMADD231PD  Z6, Z4, Z0
+	VMOVUPD      Z0, 256(BX)
+	VMOVUPD      320(BX), Z0
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPD      Z0, 320(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	VMOVUPD Z4, 256(BX)
+	VMOVUPD Z5, 320(BX)
+
+done6:
+	SUBQ $0x0c, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line7(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line7(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z7
+	VMOVUPD      64(BX), Z8
+	VMOVUPD      128(BX), Z9
+	VMOVUPD      192(BX), Z10
+	VMOVUPD      256(BX), Z11
+	VMOVUPD      320(BX), Z12
+	VMOVUPD      384(BX), Z13
+	VBROADCASTSD (SI), Z14
+	VFMADD231PD  Z14, Z7, Z0
+	VFMADD231PD  Z14, Z8, Z1
+	VFMADD231PD  Z14, Z9, Z2
+	VFMADD231PD  Z14, Z10, Z3
+	VFMADD231PD  Z14, Z11, Z4
+	VFMADD231PD  Z14, Z12, Z5
+	VFMADD231PD  Z14, Z13, Z6
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x10, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z7
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z8
+	VFMADD231PD  Z7, Z0, Z8
+	VMOVUPD      Z8, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z7, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z7, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z7, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	VMOVUPD      256(BX), Z0
+	VFMADD231PD  Z7, Z4, Z0
+	VMOVUPD      Z0, 256(BX)
+	VMOVUPD      320(BX), Z0
+	VFMADD231PD  Z7, Z5, Z0
+	VMOVUPD      Z0, 320(BX)
+	VMOVUPD      384(BX), Z0
+	VFMADD231PD  Z7, Z6, Z0
+	VMOVUPD      Z0, 384(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	VMOVUPD Z4, 256(BX)
+	VMOVUPD Z5, 320(BX)
+	VMOVUPD Z6, 384(BX)
+
+done6:
+	SUBQ $0x0e, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
+// func avx512Float64Line8(args *byte, frame *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Float64Line8(SB), NOSPLIT, $32-16
+	MOVQ args+0(FP), AX
+	MOVQ frame+8(FP), CX
+	MOVQ 64(CX), DX
+	MOVQ (CX), BX
+	MOVQ (AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 8(AX), BX
+	MOVQ BX, (SP)
+	MOVQ (CX), BX
+	MOVQ 40(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 48(AX), BX
+	MOVQ BX, 8(SP)
+	MOVQ (CX), BX
+	MOVQ 80(AX), SI
+	MOVQ (BX)(SI*8), BX
+	ADDQ 88(AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 160(AX), BX
+	MOVQ BX, 24(SP)
+
+loop1:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(SP), BX
+	MOVQ   16(SP), SI
+	MOVQ   168(AX), DI
+	TESTQ  DI, DI
+	JZ     past2
+
+loop3:
+	VMOVUPD      (BX), Z8
+	VMOVUPD      64(BX), Z9
+	VMOVUPD      128(BX), Z10
+	VMOVUPD      192(BX), Z11
+	VMOVUPD      256(BX), Z12
+	VMOVUPD      320(BX), Z13
+	VMOVUPD      384(BX), Z14
+	VMOVUPD      448(BX), Z15
+	VBROADCASTSD (SI), Z16
+	VFMADD231PD  Z16, Z8, Z0
+	VFMADD231PD  Z16, Z9, Z1
+	VFMADD231PD  Z16, Z10, Z2
+	VFMADD231PD  Z16, Z11, Z3
+	VFMADD231PD  Z16, Z12, Z4
+	VFMADD231PD  Z16, Z13, Z5
+	VFMADD231PD  Z16, Z14, Z6
+	VFMADD231PD  Z16, Z15, Z7
+	ADDQ         72(AX), BX
+	ADDQ         112(AX), SI
+	SUBQ         $0x12, DX
+	JS           prefetch4
+
+resume5:
+	DECQ DI
+	JNZ  loop3
+
+past2:
+	CMPB         208(AX), $0x00
+	JE           past7
+	VBROADCASTSD 200(AX), Z8
+	MOVQ         (SP), BX
+	VMOVUPD      (BX), Z9
+	VFMADD231PD  Z8, Z0, Z9
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      64(BX), Z0
+	VFMADD231PD  Z8, Z1, Z0
+	VMOVUPD      Z0, 64(BX)
+	VMOVUPD      128(BX), Z0
+	VFMADD231PD  Z8, Z2, Z0
+	VMOVUPD      Z0, 128(BX)
+	VMOVUPD      192(BX), Z0
+	VFMADD231PD  Z8, Z3, Z0
+	VMOVUPD      Z0, 192(BX)
+	VMOVUPD      256(BX), Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPD      Z0, 256(BX)
+	VMOVUPD      320(BX), Z0
+	VFMADD231PD  Z8, Z5, Z0
+	VMOVUPD      Z0, 320(BX)
+	VMOVUPD      384(BX), Z0
+	VFMADD231PD  Z8, Z6, Z0
+	VMOVUPD      Z0, 384(BX)
+	VMOVUPD      448(BX), Z0
+	VFMADD231PD  Z8, Z7, Z0
+	VMOVUPD      Z0, 448(BX)
+	JMP          done6
+
+past7:
+	MOVQ    (SP), BX
+	VMOVUPD Z0, (BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	VMOVUPD Z4, 256(BX)
+	VMOVUPD Z5, 320(BX)
+	VMOVUPD Z6, 384(BX)
+	VMOVUPD Z7, 448(BX)
+
+done6:
+	SUBQ $0x10, DX
+	JS   prefetch8
+
+resume9:
+	MOVQ 16(AX), BX
+	ADDQ BX, (SP)
+	MOVQ 56(AX), BX
+	ADDQ BX, 8(SP)
+	MOVQ 96(AX), BX
+	ADDQ BX, 16(SP)
+	DECQ 24(SP)
+	JNZ  loop1
+	MOVQ DX, 64(CX)
+	VZEROUPPER
+	RET
+
+prefetch4:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), R8
+	ADDQ       $0x04, 48(CX)
+	CMPQ       R8, 56(CX)
+	JAE        resume5
+	SHLQ       $0x03, R8
+	ADDQ       24(CX), R8
+	MOVQ       (R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       8(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       16(R8), R9
+	PREFETCHT1 (R9)
+	MOVQ       24(R8), R8
+	PREFETCHT1 (R8)
+	JMP        resume5
+
+prefetch8:
+	ADDQ       72(CX), DX
+	MOVQ       48(CX), BX
+	ADDQ       $0x04, 48(CX)
+	CMPQ       BX, 56(CX)
+	JAE        resume9
+	SHLQ       $0x03, BX
+	ADDQ       24(CX), BX
+	MOVQ       (BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       8(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       16(BX), SI
+	PREFETCHT1 (SI)
+	MOVQ       24(BX), BX
+	PREFETCHT1 (BX)
+	JMP        resume9
+
 // func avx512Float64LowerProduct1(args *byte, frame *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512Float64LowerProduct1(SB), NOSPLIT, $32-16
@@ -39979,12 +41071,21 @@ loop4:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   176(AX), R12
-	SHRQ   $0x01, R12
-	TESTQ  R12, R12
+	IMUL3Q $0x06, R10, R12
+	ADDQ   SI, R12
+	MOVQ   176(AX), R13
+	SHRQ   $0x01, R13
+	TESTQ  R13, R13
 	JZ     past5
 
 loop6:
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	PREFETCHT0  192(R12)
+	PREFETCHT0  256(R12)
+	PREFETCHT0  320(R12)
+	ADDQ        $0x00000180, R12
 	VMOVUPD     (R11), Z6
 	VFMADD231PD (R9), Z6, Z0
 	VFMADD231PD (R9)(R10*1), Z6, Z1
@@ -40001,12 +41102,19 @@ loop6:
 	JS          prefetch7
 
 resume8:
-	DECQ R12
+	DECQ R13
 	JNZ  loop6
 
 past5:
 	TESTB       $0x01, 176(AX)
 	JZ          past9
+	PREFETCHT0  (R12)
+	PREFETCHT0  64(R12)
+	PREFETCHT0  128(R12)
+	PREFETCHT0  192(R12)
+	PREFETCHT0  256(R12)
+	PREFETCHT0  320(R12)
+	ADDQ        $0x00000180, R12
 	VMOVUPD     (R11), Z6
 	VFMADD231PD (R9), Z6, Z0
 	VFMADD231PD (R9)(R10*1), Z6, Z1
@@ -40156,20 +41264,20 @@ past11:
 
 prefetch7:
 	ADDQ       72(CX), DX
-	MOVQ       48(CX), R13
+	MOVQ       48(CX), R14
 	ADDQ       $0x04, 48(CX)
-	CMPQ       R13, 56(CX)
+	CMPQ       R14, 56(CX)
 	JAE        resume8
-	SHLQ       $0x03, R13
-	ADDQ       24(CX), R13
-	MOVQ       (R13), R14
+	SHLQ       $0x03, R14
+	ADDQ       24(CX), R14
+	MOVQ       (R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       8(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       16(R14), R15
+	PREFETCHT1 (R15)
+	MOVQ       24(R14), R14
 	PREFETCHT1 (R14)
-	MOVQ       8(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       16(R13), R14
-	PREFETCHT1 (R14)
-	MOVQ       24(R13), R13
-	PREFETCHT1 (R13)
 	JMP        resume8
 
 prefetch15:

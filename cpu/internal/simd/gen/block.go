@@ -26,7 +26,8 @@ type block struct {
 	rows, cols int
 	way        int  // to read B and D
 	lower      bool // only entries with j ≤ i exist
-	entries    [4][6]vec
+	adjacent   bool // its rows are, in C and A
+	entries    [abi.LongestLine][6]vec
 }
 
 // each visits the entries, column by column.
@@ -59,7 +60,7 @@ func (g *generator) blockKernels() {
 	for way, name := range wayNames {
 		for rows := 1; rows <= g.rows[way]; rows++ {
 			for cols := 1; cols <= g.cols[way]; cols++ {
-				b := block{rows: rows, cols: cols, way: way}
+				b := block{rows: rows, cols: cols, way: way, adjacent: way == abi.Abreast}
 				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
 				if way == abi.Abreast && rows == 1 {
 					continue
@@ -76,6 +77,9 @@ func (g *generator) blockKernels() {
 			}
 		}
 	}
+	for n := 1; n <= abi.LongestLine; n++ {
+		write("Line", fmt.Sprint(n), fmt.Sprint(n-1), block{rows: n, cols: 1, way: abi.Splat, adjacent: true}, 3, g.plainProduct)
+	}
 	for n := 1; n <= g.rows[abi.Vector]; n++ {
 		b := block{rows: n, cols: n, lower: true}
 		write("LowerProduct", fmt.Sprint(n), fmt.Sprint(n-1), b, 3, g.product)
@@ -86,7 +90,7 @@ func (g *generator) blockKernels() {
 
 // rowsOf addresses the block's rows in C or A.
 func (g *generator) rowsOf(b *block, which int, start reg.Register) fan {
-	if b.way == abi.Abreast {
+	if b.adjacent {
 		return fan{thirds: []reg.Register{start}, fixedGap: g.width}
 	}
 	return g.fanAt(start, g.stride(which, 1), b.rows)
@@ -134,6 +138,10 @@ func (g *generator) product(b *block, starts []operand.Mem) {
 			}
 		})
 	}
+	g.plainProduct(b, starts)
+}
+
+func (g *generator) plainProduct(b *block, starts []operand.Mem) {
 	g.sum(b, starts, plainTerm(g.addProduct))
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -137,7 +138,17 @@ func (g *generator) dotRows(dot reducer, c cursors) {
 		g.shift(rows, g.stride(1, 2))
 		g.ADDQ(g.stride(2, 2), x)
 	}
-	g.inPairs(5*rowsAbreast, func() { take(even) }, func() { take(odd) })
+	// Rows in step confuse the hardware's prefetcher, so this asks for those after next.
+	later := g.GP64()
+	g.IMUL3Q(operand.U8(2*rowsAbreast), rows.gap, later)
+	g.ADDQ(c[1], later)
+	g.inPairs(5*rowsAbreast, func() {
+		for line := range rowsAbreast * 2 * g.width / memory.Line {
+			g.PREFETCHT0(at(later, line*memory.Line))
+		}
+		g.ADDQ(operand.U32(rowsAbreast*2*g.width), later)
+		take(even)
+	}, func() { take(odd) })
 	g.ifTail(func(part mask) {
 		v := g.loadPart(part, at(x, 0))
 		for i, total := range odd {

@@ -39,7 +39,7 @@ func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 	if t.scaled {
 		s.d = g.word(starts[operandD])
 	}
-	if g.unroll > 1 && b.way != abi.Abreast && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
+	if g.unroll > 1 && !b.adjacent && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
 		if b.way == abi.Vector {
 			g.unrolled(s, alongK, alongK)
 		} else {
