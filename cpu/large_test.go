@@ -42,6 +42,8 @@ func largeMembers[T engine.Float](t *testing.T) {
 		cases[fmt.Sprint("solve", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.Solve(ctx, out, a, y) }
 		cases[fmt.Sprint("general", shape)] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.SolveGeneral(ctx, out, a, y) }
 	}
+	a, y := matrix(2101, 2101), matrix(2101, 1)
+	cases["solve in bands"] = func(e *engine.Engine[T], out *engine.Solution[T]) error { return e.Solve(ctx, out, a, y) }
 	for _, shape := range [][2]int{{2049, 40}, {5003, 41}, {70_001, 19}, {2500, 330}} {
 		z := make([]T, shape[0])
 		for i := range z {
@@ -74,7 +76,11 @@ func largeMembers[T engine.Float](t *testing.T) {
 }
 
 func TestALargeFactorFailsInAnyPanel(t *testing.T) {
-	const n = 361
+	t.Run("panels", func(t *testing.T) { failsInAnyPanel(t, 361) })
+	t.Run("bands", func(t *testing.T) { failsInAnyPanel(t, 2049) })
+}
+
+func failsInAnyPanel(t *testing.T, n int) {
 	negative := []int{0, 200, n - 1, n} // the last member has no such entry
 	data := make([]float64, len(negative)*n*n)
 	for member, bad := range negative {
@@ -90,7 +96,7 @@ func TestALargeFactorFailsInAnyPanel(t *testing.T) {
 		var out engine.Cholesky[float64]
 		err := engine.New[float64](cpu.New()).Cholesky(t.Context(), &out, engine.Matrices(data, len(negative), n, n))
 		require.EqualError(t, err, "3 of 4 members failed: not positive definite (members 0, 1, 2)", isa.Name)
-		require.InEpsilon(t, n*math.Log(4), out.LogDet.Data()[3], 1e-14, isa.Name)
+		require.InEpsilon(t, float64(n)*math.Log(4), out.LogDet.Data()[3], 1e-14, isa.Name)
 	}
 }
 

@@ -125,8 +125,8 @@ type Set struct {
 	Peak Kernel
 }
 
-// ComingBytes lets the blocks of one panel fetch the rows of A that pass over it next.
-const ComingBytes = 32
+// ComingBytes lets the blocks that share one operand fetch the next.
+const ComingBytes = 64
 
 // PeakSums is how many independent sums keep every FMA unit busy.
 const PeakSums = 12

@@ -7,8 +7,12 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// smallFactor is the largest order that is factored in one piece, within the L2 cache.
-const smallFactor = 320
+const (
+	// smallFactor is the largest order that is factored in one piece, within the L2 cache.
+	smallFactor = 320
+	// largeFactor is the largest that is swept once for each panel, within the L3 cache.
+	largeFactor = 2048
+)
 
 // Cholesky does [program.Cholesky] on a temporary that is stored by columns, and returns
 // the loss. It works on R = Lᵀ, whose rows are contiguous.
@@ -32,36 +36,49 @@ func (k *Kernels[T]) Cholesky(a matrix[T]) T {
 	return loss
 }
 
-// factor reports whether every pivot was positive. It takes a panel of rows at a time:
+// factor reports whether every pivot was positive. It takes a band or a panel of rows at a time:
 // with R = [[R₁₁, R₁₂], [0, R₂₂]], R₁₂ = R₁₁⁻ᵀA₁₂ and R₂₂ᵀR₂₂ = A₂₂ − R₁₂ᵀR₁₂.
 func (k *Kernels[T]) factor(r matrix[T]) bool {
 	if r.Rows <= smallFactor {
 		return k.factorSmall(&r)
 	}
-	for !k.team.Cancelled() {
-		rows := min(r.Rows, k.panelDepth)
-		home, r11, rest := k.block(&r, 0, 0, rows, rows), k.temporary(forTriangle, rows, rows), r.Rows-rows
-		k.copy(upper, r11, home)
-		if !k.factorSmall(&r11) {
+	for r.Rows > largeFactor {
+		if !k.eliminateBand(r) {
 			return false
 		}
-		if k.copy(upper, home, r11); rest == 0 {
-			return true
+		r = k.block(&r, bandRows, bandRows, r.Rows-bandRows, r.Rows-bandRows)
+	}
+	for !k.team.Cancelled() {
+		rows := min(r.Rows, k.panelDepth)
+		rest := r.Rows - rows
+		r11, positive := k.factorDiagonal(k.block(&r, 0, 0, rows, rows))
+		if !positive || rest == 0 {
+			return positive
 		}
 		r12 := k.block(&r, 0, rows, rows, rest)
 		r = k.block(&r, rows, rows, rest, rest)
-		k.eliminatePanel(k.system(false, false, r12, r11.T()), r)
+		k.eliminatePanel(r11, r12, r)
 	}
 	return false
 }
 
+// factorDiagonal factors a diagonal block, and returns a copy of R₁₁ᵀ whose rows lie close together.
+func (k *Kernels[T]) factorDiagonal(home matrix[T]) (t triangular[T], positive bool) {
+	r11 := k.temporary(forTriangle, home.Rows, home.Rows)
+	if k.copy(upper, r11, home); !k.factorSmall(&r11) {
+		return t, false
+	}
+	k.copy(upper, home, r11)
+	return k.triangular(false, false, r11.T()), true
+}
+
 // eliminatePanel solves for R₁₂, and updates what is left. The strips that it was solved in
 // serve as both operands of the update, which therefore packs nothing.
-func (k *Kernels[T]) eliminatePanel(s system[T], rest matrix[T]) {
-	depth, n, strip := s.x.Rows, rest.Rows, k.strip()
+func (k *Kernels[T]) eliminatePanel(r11 triangular[T], r12, rest matrix[T]) {
+	depth, n, strip := r12.Rows, rest.Rows, k.strip()
 	strips, size := ceilDiv(n, strip), depth*strip
-	packed, threads := k.temporary(forRowPanel, 1, strips*size).Data, k.threads(depth*n*(n+depth))
-	k.spread(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&s, i, packed[i*size:]) })
+	packed, threads := k.temporary(forStrips, 1, strips*size).Data, k.threads(depth*n*(n+depth))
+	k.spread(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&r11, &r12, i, packed[i*size:]) })
 
 	update := product[T]{c: rest, wanted: upper, sign: -1, keep: true}
 	panels := ceilDiv(strips, k.panelStrips)

@@ -54,7 +54,8 @@ const (
 	forReciprocals
 	forDiagonal
 	forTriangle
-	forRowPanel
+	forStrips
+	forAbove
 	forRowParts
 	scratchUses
 )
@@ -79,6 +80,9 @@ func (k *Kernels[T]) Finish() {
 
 // flopsPerThread is the least work that repays waking a thread.
 const flopsPerThread = 2e6
+
+// moveFlops is the operations that take as long as fetching a number from memory.
+const moveFlops = 32
 
 // threads returns how many threads the work is worth.
 func (k *Kernels[T]) threads(flops int) int { return k.team.AtMost(flops / flopsPerThread).Size }

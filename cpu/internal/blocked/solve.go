@@ -37,62 +37,67 @@ func (k *Kernels[T]) solveSmall(upper, unit bool, x, t matrix[T]) {
 		k.copy(full, packed, t.T())
 		t = packed.T()
 	}
-	s := k.system(upper, unit, x, t)
+	triangle := k.triangular(upper, unit, t)
 	if threads := k.threads(n * n * x.Cols); threads > 1 {
-		k.solveOnThreads(threads, strips, s)
+		k.solveOnThreads(threads, strips, triangle, x)
 		return
 	}
 	for strip := range strips {
-		k.solveStrip(&s, strip, nil)
+		k.solveStrip(&triangle, &x, strip, nil)
 	}
 }
 
-type system[T program.Float] struct {
-	x, t        matrix[T]
+// A triangular is a triangle with the reciprocals of its diagonal.
+type triangular[T program.Float] struct {
+	entries     matrix[T]
 	reciprocals []T
 	upper       bool
 }
 
-func (k *Kernels[T]) system(upper, unit bool, x, t matrix[T]) system[T] {
+func (k *Kernels[T]) triangular(upper, unit bool, t matrix[T]) triangular[T] {
 	reciprocals := k.temporary(forReciprocals, 1, t.Rows).Data[:t.Rows]
 	for i := range reciprocals {
 		if reciprocals[i] = 1; !unit {
 			reciprocals[i] /= t.Data[i*(t.RowStride+t.ColStride)]
 		}
 	}
-	return system[T]{x, t, reciprocals, upper}
+	return triangular[T]{t, reciprocals, upper}
 }
 
-func (k *Kernels[T]) solveOnThreads(threads, strips int, s system[T]) {
-	k.spread(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&s, strip, nil) })
+func (k *Kernels[T]) solveOnThreads(threads, strips int, t triangular[T], x matrix[T]) {
+	k.spread(threads, strips, func(k *Kernels[T], strip int) { k.solveStrip(&t, &x, strip, nil) })
 }
 
 // solveStrip solves for as many right sides as the microkernel is wide. If there is a
 // packed strip to keep, it works in that.
-func (k *Kernels[T]) solveStrip(s *system[T], strip int, keep []T) {
-	n, col := s.x.Rows, strip*k.strip()
-	home := k.block(&s.x, 0, col, n, min(k.strip(), s.x.Cols-col))
-	x, packed := home, keep != nil || !k.roomy(&home) || k.far(home.RowStride)
-	if packed {
-		if keep == nil {
-			keep = k.temporary(forStrip, 1, n*k.strip()).Data
-		}
-		x = matrix[T]{Data: keep, Rows: n, Cols: home.Cols, RowStride: k.strip(), ColStride: 1}
-		k.copy(full, x, home)
+func (k *Kernels[T]) solveStrip(t *triangular[T], x *matrix[T], strip int, keep []T) {
+	col := strip * k.strip()
+	home := k.block(x, 0, col, x.Rows, min(k.strip(), x.Cols-col))
+	if keep == nil && k.roomy(&home) && !k.far(home.RowStride) {
+		k.substituteStrip(t, &home)
+		return
 	}
-	first, step := 0, 1 // an upper triangle is a lower one read backwards
-	if s.upper {
+	if keep == nil {
+		keep = k.temporary(forStrip, 1, x.Rows*k.strip()).Data
+	}
+	packed := matrix[T]{Data: keep, Rows: x.Rows, Cols: home.Cols, RowStride: k.strip(), ColStride: 1}
+	k.copy(full, packed, home)
+	k.substituteStrip(t, &packed)
+	k.copy(full, home, packed)
+}
+
+// substituteStrip is solveStrip for right sides that the kernel can work on where they lie.
+func (k *Kernels[T]) substituteStrip(t *triangular[T], x *matrix[T]) {
+	n, first, step := x.Rows, 0, 1
+	if t.upper { // a lower triangle read backwards
 		first, step = n-1, -1
 	}
-	k.bind(1, from(&x, first, 0), 0, k.lanes, step*x.RowStride)
+	k.bind(1, from(x, first, 0), 0, k.lanes, step*x.RowStride)
 	for done := 0; done < n; done += k.height() {
 		row := first + step*done
-		k.bind(0, from(&x, row, 0), 0, k.lanes, step*x.RowStride)
-		k.bind(2, from(&s.t, row, first), 0, step*s.t.RowStride, step*s.t.ColStride)
-		k.bind(3, s.reciprocals[row:], 0, 0, step)
+		k.bind(0, from(x, row, 0), 0, k.lanes, step*x.RowStride)
+		k.bind(2, from(&t.entries, row, first), 0, step*t.entries.RowStride, step*t.entries.ColStride)
+		k.bind(3, t.reciprocals[row:], 0, 0, step)
 		k.call(k.set.Solve[abi.Splat][k.vectors(x.Cols)-1][min(k.height(), n-done)-1], 1, done, 0)
-	}
-	if packed {
-		k.copy(full, home, x)
 	}
 }

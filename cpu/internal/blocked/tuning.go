@@ -22,6 +22,9 @@ var tunings = map[int]tuning{
 const (
 	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
 	packedBlocks = 8
+	// bandRows is the height of a large factor's band: whole panels, and at most largeFactor.
+	// bandDepth of them are taken at a time.
+	bandRows, bandDepth = 960, 192
 	// nearStride is the most bytes between an operand's rows that the caches and the TLB
 	// take well. An operand that is read again and again is packed beyond that.
 	nearStride = 2200
