@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -115,4 +116,41 @@ func TestAnInstructionSetThatIsMissingIsRefused(t *testing.T) {
 	err := engine.New[float64](cpu.New()).Cholesky(t.Context(), &out, engine.SharedScalar(4.0))
 	require.ErrorContains(t, err, `SCHUR_CPU is "mmx"`)
 	require.ErrorContains(t, err, "portable")
+}
+
+func TestLargeElementwiseStepsAreExactOnAnyNumberOfThreads(t *testing.T) {
+	t.Run("float64", largeElementwise[float64])
+	t.Run("float32", largeElementwise[float32])
+}
+
+func largeElementwise[T engine.Float](t *testing.T) {
+	for _, shape := range [][2]int{{515, 515}, {1, 200_003}, {70_001, 3}, {100, 1500}} {
+		rows, cols := shape[0], shape[1]
+		data := make([]T, rows*cols)
+		for i := range data {
+			data[i] = T(i + 1)
+		}
+		steps := []func(program.Value) program.Value{
+			func(a program.Value) program.Value { return a.T().Clone() },
+			func(a program.Value) program.Value { return a.Add(a.Rows(program.At(0))).Sub(a.Cols(program.At(0))) },
+		}
+		if rows == cols {
+			steps = append(steps,
+				func(a program.Value) program.Value { return a.Sub(a.T()) },
+				func(a program.Value) program.Value { return a.AsSymmetric().Map(program.Add, a.T()).Full() },
+				func(a program.Value) program.Value { return a.T().LowerTriangle().Full() },
+			)
+		}
+		for i, step := range steps {
+			t.Setenv("SCHUR_CPU", "portable")
+			want := evaluate(t, nil, data, rows, cols, step)
+			for _, isa := range cpu.ISAs() {
+				t.Setenv("SCHUR_CPU", isa.Name)
+				for _, threads := range []int{1, 3} {
+					got := evaluate(t, cpu.WithThreads(threads), data, rows, cols, step)
+					require.True(t, slices.Equal(got, want), "step %d of %v, %s, %d threads", i, shape, isa.Name, threads)
+				}
+			}
+		}
+	}
 }

@@ -11,7 +11,11 @@ func (k *Kernels[T]) Copy(part program.Part, to, source matrix[T]) {
 		k.plain.Copy(part, to, source)
 		return
 	}
-	k.copy(triangleOf(part), to, source)
+	if large(&to) && (k.team.Size > 1 || byColumns(&to) != byColumns(&source)) {
+		k.copyInTiles(triangleOf(part), to, source)
+	} else {
+		k.copy(triangleOf(part), to, source)
+	}
 	if part <= program.Lower {
 		return
 	}
@@ -26,6 +30,13 @@ func (k *Kernels[T]) Copy(part program.Part, to, source matrix[T]) {
 			k.copy(full, right, below)
 		}
 	}
+}
+
+func (k *Kernels[T]) copyInTiles(wanted triangle, to, source matrix[T]) {
+	if byColumns(&to) {
+		to, source, wanted = to.T(), source.T(), -wanted
+	}
+	k.inTiles(wanted, to.Rows, to.Cols, func(k *Kernels[T], t tile) { k.copy(t.wanted, blockOf(&to, t), blockOf(&source, t)) })
 }
 
 func (k *Kernels[T]) copy(t triangle, to, source matrix[T]) {

@@ -1,6 +1,8 @@
 package blocked
 
 import (
+	"slices"
+
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/internal/program"
 )
@@ -70,11 +72,25 @@ func (k *Kernels[T]) Map(f program.Func, part program.Part, out matrix[T], in []
 			turned[i] = in[i].T()
 		}
 	}
-	if rows.ColStride == 1 || rows.Cols == 1 {
-		k.each(&k.set.Map[f], t, &rows, operands)
-	} else {
+	switch {
+	case rows.ColStride != 1 && rows.Cols > 1:
 		k.plain.Map(f, part, out, in)
+	case large(&rows) && k.team.Size > 1:
+		k.eachInTiles(&k.set.Map[f], t, rows, slices.Clone(operands))
+	default:
+		k.each(&k.set.Map[f], t, &rows, operands)
 	}
+}
+
+func (k *Kernels[T]) eachInTiles(variants *[8]abi.Kernel, wanted triangle, out matrix[T], in []matrix[T]) {
+	k.inTiles(wanted, out.Rows, out.Cols, func(k *Kernels[T], t tile) {
+		var blocks [3]matrix[T]
+		for i := range in {
+			blocks[i] = blockOf(&in[i], t)
+		}
+		result := blockOf(&out, t)
+		k.each(variants, t.wanted, &result, blocks[:len(in)])
+	})
 }
 
 // apply is Map for a function of two operands.
