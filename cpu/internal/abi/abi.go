@@ -75,8 +75,8 @@ type Set struct {
 	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that. If B is read as splats and
 	// the sum is long, it prefetches from D, ComingBytes for each entry of C.
 	Product Blocks
-	// Line is Product for one column of i+1 adjacent vectors, with B read as splats. It takes
-	// that many sums to keep the processor busy.
+	// Line is Product for one column of i+1 adjacent vectors, with B read as splats and no D.
+	// It is taller than the blocks, whose single column has too few sums to keep the processor busy.
 	Line [LongestLine]Kernel
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
 	LowerProduct [4]Kernel
@@ -125,7 +125,7 @@ type Set struct {
 	Peak Kernel
 }
 
-// ComingBytes lets the blocks that share one operand fetch the next.
+// ComingBytes is enough for the blocks that pass over one packed strip to fetch the next strip.
 const ComingBytes = 64
 
 // PeakSums is how many independent sums keep every FMA unit busy.

@@ -77,7 +77,7 @@ func (k *Kernels[T]) factorDiagonal(home matrix[T]) (t triangular[T], positive b
 func (k *Kernels[T]) eliminatePanel(r11 triangular[T], r12, rest matrix[T]) {
 	depth, n, strip := r12.Rows, rest.Rows, k.strip()
 	strips, size := ceilDiv(n, strip), depth*strip
-	packed, threads := k.temporary(forStrips, 1, strips*size).Data, k.threads(depth*n*(n+depth))
+	packed, threads := k.temporary(forFinishedRows, 1, strips*size).Data, k.threads(depth*n*(n+depth))
 	k.spread(threads, strips, func(k *Kernels[T], i int) { k.solveStrip(&r11, &r12, i, packed[i*size:]) })
 
 	update := product[T]{c: rest, wanted: upper, sign: -1, keep: true}

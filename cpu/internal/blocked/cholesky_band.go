@@ -26,7 +26,7 @@ type blockRun struct{ first, height, count int }
 // eliminateBand factors the first rows of r and updates the rest. It reports whether every pivot was positive.
 func (k *Kernels[T]) eliminateBand(r matrix[T]) bool {
 	b := band[T]{r: r}
-	b.strips = k.temporary(forStrips, 1, (ceilDiv(r.Rows, k.strip())+1)*k.strip()*bandRows).Data
+	b.strips = k.temporary(forFinishedRows, 1, (ceilDiv(r.Rows, k.strip())+1)*k.strip()*bandRows).Data
 	b.above = k.temporary(forAbove, 1, k.panelDepth*(bandRows+k.lanes)).Data
 	for ; b.top < r.Rows && !k.team.Cancelled(); b.top += k.panelDepth {
 		b.height, b.finished = min(k.panelDepth, r.Rows-b.top), min(b.top, bandRows)
@@ -37,11 +37,11 @@ func (k *Kernels[T]) eliminateBand(r matrix[T]) bool {
 			continue
 		}
 		k.updateStrips(&b, first, beyond, nil)
-		triangle, positive := k.factorDiagonal(k.block(&r, b.top, b.top, b.height, b.height))
+		diagonal, positive := k.factorDiagonal(k.block(&r, b.top, b.top, b.height, b.height))
 		if !positive {
 			return false
 		}
-		k.updateStrips(&b, beyond, end, &triangle)
+		k.updateStrips(&b, beyond, end, &diagonal)
 	}
 	return true
 }
@@ -55,27 +55,27 @@ func (k *Kernels[T]) inStrip(b *band[T], strip, row int) []T {
 // vectors, each over the end of the last, so blocks stand that far apart.
 func (k *Kernels[T]) blockAbove(b *band[T], col int) []T { return b.above[col*(b.finished+k.lanes):] }
 
-// packAbove copies R₁₂ out of the strips from first up to end.
+// packAbove copies R₁₂ out of the strips from first up to end. No block straddles two of them.
 func (k *Kernels[T]) packAbove(b *band[T], first, end int) {
-	blocks := func(strip int) iter.Seq2[int, int] {
-		return abi.Pieces(min(k.strip(), b.height-strip*k.strip()), k.height())
-	}
 	if b.blocks = b.blocks[:0]; b.finished == 0 {
 		return
 	}
-	for strip := range end - first {
-		for col, height := range blocks(strip) {
+	width := k.strip()
+	blocks := func(left int) iter.Seq2[int, int] { return abi.Pieces(min(width, b.height-left), k.height()) }
+	for left := 0; left < b.height; left += width {
+		for col, height := range blocks(left) {
 			if last := len(b.blocks) - 1; last >= 0 && b.blocks[last].height == height {
 				b.blocks[last].count++
 			} else {
-				b.blocks = append(b.blocks, blockRun{strip*k.strip() + col, height, 1})
+				b.blocks = append(b.blocks, blockRun{left + col, height, 1})
 			}
 		}
 	}
-	k.spread(k.threads(moveFlops*b.finished*b.height), end-first, func(k *Kernels[T], strip int) {
-		for col, height := range blocks(strip) {
-			k.bind(0, k.blockAbove(b, strip*k.strip()+col), height, 0, 0)
-			k.bind(1, k.inStrip(b, first+strip, 0)[col:], k.strip(), 0, 0)
+	k.spread(k.threads(moveFlops*b.finished*b.height), end-first, func(k *Kernels[T], task int) {
+		left := task * width
+		for col, height := range blocks(left) {
+			k.bind(0, k.blockAbove(b, left+col), height, 0, 0)
+			k.bind(1, k.inStrip(b, first+task, 0)[col:], width, 0, 0)
 			k.call(k.set.Strip[0], b.finished, 0, 0)
 		}
 	})
@@ -98,8 +98,11 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 				k.updateTile(b, strip, row, depth, coming)
 			}
 		}
+		if t == nil {
+			return
+		}
 		panel := k.block(&b.r, b.top, 0, b.height, b.r.Cols)
-		for strip := first; strip < end && t != nil; strip++ {
+		for strip := first; strip < end; strip++ {
 			k.solveStrip(t, &panel, strip, k.inStrip(b, strip, b.top))
 		}
 	})

@@ -23,8 +23,8 @@ func (k *Kernels[T]) bindRows(i int, m *matrix[T], row, col int) (way int) {
 	return abi.Vector
 }
 
-// band returns how many rows of a result to take at a time.
-func (k *Kernels[T]) band(t triangle, cols int) int {
+// rowsPerCall returns how many rows of a result to take at a time.
+func (k *Kernels[T]) rowsPerCall(t triangle, cols int) int {
 	if t != full {
 		return k.lanes
 	}
@@ -33,8 +33,8 @@ func (k *Kernels[T]) band(t triangle, cols int) int {
 
 // each runs an elementwise kernel along the rows of out, which are contiguous.
 func (k *Kernels[T]) each(variants *[8]abi.Kernel, t triangle, out *matrix[T], in []matrix[T]) {
-	for row, band := 0, k.band(t, out.Cols); row < out.Rows; row += band {
-		rows := min(band, out.Rows-row)
+	for row, step := 0, k.rowsPerCall(t, out.Cols); row < out.Rows; row += step {
+		rows := min(step, out.Rows-row)
 		for col, end := k.columns(t, row, row+rows, out.Cols); col < end; col += entriesPerCall {
 			k.eachInBlock(variants, out, in, row, col, rows, min(entriesPerCall, end-col))
 		}

@@ -54,7 +54,7 @@ const (
 	forReciprocals
 	forDiagonal
 	forTriangle
-	forStrips
+	forFinishedRows
 	forAbove
 	forRowParts
 	scratchUses

@@ -18,13 +18,11 @@ func (k *Kernels[T]) NormalEquations(gram, projection, u, y, weights matrix[T]) 
 	}
 	p := product[T]{a: y.T(), b: u, wanted: lower, sign: 1}
 	if weights.Rows > 0 {
-		p.weights, p.a = k.temporary(forRoots, 1, n).T(), k.temporary(forWeighted, y.Cols, n)
-		if k.Map(program.Sqrt, program.Full, p.weights, []matrix[T]{weights}); !k.Finite(p.weights) {
+		roots := k.temporary(forRoots, 1, n).T()
+		if k.Map(program.Sqrt, program.Full, roots, []matrix[T]{weights}); !k.Finite(roots) {
 			return false
 		}
-		roots := p.weights.T()
-		roots.Rows, roots.RowStride = y.Cols, 0
-		k.apply(program.Mul, p.a, y.T(), roots)
+		p.weights = roots
 	}
 	if byColumns(&gram) {
 		gram, p.wanted = gram.T(), upper
@@ -39,14 +37,18 @@ func (k *Kernels[T]) NormalEquations(gram, projection, u, y, weights matrix[T]) 
 	return true
 }
 
-// normalLayers sets C to the wanted triangle of SᵀS and below it AS, where S is B times the weights.
+// normalLayers sets C to the wanted triangle of SᵀS and below it A·D·S, where S = D·B and D holds the weights.
 func (k *Kernels[T]) normalLayers(p *product[T]) {
 	m, strip := p.b.Cols, k.strip()
 	for first, depth := range abi.Pieces(p.b.Rows, k.depth(p)) {
+		if k.team.Cancelled() {
+			return
+		}
 		k.foreseeRows(&p.b, first, first+depth)
 		layer := k.terms(*p, first, depth)
-		s := k.packed(&layer, 0, m, p.weights.Rows > 0)
-		layer.weights.Rows, layer.keep = 0, first > 0
+		layer.keep = first > 0
+		s := k.packCopy(&layer, 0, m, p.weights.Rows > 0)
+		k.weighRows(&layer)
 		for row, offset := 0, 0; row < m; row, offset = row+strip, offset+s.stripStride {
 			transposed := matrix[T]{Data: s.data[offset:], Rows: min(strip, m-row), Cols: depth, RowStride: 1, ColStride: s.rowStride}
 			k.multiplyRows(&layer, &transposed, &s, row)

@@ -65,11 +65,11 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 	if k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
 		return panel[T]{b.Data, first, end, b.RowStride, k.strip(), nil}
 	}
-	return k.packed(p, first, end, weighted)
+	return k.packCopy(p, first, end, weighted)
 }
 
-// packed is pack that always copies.
-func (k *Kernels[T]) packed(p *product[T], first, end int, weighted bool) panel[T] {
+// packCopy is pack that always copies.
+func (k *Kernels[T]) packCopy(p *product[T], first, end int, weighted bool) panel[T] {
 	strip, depth := k.strip(), p.b.Rows
 	packed := panel[T]{first: first, end: end, rowStride: strip, stripStride: depth * strip}
 	if (end-first)*k.size <= narrowRow {

@@ -61,10 +61,8 @@ func (k *Kernels[T]) multiply(p *product[T]) {
 	if byColumns(&p.c) {
 		p.transpose()
 	}
-	if p.c.Rows == 1 && p.weights.Rows > 0 && !p.distances { // a single row takes the weights most cheaply
-		weighted := k.temporary(forWeighted, 1, p.a.Cols)
-		k.apply(program.Mul, weighted, p.a, p.weights.T())
-		p.a, p.weights.Rows = weighted, 0
+	if p.c.Rows == 1 && !p.distances {
+		k.weighRows(p)
 	}
 	switch {
 	case p.c.Rows == 1 && p.b.RowStride == 1 && p.b.Rows > 1 && !p.distances:
@@ -76,6 +74,17 @@ func (k *Kernels[T]) multiply(p *product[T]) {
 	default:
 		k.multiplyRagged(*p)
 	}
+}
+
+// weighRows moves any weights into a copy of A, which is cheapest if that has few rows.
+func (k *Kernels[T]) weighRows(p *product[T]) {
+	if p.weights.Rows == 0 {
+		return
+	}
+	weighted, in := k.temporary(forWeighted, p.a.Rows, p.a.Cols), [...]matrix[T]{p.a, p.weights.T()}
+	in[1].Rows, in[1].RowStride = p.a.Rows, 0
+	k.each(&k.set.Map[program.Mul], full, &weighted, in[:])
+	p.a, p.weights.Rows = weighted, 0
 }
 
 // addInto finishes a product whose bare sum has been formed elsewhere.

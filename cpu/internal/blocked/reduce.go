@@ -10,8 +10,8 @@ import (
 func (k *Kernels[T]) Reduce(r program.Reduction, out matrix[T], in []matrix[T]) {
 	const longest = entriesPerCall / 4
 	cols := in[0].Cols
-	for row, band := 0, k.band(full, cols); row < out.Rows; row += band {
-		rows := min(band, out.Rows-row)
+	for row, step := 0, k.rowsPerCall(full, cols); row < out.Rows; row += step {
+		rows := min(step, out.Rows-row)
 		if cols <= longest {
 			k.reduceBlock(r, from(&out, row, 0), out.RowStride, in, row, 0, rows, cols)
 			continue

@@ -37,13 +37,13 @@ func (k *Kernels[T]) solveSmall(upper, unit bool, x, t matrix[T]) {
 		k.copy(full, packed, t.T())
 		t = packed.T()
 	}
-	triangle := k.triangular(upper, unit, t)
+	prepared := k.triangular(upper, unit, t)
 	if threads := k.threads(n * n * x.Cols); threads > 1 {
-		k.solveOnThreads(threads, strips, triangle, x)
+		k.solveOnThreads(threads, strips, prepared, x)
 		return
 	}
 	for strip := range strips {
-		k.solveStrip(&triangle, &x, strip, nil)
+		k.solveStrip(&prepared, &x, strip, nil)
 	}
 }
 

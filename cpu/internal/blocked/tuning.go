@@ -9,8 +9,9 @@ import (
 // A tuning holds the sizes that depend on the instruction set. A packed panel of B stays in
 // the L2 cache while a few rows of A, in the L1 cache, pass over it.
 type tuning struct {
-	panelDepth, panelStrips int
-	smallPanel              int // the most bytes of a narrow B to take at a time
+	panelDepth  int // whole strips in either precision, and a divisor of bandRows
+	panelStrips int
+	smallPanel  int // the most bytes of a narrow B to take at a time
 }
 
 // tunings are by the bytes in a vector. Processors that stop at AVX2 have the smaller L2 caches.
@@ -22,8 +23,8 @@ var tunings = map[int]tuning{
 const (
 	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
 	packedBlocks = 8
-	// bandRows is the height of a large factor's band: whole panels, and at most largeFactor.
-	// bandDepth of them are taken at a time.
+	// bandRows is the height of a large factor's band, at most largeFactor. A sum takes
+	// bandDepth of them at a time.
 	bandRows, bandDepth = 960, 192
 	// nearStride is the most bytes between an operand's rows that the caches and the TLB
 	// take well. An operand that is read again and again is packed beyond that.

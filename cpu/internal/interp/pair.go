@@ -28,11 +28,13 @@ func (m *Machine[T]) inOnePass(first, second *step) bool {
 	if !can {
 		return false
 	}
-	operand := func(s *step, i int) (resolved plain.Matrix[T]) {
-		if i < len(s.views) {
-			m.resolve(&s.views[i], &resolved)
-		}
-		return resolved
+	var gram, projection, u, y, weights plain.Matrix[T]
+	m.resolve(&first.views[0], &gram)
+	m.resolve(&second.views[0], &projection)
+	m.resolve(&first.views[2], &u) // after Uᵀ
+	m.resolve(&second.views[2], &y)
+	if len(first.views) > 3 {
+		m.resolve(&first.views[3], &weights)
 	}
-	return kernels.NormalEquations(operand(first, 0), operand(second, 0), operand(first, 2), operand(second, 2), operand(first, 3))
+	return kernels.NormalEquations(gram, projection, u, y, weights)
 }

@@ -26,7 +26,7 @@ type block struct {
 	rows, cols int
 	way        int  // to read B and D
 	lower      bool // only entries with j ≤ i exist
-	adjacent   bool // its rows are, in C and A
+	adjacent   bool // a row's vector follows the last one's in C and A, whatever the strides say
 	entries    [abi.LongestLine][6]vec
 }
 
@@ -97,7 +97,7 @@ func (g *generator) rowsOf(b *block, which int, start reg.Register) fan {
 }
 
 // byRow returns what each row of the block takes from one place in B or D. A vector that
-// serves a single row stays in memory.
+// serves a single row stays in memory, unread; weights then go on A.
 func (g *generator) byRow(b *block, place operand.Mem, read func(way int, from operand.Mem) vec) func(row int) source {
 	if b.way == abi.Abreast || b.way == abi.Vector && b.rows == 1 {
 		return func(row int) source { return place.Offset(row * g.width) }
@@ -206,7 +206,9 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 	})
 
 	c := cursorsFrom(g, starts)
-	loss, total := g.zero(), g.zero() // of the reciprocals, which is finite unless a pivot fails
+	// VMAX keeps an old NaN and drops a new one. So a failed pivot shows in the total of the
+	// reciprocals, and reaches the loss as 0·total.
+	loss, total := g.zero(), g.zero()
 	g.ifKeep(func() { g.store(loss, g.load(at(c[operandB], 0))) })
 	for j := range b.cols {
 		// The next pivot waits only for the division, not for the square root.
@@ -223,7 +225,7 @@ func (g *generator) factor(b *block, starts []operand.Mem) {
 			g.scale(b.entries[i][j], reciprocal)
 		}
 		g.store(at(c[operandD], 0), reciprocal)
-		loss = g.result(g.VMAXPD, g.VMAXPS, loss, g.mul(inverse, at(c[operandC], 0))) // stays NaN once it is
+		loss = g.result(g.VMAXPD, g.VMAXPS, loss, g.mul(inverse, at(c[operandC], 0)))
 		total = g.add(total, reciprocal)
 		g.prefetchBeside(g.dividerOps)
 		g.ADDQ(g.stride(operandD, 2), c[operandD])

@@ -14,10 +14,11 @@ import (
 type reducer struct {
 	name     string
 	operands int
-	neutral  float64                  // an operand that changes nothing
-	start    []float64                // the empty total
-	take     func(total, x []vec)     // adds operands to the total
-	merge    func(total, other []vec) // nil if take is better given four vectors at once
+	neutral  float64              // an operand that changes nothing
+	start    []float64            // the empty total
+	take     func(total, x []vec) // adds operands to the total
+	merge    func(total, other []vec)
+	takeFour func(total, x []vec) // in place of merge
 	finish   func(total []vec) vec
 	across   func(a, b vec) vec // combines finished totals
 }
@@ -25,7 +26,7 @@ type reducer struct {
 func (g *generator) reducers() []reducer {
 	simple := func(name string, r program.Reduction, combine func(a, b vec) vec) reducer {
 		take := func(total, x []vec) { g.store(total[0], combine(x[0], total[0])) }
-		return reducer{name, 1, r.Identity(), []float64{r.Identity()}, take, take, func(total []vec) vec { return total[0] }, combine}
+		return reducer{name, 1, r.Identity(), []float64{r.Identity()}, take, take, nil, func(total []vec) vec { return total[0] }, combine}
 	}
 	add := func(a, b vec) vec { return g.add(a, b) }
 	dot := simple("Dot", program.Dot, add)
@@ -34,6 +35,7 @@ func (g *generator) reducers() []reducer {
 	// Σ ln|x| takes one logarithm in all: it multiplies mantissas and adds exponents.
 	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: add}
 	sumLog.take = func(total, x []vec) { g.timesSplit(total[0], total[1], x) }
+	sumLog.takeFour = sumLog.take
 	sumLog.finish = func(total []vec) vec {
 		g.prefetchBeside(2 * slowOps)
 		return g.logOfSplit(total[0], total[1])
@@ -81,7 +83,8 @@ func (g *generator) reduceLoops(r reducer, way int, across bool) {
 	})
 }
 
-// reduceRow keeps two totals if it can merge them, so that neither waits for its last addition.
+// reduceRow keeps two totals, so that neither waits for its last addition, unless the reducer
+// takes four vectors at once.
 func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec {
 	empty := func() []vec { return loadEach(len(r.start), func(i int) vec { return g.constant(r.start[i]) }) }
 	next := func(read func(way int, from operand.Mem) vec) []vec {
@@ -92,33 +95,36 @@ func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec 
 		g.advance(c, 1, 2)
 		return x
 	}
-	even := empty()
-	odd := even
-	if r.merge == nil {
-		left := g.word(g.count(2))
+	tail := func(total []vec) {
+		if withTail {
+			g.ifTail(func(part mask) { r.take(total, next(g.readTail(part, r.neutral))) })
+		}
+	}
+	if r.takeFour != nil {
+		total, left := empty(), g.word(g.count(2))
 		g.whileLeft(left, 4, func() {
-			r.take(even, loadEach(4, func(int) vec { return next(g.read)[0] }))
-			g.prefetchBeside(12)
+			r.takeFour(total, loadEach(4, func(int) vec { return next(g.read)[0] }))
+			g.prefetchBeside(4 * quickOps)
 		})
-		g.countdown(left, func() { r.take(even, next(g.read)) })
-	} else {
-		odd = empty()
-		g.inPairs(5, func() { r.take(even, next(g.read)) }, func() { r.take(odd, next(g.read)) })
+		g.countdown(left, func() { r.take(total, next(g.read)) })
+		tail(total)
+		return r.finish(total)
 	}
-	if withTail {
-		g.ifTail(func(part mask) {
-			r.take(odd, next(func(way int, from operand.Mem) vec {
-				if way == abi.Splat {
-					return g.choose(part, g.splat(from), g.constant(r.neutral))
-				}
-				return g.choose(part, g.loadPart(part, from), g.constant(r.neutral))
-			}))
-		})
-	}
-	if r.merge != nil {
-		r.merge(even, odd)
-	}
+	even, odd := empty(), empty()
+	g.inPairs(5, func() { r.take(even, next(g.read)) }, func() { r.take(odd, next(g.read)) })
+	tail(odd)
+	r.merge(even, odd)
 	return r.finish(even)
+}
+
+// readTail returns a read that fills the lanes beyond a mask.
+func (g *generator) readTail(part mask, filler float64) func(way int, from operand.Mem) vec {
+	return func(way int, from operand.Mem) vec {
+		if way == abi.Splat {
+			return g.choose(part, g.splat(from), g.constant(filler))
+		}
+		return g.choose(part, g.loadPart(part, from), g.constant(filler))
+	}
 }
 
 // rowsAbreast is how many rows of a matrix share each load of the vector that multiplies it.

@@ -51,7 +51,7 @@ func (g *generator) move(r run, x vec, order func(low reg.Register) (from, to op
 // A transfer says how a kernel moves numbers between members and groups.
 type transfer struct {
 	// run moves one run, given its address in each lane's member and the address in the
-	// group of each of its numbers.
+	// group of each of its numbers. It asks for each lane's once, in order.
 	run func(member, number func(int) operand.Mem)
 	// scalars moves a vector of consecutive members that are one number each.
 	scalars func(members, group operand.Mem)

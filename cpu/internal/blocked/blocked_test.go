@@ -1,0 +1,56 @@
+package blocked
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/cpu/internal/simd"
+	"github.com/schur/schur/cpu/internal/team"
+	"github.com/schur/schur/internal/program"
+)
+
+func eachSet(t *testing.T, test func(t *testing.T, set abi.Set)) {
+	if len(simd.Available()) == 0 {
+		t.Skip("no vector kernels")
+	}
+	for _, isa := range simd.Available() {
+		t.Run(isa.Name, func(t *testing.T) { test(t, *isa.Sets[program.Float32]) })
+	}
+}
+
+func TestABandIsWholePanelsAndAPanelWholeStrips(t *testing.T) {
+	eachSet(t, func(t *testing.T, set abi.Set) {
+		k := New[float32](&set) // whose strips are two of float64's
+		assert.Zero(t, bandRows%k.panelDepth)
+		assert.Zero(t, k.panelDepth%k.strip())
+	})
+}
+
+func TestNormalEquationsStopAndStaySmallHoweverTall(t *testing.T) {
+	const n, m = 20_000, 64
+	eachSet(t, func(t *testing.T, set abi.Set) {
+		done, strips, vectors := make(chan struct{}), 0, set.Rows[abi.Splat]
+		pack := set.WeightedStrip[vectors-1]
+		set.WeightedStrip[vectors-1] = func(args *abi.Args, frame *abi.Frame) {
+			if strips++; strips == 1 {
+				close(done)
+			}
+			pack(args, frame)
+		}
+		k := New[float32](&set)
+		k.Lead(team.Team{Size: 1, Done: done}, k.peers)
+		zeros := func(rows, cols int) matrix[float32] {
+			return matrix[float32]{Data: make([]float32, rows*cols), Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
+		}
+
+		assert.True(t, k.NormalEquations(zeros(m, m), zeros(m, m), zeros(n, m), zeros(n, m), zeros(n, 1)))
+		assert.Equal(t, m/k.strip(), strips, "strips packed")
+		scratch := 0
+		for _, numbers := range k.scratch {
+			scratch += cap(numbers)
+		}
+		assert.Less(t, scratch, n*m/4)
+	})
+}
