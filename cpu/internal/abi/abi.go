@@ -65,8 +65,9 @@ type Blocks [3][4][6]Kernel
 // A Set is the kernels for one instruction set and one element type.
 type Set struct {
 	Lanes int // numbers in a vector
-	// Rows and Cols give the largest block, for each way to read B.
-	Rows, Cols [3]int
+	// Rows and Cols give the largest block, for each way to read B. Abreast has Vector's columns.
+	Rows [3]int
+	Cols [2]int
 
 	// The block kernels work on a small matrix C of vectors, Count[0] times over. Their
 	// operands are C, A, B and D, with the strides (repeat, i, j), (repeat, i, k),

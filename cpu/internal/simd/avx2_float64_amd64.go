@@ -9,7 +9,7 @@ import "github.com/schur/schur/cpu/internal/abi"
 var avx2Float64 = abi.Set{
 	Lanes: 4,
 	Rows:  [3]int{4, 3, 4},
-	Cols:  [3]int{3, 4, 3},
+	Cols:  [2]int{3, 4},
 	Product: abi.Blocks{
 		0: {
 			0: {

@@ -9,7 +9,7 @@ import "github.com/schur/schur/cpu/internal/abi"
 var avx512Float32 = abi.Set{
 	Lanes: 16,
 	Rows:  [3]int{4, 4, 4},
-	Cols:  [3]int{4, 6, 4},
+	Cols:  [2]int{4, 6},
 	Product: abi.Blocks{
 		0: {
 			0: {

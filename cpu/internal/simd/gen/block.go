@@ -57,26 +57,28 @@ func (g *generator) blockKernels() {
 			g.outermost(operands, func(starts []operand.Mem) { body(&b, starts) })
 		})
 	}
-	for way, name := range wayNames {
-		for rows := 1; rows <= g.rows[way]; rows++ {
-			for cols := 1; cols <= g.cols[way]; cols++ {
+	shapes := func(way, fewestRows, mostCols int, visit func(shape, place string, b block)) {
+		for rows := fewestRows; rows <= g.rows[way]; rows++ {
+			for cols := 1; cols <= mostCols; cols++ {
 				b := block{rows: rows, cols: cols, way: way, adjacent: way == abi.Abreast}
-				shape, place := fmt.Sprintf("%s%dx%d", name, rows, cols), fmt.Sprint(way, rows-1, cols-1)
-				if way == abi.Abreast && rows == 1 {
-					continue
-				}
-				write("Product", shape, place, b, [...]int{abi.Vector: 3, abi.Splat: 4, abi.Abreast: 3}[way], g.product)
-				write("Solve", shape, place, b, 4, g.solve)
-				if way == abi.Abreast {
-					continue
-				}
-				write("Weighted", shape, place, b, 4, g.weighted)
-				if cols <= abi.DistanceCols {
-					write("Distance", shape, place, b, 4, g.distance)
-				}
+				visit(fmt.Sprintf("%s%dx%d", wayNames[way], rows, cols), fmt.Sprint(way, rows-1, cols-1), b)
 			}
 		}
 	}
+	for way, mostCols := range g.cols {
+		shapes(way, 1, mostCols, func(shape, place string, b block) {
+			write("Product", shape, place, b, [...]int{abi.Vector: 3, abi.Splat: 4}[way], g.product)
+			write("Solve", shape, place, b, 4, g.solve)
+			write("Weighted", shape, place, b, 4, g.weighted)
+			if b.cols <= abi.DistanceCols {
+				write("Distance", shape, place, b, 4, g.distance)
+			}
+		})
+	}
+	shapes(abi.Abreast, 2, g.cols[abi.Vector], func(shape, place string, b block) {
+		write("Product", shape, place, b, 3, g.plainProduct)
+		write("Solve", shape, place, b, 4, g.solve)
+	})
 	for n := 1; n <= abi.LongestLine; n++ {
 		write("Line", fmt.Sprint(n), fmt.Sprint(n-1), block{rows: n, cols: 1, way: abi.Splat, adjacent: true}, 3, g.plainProduct)
 	}

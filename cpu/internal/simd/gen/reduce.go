@@ -18,24 +18,23 @@ type reducer struct {
 	start    []float64            // the empty total
 	take     func(total, x []vec) // adds operands to the total
 	merge    func(total, other []vec)
-	takeFour func(total, x []vec) // in place of merge
 	finish   func(total []vec) vec
 	across   func(a, b vec) vec // combines finished totals
+	byFours  bool               // take also accepts four vectors at once, into a single total that needs no merge
 }
 
 func (g *generator) reducers() []reducer {
 	simple := func(name string, r program.Reduction, combine func(a, b vec) vec) reducer {
 		take := func(total, x []vec) { g.store(total[0], combine(x[0], total[0])) }
-		return reducer{name, 1, r.Identity(), []float64{r.Identity()}, take, take, nil, func(total []vec) vec { return total[0] }, combine}
+		return reducer{name, 1, r.Identity(), []float64{r.Identity()}, take, take, func(total []vec) vec { return total[0] }, combine, false}
 	}
 	add := func(a, b vec) vec { return g.add(a, b) }
 	dot := simple("Dot", program.Dot, add)
 	dot.operands, dot.take = 2, func(total, x []vec) { g.addProduct(total[0], x[0], x[1]) }
 
 	// Σ ln|x| takes one logarithm in all: it multiplies mantissas and adds exponents.
-	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: add}
+	sumLog := reducer{name: "SumLog", operands: 1, neutral: 1, start: []float64{1, 0}, across: add, byFours: true}
 	sumLog.take = func(total, x []vec) { g.timesSplit(total[0], total[1], x) }
-	sumLog.takeFour = sumLog.take
 	sumLog.finish = func(total []vec) vec {
 		g.prefetchBeside(2 * slowOps)
 		return g.logOfSplit(total[0], total[1])
@@ -100,10 +99,10 @@ func (g *generator) reduceRow(r reducer, way int, withTail bool, c cursors) vec 
 			g.ifTail(func(part mask) { r.take(total, next(g.readTail(part, r.neutral))) })
 		}
 	}
-	if r.takeFour != nil {
+	if r.byFours {
 		total, left := empty(), g.word(g.count(2))
 		g.whileLeft(left, 4, func() {
-			r.takeFour(total, loadEach(4, func(int) vec { return next(g.read)[0] }))
+			r.take(total, loadEach(4, func(int) vec { return next(g.read)[0] }))
 			g.prefetchBeside(4 * quickOps)
 		})
 		g.countdown(left, func() { r.take(total, next(g.read)) })
