@@ -15,9 +15,8 @@ type leftOut struct{ errors, variances program.Value }
 // leaveOneOut takes K + noise = LLᵀ and w = L⁻¹y. With P = (LLᵀ)⁻¹, the variances are 1/Pᵢᵢ and
 // the errors [Py]ᵢ/Pᵢᵢ.
 func leaveOneOut(l program.Triangular, w program.Value) leftOut {
-	root := l.Inverse()
-	variances := root.ColumnDots(root).T().Reciprocal()
-	return leftOut{root.T().Times(w).Mul(variances), variances}
+	variances := program.CholeskyFactor{L: l}.InverseDiagonal().Reciprocal()
+	return leftOut{l.T().Solve(w).Mul(variances), variances}
 }
 
 func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {

@@ -53,8 +53,7 @@ func (c Covariance) withGram(gram program.Symmetric) Covariance {
 // from one pivot to the next. So the loss is at least a quarter of that maximum.
 func CholeskyOfSum(a program.Symmetric) program.CholeskyFactor {
 	diagonal, f := a.Diagonal().Clone(), a.TryCholesky()
-	root := f.L.Inverse()
-	f.Loss = f.Loss.Max(root.ColumnDots(root).T().Mul(diagonal).Greatest().Scale(0.25))
+	f.Loss = f.Loss.Max(f.InverseDiagonal().Mul(diagonal).Greatest().Scale(0.25))
 	return f
 }
 

@@ -15,13 +15,28 @@ func (t Triangular) Inverse() Value {
 		return t.T().Inverse().T()
 	}
 	n := t.Order()
-	inverse := t.held.b.Identity(n)
-	inverseBlocks(n, func(from, to int) {
-		rest := Range(from, n)
-		columns := inverse.Block(rest, Range(from, to))
-		columns.Set(Triangular{held: t.held.Block(rest, rest), unit: t.unit}.Solve(columns))
-	})
+	inverse := t.held.b.Zeros(n, n)
+	inverseBlocks(n, func(from, to int) { inverse.Block(Range(from, n), Range(from, to)).Set(t.inverseColumns(from, to)) })
 	return inverse
+}
+
+// inverseColumns returns the columns from, …, to − 1 of a lower triangle's inverse, without
+// the zeros above row from.
+func (t Triangular) inverseColumns(from, to int) Value {
+	rest := Range(from, t.Order())
+	identity := t.held.b.Zeros(rest.Len(), to-from)
+	identity.Diagonal().Set(t.held.b.Const(1))
+	return Triangular{held: t.held.Block(rest, rest), unit: t.unit}.Solve(identity)
+}
+
+// InverseDiagonal returns the diagonal of A⁻¹ as a column, in little more than n³/3 operations.
+func (f CholeskyFactor) InverseDiagonal() Value {
+	diagonal := f.L.held.b.Blank(f.L.Order(), 1)
+	inverseBlocks(f.L.Order(), func(from, to int) {
+		columns := f.L.inverseColumns(from, to)
+		diagonal.Rows(Range(from, to)).Set(columns.ColumnDots(columns).T())
+	})
+	return diagonal
 }
 
 // Inverse returns A⁻¹ = L⁻ᵀL⁻¹, in little more than 2n³/3 operations.

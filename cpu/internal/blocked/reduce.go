@@ -9,6 +9,9 @@ import (
 // Reduce does [program.Reduce]. A long row is reduced in parts, which also rounds less.
 func (k *Kernels[T]) Reduce(r program.Reduction, out matrix[T], in []matrix[T]) {
 	const longest = entriesPerCall / 4
+	if k.reduceDown(r, &out, in) {
+		return
+	}
 	cols := in[0].Cols
 	for row, step := 0, k.rowsPerCall(full, cols); row < out.Rows; row += step {
 		rows := min(step, out.Rows-row)
@@ -31,6 +34,31 @@ func (k *Kernels[T]) Reduce(r program.Reduction, out matrix[T], in []matrix[T]) 
 			out.Set(row+i, 0, T(total))
 		}
 	}
+}
+
+// reduceDown takes a row to each lane, which spares short rows that are stored by columns their
+// transposition. It reports whether they were such.
+func (k *Kernels[T]) reduceDown(r program.Reduction, out *matrix[T], in []matrix[T]) bool {
+	const longest = 256 // to round well in one lane
+	first, last := &in[0], &in[len(in)-1]
+	if out.Rows < k.lanes || out.RowStride != 1 || first.RowStride != 1 || last.RowStride > 1 || first.Cols > longest {
+		return false
+	}
+	way := abi.Vector
+	if last.RowStride == 0 {
+		way = abi.Splat
+	}
+	for row := 0; row < out.Rows; {
+		row = min(row, out.Rows-k.lanes) // a ragged end overlaps the vector before it
+		vectors := min(out.Rows-row, k.rowsPerCall(full, first.Cols)) >> k.laneBits
+		k.bind(0, from(out, row, 0), 0, k.lanes, 0)
+		for i := range in {
+			k.bind(1+i, from(&in[i], row, 0), 0, k.lanes*in[i].RowStride, in[i].ColStride)
+		}
+		k.call(k.set.Reduce[r][way], 1, vectors, first.Cols)
+		row += vectors * k.lanes
+	}
+	return true
 }
 
 func (k *Kernels[T]) reduceBlock(r program.Reduction, out []T, stride int, in []matrix[T], row, col, rows, cols int) {
