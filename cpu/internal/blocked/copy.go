@@ -88,18 +88,26 @@ func (k *Kernels[T]) gather(to, source matrix[T]) {
 		}
 		return
 	}
-	// Blocks follow the source's columns, which the hardware prefetches.
+	// Blocks follow the source's columns, which the hardware prefetches, unless those are one block long.
+	if to.Rows == n {
+		k.transposeLine(&to, &source, 0, to.Cols, 1, source.ColStride)
+		return
+	}
 	for col := 0; col < to.Cols; col += n {
-		col = min(col, to.Cols-n)
-		k.transpose(&to, &source, 0, col, to.Rows>>k.laneBits)
-		if to.Rows&(n-1) != 0 {
-			k.transpose(&to, &source, to.Rows-n, col, 1)
-		}
+		k.transposeLine(&to, &source, min(col, to.Cols-n), to.Rows, to.RowStride, 1)
 	}
 }
 
-func (k *Kernels[T]) transpose(to, source *matrix[T], row, col, blocks int) {
-	k.bind(0, from(to, row, col), k.lanes*to.RowStride, to.RowStride, 0)
-	k.bind(1, from(source, row, col), k.lanes, source.ColStride, 0)
-	k.call(k.set.Transpose, blocks, 0, 0)
+// transposeLine does the blocks along a line that starts at the top of a column. The steps are
+// the distances between its entries.
+func (k *Kernels[T]) transposeLine(to, source *matrix[T], col, length, toStep, sourceStep int) {
+	run := func(start, blocks int) {
+		k.bind(0, from(to, 0, col)[start*toStep:], k.lanes*toStep, to.RowStride, 0)
+		k.bind(1, from(source, 0, col)[start*sourceStep:], k.lanes*sourceStep, source.ColStride, 0)
+		k.call(k.set.Transpose, blocks, 0, 0)
+	}
+	run(0, length>>k.laneBits)
+	if length&(k.lanes-1) != 0 {
+		run(length-k.lanes, 1)
+	}
 }
