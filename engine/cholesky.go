@@ -31,7 +31,8 @@ func (c *Cholesky[T]) compute(ctx context.Context, e *Engine[T], call run.Call[T
 func (c Cholesky[T]) input() run.Input[T] { return in("l", "n,n", run.Triangle, c.L) }
 
 // Cholesky factors a symmetric positive definite A in n³/3 operations. A member fails with
-// [NotPositiveDefinite] unless every lⱼⱼ² exceeds (8 + √n)·ε·aⱼⱼ. It heeds [WithJitter].
+// [NotPositiveDefinite] unless every lⱼⱼ² exceeds (8 + √n)·ε·aⱼⱼ and has a finite reciprocal.
+// It heeds [WithJitter].
 func (e *Engine[T]) Cholesky(ctx context.Context, out *Cholesky[T], a Batch[T], options ...Option) error {
 	settings := run.Apply(options)
 	return out.compute(ctx, e, run.Call[T]{

@@ -75,4 +75,5 @@ DEVICE void smallest(const Team& team, Out out, In in) {
 }
 
 // A pivot's term in the pivot loss: aⱼⱼ/lⱼⱼ², or NaN unless lⱼⱼ is positive and finite.
-DEVICE real pivot_loss(real before, real root) { return root > 0 && root < infinity() ? before / (root * root) : not_a_number(); }
+// The reciprocal overflows where lⱼⱼ² has lost digits to underflow.
+DEVICE real pivot_loss(real before, real root) { return root > 0 && root < infinity() ? before * (1 / (root * root)) : not_a_number(); }

@@ -15,6 +15,7 @@ import (
 func (s *suite[T]) factors(t *testing.T) {
 	few := []int{s.Sizes[len(s.Sizes)/4], s.Sizes[len(s.Sizes)*2/3]}
 	s.sweep(t, "jitter", few, s.jittersOnlyWhatNeedsIt)
+	s.sweep(t, "pivot-underflow", few, s.refusesPivotsThatUnderflow)
 	s.sweep(t, "sample", few[:1], s.drawsHaveTheCovariance)
 	s.sweep(t, "update-in-place", few, s.updatesInPlace)
 	s.sweep(t, "update-scaled", few, s.updatesAtAnyScale)
@@ -134,6 +135,24 @@ func (s *suite[T]) updatesInPlace(t trial) {
 	s.requireClose(t, memberOf(x, 0), root.gram().inverseTimes(y), "x")
 	require.NoError(t, f.Close())
 	require.NoError(t, out.Close())
+}
+
+// refusesPivotsThatUnderflow shrinks the first or the last pivot, to where it keeps its digits and to where it does not.
+func (s *suite[T]) refusesPivotsThatUnderflow(t trial) {
+	var members []matrix
+	for _, pivot := range []float64{s.element.Tiny(), s.element.Tiny() / 8} {
+		for _, j := range []int{0, t.n - 1} {
+			members = append(members, identity(t.n))
+			members[len(members)-1].set(j, j, pivot)
+		}
+	}
+	const good, bad = engine.Solved, engine.NotPositiveDefinite
+	var out engine.Cholesky[T]
+	err := s.engine.Cholesky(t.Context(), &out, batchOf[T](t, members...))
+	requireStatuses(t, []engine.Status{good, good, bad, bad}, out.Status, err)
+	for _, logDet := range out.LogDet.Data()[:2] {
+		require.InEpsilon(t, math.Log(s.element.Tiny()), logDet, s.tolerance(t.n))
+	}
 }
 
 // updatesAtAnyScale has rows so large or so small that their squares overflow or lose digits.

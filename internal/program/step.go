@@ -46,7 +46,7 @@ const (
 	Distance
 	// Cholesky replaces the lower triangle of the plain Out[0] by L, with LLᵀ = A, and
 	// the rest by anything. It sets the scalar Out[1] to the pivot loss maxⱼ aⱼⱼ/lⱼⱼ²,
-	// or to NaN or +∞ if a pivot is not positive and finite.
+	// or to NaN or +∞ if a pivot lⱼⱼ² or its reciprocal is not positive and finite.
 	Cholesky
 	// Solve replaces the plain Out[0] by T⁻¹·Out[0], where T is the lower triangle of the
 	// plain In[0], or with Upper the upper one. With Unit, T's diagonal is taken as 1.

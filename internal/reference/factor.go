@@ -44,7 +44,7 @@ func (a arithmetic) cholesky(m matrix) Number {
 			row[j] = (row[j] - dot(row[:j], l[j])) / l[j][j]
 		}
 		pivot := row[i] - dot(row[:i], row)
-		if !(pivot > 0) || math.IsInf(pivot, 0) {
+		if !(pivot > a.tiny/4) || math.IsInf(pivot, 0) { // 4/tiny overflows
 			m.each(func(_, _ int, n *Number) { *n = anything })
 			return Number{X: math.Inf(1)}
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/cpu/internal/plain"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -30,8 +31,7 @@ func (k *Kernels[T]) Cholesky(a matrix[T]) T {
 	}
 	var loss T
 	for j, entry := range before {
-		pivot := r.Data[j*(r.RowStride+1)]
-		loss = max(loss, entry/(pivot*pivot))
+		loss = max(loss, plain.PivotLoss(entry, r.Data[j*(r.RowStride+1)]))
 	}
 	return loss
 }

@@ -70,14 +70,16 @@ func (k *Kernels[T]) Cholesky(a Matrix[T]) T {
 	if !routines.Dpotrf(blas.Lower, l.Rows, l.Data, l.Stride) {
 		return T(math.Inf(1))
 	}
-	loss := 0.0
+	var loss T
 	for j := range l.Rows {
-		pivot := l.Data[j*l.Stride+j]
-		loss = max(loss, float64(a.At(j, j))/pivot/pivot)
+		loss = max(loss, PivotLoss(a.At(j, j), T(l.Data[j*l.Stride+j])))
 	}
 	narrow(a, l)
-	return T(loss)
+	return loss
 }
+
+// PivotLoss returns aⱼⱼ/lⱼⱼ², by way of the reciprocal, which overflows where lⱼⱼ² has lost digits to underflow.
+func PivotLoss[T program.Float](entry, root T) T { return entry * (1 / (root * root)) }
 
 // Solve does [program.Solve] by substitution. (gonum's skips zeros, and so could lose a NaN.)
 func (k *Kernels[T]) Solve(upper, unit bool, x, triangle Matrix[T]) {
