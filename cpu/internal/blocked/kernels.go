@@ -81,8 +81,8 @@ func (k *Kernels[T]) Finish() {
 // flopsPerThread is the least work that repays waking a thread.
 const flopsPerThread = 2e6
 
-// moveFlops is the operations that take as long as fetching a number from memory.
-const moveFlops = 32
+// The operations that take as long as reading a number from a stream, and as moving one from place to place.
+const streamFlops, moveFlops = 16, 32
 
 // threads returns how many threads the work is worth.
 func (k *Kernels[T]) threads(flops int) int { return k.team.AtMost(flops / flopsPerThread).Size }

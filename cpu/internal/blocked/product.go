@@ -108,8 +108,7 @@ func (k *Kernels[T]) dots(p *product[T]) {
 	}
 	row.Rows, row.RowStride = p.c.Cols, 0
 	sums, columns := k.temporary(forEdge, 1, p.c.Cols), p.b.T()
-	// Memory is the limit here, so a thread repays its waking on fewer operations.
-	if threads := k.threads(8 * p.flops()); threads > 1 {
+	if threads := k.threads(streamFlops * p.b.Rows * p.b.Cols); threads > 1 {
 		k.dotsOnThreads(threads, sums.T(), columns, row)
 	} else {
 		in := [...]matrix[T]{columns, row}
@@ -140,7 +139,7 @@ func (k *Kernels[T]) sumInParts(rows, cols, depth, flops int, form func(k *Kerne
 	parts := max(1, min(mostParts, 2*depth/longSum))
 	sums := k.temporary(forPartialSums, parts*rows, cols)
 	sum := func(part int) matrix[T] { return k.block(&sums, part*rows, 0, rows, cols) }
-	k.spread(k.threads(flops+8*depth*cols), parts, func(k *Kernels[T], part int) {
+	k.spread(k.threads(flops+streamFlops*depth*cols), parts, func(k *Kernels[T], part int) {
 		first := part * depth / parts
 		form(k, sum(part), first, (part+1)*depth/parts-first)
 	})

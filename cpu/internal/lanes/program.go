@@ -18,6 +18,7 @@ const (
 	largeTile = 17_600
 	// streamingTile is the limit if there are under streamingFlops operations to an entry, as
 	// with tall, narrow matrices. The L3 cache keeps up with those, and they fill vectors badly.
+	// Short vectors are full sooner, at four operations for each lane.
 	streamingTile  = 8 << 20
 	streamingFlops = 24
 	// sharedTile is the limit if most of the work is products and solves with a shared
@@ -58,7 +59,7 @@ func Prepare[T program.Float](set *abi.Set, shared *interp.Code[T]) *Program[T] 
 	case 2*p.flopsWithShared(p.staged.Member) > flops:
 		p.groups = max(p.groups, set.Rows[abi.Splat])
 		limit = sharedTile / p.groups
-	case flops < streamingFlops*float64(entries):
+	case flops < float64(min(streamingFlops, 4*set.Lanes)*entries):
 		limit = streamingTile
 	}
 	if entries*vector > limit || !p.compilable() {
