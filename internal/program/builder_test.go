@@ -70,6 +70,23 @@ func TestAReductionOfOneEntryOutlivesItsVariable(t *testing.T) {
 	assert.InDelta(t, 3, outputs[0][0].X, 0)
 }
 
+// The covariance of a random walk, min(i, j), has the second difference for its inverse.
+func TestTheDiagonalOfAnInverseSpansItsBlocks(t *testing.T) {
+	for _, n := range []int{1, 8, 9, 70} {
+		p := build(n, false, func(a, _ program.Value) program.Value { return a.AsSymmetric().Cholesky().InverseDiagonal() })
+		walk := make([]float64, n*n)
+		for i := range walk {
+			walk[i] = float64(1 + min(i/n, i%n))
+		}
+		_, outputs := reference.Start(p, [][]float64{walk, make([]float64, n)}, 0).Run(0)
+		var got []float64
+		for _, entry := range outputs[0] {
+			got = append(got, entry.X)
+		}
+		assert.Equal(t, append(slices.Repeat([]float64{2}, n-1), 1), got)
+	}
+}
+
 func TestMisfittingShapesAreAFaultInTheProgram(t *testing.T) {
 	for name, write := range map[string]func(a, y program.Value){
 		"product":          func(a, y program.Value) { y.Times(a) },
