@@ -20,11 +20,24 @@ func eachSet(t *testing.T, test func(t *testing.T, set abi.Set)) {
 	}
 }
 
+func zeros(rows, cols int) matrix[float32] {
+	return matrix[float32]{Data: make([]float32, rows*cols), Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
+}
+
 func TestABandIsWholePanelsAndAPanelWholeStrips(t *testing.T) {
 	eachSet(t, func(t *testing.T, set abi.Set) {
 		k := New[float32](&set) // whose strips are two of float64's
 		assert.Zero(t, bandRows%k.panelDepth)
 		assert.Zero(t, k.panelDepth%k.strip())
+	})
+}
+
+func TestNewKernelsAreNotInterruptedToPrefetchNothing(t *testing.T) {
+	eachSet(t, func(t *testing.T, set abi.Set) {
+		const n = 48
+		k := New[float32](&set)
+		k.subtract(full, zeros(n, n), zeros(n, n), zeros(n, n))
+		assert.Zero(t, k.frame.Ahead.Next, "lines asked for")
 	})
 }
 
@@ -41,9 +54,6 @@ func TestNormalEquationsStopAndStaySmallHoweverTall(t *testing.T) {
 		}
 		k := New[float32](&set)
 		k.Lead(team.Team{Size: 1, Done: done}, k.peers)
-		zeros := func(rows, cols int) matrix[float32] {
-			return matrix[float32]{Data: make([]float32, rows*cols), Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
-		}
 
 		assert.True(t, k.NormalEquations(zeros(m, m), zeros(m, m), zeros(n, m), zeros(n, m), zeros(n, 1)))
 		assert.Equal(t, m/k.strip(), strips, "strips packed")

@@ -64,6 +64,7 @@ const (
 func New[T program.Float](set *abi.Set) *Kernels[T] {
 	k := &Kernels[T]{set: set, size: program.ElementOf[T]().Bytes(), lanes: set.Lanes, laneBits: bits.TrailingZeros(uint(set.Lanes))}
 	k.tuning, k.frame.Bases, k.peers = tunings[k.lanes*k.size], k.bases[:], []*Kernels[T]{k}
+	k.frame.Ahead.Restart()
 	return k
 }
 
