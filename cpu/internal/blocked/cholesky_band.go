@@ -85,11 +85,11 @@ func (k *Kernels[T]) packAbove(b *band[T], first, end int) {
 func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) {
 	strips := end - first
 	threads := k.threads(strips * k.strip() * b.height * (2*b.finished + b.height))
-	tasks := min(strips, ceilDiv(strips, k.panelStrips*threads)*threads)
+	tasks := min(strips, ceilDiv(strips, k.bandStrips*threads)*threads)
 	k.spread(threads, tasks, func(k *Kernels[T], task int) {
 		task = tasks - 1 - task // to end with the strips that the next panel starts with
 		first, end := first+task*strips/tasks, first+(task+1)*strips/tasks
-		for row, depth := range abi.Pieces(b.finished, bandDepth) {
+		for row, depth := range abi.Pieces(b.finished, k.bandDepth) {
 			for strip := first; strip < end; strip++ {
 				coming := k.inStrip(b, strip+1, row)
 				if strip+1 == end {
@@ -109,7 +109,7 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 }
 
 // updateTile subtracts from the panel's part of a strip, down to the diagonal, what depth finished
-// rows contribute. Those stay in the L1 cache, and as much of coming is prefetched.
+// rows contribute. As much of coming is prefetched meanwhile.
 func (k *Kernels[T]) updateTile(b *band[T], strip, first, depth int, coming []T) {
 	width, stride := k.strip(), b.r.RowStride
 	col := strip * width

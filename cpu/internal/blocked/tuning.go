@@ -12,20 +12,23 @@ type tuning struct {
 	panelDepth  int // whole strips in either precision, and a divisor of bandRows
 	panelStrips int
 	smallPanel  int // the most bytes of a narrow B to take at a time
+
+	// A task updates bandStrips strips of a band, with bandDepth of its rows at a time.
+	bandDepth, bandStrips int
 }
 
 // tunings are by the bytes in a vector. Processors that stop at AVX2 have the smaller L2 caches.
+// AVX-512's strips are too wide for the L1 cache, so its bands take long sums from the L2.
 var tunings = map[int]tuning{
-	64: {panelDepth: 192, panelStrips: 10, smallPanel: 32 << 10},
-	32: {panelDepth: 120, panelStrips: 20, smallPanel: 128 << 10},
+	64: {panelDepth: 192, panelStrips: 10, smallPanel: 32 << 10, bandDepth: 480, bandStrips: 4},
+	32: {panelDepth: 120, panelStrips: 20, smallPanel: 128 << 10, bandDepth: 192, bandStrips: 20},
 }
 
 const (
 	// packedBlocks is how many blocks of A's rows are packed at once, which makes whole cache lines.
 	packedBlocks = 8
-	// bandRows is the height of a large factor's band, at most largeFactor. A sum takes
-	// bandDepth of them at a time.
-	bandRows, bandDepth = 960, 192
+	// bandRows is the height of a large factor's band, at most largeFactor.
+	bandRows = 960
 	// nearStride is the most bytes between an operand's rows that the caches and the TLB
 	// take well. An operand that is read again and again is packed beyond that.
 	nearStride = 2200
