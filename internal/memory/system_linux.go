@@ -9,7 +9,11 @@ import (
 )
 
 // adviseHugePages spares the TLB on strided walks. It is only a hint, so failure is harmless.
+// Users may decline it, since a virtual machine that returns idle memory to its host is slow to get huge pages back.
 func adviseHugePages(block []byte) {
+	if os.Getenv("SCHUR_HUGE_PAGES") == "0" {
+		return
+	}
 	skip := int(-uintptr(unsafe.Pointer(&block[0])) % uintptr(os.Getpagesize()))
 	_ = unix.Madvise(block[skip:], unix.MADV_HUGEPAGE)
 }

@@ -109,7 +109,7 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 }
 
 // updateTile subtracts from the panel's part of a strip, down to the diagonal, what depth finished
-// rows contribute. As much of coming is prefetched meanwhile.
+// rows contribute. Meanwhile it prefetches from coming.
 func (k *Kernels[T]) updateTile(b *band[T], strip, first, depth int, coming []T) {
 	width, stride := k.strip(), b.r.RowStride
 	col := strip * width
