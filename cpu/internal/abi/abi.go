@@ -73,10 +73,9 @@ type Set struct {
 	// operands are C, A, B and D, with the strides (repeat, i, j), (repeat, i, k),
 	// (repeat, j, k) and (repeat, –, next). D is read as B is. The sums run over Count[1] values of k.
 
-	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that. If B is read as splats and
-	// the sum is long, it prefetches from D, ComingBytes for each entry of C.
+	// Product sets Cᵢⱼ to ΣAᵢₖBⱼₖ, or with Keep adds Scalar times that. It has no D.
 	Product Blocks
-	// Line is Product for one column of i+1 adjacent vectors, with B read as splats and no D.
+	// Line is Product for one column of i+1 adjacent vectors, with B read as splats.
 	// It is taller than the blocks, whose single column has too few sums to keep the processor busy.
 	Line [LongestLine]Kernel
 	// LowerProduct is Product for the lower triangle of a square block of j+1 rows.
@@ -125,9 +124,6 @@ type Set struct {
 	// Peak adds Scalar² to each of PeakSums vectors, Count[0] times, and sets operand 0 to their total.
 	Peak Kernel
 }
-
-// ComingBytes is enough for the blocks that pass over one packed strip to fetch the next strip.
-const ComingBytes = 64
 
 // PeakSums is how many independent sums keep every FMA unit busy.
 const PeakSums = 12

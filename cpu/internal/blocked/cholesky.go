@@ -89,7 +89,8 @@ func (k *Kernels[T]) eliminatePanel(r11 triangular[T], r12, rest matrix[T]) {
 			return
 		}
 		a := matrix[T]{Data: packed[i*size:], Rows: min(strip, n-i*strip), Cols: depth, RowStride: 1, ColStride: strip}
-		b := panel[T]{packed[first*size:], first * strip, min(n, end*strip), strip, size, packed[(i+1)%strips*size:][:size]}
+		b := panel[T]{packed[first*size:], first * strip, min(n, end*strip), strip, size}
+		k.foresee(packed, (i+1)%strips*size, size)
 		k.multiplyRows(&update, &a, &b, i*strip)
 	})
 }

@@ -26,7 +26,7 @@ type blockRun struct{ first, height, count int }
 // eliminateBand factors the first rows of r and updates the rest. It reports whether every pivot was positive.
 func (k *Kernels[T]) eliminateBand(r matrix[T]) bool {
 	b := band[T]{r: r}
-	b.strips = k.temporary(forFinishedRows, 1, (ceilDiv(r.Rows, k.strip())+1)*k.strip()*bandRows).Data
+	b.strips = k.temporary(forFinishedRows, 1, ceilDiv(r.Rows, k.strip())*k.strip()*bandRows).Data
 	b.above = k.temporary(forAbove, 1, k.panelDepth*(bandRows+k.lanes)).Data
 	for ; b.top < r.Rows && !k.team.Cancelled(); b.top += k.panelDepth {
 		b.height, b.finished = min(k.panelDepth, r.Rows-b.top), min(b.top, bandRows)
@@ -91,11 +91,17 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 		first, end := first+task*strips/tasks, first+(task+1)*strips/tasks
 		for row, depth := range abi.Pieces(b.finished, k.bandDepth) {
 			for strip := first; strip < end; strip++ {
-				coming := k.inStrip(b, strip+1, row)
-				if strip+1 == end {
+				var coming []T
+				switch {
+				case strip+1 < end:
+					coming = k.inStrip(b, strip+1, row)
+				case row+depth < b.finished:
 					coming = k.inStrip(b, first, row+depth)
+				default: // the next task's
+					coming = k.inStrip(b, max(0, 2*first-end), 0)
 				}
-				k.updateTile(b, strip, row, depth, coming)
+				k.foresee(coming, 0, depth*k.strip())
+				k.updateTile(b, strip, row, depth)
 			}
 		}
 		if t == nil {
@@ -109,12 +115,11 @@ func (k *Kernels[T]) updateStrips(b *band[T], first, end int, t *triangular[T]) 
 }
 
 // updateTile subtracts from the panel's part of a strip, down to the diagonal, what depth finished
-// rows contribute. Meanwhile it prefetches from coming.
-func (k *Kernels[T]) updateTile(b *band[T], strip, first, depth int, coming []T) {
+// rows contribute.
+func (k *Kernels[T]) updateTile(b *band[T], strip, first, depth int) {
 	width, stride := k.strip(), b.r.RowStride
 	col := strip * width
 	rows, vectors := min(b.height, col+width-b.top), k.vectors(min(width, b.r.Cols-col))
-	comingPerRow := depth * width / rows
 	k.args.Scalar, k.args.Keep = -1, true
 	k.bind(1, k.inStrip(b, strip, first), 0, k.lanes, width)
 	for _, run := range b.blocks {
@@ -123,7 +128,6 @@ func (k *Kernels[T]) updateTile(b *band[T], strip, first, depth int, coming []T)
 		}
 		k.bind(0, from(&b.r, b.top+run.first, col), run.height*stride, k.lanes, stride)
 		k.bind(2, k.blockAbove(b, run.first)[first*run.height:], run.height*(b.finished+k.lanes), 1, run.height)
-		k.bind(3, coming[run.first*comingPerRow:], run.height*comingPerRow, 0, 0)
 		k.call(k.set.Product[abi.Splat][vectors-1][run.height-1], min(run.count, (rows-run.first)/run.height), depth, 0)
 	}
 }

@@ -10,7 +10,6 @@ type panel[T program.Float] struct {
 	data                   []T // from column first on
 	first, end             int // columns
 	rowStride, stripStride int
-	coming                 []T // what to prefetch meanwhile
 }
 
 // multiplyTile forms the rows of C from top up to bottom, and the columns from left up to right.
@@ -63,7 +62,7 @@ func (k *Kernels[T]) pack(p *product[T], first, end int, weighted, reused bool) 
 		b = k.widened(b)
 	}
 	if k.roomy(&b) && !weighted && (!reused || !k.far(b.RowStride)) {
-		return panel[T]{b.Data, first, end, b.RowStride, k.strip(), nil}
+		return panel[T]{b.Data, first, end, b.RowStride, k.strip()}
 	}
 	return k.packCopy(p, first, end, weighted)
 }
@@ -114,7 +113,6 @@ func (k *Kernels[T]) weigh(to, source *matrix[T], weights matrix[T]) {
 // To the kernel, C is transposed: its vectors come from B and its splats from A.
 func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top int) {
 	kernels, height := &k.set.Product[abi.Splat], k.height()
-	k.bind(3, a.Data, 0, 0, 0) // Product prefetches from D, even with nothing coming
 	if p.weights.Rows > 0 {
 		kernels = &k.set.Weighted[abi.Splat]
 		k.bind(3, p.weights.Data, 0, 0, p.weights.RowStride)
@@ -136,11 +134,6 @@ func (k *Kernels[T]) multiplyRows(p *product[T], a *matrix[T], b *panel[T], top 
 			vectors, repeats, offset, step := k.nextBlocks(b, vector, last, most)
 			k.bind(0, from(&p.c, row, b.first+vector*k.lanes), vectors*k.lanes, k.lanes, p.c.RowStride)
 			k.bind(1, b.data[offset:], step, k.lanes, b.rowStride)
-			if len(b.coming) > 0 {
-				each := vectors * rows * abi.ComingBytes / k.size
-				k.bind(3, b.coming, each, 0, 0)
-				b.coming = b.coming[min(len(b.coming), each*repeats):]
-			}
 			if line {
 				k.call(k.set.Line[vectors-1], repeats, a.Cols, 0)
 			} else {

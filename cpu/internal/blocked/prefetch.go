@@ -19,13 +19,19 @@ func (k *Kernels[T]) Foresee(m *interp.Machine[T], member int, streams []abi.Str
 	}
 }
 
+// foresee has the kernels prefetch n numbers from first on, unless they are busy with the
+// next member. The numbers may lie past the end of the slice.
+func (k *Kernels[T]) foresee(numbers []T, first, n int) {
+	if !k.foreseen {
+		k.frame.Ahead.Restart()
+		k.frame.Ahead.Add(k.set, unsafe.Pointer(&numbers[0]), first*k.size, abi.Consecutive(n*k.size))
+	}
+}
+
 // foreseeRows has the kernels prefetch as many rows of b as there are from first up to end,
 // starting at end, if they lie close together.
 func (k *Kernels[T]) foreseeRows(b *matrix[T], first, end int) {
-	if k.foreseen || b.ColStride != 1 || b.RowStride > b.Cols+2*k.lanes {
-		return
+	if b.ColStride == 1 && b.RowStride <= b.Cols+2*k.lanes {
+		k.foresee(b.Data, end*b.RowStride, (end-first)*b.RowStride)
 	}
-	k.frame.Ahead.Restart()
-	bytes := (end - first) * b.RowStride * k.size
-	k.frame.Ahead.Add(k.set, unsafe.Pointer(&from(b, first, 0)[0]), bytes, abi.Consecutive(bytes))
 }

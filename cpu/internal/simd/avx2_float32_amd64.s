@@ -8911,7 +8911,7 @@ prefetch13:
 
 // func avx2Float32ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -8930,21 +8930,14 @@ TEXT ·avx2Float32ProductS1x1(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
 	MOVQ       (SP), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -8994,9 +8987,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9424,7 +9415,7 @@ prefetch8:
 
 // func avx2Float32ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -9443,13 +9434,8 @@ TEXT ·avx2Float32ProductS1x2(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -9458,9 +9444,6 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -9520,9 +9503,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9986,7 +9967,7 @@ prefetch8:
 
 // func avx2Float32ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -10005,13 +9986,8 @@ TEXT ·avx2Float32ProductS1x3(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -10022,10 +9998,6 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10094,9 +10066,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -10444,7 +10414,7 @@ prefetch8:
 
 // func avx2Float32ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -10463,13 +10433,8 @@ TEXT ·avx2Float32ProductS1x4(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -10482,11 +10447,6 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10687,9 +10647,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11443,7 +11401,7 @@ prefetch18:
 
 // func avx2Float32ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -11462,13 +11420,8 @@ TEXT ·avx2Float32ProductS2x1(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -11477,9 +11430,6 @@ loop1:
 	MOVQ       24(AX), SI
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -11539,9 +11489,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11999,7 +11947,7 @@ prefetch8:
 
 // func avx2Float32ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -12018,13 +11966,8 @@ TEXT ·avx2Float32ProductS2x2(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -12036,11 +11979,6 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12116,9 +12054,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -12631,7 +12567,7 @@ prefetch8:
 
 // func avx2Float32ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -12650,13 +12586,8 @@ TEXT ·avx2Float32ProductS2x3(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -12671,13 +12602,6 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12768,9 +12692,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -13160,7 +13082,7 @@ prefetch8:
 
 // func avx2Float32ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -13179,13 +13101,8 @@ TEXT ·avx2Float32ProductS2x4(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -13203,15 +13120,6 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
-	PREFETCHT1 384(BX)
-	PREFETCHT1 448(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -13484,9 +13392,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -14391,7 +14297,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -14410,13 +14316,8 @@ TEXT ·avx2Float32ProductS3x1(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -14426,10 +14327,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -14598,9 +14495,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -15617,7 +15512,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -15636,13 +15531,8 @@ TEXT ·avx2Float32ProductS3x2(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -15656,13 +15546,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -15888,9 +15771,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -17142,7 +17023,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -17161,13 +17042,8 @@ TEXT ·avx2Float32ProductS3x3(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -17185,16 +17061,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
-	PREFETCHT1 384(BX)
-	PREFETCHT1 448(BX)
-	PREFETCHT1 512(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -17473,9 +17339,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -18387,7 +18251,7 @@ prefetch18:
 
 // func avx2Float32ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -18406,13 +18270,8 @@ TEXT ·avx2Float32ProductS3x4(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -18434,19 +18293,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
-	PREFETCHT1 384(BX)
-	PREFETCHT1 448(BX)
-	PREFETCHT1 512(BX)
-	PREFETCHT1 576(BX)
-	PREFETCHT1 640(BX)
-	PREFETCHT1 704(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -18784,9 +18630,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER

@@ -8847,7 +8847,7 @@ prefetch13:
 
 // func avx2Float64ProductS1x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -8866,21 +8866,14 @@ TEXT ·avx2Float64ProductS1x1(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
 	JL         past2
 	MOVQ       (SP), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -8928,9 +8921,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9354,7 +9345,7 @@ prefetch8:
 
 // func avx2Float64ProductS1x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -9373,13 +9364,8 @@ TEXT ·avx2Float64ProductS1x2(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -9388,9 +9374,6 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -9448,9 +9431,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -9910,7 +9891,7 @@ prefetch8:
 
 // func avx2Float64ProductS1x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -9929,13 +9910,8 @@ TEXT ·avx2Float64ProductS1x3(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -9946,10 +9922,6 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10016,9 +9988,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -10364,7 +10334,7 @@ prefetch8:
 
 // func avx2Float64ProductS1x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -10383,13 +10353,8 @@ TEXT ·avx2Float64ProductS1x4(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -10402,11 +10367,6 @@ loop1:
 	PREFETCHT0 (BX)
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -10605,9 +10565,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11359,7 +11317,7 @@ prefetch18:
 
 // func avx2Float64ProductS2x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -11378,13 +11336,8 @@ TEXT ·avx2Float64ProductS2x1(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -11393,9 +11346,6 @@ loop1:
 	MOVQ       24(AX), SI
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -11453,9 +11403,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -11909,7 +11857,7 @@ prefetch8:
 
 // func avx2Float64ProductS2x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -11928,13 +11876,8 @@ TEXT ·avx2Float64ProductS2x2(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -11946,11 +11889,6 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12024,9 +11962,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -12535,7 +12471,7 @@ prefetch8:
 
 // func avx2Float64ProductS2x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -12554,13 +12490,8 @@ TEXT ·avx2Float64ProductS2x3(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -12575,13 +12506,6 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -12670,9 +12594,7 @@ resume10:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -13060,7 +12982,7 @@ prefetch8:
 
 // func avx2Float64ProductS2x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -13079,13 +13001,8 @@ TEXT ·avx2Float64ProductS2x4(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -13103,15 +13020,6 @@ loop1:
 	ADDQ       32(AX), BX
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
-	PREFETCHT1 384(BX)
-	PREFETCHT1 448(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -13382,9 +13290,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -14287,7 +14193,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x1(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -14306,13 +14212,8 @@ TEXT ·avx2Float64ProductS3x1(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -14322,10 +14223,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -14492,9 +14389,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -15507,7 +15402,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x2(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -15526,13 +15421,8 @@ TEXT ·avx2Float64ProductS3x2(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -15546,13 +15436,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -15776,9 +15659,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -17026,7 +16907,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x3(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -17045,13 +16926,8 @@ TEXT ·avx2Float64ProductS3x3(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -17069,16 +16945,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
-	PREFETCHT1 384(BX)
-	PREFETCHT1 448(BX)
-	PREFETCHT1 512(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -17355,9 +17221,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER
@@ -18267,7 +18131,7 @@ prefetch18:
 
 // func avx2Float64ProductS3x4(args *byte, frame *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $40-16
+TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $32-16
 	MOVQ args+0(FP), AX
 	MOVQ frame+8(FP), CX
 	MOVQ 64(CX), DX
@@ -18286,13 +18150,8 @@ TEXT ·avx2Float64ProductS3x4(SB), NOSPLIT, $40-16
 	MOVQ (BX)(SI*8), BX
 	ADDQ 88(AX), BX
 	MOVQ BX, 16(SP)
-	MOVQ (CX), BX
-	MOVQ 120(AX), SI
-	MOVQ (BX)(SI*8), BX
-	ADDQ 128(AX), BX
-	MOVQ BX, 24(SP)
 	MOVQ 160(AX), BX
-	MOVQ BX, 32(SP)
+	MOVQ BX, 24(SP)
 
 loop1:
 	CMPQ       168(AX), $0x40
@@ -18314,19 +18173,6 @@ loop1:
 	PREFETCHT0 (BX)
 	PREFETCHT0 (BX)(SI*1)
 	PREFETCHT0 (BX)(SI*2)
-	MOVQ       24(SP), BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
-	PREFETCHT1 192(BX)
-	PREFETCHT1 256(BX)
-	PREFETCHT1 320(BX)
-	PREFETCHT1 384(BX)
-	PREFETCHT1 448(BX)
-	PREFETCHT1 512(BX)
-	PREFETCHT1 576(BX)
-	PREFETCHT1 640(BX)
-	PREFETCHT1 704(BX)
 
 past2:
 	VXORPD Y0, Y0, Y0
@@ -18662,9 +18508,7 @@ resume20:
 	ADDQ BX, 8(SP)
 	MOVQ 96(AX), BX
 	ADDQ BX, 16(SP)
-	MOVQ 136(AX), BX
-	ADDQ BX, 24(SP)
-	DECQ 32(SP)
+	DECQ 24(SP)
 	JNZ  loop1
 	MOVQ DX, 64(CX)
 	VZEROUPPER

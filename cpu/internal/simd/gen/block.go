@@ -7,7 +7,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/schur/schur/cpu/internal/abi"
-	"github.com/schur/schur/internal/memory"
 )
 
 // The operands of a block kernel.
@@ -67,7 +66,7 @@ func (g *generator) blockKernels() {
 	}
 	for way, mostCols := range g.cols {
 		shapes(way, 1, mostCols, func(shape, place string, b block) {
-			write("Product", shape, place, b, [...]int{abi.Vector: 3, abi.Splat: 4}[way], g.product)
+			write("Product", shape, place, b, 3, g.product)
 			write("Solve", shape, place, b, 4, g.solve)
 			write("Weighted", shape, place, b, 4, g.weighted)
 			if b.cols <= abi.DistanceCols {
@@ -134,10 +133,6 @@ func (g *generator) product(b *block, starts []operand.Mem) {
 		g.CMPQ(g.count(1), operand.U8(64))
 		g.skipping(g.JL, func() {
 			g.overC(b, starts, func(_, _ int, place operand.Mem) { g.PREFETCHT0(place) })
-			coming := g.word(starts[operandD])
-			for offset := 0; offset < b.size()*abi.ComingBytes; offset += memory.Line {
-				g.PREFETCHT1(at(coming, offset))
-			}
 		})
 	}
 	g.plainProduct(b, starts)

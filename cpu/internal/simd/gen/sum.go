@@ -39,7 +39,7 @@ func (g *generator) overK(b *block, starts []operand.Mem, t term) fan {
 	if t.scaled {
 		s.d = g.word(starts[operandD])
 	}
-	if g.unroll > 1 && !b.adjacent && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
+	if !b.adjacent && g.unroll[b.way] > 1 && (b.rows == g.rows[b.way] || b.cols == g.cols[b.way]) {
 		if b.way == abi.Vector {
 			g.unrolled(s, alongK, alongK)
 		} else {
@@ -136,14 +136,15 @@ func (g *generator) unrolled(s *sum, a, b layout) {
 	require(operandA, a, s.rows, g.width)
 	require(operandB, b, s.cols, bytesB)
 
-	left, right := g.walk(s.a, operandA, a, s.rows, g.width), g.walk(s.b, operandB, b, s.cols, bytesB)
-	g.whileLeft(s.left, g.unroll, func() {
-		for k := range g.unroll {
+	terms := g.unroll[s.way]
+	left, right := g.walk(s.a, operandA, a, s.rows, g.width, terms), g.walk(s.b, operandB, b, s.cols, bytesB, terms)
+	g.whileLeft(s.left, terms, func() {
+		for k := range terms {
 			g.addTerms(s, left.at(k), right.at(k))
 			left.passed(k)
 			right.passed(k)
 		}
-		g.prefetchBeside(g.unroll * s.cost())
+		g.prefetchBeside(terms * s.cost())
 	})
 	g.Label(string(past))
 }
@@ -154,7 +155,7 @@ type walk struct {
 	passed func(k int) // moves the cursor, when that is due
 }
 
-func (g *generator) walk(cursor reg.Register, which int, l layout, n, bytes int) walk {
+func (g *generator) walk(cursor reg.Register, which int, l layout, n, bytes, terms int) walk {
 	if l == alongK {
 		f := g.fanAt(cursor, g.stride(which, 1), n)
 		return walk{
@@ -162,8 +163,8 @@ func (g *generator) walk(cursor reg.Register, which int, l layout, n, bytes int)
 				return func(i int) operand.Mem { return f.at(i).Offset(k * bytes) }
 			},
 			passed: func(k int) {
-				if k+1 == g.unroll {
-					g.shift(f, operand.I32(g.unroll*bytes))
+				if k+1 == terms {
+					g.shift(f, operand.I32(terms*bytes))
 				}
 			},
 		}
