@@ -1,9 +1,11 @@
 package blocked
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/simd"
@@ -29,6 +31,33 @@ func TestABandIsWholePanelsAndAPanelWholeStrips(t *testing.T) {
 		k := New[float32](&set) // whose strips are two of float64's
 		assert.Zero(t, bandRows%k.panelDepth)
 		assert.Zero(t, k.panelDepth%k.strip())
+	})
+}
+
+// With Rᵢⱼ = uᵢvⱼ for i ≤ j, and u and v made of ones and twos, nothing rounds.
+func TestAFactorOfTwoBandsIsExact(t *testing.T) {
+	const n = largeFactor + bandRows + 64 // whole strips, in every set
+	random := rand.New(rand.NewPCG(1, 2))
+	var u, v [n]float32
+	for i := range n {
+		u[i], v[i] = float32(1+random.IntN(2)), float32(1+random.IntN(2))
+	}
+	eachSet(t, func(t *testing.T, set abi.Set) {
+		r, squares := zeros(n, n), float32(0)
+		for i := range n {
+			squares += u[i] * u[i]
+			for j := i; j < n; j++ {
+				r.Set(i, j, squares*v[i]*v[j])
+			}
+		}
+		require.True(t, New[float32](&set).factor(r))
+		for i := range n {
+			for j := i; j < n; j++ {
+				if got := r.At(i, j); got != u[i]*v[j] {
+					require.Equal(t, u[i]*v[j], got, "entry (%d, %d)", i, j)
+				}
+			}
+		}
 	})
 }
 

@@ -26,7 +26,8 @@ type blockRun struct{ first, height, count int }
 // eliminateBand factors the first rows of r and updates the rest. It reports whether every pivot was positive.
 func (k *Kernels[T]) eliminateBand(r matrix[T]) bool {
 	b := band[T]{r: r}
-	b.strips = k.temporary(forFinishedRows, 1, ceilDiv(r.Rows, k.strip())*k.strip()*bandRows).Data
+	// packAbove moves whole vectors, so both arrays have room for the last one's excess.
+	b.strips = k.temporary(forFinishedRows, 1, ceilDiv(r.Rows, k.strip())*k.strip()*bandRows+k.lanes).Data
 	b.above = k.temporary(forAbove, 1, k.panelDepth*(bandRows+k.lanes)).Data
 	for ; b.top < r.Rows && !k.team.Cancelled(); b.top += k.panelDepth {
 		b.height, b.finished = min(k.panelDepth, r.Rows-b.top), min(b.top, bandRows)

@@ -8,7 +8,7 @@ import (
 )
 
 // Foresee has the kernels prefetch the member after the one that is about to run. Unless
-// the streams are all of it, long products instead prefetch one panel ahead.
+// the streams are all of it, long products and factors instead prefetch their next panel or strip.
 func (k *Kernels[T]) Foresee(m *interp.Machine[T], member int, streams []abi.Stream, all bool) {
 	k.frame.Ahead.Restart()
 	if k.foreseen = all; !all {
