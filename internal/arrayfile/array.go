@@ -42,6 +42,10 @@ func New[T Number](name string, shape Shape, data []T) *Array {
 // Streams reports whether the values can be read a part at a time. In Fortran order they cannot.
 func (a *Array) Streams() bool { return !a.fortran }
 
+// Epsilon returns the machine epsilon of the type in which the values are stored. Text counts as
+// float64. Integers and bool are exact, and give 0.
+func (a *Array) Epsilon() float64 { return a.element.epsilon() }
+
 // Shape is the length of each axis. A plain number has none.
 type Shape []int
 

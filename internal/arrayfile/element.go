@@ -49,6 +49,19 @@ func (e element) descr() string {
 	return fmt.Sprintf("%c%c%d", order, e.kind, e.size)
 }
 
+func (e element) epsilon() float64 {
+	switch {
+	case e.kind != 'f':
+		return 0
+	case e.size == 2:
+		return 0x1p-10
+	case e.size == 4:
+		return 0x1p-23
+	default:
+		return 0x1p-52
+	}
+}
+
 // convert fills dst from as many stored values, whose bytes it may reorder.
 func convert[T Float](dst []T, raw []byte, e element) {
 	if e.bigEndian {

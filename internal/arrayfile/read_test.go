@@ -101,6 +101,13 @@ func readsWhatNumPyWrites[T Float](t *testing.T) {
 	}
 }
 
+func TestEpsilonIsThatOfTheStoredType(t *testing.T) {
+	for descr, want := range map[string]float64{"'<f2'": 0x1p-10, "'>f4'": 0x1p-23, "'<f8'": 0x1p-52, "'<i4'": 0, "'<u2'": 0, "'|b1'": 0} {
+		assert.InDelta(t, want, open(t, save(t, "a.npy", npy(descr, "False", "(0,)", nil)))[0].Epsilon(), 0, descr)
+	}
+	assert.InDelta(t, 0x1p-52, open(t, save(t, "a.csv", []byte("1\n")))[0].Epsilon(), 0)
+}
+
 func TestFortranOrderAcrossBlocks(t *testing.T) {
 	const rows, columns = 301, 257
 	stored := make([]float64, rows*columns)
