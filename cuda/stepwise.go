@@ -95,6 +95,8 @@ func (c *chunk) step(s *program.Step, o []codegen.Operand) {
 		c.launch(codegen.Smallest, codegen.Arguments{Team: lanesFor(o[1].Rows)}, o...)
 	case program.Check:
 		c.launch(codegen.Check, codegen.Arguments{Team: 1, Kind: int(s.Status), Bound: s.Bound}, o...)
+	default:
+		panic("cuda: unknown step")
 	}
 }
 

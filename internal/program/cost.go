@@ -38,8 +38,10 @@ func (s *Step) flops() float64 {
 		return entries * n
 	case LU:
 		return 2 * entries * n / 3
-	default:
+	case Copy, Map, Gather, Normal:
 		return entries
+	default:
+		panic("program: unknown step")
 	}
 }
 

@@ -35,6 +35,7 @@ func (a arithmetic) apply(f program.Func, operands [3]Number) Number {
 	y := a.evaluate(f, x)
 	result := Number{X: a.round(y)}
 	switch f {
+	case program.Neg, program.Abs, program.Binade, program.Less, program.Equal, program.Select: // exact
 	case program.Add, program.Sub, program.Mul, program.Div, program.Sqrt:
 		result.Tolerance = a.slack(1, y)
 	case program.MulAdd:
@@ -47,6 +48,8 @@ func (a arithmetic) apply(f program.Func, operands [3]Number) Number {
 		if x[0] == 0 && x[1] == 0 {
 			result.Tolerance = a.slack(1, 0) // either zero will do
 		}
+	default:
+		panic("reference: unknown function")
 	}
 	for k, operand := range operands {
 		if operand.Tolerance > 0 {

@@ -49,6 +49,8 @@ func (m *Machine) step(s *program.Step) program.Status {
 		if !(in[0].at(0, 0).X <= m.round(s.Bound)) {
 			return s.Status
 		}
+	default:
+		panic("reference: unknown step")
 	}
 	return program.Solved
 }
@@ -62,8 +64,10 @@ func fill(out matrix, part program.Part, entry func(i, j int) Number) {
 			*n = entry(j, i)
 		case part == program.ZeroAbove:
 			*n = Number{}
-		default:
+		case part == program.Lower:
 			*n = anything
+		default:
+			panic("reference: unknown part")
 		}
 	})
 }

@@ -26,11 +26,14 @@ func (a arithmetic) reduce(r program.Reduction, in []matrix, row int) Number {
 			total = times(total, term)
 			size = total.X
 			continue
+		case program.Sum:
 		case program.Dot:
 			term = times(term, *in[1].at(row, j))
 		case program.SumLog:
 			// A backend may multiply first, so each term brings an absolute error.
 			term = Number{log(math.Abs(term.X)), term.Tolerance/math.Abs(term.X) + a.epsilon}
+		default:
+			panic("reference: unknown reduction")
 		}
 		total = Number{total.X + term.X, total.Tolerance + term.Tolerance}
 		size += math.Abs(term.X)

@@ -137,6 +137,8 @@ func (m *Machine[T]) step(s *step) program.Status {
 		if !(in[0].At(0, 0) <= T(s.Bound)) {
 			return s.Status
 		}
+	default:
+		panic("interp: unknown step")
 	}
 	return program.Solved
 }

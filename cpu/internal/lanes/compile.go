@@ -138,5 +138,7 @@ func (c *compiler[T]) step(s *program.Step) {
 	case program.Check:
 		c.emit(c.set.Check, abi.Args{Operands: [4]abi.Operand{in[0].operand(0, 0)}, Count: [3]int{c.groups}, Scalar: s.Bound})
 		c.calls[len(c.calls)-1].status = s.Status
+	default:
+		panic("lanes: unknown step")
 	}
 }

@@ -123,10 +123,13 @@ func (g grid) repeated(shape grid) grid {
 // copyWithin copies between values that are already in the tile or shared.
 func (c *compiler[T]) copyWithin(part program.Part, to, from grid) {
 	switch part {
+	case program.Full, program.Lower:
 	case program.ZeroAbove:
 		c.each(&c.set.Copy, program.Lower, to.t(), c.filled(0).repeated(to))
 	case program.Mirror:
 		c.each(&c.set.Copy, program.Lower, to.t(), from)
+	default:
+		panic("lanes: unknown part")
 	}
 	c.each(&c.set.Copy, part, to, from)
 }

@@ -37,8 +37,10 @@ func (c *compiler[T]) pivot(op program.Op, grids []grid) {
 				plain.Gather(views[0], views[1], views[2])
 			case program.Scatter:
 				plain.Scatter(views[0], views[1], views[2])
-			default:
+			case program.Smallest:
 				plain.Smallest(views[0], views[1])
+			default:
+				panic("lanes: unknown step")
 			}
 		}
 	}, abi.Args{})

@@ -12,10 +12,13 @@ func (*Kernels[T]) Copy(part program.Part, to, from Matrix[T]) {
 		for j := range to.width(i, part) {
 			x := from.At(i, j)
 			switch part {
+			case program.Full, program.Lower:
 			case program.ZeroAbove:
 				to.Set(j, i, 0)
 			case program.Mirror:
 				to.Set(j, i, x)
+			default:
+				panic("plain: unknown part")
 			}
 			to.Set(i, j, x)
 		}
@@ -61,8 +64,10 @@ func term(r program.Reduction, a, b float64) float64 {
 		return a * b
 	case program.SumLog:
 		return logarithm(math.Abs(a))
-	default:
+	case program.Sum, program.Multiply, program.Greatest, program.Least:
 		return a
+	default:
+		panic("plain: unknown reduction")
 	}
 }
 
@@ -75,8 +80,10 @@ func Combine(r program.Reduction, x, y float64) float64 {
 		return max(x, y)
 	case program.Least:
 		return min(x, y)
-	default:
+	case program.Sum, program.Dot, program.SumLog:
 		return x + y
+	default:
+		panic("plain: unknown reduction")
 	}
 }
 

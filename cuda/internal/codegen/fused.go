@@ -152,9 +152,11 @@ func (f *fuser) call(s program.Step) string {
 		return fmt.Sprintf("normal(team, %d, %s)", s.Count, views)
 	case program.Check:
 		return fmt.Sprintf("check(team, %s, %d, %s)", literal(s.Bound), uint8(s.Status), views)
-	default:
+	case program.LU, program.Gather, program.Scatter, program.Smallest:
 		name := map[program.Op]string{program.LU: "lu", program.Gather: "gather", program.Scatter: "scatter", program.Smallest: "smallest"}[s.Op]
 		return fmt.Sprintf("%s(team, %s)", name, views)
+	default:
+		panic("codegen: unknown step")
 	}
 }
 
