@@ -1,6 +1,7 @@
 package run
 
 import (
+	"container/list"
 	"encoding/binary"
 	"fmt"
 	"sync"
@@ -8,8 +9,8 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// mostPlans bounds the cache, for callers whose shapes never repeat.
-const mostPlans = 512
+// mostPlans bounds the cache, for callers whose shapes never repeat. The least recently used goes.
+const mostPlans = 2048
 
 // mostEntries is more than any memory holds.
 const mostEntries = 1 << 50
@@ -31,6 +32,7 @@ const (
 
 // An entry is compiled on first use, so that a route can be costed without compiling it.
 type entry struct {
+	key       planKey
 	program   *program.Program
 	compiling sync.Mutex
 	plan      Plan
@@ -38,7 +40,28 @@ type entry struct {
 
 type planCache struct {
 	sync.Mutex
-	entries map[planKey]*entry
+	places map[planKey]*list.Element // in recent
+	recent list.List                 // of *entry, the most recently used first
+}
+
+// find returns an entry, which becomes the most recently used, or nil.
+func (c *planCache) find(key planKey) *entry {
+	place := c.places[key]
+	if place == nil {
+		return nil
+	}
+	c.recent.MoveToFront(place)
+	return place.Value.(*entry)
+}
+
+func (c *planCache) add(e *entry) {
+	if c.places == nil {
+		c.places = map[planKey]*list.Element{}
+	}
+	if c.recent.Len() == mostPlans {
+		delete(c.places, c.recent.Remove(c.recent.Back()).(*entry).key)
+	}
+	c.places[e.key] = c.recent.PushFront(e)
 }
 
 func (c *Call[T]) key() planKey {
@@ -60,15 +83,12 @@ func (c *Call[T]) key() planKey {
 func (r *Runner[T]) entry(call *Call[T], key planKey, stage Stage) *entry {
 	r.cache.Lock()
 	defer r.cache.Unlock()
-	if e, cached := r.cache.entries[key]; cached {
+	if e := r.cache.find(key); e != nil {
 		return e
 	}
-	if r.cache.entries == nil || len(r.cache.entries) >= mostPlans {
-		r.cache.entries = map[planKey]*entry{}
-	}
-	e := &entry{program: program.Build(call.Name, call.signature(), stage)}
+	e := &entry{key: key, program: program.Build(call.Name, call.signature(), stage)}
 	e.program.Careful = key.stage != 0
-	r.cache.entries[key] = e
+	r.cache.add(e)
 	return e
 }
 
