@@ -83,11 +83,22 @@ func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
 	if c == nil {
 		c = newCrew[T](p.backend.threads, p.set)
 	}
-	all := team.Team{Size: p.backend.threads, Done: ctx.Done()}
+	shortage := p.run(c, team.Team{Size: p.backend.threads, Done: ctx.Done()}, job)
+	failed := c.finish()
+	p.pool.give(c)
+	if shortage != nil {
+		return 0, fmt.Errorf("the workspace needs %w, which is %w", shortage, run.ErrTooLarge)
+	}
+	return failed, ctx.Err()
+}
+
+func (p *plan[T]) run(c *crew[T], all team.Team, job *run.Job) (shortage error) {
+	defer memory.Catch(&shortage)
 	c.shared = memory.Grown(c.shared, p.code.SharedSize)
 	c.cooperate(all)
 	for _, w := range c.workers {
-		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: w.kernels, Team: all, Shared: c.shared}
+		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: w.kernels, Watch: all.Watch(), Shared: c.shared}
+		w.plain.Watch = all.Watch()
 	}
 
 	switch status := c.workers[0].machine.RunShared(); {
@@ -100,9 +111,7 @@ func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
 	default:
 		p.runMembers(c, all, job)
 	}
-	failed := c.finish()
-	p.pool.give(c)
-	return failed, ctx.Err()
+	return nil
 }
 
 func (w *worker[T]) fail(member int, status program.Status) {
@@ -134,10 +143,9 @@ func (p *plan[T]) runTiles(c *crew[T], t team.Team, job *run.Job) {
 
 // runMembers gives threads whole members, unless those are few and large.
 func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
-	size := p.code.Element.Bytes()
-	fitting := (memory.Limit() - p.code.SharedSize*size) / max(1, p.code.MemberSize*size)
+	fitting := c.fitting(job.Len(), p.code.MemberSize)
 	uneven := job.Len()%t.Size != 0 && job.Len() < 4*t.Size && p.flops > largeMember
-	if p.set != nil && (job.Len() == 1 || uneven || fitting < t.Size) {
+	if p.set != nil && (job.Len() == 1 || uneven || fitting < min(job.Len(), t.Size)) {
 		t.Size = 1
 	} else {
 		c.cooperate(t.AtMost(1))

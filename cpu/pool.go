@@ -1,94 +1,116 @@
 package cpu
 
 import (
+	"slices"
 	"sync"
+	"time"
+	"weak"
 
-	"github.com/schur/schur/cpu/internal/abi"
-	"github.com/schur/schur/cpu/internal/blocked"
-	"github.com/schur/schur/cpu/internal/interp"
-	"github.com/schur/schur/cpu/internal/lanes"
-	"github.com/schur/schur/cpu/internal/plain"
-	"github.com/schur/schur/cpu/internal/team"
 	"github.com/schur/schur/internal/program"
 )
 
-// A crew is the memory that one call works in, kept so that the next allocates nothing.
-type crew[T program.Float] struct {
-	shared  []T
-	workers []*worker[T]          // by thread
-	blocked []*blocked.Kernels[T] // by thread; none for portable code
-}
+const (
+	// mostIdleBytes bounds the memory that a pool keeps from the garbage collector.
+	mostIdleBytes = 256 << 20
+	// idlePeriod is the time between sweeps. A crew goes when no call has needed it for a whole period.
+	idlePeriod = 5 * time.Second
+	// trifle is memory that a crew may hold beyond a call's need.
+	trifle = 1 << 20
+)
 
-type worker[T program.Float] struct {
-	kernels interp.Kernels[T]
-	blocked *blocked.Kernels[T] // the same, unless they are portable
-	machine interp.Machine[T]
-	tiles   lanes.Thread[T]
-	own     []T
-	started bool
-	failed  int
-}
-
-func newCrew[T program.Float](threads int, set *abi.Set) *crew[T] {
-	c := &crew[T]{}
-	for range threads {
-		w := &worker[T]{kernels: &plain.Kernels[T]{}}
-		if set != nil {
-			w.blocked = blocked.New[T](set)
-			w.kernels, c.blocked = w.blocked, append(c.blocked, w.blocked)
-		}
-		c.workers = append(c.workers, w)
-	}
-	return c
-}
-
-// cooperate has the team share the first worker's large steps. The others work alone.
-func (c *crew[T]) cooperate(t team.Team) {
-	for thread, kernels := range c.blocked {
-		kernels.Lead(t, c.blocked[thread:])
-		t.Size = 1
-	}
-}
-
-// finish lets go of the job's memory, and returns how many members failed.
-func (c *crew[T]) finish() (failed int) {
-	for _, w := range c.workers {
-		failed += w.failed
-		w.machine, w.started, w.failed = interp.Machine[T]{}, false, 0
-		w.tiles.Finish()
-	}
-	for _, kernels := range c.blocked {
-		kernels.Finish()
-	}
-	return failed
-}
-
+// A pool keeps crews between calls. Those beyond its bound are held weakly, so that
+// a run of large calls still reuses its memory, until the collector wants it.
 type pool[T program.Float] struct {
 	sync.Mutex
-	idle []*crew[T]
+	idle      []idler[T] // the latest last
+	idleBytes int        // of those that are held firmly
+	lent      int
+
+	period  int
+	sweeper *time.Timer // nil while there is nothing to sweep
 }
 
-// take returns an idle crew, or nil.
-func (p *pool[T]) take() *crew[T] {
+type idler[T program.Float] struct {
+	firm *crew[T] // nil beyond the bound
+	weak weak.Pointer[crew[T]]
+}
+
+func (i idler[T]) crew() *crew[T] {
+	if i.firm != nil {
+		return i.firm
+	}
+	return i.weak.Value()
+}
+
+// take returns an idle crew, or nil for the caller to make one. Either must be given back.
+func (p *pool[T]) take() (c *crew[T]) {
 	p.Lock()
 	defer p.Unlock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		return nil
+	p.lent++
+	for last := len(p.idle) - 1; last >= 0 && c == nil; last-- {
+		c = p.idle[last].crew()
+		p.forget(p.idle[last])
+		p.idle[last], p.idle = idler[T]{}, p.idle[:last]
 	}
-	c := p.idle[last]
-	p.idle = p.idle[:last]
 	return c
 }
 
+func (p *pool[T]) forget(i idler[T]) {
+	if i.firm != nil {
+		p.idleBytes -= i.firm.tally.Held
+	}
+}
+
+// give takes back a finished crew. A call that used little of it does not prolong its
+// life, or a stream of small calls would keep the memory of one large call for ever.
 func (p *pool[T]) give(c *crew[T]) {
 	p.Lock()
 	defer p.Unlock()
-	p.idle = append(p.idle, c)
+	p.lent--
+	if c.tally.Held <= 4*c.tally.Used+trifle {
+		c.needed = p.period
+	}
+	if p.expired(c) {
+		return
+	}
+	i := idler[T]{weak: c.self}
+	if p.idleBytes+c.tally.Held <= mostIdleBytes {
+		i.firm, p.idleBytes = c, p.idleBytes+c.tally.Held
+	}
+	p.idle = append(p.idle, i)
+	if p.sweeper == nil {
+		p.sweeper = time.AfterFunc(idlePeriod, p.sweep)
+	}
+}
+
+func (p *pool[T]) expired(c *crew[T]) bool { return c == nil || p.period-c.needed > 1 }
+
+func (p *pool[T]) sweep() {
+	p.Lock()
+	defer p.Unlock()
+	if p.sweeper == nil { // emptied meanwhile
+		return
+	}
+	p.period++
+	p.idle = slices.DeleteFunc(p.idle, func(i idler[T]) bool {
+		expired := p.expired(i.crew())
+		if expired {
+			p.forget(i)
+		}
+		return expired
+	})
+	if len(p.idle) == 0 && p.lent == 0 {
+		p.sweeper = nil
+		return
+	}
+	p.sweeper.Reset(idlePeriod)
 }
 
 func (p *pool[T]) empty() {
 	p.Lock()
 	defer p.Unlock()
-	p.idle = nil
+	if p.sweeper != nil {
+		p.sweeper.Stop()
+	}
+	p.idle, p.idleBytes, p.sweeper = nil, 0, nil
 }

@@ -1,9 +1,8 @@
-// Package memory allocates the host arrays that vector kernels work on.
+// Package memory allocates the host arrays that vector kernels work on, and refuses those that do not fit.
 package memory
 
 import (
-	"math"
-	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/schur/schur/internal/program"
@@ -27,12 +26,45 @@ func Aligned[T program.Float](n int) []T {
 	return block
 }
 
-// Grown returns s with length n, or a new aligned array if it is too small. The contents are arbitrary.
+// pending is the bytes that threads are asking for, which the system does not count yet.
+var pending atomic.Int64
+
+// Allocate is Aligned for an array that may not fit, in which case the error is a [Shortage].
+func Allocate[T program.Float](n int) ([]T, error) {
+	bytes := n * program.ElementOf[T]().Bytes()
+	if bytes >= small {
+		defer pending.Add(-int64(bytes))
+		if !Fits(int(pending.Add(int64(bytes)))) {
+			return nil, Shortage(bytes)
+		}
+	}
+	return Aligned[T](n), nil
+}
+
+// Grown returns s with a length of at least n, or a new aligned array if it is too small. The contents are arbitrary.
+// It serves kernels, which have no errors to return, so a [Shortage] is a panic, for [Catch] to end.
 func Grown[T program.Float](s []T, n int) []T {
 	if n > cap(s) {
-		return Aligned[T](n)
+		return mustAllocate[T](n)
 	}
-	return s[:n]
+	return s[:max(n, len(s))]
+}
+
+func mustAllocate[T program.Float](n int) []T {
+	s, err := Allocate[T](n)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
+// A Tally is the bytes that some arrays hold, and how many of them were asked for since they were last counted.
+type Tally struct{ Held, Used int }
+
+// Count adds an array from [Grown] to the tally, and marks it unused.
+func Count[T program.Float](t *Tally, s *[]T) {
+	size := int(unsafe.Sizeof(T(0)))
+	t.Held, t.Used, *s = t.Held+cap(*s)*size, t.Used+len(*s)*size, (*s)[:0]
 }
 
 // Bytes views numbers as bytes.
@@ -44,12 +76,3 @@ func Bytes[T program.Float](s []T) []byte {
 func Numbers[T program.Float](b []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/program.ElementOf[T]().Bytes())
 }
-
-// unknownLimit stands in where the system does not say how much memory it has.
-const unknownLimit = 64 << 30
-
-// Limit returns the most bytes that one array or workspace should take. Go cannot
-// recover from running out of memory, so larger requests are refused beforehand.
-func Limit() int { return int(min(physical()/4*3, math.MaxInt)) }
-
-var physical = sync.OnceValue(physicalBytes)

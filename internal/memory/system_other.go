@@ -4,4 +4,6 @@ package memory
 
 func adviseHugePages([]byte) {}
 
-func physicalBytes() uint64 { return unknownLimit }
+func readCapacity() capacity { return capacity{unknownLimit, unlimited} }
+
+func unmappedBytes() int64 { return unlimited }

@@ -2,7 +2,11 @@
 // layout of these types, so the two sides cannot drift apart.
 package abi
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/schur/schur/cpu/internal/team"
+)
 
 // A Kernel is a leaf function in assembly. Go cannot preempt it, so a call should take
 // well under a millisecond.
@@ -47,7 +51,9 @@ type Frame struct {
 	Failed    [MaxGroups]uint32
 	AnyFailed uint32
 
-	Seed uint64
+	// These are for the kernels that are written in Go.
+	Seed  uint64
+	Watch team.Watch
 }
 
 // The ways to read an operand, which index the tables of a [Set].

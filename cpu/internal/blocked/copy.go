@@ -19,7 +19,7 @@ func (k *Kernels[T]) Copy(part program.Part, to, source matrix[T]) {
 	if part <= program.Lower {
 		return
 	}
-	for first := 0; first < to.Rows; first += k.lanes {
+	for first := 0; first < to.Rows && !k.stop(0); first += k.lanes {
 		rows := min(k.lanes, to.Rows-first)
 		k.plain.Copy(part, to.Block(first, first, rows, rows), source.Block(first, first, rows, rows))
 		if end := first + rows; end < to.Rows {
@@ -55,7 +55,7 @@ func (k *Kernels[T]) copy(t triangle, to, source matrix[T]) {
 		k.gather(to, source)
 		return
 	}
-	for col := 0; col < to.Cols; col += k.lanes {
+	for col := 0; col < to.Cols && !k.stop(0); col += k.lanes {
 		// A short last band reaches back, since it takes a whole vector of columns to transpose.
 		end := min(col+k.lanes, to.Cols)
 		col = max(0, end-k.lanes)
@@ -81,6 +81,9 @@ func (k *Kernels[T]) gather(to, source matrix[T]) {
 	n := k.lanes
 	if to.ColStride != 1 || source.RowStride != 1 || min(to.Rows, to.Cols) < n {
 		for i := range to.Rows {
+			if k.stop(to.Cols) {
+				return
+			}
 			into, out := from(&to, i, 0), from(&source, i, 0)
 			for j := range to.Cols {
 				into[j*to.ColStride] = out[j*source.ColStride]
@@ -93,7 +96,7 @@ func (k *Kernels[T]) gather(to, source matrix[T]) {
 		k.transposeLine(&to, &source, 0, to.Cols, 1, source.ColStride)
 		return
 	}
-	for col := 0; col < to.Cols; col += n {
+	for col := 0; col < to.Cols && !k.stop(n*to.Rows); col += n {
 		k.transposeLine(&to, &source, min(col, to.Cols-n), to.Rows, to.RowStride, 1)
 	}
 }

@@ -36,7 +36,11 @@ func (k *Kernels[T]) each(variants *[8]abi.Kernel, t triangle, out *matrix[T], i
 	for row, step := 0, k.rowsPerCall(t, out.Cols); row < out.Rows; row += step {
 		rows := min(step, out.Rows-row)
 		for col, end := k.columns(t, row, row+rows, out.Cols); col < end; col += entriesPerCall {
-			k.eachInBlock(variants, out, in, row, col, rows, min(entriesPerCall, end-col))
+			cols := min(entriesPerCall, end-col)
+			if k.stop(rows * cols) {
+				return
+			}
+			k.eachInBlock(variants, out, in, row, col, rows, cols)
 		}
 	}
 }

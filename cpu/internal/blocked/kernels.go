@@ -70,10 +70,19 @@ func New[T program.Float](set *abi.Set) *Kernels[T] {
 
 // Lead has the team share the large steps that follow. Thread i works with peers[i],
 // and peers[0] must be k.
-func (k *Kernels[T]) Lead(t team.Team, peers []*Kernels[T]) { k.team, k.peers = t, peers }
+func (k *Kernels[T]) Lead(t team.Team, peers []*Kernels[T]) {
+	k.team, k.peers, k.plain.Watch = t, peers, t.Watch()
+}
 
-// Finish lets go of the job's memory.
-func (k *Kernels[T]) Finish() {
+// stop counts work on so many entries, and reports whether to abandon it.
+func (k *Kernels[T]) stop(entries int) bool { return k.plain.Watch.Stop(entries) }
+
+// Finish lets go of the job's memory, and counts the scratch.
+func (k *Kernels[T]) Finish(tally *memory.Tally) {
+	k.plain.Finish(tally)
+	for use := range k.scratch {
+		memory.Count(tally, &k.scratch[use])
+	}
 	clear(k.bases[:])
 	k.frame.Ahead.Restart()
 	k.foreseen = false
@@ -97,7 +106,7 @@ func (k *Kernels[T]) spread(threads, tasks int, do func(k *Kernels[T], task int)
 func (k *Kernels[T]) temporary(use, rows, cols int) matrix[T] {
 	stride := interp.Padded[T](cols)
 	k.scratch[use] = memory.Grown(k.scratch[use], rows*stride)
-	return matrix[T]{Data: k.scratch[use], Rows: rows, Cols: cols, RowStride: stride, ColStride: 1, Slack: true}
+	return matrix[T]{Data: k.scratch[use][:rows*stride], Rows: rows, Cols: cols, RowStride: stride, ColStride: 1, Slack: true}
 }
 
 // bind makes data operand i of the next kernel. The strides count numbers.

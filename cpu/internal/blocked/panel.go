@@ -44,7 +44,7 @@ func (k *Kernels[T]) multiplyPanel(p *product[T], top, bottom, first, end int) {
 		p.weights.Rows = 0
 	}
 	packA := k.far(p.a.ColStride) && p.a.RowStride == 1 && end-first > k.strip()
-	for chunk := top; chunk < bottom; chunk += packedBlocks * height {
+	for chunk := top; chunk < bottom && !k.stop(packedBlocks*height*(end-first)); chunk += packedBlocks * height {
 		a := p.a.Block(chunk, 0, min(packedBlocks*height, bottom-chunk), depth)
 		if packA {
 			packed := k.temporary(forPackedA, depth, a.Rows)

@@ -15,13 +15,16 @@ func (k *Kernels[T]) Reduce(r program.Reduction, out matrix[T], in []matrix[T]) 
 	cols := in[0].Cols
 	for row, step := 0, k.rowsPerCall(full, cols); row < out.Rows; row += step {
 		rows := min(step, out.Rows-row)
+		if k.stop(rows * min(cols, longest)) {
+			return
+		}
 		if cols <= longest {
 			k.reduceBlock(r, from(&out, row, 0), out.RowStride, in, row, 0, rows, cols)
 			continue
 		}
 		var totals [abi.MaxLanes]float64
 		parts := k.temporary(forRowParts, 1, rows).Data
-		for col := 0; col < cols; col += longest {
+		for col := 0; col < cols && !k.stop(rows*longest); col += longest {
 			k.reduceBlock(r, parts, 1, in, row, col, rows, min(longest, cols-col))
 			for i, part := range parts[:rows] {
 				if col == 0 {
@@ -48,7 +51,7 @@ func (k *Kernels[T]) reduceDown(r program.Reduction, out *matrix[T], in []matrix
 	if last.RowStride == 0 {
 		way = abi.Splat
 	}
-	for row := 0; row < out.Rows; {
+	for row := 0; row < out.Rows && !k.stop(entriesPerCall); {
 		row = min(row, out.Rows-k.lanes) // a ragged end overlaps the vector before it
 		vectors := min(out.Rows-row, k.rowsPerCall(full, first.Cols)) >> k.laneBits
 		k.bind(0, from(out, row, 0), 0, k.lanes, 0)

@@ -12,6 +12,7 @@ const smallTriangle = 128
 // do most of the work.
 func (k *Kernels[T]) Solve(upper, unit bool, x, t matrix[T]) {
 	switch n := x.Rows; {
+	case k.stop(0):
 	case x.RowStride == 1 && x.Cols < 4:
 		for j := range x.Cols {
 			k.solveVector(upper, unit, from(&x, 0, j)[:n], &t)
@@ -43,6 +44,9 @@ func (k *Kernels[T]) solveSmall(upper, unit bool, x, t matrix[T]) {
 		return
 	}
 	for strip := range strips {
+		if k.stop(n * k.strip()) {
+			return
+		}
 		k.solveStrip(&prepared, &x, strip, nil)
 	}
 }

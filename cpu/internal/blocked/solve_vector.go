@@ -10,6 +10,9 @@ import (
 func (k *Kernels[T]) solveVector(upper, unit bool, x []T, t *matrix[T]) {
 	n, blocks := len(x), k.vectors(len(x))
 	for i := range blocks {
+		if k.stop(n * k.lanes) {
+			return
+		}
 		if upper {
 			i = blocks - 1 - i
 		}

@@ -26,8 +26,8 @@ type Machine[T program.Float] struct {
 	Code        *Code[T]
 	Job         *run.Job
 	Kernels     Kernels[T]
-	Team        team.Team // only its cancellation is used
-	Shared, Own []T       // the two workspaces
+	Watch       team.Watch
+	Shared, Own []T // the two workspaces
 
 	member   int
 	counters [program.MaxDepth]int
@@ -74,8 +74,11 @@ func (m *Machine[T]) resolve(v *view, to *plain.Matrix[T]) {
 	to.RowStride, to.ColStride, to.Slack = v.rowStride, v.colStride, v.slack
 }
 
+// stepWork is what a step counts for on the watch. Kernels look for themselves within a long one.
+const stepWork = team.WorkPerLook / 8
+
 func (m *Machine[T]) run(steps []step, depth int) program.Status {
-	for i := 0; i < len(steps); i++ {
+	for i := 0; i < len(steps) && !m.Watch.Stop(stepWork); i++ {
 		s := &steps[i]
 		if s.startsPair && m.inOnePass(s, &steps[i+1]) {
 			i++
@@ -87,7 +90,7 @@ func (m *Machine[T]) run(steps []step, depth int) program.Status {
 			}
 			continue
 		}
-		for m.counters[depth] = 0; m.counters[depth] < s.Count && !m.Team.Cancelled(); m.counters[depth]++ {
+		for m.counters[depth] = 0; m.counters[depth] < s.Count && !m.Watch.Stop(0); m.counters[depth]++ {
 			if status := m.run(s.body, depth+1); status != program.Solved {
 				return status
 			}
@@ -126,13 +129,13 @@ func (m *Machine[T]) step(s *step) program.Status {
 	case program.LU:
 		out[2].Set(0, 0, k.LU(out[0], out[1]))
 	case program.Gather:
-		plain.Gather(out[0], in[0], in[1])
+		plain.Gather(&m.Watch, out[0], in[0], in[1])
 	case program.Scatter:
-		plain.Scatter(out[0], in[0], in[1])
+		plain.Scatter(&m.Watch, out[0], in[0], in[1])
 	case program.Smallest:
-		plain.Smallest(out[0], in[0])
+		plain.Smallest(&m.Watch, out[0], in[0])
 	case program.Normal:
-		plain.Normal(out[0], m.Job.Seed, m.member, s.Count)
+		plain.Normal(&m.Watch, out[0], m.Job.Seed, m.member, s.Count)
 	case program.Check:
 		if !(in[0].At(0, 0) <= T(s.Bound)) {
 			return s.Status

@@ -34,11 +34,11 @@ func (c *compiler[T]) pivot(op program.Op, grids []grid) {
 			case program.LU:
 				views[2].Set(0, 0, lu(&views[0], &views[1], work[:]))
 			case program.Gather:
-				plain.Gather(views[0], views[1], views[2])
+				plain.Gather(&frame.Watch, views[0], views[1], views[2])
 			case program.Scatter:
-				plain.Scatter(views[0], views[1], views[2])
+				plain.Scatter(&frame.Watch, views[0], views[1], views[2])
 			case program.Smallest:
-				plain.Smallest(views[0], views[1])
+				plain.Smallest(&frame.Watch, views[0], views[1])
 			default:
 				panic("lanes: unknown step")
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/cpu/internal/team"
 	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
@@ -23,6 +24,7 @@ type Thread[T program.Float] struct {
 func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
 	t.code, t.machine, t.tile = code, machine, memory.Grown(t.tile, max(1, code.Workspace()))
 	t.frame.Bases, t.frame.Seed, t.frame.Consecutive = t.frame.Bases[:0], machine.Job.Seed, false
+	t.frame.Watch = machine.Watch
 	for _, s := range code.slots {
 		data := t.tile
 		if s.buffer != tileBuffer {
@@ -32,8 +34,9 @@ func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
 	}
 }
 
-// Finish lets go of the job's memory.
-func (t *Thread[T]) Finish() {
+// Finish lets go of the job's memory, and counts the thread's own.
+func (t *Thread[T]) Finish(tally *memory.Tally) {
+	memory.Count(tally, &t.tile)
 	clear(t.frame.Bases)
 	t.code, t.machine = nil, nil
 }
@@ -69,8 +72,14 @@ func (t *Thread[T]) foresee(member int) {
 	}
 }
 
+// callWork is what a call of a kernel counts for on the watch.
+const callWork = team.WorkPerLook / 128
+
 func (t *Thread[T]) run(calls []call) {
 	for i := range calls {
+		if t.frame.Watch.Stop(callWork) {
+			return
+		}
 		c := &calls[i]
 		if c.loop != nil {
 			t.loop(c.loop)
@@ -83,12 +92,8 @@ func (t *Thread[T]) run(calls []call) {
 }
 
 func (t *Thread[T]) loop(l *loop) {
-	const turnsPerLook = 256 // at the context
 	turn := 0
-	for t.run(l.body); turn+1 < l.count; t.run(l.body) {
-		if (turn+1)%turnsPerLook == 0 && t.machine.Team.Cancelled() {
-			break
-		}
+	for t.run(l.body); turn+1 < l.count && !t.frame.Watch.Stop(0); t.run(l.body) {
 		t.move(l, 1)
 		turn++
 	}

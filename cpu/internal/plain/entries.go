@@ -3,13 +3,17 @@ package plain
 import (
 	"math"
 
+	"github.com/schur/schur/cpu/internal/team"
 	"github.com/schur/schur/internal/program"
 )
 
 // Copy does [program.Copy].
-func (*Kernels[T]) Copy(part program.Part, to, from Matrix[T]) {
+func (k *Kernels[T]) Copy(part program.Part, to, from Matrix[T]) {
 	for i := range to.Rows {
 		for j := range to.width(i, part) {
+			if k.Watch.Stop(1) {
+				return
+			}
 			x := from.At(i, j)
 			switch part {
 			case program.Full, program.Lower:
@@ -26,10 +30,13 @@ func (*Kernels[T]) Copy(part program.Part, to, from Matrix[T]) {
 }
 
 // Finite reports whether m holds neither NaN nor an infinity.
-func (*Kernels[T]) Finite(m Matrix[T]) bool {
+func (k *Kernels[T]) Finite(m Matrix[T]) bool {
 	var zero T
 	for i := range m.Rows {
 		for j := range m.Cols {
+			if k.Watch.Stop(1) {
+				return true
+			}
 			zero += 0 * m.At(i, j)
 		}
 	}
@@ -37,21 +44,27 @@ func (*Kernels[T]) Finite(m Matrix[T]) bool {
 }
 
 // Map does [program.Map].
-func (*Kernels[T]) Map(f program.Func, part program.Part, out Matrix[T], in []Matrix[T]) {
+func (k *Kernels[T]) Map(f program.Func, part program.Part, out Matrix[T], in []Matrix[T]) {
 	a, b, c := in[0], in[min(1, len(in)-1)], in[len(in)-1]
 	for i := range out.Rows {
 		for j := range out.width(i, part) {
+			if k.Watch.Stop(1) {
+				return
+			}
 			out.Set(i, j, apply(f, a.At(i, j), b.At(i, j), c.At(i, j)))
 		}
 	}
 }
 
 // Reduce does [program.Reduce], accumulating in float64.
-func (*Kernels[T]) Reduce(r program.Reduction, out Matrix[T], in []Matrix[T]) {
+func (k *Kernels[T]) Reduce(r program.Reduction, out Matrix[T], in []Matrix[T]) {
 	a, b := in[0], in[len(in)-1]
 	for i := range a.Rows {
 		total := r.Identity()
 		for j := range a.Cols {
+			if k.Watch.Stop(1) {
+				return
+			}
 			total = Combine(r, total, term(r, float64(a.At(i, j)), float64(b.At(i, j))))
 		}
 		out.Set(i, 0, T(total))
@@ -88,12 +101,15 @@ func Combine(r program.Reduction, x, y float64) float64 {
 }
 
 // Distance does [program.Distance].
-func (*Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
+func (k *Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
 	for i := range out.Rows {
 		for j := range out.width(i, part) {
+			if k.Watch.Stop(a.Cols) {
+				return
+			}
 			var sum T
-			for k := range a.Cols {
-				d := (a.At(i, k) - b.At(k, j)) * scale.At(k, 0)
+			for axis := range a.Cols {
+				d := (a.At(i, axis) - b.At(axis, j)) * scale.At(axis, 0)
 				sum += d * d
 			}
 			out.Set(i, j, sum)
@@ -102,12 +118,15 @@ func (*Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
 }
 
 // Normal does [program.Normal].
-func Normal[T program.Float](out Matrix[T], seed uint64, member, stream int) {
+func Normal[T program.Float](watch *team.Watch, out Matrix[T], seed uint64, member, stream int) {
 	var pair [2]float64
 	for i := range out.Rows {
 		for j := range out.Cols {
 			entry := i*out.Cols + j
 			if entry%2 == 0 {
+				if watch.Stop(2) {
+					return
+				}
 				pair[0], pair[1] = program.DrawPair(seed, member, stream, entry/2)
 			}
 			out.Set(i, j, T(pair[entry%2]))

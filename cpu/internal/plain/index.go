@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/schur/schur/cpu/internal/team"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -28,21 +29,27 @@ func copyRow[T program.Float](to *Matrix[T], i int, from *Matrix[T], k int) {
 }
 
 // Gather does [program.Gather].
-func Gather[T program.Float](out, from, indices Matrix[T]) {
+func Gather[T program.Float](watch *team.Watch, out, from, indices Matrix[T]) {
 	for i := range out.Rows {
+		if watch.Stop(out.Cols) {
+			return
+		}
 		copyRow(&out, i, &from, index(indices, i, from.Rows))
 	}
 }
 
 // Scatter does [program.Scatter].
-func Scatter[T program.Float](out, rows, indices Matrix[T]) {
+func Scatter[T program.Float](watch *team.Watch, out, rows, indices Matrix[T]) {
 	for i := range rows.Rows {
+		if watch.Stop(out.Cols) {
+			return
+		}
 		copyRow(&out, index(indices, i, out.Rows), &rows, i)
 	}
 }
 
 // Smallest does [program.Smallest], by inserting into a sorted list of the least so far.
-func Smallest[T program.Float](out, values Matrix[T]) {
+func Smallest[T program.Float](watch *team.Watch, out, values Matrix[T]) {
 	key := func(i int) float64 {
 		x := float64(values.At(i, 0))
 		return choose(math.IsNaN(x), math.Inf(1), x)
@@ -50,6 +57,9 @@ func Smallest[T program.Float](out, values Matrix[T]) {
 	order := func(i, j int) int { return cmp.Or(cmp.Compare(key(i), key(j)), cmp.Compare(i, j)) }
 	least := make([]int, 0, 64)
 	for i := range values.Rows {
+		if watch.Stop(1 + len(least)) {
+			return
+		}
 		if len(least) == out.Rows && key(i) >= key(least[out.Rows-1]) {
 			continue
 		}

@@ -4,6 +4,8 @@ package team
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/schur/schur/internal/memory"
 )
 
 // A Team is a number of threads, and the signal for them to give up.
@@ -29,7 +31,8 @@ func (t Team) AtMost(size int) Team {
 }
 
 // Each calls do for tasks 0, …, count − 1, unless cancelled. Threads are numbered from 0,
-// which is the caller's, and take the next task when they are free.
+// which is the caller's, and take the next task when they are free. If one panics with a
+// [memory.Shortage], the others stop too, and the panic goes on in the caller's.
 func (t Team) Each(count int, do func(thread, task int)) {
 	if t.Size <= 1 || count <= 1 {
 		for task := 0; task < count && !t.Cancelled(); task++ {
@@ -37,16 +40,30 @@ func (t Team) Each(count int, do func(thread, task int)) {
 		}
 		return
 	}
-	var next atomic.Int64
-	work := func(thread int) {
-		for task := int(next.Add(1)) - 1; task < count && !t.Cancelled(); task = int(next.Add(1)) - 1 {
+	var all struct {
+		next     atomic.Int64
+		helpers  sync.WaitGroup
+		shortage atomic.Value
+	}
+	take := func(thread int) (err error) {
+		defer memory.Catch(&err)
+		for task := int(all.next.Add(1)) - 1; task < count && !t.Cancelled(); task = int(all.next.Add(1)) - 1 {
 			do(thread, task)
 		}
+		return nil
 	}
-	var helpers sync.WaitGroup
+	work := func(thread int) {
+		if err := take(thread); err != nil {
+			all.next.Store(int64(count))
+			all.shortage.Store(err)
+		}
+	}
 	for thread := 1; thread < min(t.Size, count); thread++ {
-		helpers.Go(func() { work(thread) })
+		all.helpers.Go(func() { work(thread) })
 	}
 	work(0)
-	helpers.Wait()
+	all.helpers.Wait()
+	if err := all.shortage.Load(); err != nil {
+		panic(err)
+	}
 }
