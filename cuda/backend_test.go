@@ -13,6 +13,7 @@ import (
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/cuda/internal/driver"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -129,7 +130,6 @@ func TestBatchesBeyond65535(t *testing.T) {
 // The members are 2²⁸ entries apart, so a 32-bit offset would put member 16 on top of member 0.
 func TestOffsetsBeyond32Bits(t *testing.T) {
 	const count, side = 17, 1 << 14
-	corner := func(v program.Value) program.Value { return v.Block(program.At(side-1), program.At(side-1)) }
 	forEachRoute(t, func(t *testing.T, route Route) {
 		onCard(t)
 		if simulator != nil {
@@ -139,21 +139,27 @@ func TestOffsetsBeyond32Bits(t *testing.T) {
 		if b.card.Memory < 20<<30 {
 			t.Skip("the card is too small")
 		}
-		runner := run.New[float32](b)
-		apply := func(name string, in run.Batch[float32], stage run.Stage) (out run.Batch[float32]) {
-			require.NoError(t, runner.Run(t.Context(), &run.Call[float32]{
-				Name: name, Routes: run.Stages(stage), Status: new([]program.Status),
-				Inputs: []run.Input[float32]{run.In("in", "r,c", run.Required, in)}, Outputs: []run.Output[float32]{run.Out("out", &out)},
-			}))
-			return out
+		// Build would refuse to write one entry of an output, and all of them would take too long.
+		copyCorner := func(in, out run.Memory, huge program.Role) {
+			signature := program.Signature{Element: program.Float32, Inputs: []program.Operand{{Name: "in", Rows: 1, Cols: 1}}, Outputs: []string{"out"}}
+			p := program.Build("corner", signature, func(b *program.Builder) { b.Output("out", b.Matrix("in")) })
+			p.Member[0].Views(func(v *program.View) {
+				if buffer := &p.Buffers[v.Buffer]; buffer.Role == huge {
+					buffer.Rows, buffer.Cols, v.Origin = side, side, program.Point{Row: side - 1, Col: side - 1}
+				}
+			})
+			plan, err := b.Compile(p)
+			require.NoError(t, err)
+			failed, err := plan.Run(t.Context(), &run.Job{Inputs: []run.Memory{in}, Outputs: []run.Memory{out}, Count: count, Status: make([]program.Status, count)})
+			require.NoError(t, err)
+			require.Zero(t, failed)
 		}
-		marks := run.Batch[float32](newProblem[float32](count, 1).y)
-		resident, err := runner.Upload(marks)
+		huge, err := b.Allocate(count * side * side * 4)
 		require.NoError(t, err)
-		huge := apply("write", resident, func(b *program.Builder) { corner(b.Result("out", side, side)).Set(b.Matrix("in")) })
-		read, err := runner.Download(apply("read", huge, func(b *program.Builder) { b.Output("out", corner(b.Matrix("in"))) }))
-		require.NoError(t, err)
-		assert.Equal(t, marks.Host(), read.Host())
+		marks, read := newProblem[float32](count, 1).y.Data(), make([]float32, count)
+		copyCorner(run.Memory{Host: memory.Bytes(marks)}, run.Memory{Device: huge}, program.Output)
+		copyCorner(run.Memory{Device: huge}, run.Memory{Host: memory.Bytes(read)}, program.Input)
+		assert.Equal(t, marks, read)
 	})
 }
 

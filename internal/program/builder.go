@@ -29,19 +29,25 @@ type Builder struct {
 	signature Signature
 	buffers   []Buffer
 	steps     []Step // of the innermost open loop
-	depth     int
-	streams   int // Normal steps so far
+	open      []loop // outermost first
+	loops     int    // so far
+	streams   int    // Normal steps so far
 	constants map[uint64]Value
 	final     map[int]bool // the buffers of results that are no variables, and so never change
 }
 
+// A loop is one that is being recorded. They are numbered from 1 as they begin.
+type loop struct{ number, count int }
+
 // Build records what write does and returns it as a program: dead steps dropped,
-// needless copies merged, and steps on shared values hoisted.
+// needless copies merged, and steps on shared values hoisted. It panics if the
+// program leaves a buffer, uses an undefined entry or breaks any other rule of [Step].
 func Build(name string, signature Signature, write func(*Builder)) *Program {
 	p := record(name, signature, write)
 	steps := p.prune(p.Member)
 	p.inferSharing(steps)
 	p.Shared, p.Member = p.hoist(p.coalesce(steps))
+	p.validate().requireOutputs()
 	return p
 }
 
@@ -60,9 +66,24 @@ func (b *Builder) buffer(buffer Buffer) Value {
 }
 
 func (b *Builder) emit(s Step) {
+	s.Views(func(v *View) {
+		b.turns(v.loop)
+		v.loop = 0
+	})
 	if len(s.Out) == 0 || s.Out[0].Rows > 0 && s.Out[0].Cols > 0 {
 		b.steps = append(b.steps, s)
 	}
+}
+
+// turns returns the count of the numbered loop, or 1 for none. The loop must be open: steps know
+// a counter only by its depth, and would take it for that of a later loop.
+func (b *Builder) turns(number int) int {
+	if number == 0 {
+		return 1
+	}
+	i := slices.IndexFunc(b.open, func(l loop) bool { return l.number == number })
+	must(i >= 0, "a counter has escaped its loop")
+	return b.open[i].count
 }
 
 func must(ok bool, format string, args ...any) {
@@ -125,7 +146,7 @@ func (b *Builder) Identity(n int) Value { return b.Const(1).Repeated(n, 1).AsDia
 // Normal returns independent standard normal draws, which depend only on the job's
 // seed and the member's index.
 func (b *Builder) Normal(rows, cols int) Value {
-	must(b.depth == 0, "draws in a loop would repeat")
+	must(len(b.open) == 0, "draws in a loop would repeat")
 	v := b.Blank(rows, cols)
 	b.emit(Step{Op: Normal, Out: []View{v.view}, Count: b.streams})
 	b.streams++
@@ -153,19 +174,20 @@ func (b *Builder) OutputUnchecked(name string, v Value) {
 
 // Loop records body once, to be run count times; i moves through 0, …, count − 1.
 // Values are carried from turn to turn in variables that are set before the loop.
+// Neither i nor a view that moves with it may be used after the loop.
 func (b *Builder) Loop(count int, body func(i Span)) {
-	switch count {
-	case 0:
-	case 1:
+	switch {
+	case count <= 0:
+	case count == 1:
 		body(At(0))
 	default:
-		must(b.depth < MaxDepth, "loops nest too deeply")
-		i, outer := At(0), b.steps
-		i.moves[b.depth] = 1
-		b.steps = nil
-		b.depth++
+		i, outer, depth := At(0), b.steps, len(b.open)
+		must(depth < MaxDepth, "loops nest too deeply")
+		b.loops++
+		i.moves[depth], i.loop = 1, b.loops
+		b.steps, b.open = nil, append(b.open, loop{b.loops, count})
 		body(i)
-		b.depth--
+		b.open = b.open[:depth]
 		b.steps = append(outer, Step{Op: Loop, Count: count, Body: b.steps})
 	}
 }

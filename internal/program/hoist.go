@@ -1,6 +1,9 @@
 package program
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 func (p *Program) isShared(s *Step) bool {
 	shared := s.Op != Normal
@@ -71,7 +74,7 @@ func (p *Program) history(v View, loops []int) View {
 	rows := v.Rows
 	for depth, count := range slices.Backward(loops) {
 		record.Moves[depth].Row = rows
-		rows *= count
+		rows = min(rows, math.MaxInt/count) * count // what would overflow stays too large to compile
 	}
 	p.Buffers = append(p.Buffers, Buffer{Rows: rows, Cols: v.Cols, Shared: true})
 	return record

@@ -15,6 +15,7 @@ func (p *Program) Staged(wholeLimit int) *Program {
 		s.top.steps = append(s.top.steps, step)
 	}
 	staged.Member = staged.coalesce(s.top.steps)
+	staged.validate()
 	return &staged
 }
 

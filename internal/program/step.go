@@ -1,7 +1,7 @@
 package program
 
-// A Step applies one primitive. No view of a step is empty. A view that it writes
-// overlaps none that it reads, except that a Map may write the very view that it reads.
+// A Step applies one primitive. No view of a step is empty. A view that it writes repeats
+// no entry and overlaps no other, except that a Map may write the very view that it reads.
 type Step struct {
 	Op  Op
 	Out []View
@@ -71,6 +71,17 @@ const (
 	// Loop runs Body Count times. Views in it move as [View.Moves] says.
 	Loop
 )
+
+func (o Op) String() string {
+	names := [...]string{
+		Copy: "Copy", Map: "Map", Reduce: "Reduce", Product: "Product", Distance: "Distance", Cholesky: "Cholesky", Solve: "Solve",
+		LU: "LU", Gather: "Gather", Scatter: "Scatter", Smallest: "Smallest", Normal: "Normal", Check: "Check", Loop: "Loop",
+	}
+	if int(o) >= len(names) {
+		return "a step"
+	}
+	return names[o]
+}
 
 // Part says which entries of a square result a step writes.
 type Part uint8

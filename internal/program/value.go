@@ -1,5 +1,7 @@
 package program
 
+import "slices"
+
 // A Value is a matrix in a program being built; a vector is a column. Methods that
 // return a Value leave their operands alone. Those that return nothing write to
 // the receiver, which must be a variable (from Blank, Zeros or Clone) or part of one.
@@ -31,9 +33,11 @@ func (v Value) Width() int { return v.view.Cols }
 // T views the transpose.
 func (v Value) T() Value { return Value{v.b, v.view.T()} }
 
-// Rows views some rows.
+// Rows views some rows, which must be within v at every turn of their loop.
 func (v Value) Rows(s Span) Value {
-	must(s.start >= 0 && s.start+s.length <= v.view.Rows, "rows %v of %d", s, v.view.Rows)
+	v.b.turns(v.view.loop)
+	end := s.start + s.length + (v.b.turns(s.loop)-1)*slices.Max(s.moves[:])
+	must(s.start >= 0 && s.length >= 0 && end <= v.view.Rows, "rows %d to %d of %d", s.start, end-1, v.view.Rows)
 	return Value{v.b, v.view.rows(s)}
 }
 

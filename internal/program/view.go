@@ -30,6 +30,8 @@ type View struct {
 	Origin       Point
 	Down, Across Point
 	Moves        [MaxDepth]Point
+
+	loop int // until it is in a step, the builder's number for the innermost loop that moves it
 }
 
 func whole(id int, b Buffer) View {
@@ -107,6 +109,7 @@ func (v View) holds(w View) bool {
 type Span struct {
 	start, length int
 	moves         [MaxDepth]int
+	loop          int // as in a View
 }
 
 // Range returns the span from, …, to − 1.
@@ -138,5 +141,6 @@ func (v View) rows(s Span) View {
 	for d, by := range s.moves {
 		v.Moves[d] = v.Moves[d].plus(by, v.Down)
 	}
+	v.loop = max(v.loop, s.loop)
 	return v.Block(s.start, 0, s.length, v.Cols)
 }
