@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/schur/schur/cuda/internal/codegen"
 	"github.com/schur/schur/cuda/internal/driver"
@@ -30,7 +31,8 @@ type backend struct {
 	lanes    [2]*lane
 	resident *pool.Pool // memory that is freed only while both lanes are idle
 	modules  modules
-	unusable error // a sticky error, or run.ErrClosed
+	sweeper  *time.Timer // nil while there is nothing to sweep
+	unusable error       // a sticky error, or run.ErrClosed
 }
 
 // limits bound what the backend holds and asks for at once.
@@ -87,7 +89,7 @@ func (b *backend) Name() string { return fmt.Sprintf("cuda:%d (%s)", b.index, b.
 func (b *backend) exclusive(ctx context.Context, work func() error) error {
 	select {
 	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
+		defer b.leave()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -143,6 +145,9 @@ func (b *backend) Close() error {
 	}
 	broken := b.unusable != nil
 	b.unusable = run.ErrClosed
+	if b.sweeper != nil {
+		b.sweeper.Stop()
+	}
 	err := b.card.Do(func() error {
 		return cmp.Or(b.lanes[0].close(), b.lanes[1].close(), b.resident.Close(), b.modules.unload())
 	})

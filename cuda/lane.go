@@ -21,6 +21,7 @@ type lane struct {
 	pool *pool.Pool
 
 	staging  []byte     // page-locked
+	stale    bool       // it has not been used since the last sweep
 	staged   int        // how much of it queued work uses
 	arrivals []transfer // to be taken out of it once the stream is done
 }
@@ -82,7 +83,7 @@ func (l *lane) pinned(bytes int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	l.staged += size
+	l.staged, l.stale = l.staged+size, false
 	return l.staging[l.staged-size:][:bytes], nil
 }
 

@@ -2,6 +2,8 @@ package cuda
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/schur/schur/cuda/internal/driver"
@@ -39,11 +41,13 @@ func (b *binary) compiled() (cubin []byte, err error) {
 type modules struct {
 	card   *driver.Card
 	loaded map[*binary]*module
+	uses   int
 }
 
 type module struct {
 	handle    driver.Module
 	functions map[string]driver.Function
+	lastUse   int
 }
 
 // function returns a kernel, and loads its binary if need be.
@@ -57,9 +61,11 @@ func (m *modules) function(b *binary, symbol string) (driver.Function, error) {
 		if err != nil {
 			return 0, err
 		}
-		m.loaded[b] = &module{handle, map[string]driver.Function{}}
+		m.loaded[b] = &module{handle: handle, functions: map[string]driver.Function{}}
 	}
 	loaded := m.loaded[b]
+	m.uses++
+	loaded.lastUse = m.uses
 	if f, known := loaded.functions[symbol]; known {
 		return f, nil
 	}
@@ -73,18 +79,15 @@ func (m *modules) function(b *binary, symbol string) (driver.Function, error) {
 	return f, err
 }
 
-// bound unloads everything if there is too much, since plans are dropped without notice. Like unload, it needs the lanes idle.
-func (m *modules) bound(most int) error {
-	if len(m.loaded) < most {
-		return nil
+// bound unloads the least recently used until there are fewer than most, since plans are dropped
+// without notice. Like unload, it needs the lanes idle.
+func (m *modules) bound(most int) (err error) {
+	for len(m.loaded) >= most {
+		oldest := slices.MinFunc(slices.Collect(maps.Keys(m.loaded)), func(a, b *binary) int { return m.loaded[a].lastUse - m.loaded[b].lastUse })
+		err = cmp.Or(err, m.card.Unload(m.loaded[oldest].handle))
+		delete(m.loaded, oldest)
 	}
-	return m.unload()
-}
-
-func (m *modules) unload() (err error) {
-	for _, loaded := range m.loaded {
-		err = cmp.Or(err, m.card.Unload(loaded.handle))
-	}
-	clear(m.loaded)
 	return err
 }
+
+func (m *modules) unload() error { return m.bound(1) }

@@ -74,7 +74,7 @@ func (s *storage) Download(to []byte) error {
 func (s *storage) Close() error {
 	b := s.backend
 	b.turn <- struct{}{}
-	defer func() { <-b.turn }()
+	defer b.leave()
 	if !s.closed.Swap(true) && !s.foreign {
 		b.resident.Put(s.address)
 	}

@@ -20,13 +20,18 @@ type Pool struct {
 	from      Allocator
 	idleLimit int
 	idleBytes int
-	idle      map[int][]driver.Ptr // by size class
-	lent      map[driver.Ptr]int   // the size class of each
+	idle      map[int][]idleBlock // by size class
+	lent      map[driver.Ptr]int  // the size class of each
+}
+
+type idleBlock struct {
+	address driver.Ptr
+	stale   bool // it was idle at the last Expire too
 }
 
 // New returns a pool that gives its idle memory back when it holds over idleLimit bytes and none of it will serve.
 func New(from Allocator, idleLimit int) *Pool {
-	return &Pool{from: from, idleLimit: idleLimit, idle: map[int][]driver.Ptr{}, lent: map[driver.Ptr]int{}}
+	return &Pool{from: from, idleLimit: idleLimit, idle: map[int][]idleBlock{}, lent: map[driver.Ptr]int{}}
 }
 
 // class rounds a size up by at most a sixteenth, so that near sizes share blocks. The driver refuses size 0.
@@ -48,7 +53,7 @@ func (p *Pool) Get(bytes int) (driver.Ptr, error) {
 func (p *Pool) take(size int) (driver.Ptr, error) {
 	if blocks := p.idle[size]; len(blocks) > 0 {
 		p.idle[size], p.idleBytes = blocks[:len(blocks)-1], p.idleBytes-size
-		return blocks[len(blocks)-1], nil
+		return blocks[len(blocks)-1].address, nil
 	}
 	if p.idleBytes <= p.idleLimit {
 		block, err := p.from.Alloc(size)
@@ -66,15 +71,34 @@ func (p *Pool) take(size int) (driver.Ptr, error) {
 func (p *Pool) Put(block driver.Ptr) {
 	if size, lent := p.lent[block]; lent {
 		delete(p.lent, block)
-		p.idle[size], p.idleBytes = append(p.idle[size], block), p.idleBytes+size
+		p.idle[size], p.idleBytes = append(p.idle[size], idleBlock{address: block}), p.idleBytes+size
 	}
+}
+
+// Idle returns the bytes that wait to be reused.
+func (p *Pool) Idle() int { return p.idleBytes }
+
+// Expire gives back the blocks that have lain idle since it was last called.
+func (p *Pool) Expire() (err error) {
+	for size, blocks := range p.idle {
+		kept := blocks[:0]
+		for _, block := range blocks {
+			if block.stale {
+				err, p.idleBytes = cmp.Or(err, p.from.Free(block.address)), p.idleBytes-size
+			} else {
+				kept = append(kept, idleBlock{block.address, true})
+			}
+		}
+		p.idle[size] = kept
+	}
+	return err
 }
 
 // Trim gives all idle memory back.
 func (p *Pool) Trim() (err error) {
 	for _, blocks := range p.idle {
 		for _, block := range blocks {
-			err = cmp.Or(err, p.from.Free(block))
+			err = cmp.Or(err, p.from.Free(block.address))
 		}
 	}
 	clear(p.idle)

@@ -66,6 +66,20 @@ func TestIdleMemoryMakesWay(t *testing.T) {
 	}
 }
 
+func TestOnlyBlocksThatNobodyTakesExpire(t *testing.T) {
+	from := newCard(4096)
+	p := New(from, 4096)
+	lent, unwanted, wanted := get(t, p, 1024), get(t, p, 1024), get(t, p, 1024)
+	p.Put(unwanted)
+	for range 3 {
+		p.Put(wanted)
+		require.NoError(t, p.Expire())
+		require.Equal(t, wanted, get(t, p, 1024))
+	}
+	assert.Equal(t, map[driver.Ptr]int{lent: 1024, wanted: 1024}, from.blocks)
+	assert.Zero(t, p.Idle())
+}
+
 func TestCloseFreesWhatIsOnLoan(t *testing.T) {
 	from := newCard(4096)
 	p := New(from, 4096)
