@@ -2,39 +2,33 @@ package main
 
 import (
 	"math"
+	"runtime/debug"
+	"slices"
 
 	"github.com/schur/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/memory"
 )
 
 // A batch whose operands and results pass streamAbove bytes goes through in chunks of about chunkBytes.
+// Both are less where memory is short.
 var streamAbove, chunkBytes float64 = 256 << 20, 32 << 20
 
 // readAheadBytes is the largest chunk of an operand of which several are held.
 const readAheadBytes = 64 << 20
 
+// Left alone, the collector lets garbage grow as large as what is in use, which a limit may not allow.
+func init() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(memory.Limit()))) }
+
 // chunkSize returns how many members to hold at once, or refuses a problem that cannot be held.
 // Sizes are floats because the products of lengths from a file may overflow an int.
 func (p *problem) chunkSize(valueBytes int) (int, error) {
-	var fixed, perMember float64
-	bytes := func(shape arrayfile.Shape) float64 { return float64(shape.Size()) * float64(valueBytes) }
-	for _, in := range p.inputs {
-		if in.streams() {
-			perMember += bytes(in.member)
-		} else {
-			fixed += bytes(in.array.Shape)
-		}
-	}
-	for _, r := range p.results() {
-		perMember += bytes(p.shape(r.axes))
-	}
-	perMember += 4 // status
-
-	count := float64(p.count)
+	fixed, perMember := p.bytes(float64(valueBytes))
+	count, limit := float64(p.count), float64(memory.Limit())
+	above, chunk := min(streamAbove, limit/4), min(chunkBytes, limit/16)
 	size, held := count, "the whole batch"
-	if p.repeat == 0 && !p.op.whole && count*perMember > streamAbove {
+	if p.repeat == 0 && !p.op.whole && count*perMember > above {
 		// Each chunk repeats the work on shared operands, so it is no smaller than they are.
-		chunks := math.Ceil(count / max(1, math.Floor(max(chunkBytes, min(fixed, streamAbove))/perMember)))
+		chunks := math.Ceil(count / max(1, math.Floor(max(chunk, min(fixed, above, limit/8))/perMember)))
 		size, held = math.Ceil(count/chunks), "one member with the operands that are read whole"
 	}
 	if !p.batched() {
@@ -42,10 +36,58 @@ func (p *problem) chunkSize(valueBytes int) (int, error) {
 	} else if p.repeat > 0 {
 		held += ", which --repeat holds at once,"
 	}
-	if need, limit := fixed+size*perMember, float64(memory.Limit()); need > limit {
+	need := fixed + size*perMember
+	if size < count {
+		need += p.bytesReadAhead(size, float64(valueBytes))
+	}
+	if need > limit {
 		return 0, refuse("%s is too large for memory: it needs %.3g GB, and there are %.3g GB", held, need/1e9, limit/1e9)
 	}
 	return int(size), nil
+}
+
+// bytes returns the memory of the operands that are read whole, and what each member that is held adds.
+// The engine checks its own workspace.
+func (p *problem) bytes(valueBytes float64) (fixed, perMember float64) {
+	// Wide operands are narrowed about an origin, which may be each member's own.
+	ownOrigins := slices.ContainsFunc(p.inputs, func(in input) bool { return in.is(wide) && in.batched })
+	for _, in := range p.inputs {
+		entries := float64(in.member.Size())
+		if in.streams() {
+			perMember += entries * in.valueBytes(valueBytes)
+		} else {
+			fixed += float64(in.array.Shape.Size()) * in.valueBytes(valueBytes)
+		}
+		switch {
+		case in.valueBytes(valueBytes) == valueBytes: // there is no narrowed copy
+		case ownOrigins:
+			perMember += entries * valueBytes
+		default:
+			fixed += entries * valueBytes
+		}
+	}
+	for _, r := range p.results() {
+		perMember += float64(p.shape(r.axes).Size()) * valueBytes
+	}
+	return fixed, perMember + 4 // status
+}
+
+// bytesReadAhead returns the memory of the chunks that wait while one of so many members is solved.
+func (p *problem) bytesReadAhead(members, valueBytes float64) (total float64) {
+	for _, in := range p.inputs {
+		if bytes := members * float64(in.member.Size()) * in.valueBytes(valueBytes); in.streams() && bytes <= readAheadBytes {
+			total += (stages - 1) * bytes
+		}
+	}
+	return total
+}
+
+// valueBytes returns the size in which the input's values are read, given that of the precision.
+func (in input) valueBytes(precision float64) float64 {
+	if in.is(wide) {
+		return 8
+	}
+	return precision
 }
 
 // streams reports whether the input can be read a chunk of members at a time.
