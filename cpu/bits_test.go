@@ -11,21 +11,21 @@ import (
 
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/cpu/internal/abi"
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
 
 // evaluate returns f of a batch of matrices with the given shape.
 func evaluate[T program.Float](t *testing.T, option cpu.Option, data []T, rows, cols int, f func(program.Value) program.Value) []T {
-	var out run.Batch[T]
-	a := run.OnHost(data, run.Layout{Count: len(data) / (rows * cols), Rows: rows, Cols: cols})
-	require.NoError(t, run.New[T](cpu.New(option)).Run(t.Context(), &run.Call[T]{
-		Inputs:  []run.Input[T]{run.In("a", "n,m", run.Required, a)},
-		Outputs: []run.Output[T]{run.Out("x", &out)},
-		Status:  new([]program.Status),
-		Routes:  run.Stages(func(b *program.Builder) { b.OutputUnchecked("x", f(b.Matrix("a"))) }),
+	var out engine.Result[T]
+	call := operand.Begin(engine.New[T](cpu.New(option)), "evaluate")
+	call.Read(operand.In("a", "n,m", run.Required, engine.Matrices(data, len(data)/(rows*cols), rows, cols)))
+	require.NoError(t, operand.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) { b.OutputUnchecked("x", f(b.Matrix("a"))) })
 	}))
-	return out.Host()
+	return out.X.Data()
 }
 
 // Threads cut a product of few rows into blocks of other widths, whose kernels apply the weights.

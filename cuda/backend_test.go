@@ -14,6 +14,7 @@ import (
 	"github.com/schur/schur/cuda/internal/driver"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -79,16 +80,16 @@ func TestALongSumOfFewMembersMakesABatch(t *testing.T) {
 	}
 	for _, a := range []run.Batch[float32]{integers(count, terms, rows), integers(1, terms, rows)} {
 		products := func(backend run.Backend) []float32 {
-			var out run.Batch[float32]
-			require.NoError(t, run.New[float32](backend).Run(t.Context(), &run.Call[float32]{
-				Name: "products", Status: new([]program.Status), Outputs: []run.Output[float32]{run.Out("out", &out)},
-				Inputs: []run.Input[float32]{run.In("a", "k,m", run.Required, a), run.In("b", "k,n", run.Required, integers(count, terms, cols))},
-				Routes: run.Stages(func(b *program.Builder) {
+			var out engine.Result[float32]
+			call := operand.Begin(engine.New[float32](backend), "products")
+			call.Read(run.In("a", "k,m", run.Required, a), run.In("b", "k,n", run.Required, integers(count, terms, cols)))
+			require.NoError(t, operand.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
+				return run.Stages(func(b *program.Builder) {
 					at, y := b.Matrix("a").T(), b.Matrix("b")
-					b.Output("out", at.Times(y).Scale(3).MinusProduct(at, y))
-				}),
+					b.Output("x", at.Times(y).Scale(3).MinusProduct(at, y))
+				})
 			}))
-			return out.Host()
+			return out.X.Data()
 		}
 		const strided, pointers = "cublasSgemmStridedBatched", "cublasSgemmBatched"
 		made := calls(func() { assert.Equal(t, products(cpu.Gonum()), products(newBackend(t, WithRoute(Vendor)))) }, strided, pointers)

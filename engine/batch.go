@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"errors"
-
-	"github.com/schur/schur/internal/run"
-)
+import "github.com/schur/schur/internal/run"
 
 // A Batch holds row-major matrices of one shape: one for each member, or one that all
 // members share. A vector is a matrix of one column. The zero value is an absent operand.
@@ -71,13 +67,16 @@ func (b Batch[T]) At(member int) []T {
 // batch it does nothing.
 func (b Batch[T]) Close() error { return b.core().Close() }
 
-func closeAll[T Float](batches ...Batch[T]) error {
-	var err error
-	for _, b := range batches {
-		err = errors.Join(err, b.Close())
-	}
-	return err
-}
+// Clone returns a copy with memory of its own, on the host or the device where b is. If there is
+// no room for it, the operation that uses the copy returns an error.
+func (b Batch[T]) Clone() Batch[T] { return Batch[T](b.core().Clone()) }
+
+// MarshalJSON writes an object with the fields count, rows, cols, shared and data, or null for an
+// absent batch. NaN is null, and the infinities are "inf" and "-inf". Numbers come back exactly.
+func (b Batch[T]) MarshalJSON() ([]byte, error) { return b.core().MarshalJSON() }
+
+// UnmarshalJSON reads what [Batch.MarshalJSON] wrote, into new memory on the host.
+func (b *Batch[T]) UnmarshalJSON(text []byte) error { return (*run.Batch[T])(b).UnmarshalJSON(text) }
 
 func in[T Float](name, shape string, traits run.Traits, b Batch[T]) run.Input[T] {
 	return run.In(name, shape, traits, b.core())
@@ -89,5 +88,3 @@ func into[T Float](name string, b *Batch[T]) run.Output[T] { return run.Out(name
 func rightSide[T Float](rows string, y Batch[T]) run.Input[T] {
 	return in("y", rows+",k", run.Required, y)
 }
-
-var errNoResult = run.BadOperand("the destination is nil")

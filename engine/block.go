@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -11,34 +12,38 @@ import (
 // shared. The result is right whenever M is well conditioned, even if A is singular.
 // A member whose M is singular fails with [Singular].
 func (e *Engine[T]) BlockSolve(ctx context.Context, out *Solution[T], m Partitioned[T], y Batch[T]) error {
-	inputs := append(m.inputs(), rightSide("p+q", y))
-	if _, err := run.Measure(inputs); err != nil {
-		return err
-	}
+	call := e.begin("block-solve")
+	m.describe(call)
+	call.Read(rightSide("p+q", y))
 	p, q := m.B.Dims()
 	if rows, _ := y.Dims(); rows != p+q {
-		return run.BadOperand("y has %d rows, but a and d need it to have p + q = %d", rows, p+q)
+		call.Refuse("y has %d rows, but A and D need it to have p + q = %d", rows, p+q)
 	}
-	return out.compute(ctx, e, run.Call[T]{Name: "block-solve", Inputs: inputs, Routes: run.Stages(solving(m.factors()...)...)})
+	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(solving(blockCondition, m.factors()...)...) })
 }
 
 // BlockInverse finds X = M⁻¹, as [Engine.BlockSolve] would with Y = I. If M is symmetric,
 // the inverse is exactly so.
 func (e *Engine[T]) BlockInverse(ctx context.Context, out *Solution[T], m Partitioned[T]) error {
-	var stages []run.Stage
-	for _, factor := range m.factors() {
-		stages = append(stages, func(b *program.Builder) {
-			m, factored := blocksOf(b), factor(b)
-			b.Output("x", m.result(factored.Solve(b.Identity(m.a.Height()+m.d.Height()))))
-			outputDeterminant(b, factored)
-		})
-	}
-	return out.compute(ctx, e, run.Call[T]{Name: "block-inverse", Inputs: m.inputs(), Routes: run.Stages(stages...)})
+	call := e.begin("block-inverse")
+	m.describe(call)
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		var stages []run.Stage
+		for _, factor := range m.factors() {
+			stages = append(stages, func(b *program.Builder) {
+				m, factored := blocksOf(b), factor(b)
+				b.Output("x", m.result(factored.Solve(b.Identity(m.a.Height()+m.d.Height()))))
+				outputDeterminant(b, factored)
+				estimator(blockCondition).output(b)
+			})
+		}
+		return run.Stages(stages...)
+	})
 }
 
 // factors returns the ways to factor M, from the fastest to the surest.
-func (m Partitioned[T]) factors() []func(*program.Builder) factorization {
-	factors := []func(*program.Builder) factorization{eliminateDefinite, eliminateGeneral, factorWhole}
+func (m *Partitioned[T]) factors() []factoring {
+	factors := []factoring{eliminateDefinite, eliminateGeneral, factorWhole}
 	if !m.C.IsAbsent() {
 		return factors[1:]
 	}
@@ -47,7 +52,7 @@ func (m Partitioned[T]) factors() []func(*program.Builder) factorization {
 
 // An elimination is M = [[L₁₁, 0], [L₂₁, I]]·[[U₁₁, U₁₂], [0, S]].
 type elimination struct {
-	a, s         factorization
+	a, s         program.Factorization
 	lower, upper func(program.Value) program.Value // apply L₁₁⁻¹ and U₁₁⁻¹
 	l21, u12     program.Value
 }
@@ -64,16 +69,16 @@ func (m elimination) LogDet() program.Value { return m.a.LogDet().Add(m.s.LogDet
 func (m elimination) Sign() program.Value { return m.a.Sign().Mul(m.s.Sign()) }
 
 // eliminateDefinite is a Cholesky factorization of M by blocks, and so needs no guard.
-func eliminateDefinite(b *program.Builder) factorization {
+func eliminateDefinite(b *program.Builder) program.Factorization {
 	m := blocksOf(b)
 	a, d := m.a.AsSymmetric().Cholesky(), m.d.AsSymmetric()
 	w := a.L.Solve(m.b)
-	s := d.MinusProduct(w.T(), w).CholeskyOfDifference(d.Diagonal())
-	return elimination{a: a, s: s, lower: a.L.Solve, upper: a.L.T().Solve, l21: w.T(), u12: w}
+	return elimination{a: a, s: a.L.Corner(w, d), lower: a.L.Solve, upper: a.L.T().Solve, l21: w.T(), u12: w}
 }
 
-// eliminateGeneral pivots only within A and within S, which is unsafe if L₂₁U₁₂ is far larger than M.
-func eliminateGeneral(builder *program.Builder) factorization {
+// eliminateGeneral pivots only within A and within S, which is unsafe if L₂₁U₁₂, or the
+// factor of S, is far larger than M.
+func eliminateGeneral(builder *program.Builder) program.Factorization {
 	a, b, c, d := blocksOf(builder).written()
 	lu := a.LU()
 	m := elimination{a: lu, upper: lu.U.Solve, l21: lu.U.T().Solve(c.T()).T()}
@@ -84,10 +89,18 @@ func eliminateGeneral(builder *program.Builder) factorization {
 	growth := rowNorms(m.l21).Mul(rowNorms(m.u12.T().Div(largest)).T())
 	growth.RequireAtMost(builder.Tolerable()/16, Inaccurate)
 
-	m.s = d.MinusProduct(m.l21, m.u12).LUOfSum(growth.MulAdd(largest, d.Abs()))
+	s := d.MinusProduct(m.l21, m.u12).LUOfSum(growth.MulAdd(largest, d.Abs()))
+	s.U.Full().Abs().Greatest().Div(largest).RequireAtMost(builder.GrowthLimit(a.Height()+d.Height()), Inaccurate)
+	m.s = s
 	return m
 }
 
 func rowNorms(m program.Value) program.Value { return m.RowDots(m).Sqrt() }
 
-func factorWhole(b *program.Builder) factorization { return program.Blocks(blocksOf(b).written()).LU() }
+func factorWhole(b *program.Builder) program.Factorization {
+	return program.Blocks(blocksOf(b).written()).Factor()
+}
+
+func blockCondition(b *program.Builder) program.Value {
+	return condition.OfMatrix(program.Blocks(blocksOf(b).written()))
+}

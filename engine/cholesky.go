@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 
+	"github.com/schur/schur/internal/condition"
+	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -17,30 +19,36 @@ type Cholesky[T Float] struct {
 }
 
 // Close releases whatever lives on a device.
-func (c *Cholesky[T]) Close() error { return closeAll(c.L, c.LogDet, c.Jitter) }
+func (c *Cholesky[T]) Close() error { return run.Close(c.outputs(nil)) }
 
-func (c *Cholesky[T]) compute(ctx context.Context, e *Engine[T], call run.Call[T]) error {
-	if c == nil {
-		return errNoResult
-	}
-	call.Outputs = []run.Output[T]{into("l", &c.L), into("logdet", &c.LogDet), into("jitter", &c.Jitter)}
-	call.Status = &c.Status
-	return e.runner().Run(ctx, &call)
+// Clone returns a copy with memory of its own.
+func (c Cholesky[T]) Clone() Cholesky[T] {
+	run.Detach(&c.Status, c.outputs(nil))
+	return c
 }
 
-func (c Cholesky[T]) input() run.Input[T] { return in("l", "n,n", run.Triangle, c.L) }
+func (c *Cholesky[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, into("l", &c.L), into("logdet", &c.LogDet), into("jitter", &c.Jitter))
+}
+
+func (c *Cholesky[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
+	if c != nil {
+		call.Outputs, call.Status = c.outputs(call.Outputs), &c.Status
+	}
+	return call.Run(ctx, routes)
+}
+
+func (c *Cholesky[T]) input() run.Input[T] {
+	return run.In("L", "n,n", run.Triangular, c.L.core().WithReasons(c.Status))
+}
 
 // Cholesky factors a symmetric positive definite A in n³/3 operations. A member fails with
-// [NotPositiveDefinite] unless every lⱼⱼ² exceeds (8 + √n)·ε·aⱼⱼ and has a finite reciprocal.
-// It heeds [WithJitter].
+// [NotPositiveDefinite] if A is indefinite, or singular to working accuracy. It heeds [WithJitter]
+// and [WithCondition].
 func (e *Engine[T]) Cholesky(ctx context.Context, out *Cholesky[T], a Batch[T], options ...Option) error {
-	settings := run.Apply(options)
-	return out.compute(ctx, e, run.Call[T]{
-		Name:     "cholesky",
-		Inputs:   []run.Input[T]{in("a", "n,n", run.Triangle, a)},
-		Routes:   run.Stages(run.Jittered[T](settings.Jitter, cholesky)...),
-		Settings: settings,
-	})
+	call := e.begin("cholesky", options...)
+	call.Read(in("a", "n,n", run.Symmetric, a))
+	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(run.Jittered[T](c.Jitter, cholesky)...) })
 }
 
 func cholesky(b *program.Builder, jitter run.Jitter) {
@@ -49,27 +57,33 @@ func cholesky(b *program.Builder, jitter run.Jitter) {
 
 func outputCholesky(b *program.Builder, l program.Triangular) {
 	b.Output("l", l)
+	outputProperties(b, l)
+}
+
+func outputSolution(b *program.Builder, a program.CholeskyFactor) {
+	b.Output("x", a.Solve(b.Matrix("y")))
+	outputProperties(b, a.L)
+}
+
+// outputProperties writes the determinant and the condition number of LLᵀ.
+func outputProperties(b *program.Builder, l program.Triangular) {
 	b.Output("logdet", program.CholeskyFactor{L: l}.LogDet())
+	condition.Output(b, func() program.Value { return condition.OfFactor(l, gaps.Complete(b, l.Order())) })
 }
 
 // CholeskySolve finds X = (LLᵀ)⁻¹Y, in 2n² operations for each column of Y.
 // A member whose factorization failed keeps that status.
 func (e *Engine[T]) CholeskySolve(ctx context.Context, out *Solution[T], a Cholesky[T], y Batch[T]) error {
-	return out.compute(ctx, e, run.Call[T]{
-		Name:      "cholesky-solve",
-		Inputs:    []run.Input[T]{a.input(), rightSide("n", y)},
-		Inherited: a.Status,
-		Routes: run.Stages(func(b *program.Builder) {
-			a := program.CholeskyFactor{L: definiteFactor(b)}
-			b.Output("x", a.Solve(b.Matrix("y")))
-			b.Output("logdet", a.LogDet())
-		}),
+	call := e.begin("cholesky-solve")
+	call.Read(a.input(), rightSide("n", y))
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) { outputSolution(b, program.CholeskyFactor{L: definiteFactor(b)}) })
 	})
 }
 
-// definiteFactor returns the input l, which must have no zero on its diagonal.
+// definiteFactor returns the input L, which must have no zero on its diagonal.
 func definiteFactor(b *program.Builder) program.Triangular {
-	l := b.Triangular("l")
+	l := b.Triangular("L")
 	l.Diagonal().Abs().RequirePositive(NotPositiveDefinite)
 	return l
 }
@@ -77,22 +91,21 @@ func definiteFactor(b *program.Builder) program.Triangular {
 // CholeskySample draws from N(0, LLᵀ), one draw to each row of a member's X. The
 // draws depend only on the seed and the member's index.
 func (e *Engine[T]) CholeskySample(ctx context.Context, out *Result[T], a Cholesky[T], draws int, seed uint64) error {
-	return out.sample(ctx, e, draws, run.Call[T]{
-		Name:      "cholesky-sample",
-		Inputs:    []run.Input[T]{a.input()},
-		Inherited: a.Status,
-		Seed:      seed,
-		Routes: run.Stages(func(b *program.Builder) {
-			l := b.Triangular("l")
-			b.Output("x", b.Normal(draws, l.Order()).Times(l.Full().T()))
-		}),
+	call := e.begin("cholesky-sample")
+	call.Read(a.input())
+	return out.sample(ctx, call, draws, seed, func(b *program.Builder, draws int) program.Value {
+		l := b.Triangular("L")
+		return b.Normal(draws, l.Order()).Times(l.Full().T())
 	})
 }
 
-func (r *Result[T]) sample(ctx context.Context, e *Engine[T], draws int, call run.Call[T]) error {
+func (r *Result[T]) sample(ctx context.Context, call *run.Call[T], draws int, seed uint64, draw func(*program.Builder, int) program.Value) error {
 	if draws < 0 {
-		return run.BadOperand("the number of draws is %d, but should be at least 0", draws)
+		call.Refuse("the number of draws is %d, but should be at least 0", draws)
 	}
-	call.Variant = draws
-	return r.compute(ctx, e, call)
+	call.Vary(draws)
+	call.Seed = seed
+	return r.compute(ctx, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) { b.Output("x", draw(b, draws)) })
+	})
 }

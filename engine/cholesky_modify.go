@@ -8,47 +8,66 @@ import (
 )
 
 // CholeskyUpdate factors LLᵀ + PPᵀ − MMᵀ in O(n²(k + j)) operations, where P is n×k and
-// M is n×j. Either may be absent. A member from which too much is removed fails with
-// [NotPositiveDefinite].
+// M is n×j. Either may be absent. A member fails with [NotPositiveDefinite] if too much is removed,
+// or if L is singular and P does not make up for it.
 func (e *Engine[T]) CholeskyUpdate(ctx context.Context, out *Cholesky[T], a Cholesky[T], plus, minus Batch[T]) error {
-	return out.compute(ctx, e, run.Call[T]{
-		Name:      "cholesky-update",
-		Inputs:    []run.Input[T]{a.input(), in("plus", "n,k", run.Optional, plus), in("minus", "n,j", run.Optional, minus)},
-		Inherited: a.Status,
-		Routes:    run.Stages(choleskyUpdate, choleskyUpdateScaled),
-	})
+	call := e.begin("cholesky-update")
+	call.Read(a.input(), in("plus", "n,k", run.Optional, plus), in("minus", "n,j", run.Optional, minus))
+	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(updateByReflections, updateByRotations) })
 }
 
-func choleskyUpdate(b *program.Builder) {
-	outputCholesky(b, updated(b, func(rows program.Value) program.Value { return rows }))
-}
-
-// choleskyUpdateScaled is for rows whose squares overflow or underflow. It scales each to
-// about 1 by a power of two, which rounds nothing.
-func choleskyUpdateScaled(b *program.Builder) {
-	size := b.Triangular("l").Full().Abs().PerRow(program.Greatest)
+// updateByReflections adds all columns at once. Its pivots err by about ε times the length of
+// their rows, so it flags a member in which a row is much longer than its pivot.
+func updateByReflections(b *program.Builder) {
+	r := positiveDiagonal(b.Triangular("L")).T().Clone()
 	if b.Has("plus") {
-		size = size.Max(b.Matrix("plus").Abs().PerRow(program.Greatest))
-	}
-	scale := size.PowerOfTwo()
-	l := updated(b, func(rows program.Value) program.Value { return rows.Div(scale) })
-	outputCholesky(b, l.Full().Mul(scale).LowerTriangle())
-}
-
-// updated returns the new factor, after applying scaled to each operand.
-func updated(b *program.Builder, scaled func(program.Value) program.Value) program.Triangular {
-	r := scaled(positiveDiagonal(b.Triangular("l"))).T().Clone()
-	if b.Has("plus") {
-		reflectInto(r, scaled(b.Matrix("plus")), +1)
-	}
-	beforeRemoval := r.T().LowerTriangle().Squares()
-	if b.Has("minus") {
-		reflectInto(r, scaled(b.Matrix("minus")), -1)
+		reflectInto(r, b.Matrix("plus"), +1)
 	}
 	l := r.T().LowerTriangle()
-	l.PivotLoss(beforeRemoval).RequireAtMost(1/b.PivotFloor(l.Order()), NotPositiveDefinite)
-	l.Diagonal().Square().RequirePositive(NotPositiveDefinite)
-	return l
+	l.PivotLoss(l.Squares()).RequireAtMost(b.Tolerable()*b.Tolerable()/16, Inaccurate)
+	if b.Has("minus") {
+		l = downdated(l, b.Matrix("minus"))
+	}
+	l.Diagonal().Square().RequirePositive(Inaccurate)
+	outputCholesky(b, l)
+}
+
+// updateByRotations takes a factor that is tiny beside what is added, as under a vague prior, and
+// rows whose squares overflow or underflow.
+func updateByRotations(b *program.Builder) {
+	given := b.Triangular("L")
+	r := positiveDiagonal(given).T().Clone()
+	if b.Has("plus") {
+		rotateInto(r, b.Matrix("plus"))
+	}
+	l := r.T().LowerTriangle()
+	scale := l.Full().T().ColumnScales().T() // of each row
+	scaled := l.Full().Div(scale).LowerTriangle()
+
+	// Adding cannot lower a pivot. Only one that was zero has to be more than rounding error.
+	shortfall := scaled.Squares().Sqrt().MulAdd(b.Const(b.PivotFloor(l.Order())), scaled.Diagonal().Neg())
+	given.Diagonal().Select(b.Const(0), shortfall).RequireAtMost(0, NotPositiveDefinite)
+	if b.Has("minus") {
+		l = downdated(scaled, b.Matrix("minus").Div(scale)).Full().Mul(scale).LowerTriangle()
+	}
+	l.Diagonal().RequirePositive(NotPositiveDefinite)
+	outputCholesky(b, l)
+}
+
+// harmlessFall is the factor by which a removal may lower a squared pivot without being to blame
+// for a result that is near to singular.
+const harmlessFall = 16
+
+// downdated returns the factor of LLᵀ − MMᵀ, and fails the member if the removal makes that singular.
+func downdated(l program.Triangular, m program.Value) program.Triangular {
+	b, r := m.Builder(), l.Full().T().Clone()
+	reflectInto(r, m, -1)
+	after, before := program.CholeskyFactor{L: r.T().LowerTriangle()}, l.Squares()
+	harmless := l.Diagonal().Div(after.L.Diagonal()).Square().Greatest().Less(b.Const(harmlessFall))
+	blamed := func(loss program.Value) program.Value { return harmless.Select(b.Const(1), loss) }
+	b.RequireFullRank(l.Order(), NotPositiveDefinite, blamed(after.L.PivotLoss(before)),
+		func() program.Value { return blamed(after.WholeLoss(before)) })
+	return after.L
 }
 
 // positiveDiagonal negates those columns of L that have a negative diagonal entry,
@@ -81,20 +100,37 @@ func reflectInto(r, x program.Value, sign float64) {
 	}
 }
 
-// CholeskyAppend factors [[LLᵀ, B], [Bᵀ, D]] without factoring LLᵀ again: O(n²q + nq² + q³)
-// operations for q new rows. It heeds [WithJitter], which adds only to D.
-func (e *Engine[T]) CholeskyAppend(ctx context.Context, out *Cholesky[T], a Cholesky[T], b, d Batch[T], options ...Option) error {
-	settings := run.Apply(options)
-	return out.compute(ctx, e, run.Call[T]{
-		Name:      "cholesky-append",
-		Inputs:    []run.Input[T]{a.input(), in("b", "n,q", run.Required, b), in("d", "q,q", run.Triangle, d)},
-		Inherited: a.Status,
-		Routes:    run.Stages(run.Jittered[T](settings.Jitter, choleskyAppend)...),
-		Settings:  settings,
+// rotateInto turns the upper triangular variable R into the factor of RᵀR + XXᵀ. For each column
+// x and each j, one Givens rotation folds xⱼ into the pivot, and keeps what is small in both rows:
+//
+//	(c, s) = (rⱼⱼ, xⱼ)/‖(rⱼⱼ, xⱼ)‖,  r′ = cr + sx,  x′ = cx − sr.
+func rotateInto(r, columns program.Value) {
+	b, zero := r.Builder(), r.Builder().Const(0)
+	b.Loop(columns.Width(), func(k program.Span) {
+		x := columns.Cols(k).T().Clone()
+		b.Loop(r.Height(), func(j program.Span) {
+			row, pivot, xj := r.Rows(j), r.Block(j, j), x.Cols(j)
+			size := pivot.Max(xj.Abs())
+			c, s := size.Select(pivot.Div(size), b.Const(1)), size.Select(xj.Div(size), zero)
+			length := c.MulAdd(c, s.Square()).Sqrt()
+			c, s = c.Div(length), s.Div(length)
+			next := row.MulAdd(c, x.Mul(s))
+			x.Set(x.Mul(c).Sub(row.Mul(s)))
+			row.Set(next)
+			xj.Set(zero)
+		})
 	})
+}
+
+// CholeskyAppend factors [[LLᵀ, B], [Bᵀ, D]] without factoring LLᵀ again: O(n²q + nq² + q³)
+// operations for q new rows. It heeds [WithCondition] and [WithJitter], which adds only to D.
+func (e *Engine[T]) CholeskyAppend(ctx context.Context, out *Cholesky[T], a Cholesky[T], b, d Batch[T], options ...Option) error {
+	call := e.begin("cholesky-append", options...)
+	call.Read(a.input(), in("b", "n,q", run.Required, b), in("d", "q,q", run.Symmetric, d))
+	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(run.Jittered[T](c.Jitter, choleskyAppend)...) })
 }
 
 func choleskyAppend(b *program.Builder, jitter run.Jitter) {
 	l := positiveDiagonal(definiteFactor(b)).LowerTriangle()
-	outputCholesky(b, l.Extended(b.Matrix("b"), jitter(b.Symmetric("d"))).L)
+	outputCholesky(b, l.Extended(b.Matrix("b"), jitter(b.Symmetric("d"))))
 }

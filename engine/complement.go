@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -11,33 +12,42 @@ import (
 // a member whose A is not fails with [Singular]. If M is symmetric, the result is
 // exactly so.
 func (e *Engine[T]) Complement(ctx context.Context, out *Result[T], m Partitioned[T]) error {
-	return out.compute(ctx, e, complementCall("complement", m, blocksOf))
+	return e.complement(ctx, out, "complement", &m, blocksOf)
 }
 
 // ComplementOfD finds A − BD⁻¹C, as [Engine.Complement] does for the other block.
 func (e *Engine[T]) ComplementOfD(ctx context.Context, out *Result[T], m Partitioned[T]) error {
 	swapped := func(b *program.Builder) blocks { return blocksOf(b).swapped() }
-	return out.compute(ctx, e, complementCall("complement-of-d", m, swapped))
+	return e.complement(ctx, out, "complement-of-d", &m, swapped)
 }
 
-func complementCall[T Float](name string, m Partitioned[T], read func(*program.Builder) blocks) run.Call[T] {
-	stages := []run.Stage{
-		func(b *program.Builder) { b.Output("x", definiteComplement(read(b))) },
-		func(b *program.Builder) { b.Output("x", generalComplement(read(b))) },
+func (e *Engine[T]) complement(ctx context.Context, out *Result[T], name string, m *Partitioned[T], read func(*program.Builder) blocks) error {
+	stage := func(eliminate func(blocks) program.Matrix) run.Stage {
+		return func(b *program.Builder) {
+			b.Output("x", eliminate(read(b)))
+			condition.Output(b, func() program.Value {
+				a, _, _, _ := read(b).written()
+				return condition.OfMatrix(a)
+			})
+		}
 	}
-	if !m.C.IsAbsent() {
-		stages = stages[1:]
-	}
-	return run.Call[T]{Name: name, Inputs: m.inputs(), Routes: run.Stages(stages...)}
+	call := e.begin(name)
+	m.describe(call)
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		if m.C.IsAbsent() {
+			return run.Stages(stage(definiteComplement), stage(generalComplement))
+		}
+		return run.Stages(stage(generalComplement))
+	})
 }
 
 // definiteComplement is D − WᵀW, with A = LLᵀ and W = L⁻¹B.
-func definiteComplement(m blocks) program.Symmetric {
+func definiteComplement(m blocks) program.Matrix {
 	w := m.a.AsSymmetric().Cholesky().L.Solve(m.b)
 	return m.d.AsSymmetric().MinusProduct(w.T(), w)
 }
 
 func generalComplement(m blocks) program.Matrix {
 	a, b, c, d := m.written()
-	return m.result(d.MinusProduct(c, a.LU().Solve(b)))
+	return m.result(d.MinusProduct(c, a.Factor().Solve(b)))
 }

@@ -2,19 +2,28 @@
 // factorizations, Schur complements, block systems and Woodbury solves.
 //
 // An operand is a [Batch]: one matrix for each member, or one that all members share.
-// Work on shared operands is done once. Inputs are never written, and only the lower
-// triangle of a symmetric or triangular input is read.
-//
-// Results go into a value that the caller owns. Its memory is reused by the next call,
-// unless that would overwrite an input. If every operand is shared, so are the results.
+// Work on shared operands is done once. If every operand is shared, so are the results. Only the
+// lower triangle of a symmetric or triangular operand is read; [WithCheck] looks at the rest.
 //
 // A member that cannot be solved gets a [Status] and NaN for results, and the call
-// returns a [*BatchError]; the other members are good. After any other error the results
-// mean nothing.
+// returns a [*BatchError]; the other members are good. Such a member keeps its status in every
+// later call that is given those results. After any other error the results mean nothing.
 //
 // A member for which a shortcut would lose accuracy is noticed and solved again by a careful
 // method. Two losses remain, with status [Solved]: an ill-conditioned problem loses digits in
-// proportion to its condition number, and so do large terms that cancel inside UWVᵀ.
+// proportion to its condition number, which [WithCondition] estimates, and so do large terms that
+// cancel inside UWVᵀ.
+//
+// # Ownership
+//
+// One rule holds here and in the packages gaussian and gp: a call overwrites its destination, and
+// never an operand. A copy made by assignment shares the destination's memory, and is overwritten
+// with it. To keep a result, call its Clone method.
+//
+// So when a result is fed back, and the destination is an operand too, the call leaves all of
+// the old result as it was, and makes a new one. (A slice that you wrapped and put into the
+// destination yourself is still filled, unless it is an operand.) [WithRecycling] spares a loop those
+// allocations. On a device, memory that a call replaces is released, so copies of it are no longer valid.
 package engine
 
 import (
@@ -37,6 +46,16 @@ type Engine[T Float] run.Runner[T]
 func New[T Float](backend Backend) *Engine[T] { return (*Engine[T])(run.New[T](backend)) }
 
 func (e *Engine[T]) runner() *run.Runner[T] { return (*run.Runner[T])(e) }
+
+func (e *Engine[T]) begin(name string, options ...Option) *run.Call[T] {
+	return run.Begin(e.runner(), name, options)
+}
+
+// With returns e with options that every call heeds, before its own. That serves the operations
+// that take none. The two engines share one backend, and closing either closes both.
+func (e *Engine[T]) With(options ...Option) *Engine[T] {
+	return (*Engine[T])(run.With(e.runner(), options))
+}
 
 // Name describes the backend and its hardware, as in "cpu (avx512)".
 func (e *Engine[T]) Name() string { return e.runner().Name() }

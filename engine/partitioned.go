@@ -10,15 +10,15 @@ import (
 // needs to be definite.
 type Partitioned[T Float] struct{ A, B, C, D Batch[T] }
 
-func (m Partitioned[T]) inputs() []run.Input[T] {
+func (m *Partitioned[T]) describe(call *run.Call[T]) {
 	diagonal := run.Required
 	if m.C.IsAbsent() {
-		diagonal = run.Triangle
+		diagonal = run.Symmetric
 	}
-	return []run.Input[T]{
-		in("a", "p,p", diagonal, m.A), in("d", "q,q", diagonal, m.D),
-		in("b", "p,q", run.Required, m.B), in("c", "q,p", run.Optional, m.C),
-	}
+	call.Read(
+		in("A", "p,p", diagonal, m.A), in("D", "q,q", diagonal, m.D),
+		in("B", "p,q", run.Required, m.B), in("C", "q,p", run.Optional, m.C),
+	)
 }
 
 // blocks is a Partitioned matrix within a program.
@@ -28,10 +28,10 @@ type blocks struct {
 }
 
 func blocksOf(b *program.Builder) blocks {
-	if b.Has("c") {
-		return blocks{a: b.Matrix("a"), b: b.Matrix("b"), c: b.Matrix("c"), d: b.Matrix("d")}
+	if b.Has("C") {
+		return blocks{a: b.Matrix("A"), b: b.Matrix("B"), c: b.Matrix("C"), d: b.Matrix("D")}
 	}
-	return blocks{b.Symmetric("a").Lower(), b.Matrix("b"), b.Matrix("b").T(), b.Symmetric("d").Lower(), true}
+	return blocks{b.Symmetric("A").Lower(), b.Matrix("B"), b.Matrix("B").T(), b.Symmetric("D").Lower(), true}
 }
 
 // swapped returns [[D, C], [B, A]].

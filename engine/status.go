@@ -11,10 +11,10 @@ type Status = program.Status
 const (
 	// Solved means that the member's results are good.
 	Solved = program.Solved
-	// NotPositiveDefinite means that a Cholesky pivot was negative or mere rounding
-	// error, or that a variance was negative.
+	// NotPositiveDefinite means that a matrix was indefinite or, if it had to be solved against,
+	// singular to working accuracy; or that a variance was negative.
 	NotPositiveDefinite = program.NotPositiveDefinite
-	// Singular means that an LU pivot was mere rounding error.
+	// Singular means that a general matrix was singular to working accuracy.
 	Singular = program.Singular
 	// NotFinite means NaN or an infinity in the input, or overflow.
 	NotFinite = program.NotFinite

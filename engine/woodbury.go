@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/lowrank"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -18,14 +19,14 @@ type LowRankSum[T Float] struct {
 	V     Batch[T] // n×m; U if absent
 }
 
-func (m LowRankSum[T]) inputs() ([]run.Input[T], error) {
+func (m *LowRankSum[T]) describe(call *run.Call[T]) {
 	if m.ZDiag.IsAbsent() == m.Z.IsAbsent() {
-		return nil, run.BadOperand("give exactly one of z_diag[n] and z[n,n]")
+		call.Refuse("give exactly one of ZDiag and Z")
 	}
-	return []run.Input[T]{
-		in("u", "n,m", run.Required, m.U), in("w", "m,m", run.Optional, m.W), in("v", "n,m", run.Optional, m.V),
-		in("z_diag", "n", run.Optional|run.Repeats, m.ZDiag), in("z", "n,n", run.Optional, m.Z),
-	}, nil
+	call.Read(
+		in("U", "n,m", run.Required, m.U), in("W", "m,m", run.Optional, m.W), in("V", "n,m", run.Optional, m.V),
+		in("ZDiag", "n", run.Optional|run.Repeats, m.ZDiag), in("Z", "n,n", run.Optional, m.Z),
+	)
 }
 
 // Woodbury finds X = (Z + UWVᵀ)⁻¹Y. With a diagonal Z, the [LowRank] path takes O(nm²)
@@ -33,40 +34,34 @@ func (m LowRankSum[T]) inputs() ([]run.Input[T], error) {
 // M is a covariance: Z positive, W positive definite and V absent.
 //
 // The result is right whenever M is well conditioned, even if Z is singular. A member
-// whose M is singular fails with [Singular]. It heeds [WithPath].
+// whose M is singular fails with [Singular]. It heeds [WithPath] and [WithCondition].
 func (e *Engine[T]) Woodbury(ctx context.Context, out *Solution[T], m LowRankSum[T], y Batch[T], options ...Option) error {
-	inputs, err := m.inputs()
-	if err != nil {
-		return err
-	}
-	return out.compute(ctx, e, run.Call[T]{
-		Name:     "woodbury",
-		Inputs:   append(inputs, rightSide("n", y)),
-		Routes:   m.routes(),
-		Settings: run.Apply(options),
-	})
+	call := e.begin("woodbury", options...)
+	m.describe(call)
+	call.Read(rightSide("n", y))
+	return out.compute(ctx, call, m.routes)
 }
 
-func (m LowRankSum[T]) routes() []run.Route {
-	dense := []func(*program.Builder) factorization{denseDefinite, denseGeneral}
-	low := []func(*program.Builder) factorization{lowRankDefinite, lowRankCareful}
+func (m *LowRankSum[T]) routes(run.Choices) []run.Route {
+	dense := []factoring{denseDefinite, denseGeneral}
+	low := []factoring{lowRankDefinite, lowRankCareful}
 	if !m.V.IsAbsent() {
 		dense, low = dense[1:], low[1:]
 	}
 	if m.ZDiag.IsAbsent() {
-		low = append([]func(*program.Builder) factorization{lowRankOverDense}, dense...)
+		low = append([]factoring{lowRankOverDense}, dense...)
 	}
-	return []run.Route{{Path: Dense, Stages: solving(dense...)}, {Path: LowRank, Stages: solving(low...)}}
+	return []run.Route{{Path: Dense, Stages: solving(sumCondition, dense...)}, {Path: LowRank, Stages: solving(sumCondition, low...)}}
 }
 
 // rightFactor returns P = VWᵀ, so that M = Z + UPᵀ.
 func rightFactor(b *program.Builder) program.Value {
-	p := b.Matrix("u")
-	if b.Has("v") {
-		p = b.Matrix("v")
+	p := b.Matrix("U")
+	if b.Has("V") {
+		p = b.Matrix("V")
 	}
-	if b.Has("w") {
-		return p.Times(b.Matrix("w").T())
+	if b.Has("W") {
+		return p.Times(b.Matrix("W").T())
 	}
 	return p
 }
@@ -80,38 +75,38 @@ func symmetric(m program.Value) program.Symmetric {
 
 // loadings returns U·chol(W), so that M = Z + UUᵀ; a member whose W is no covariance is flagged.
 func loadings(b *program.Builder) lowrank.Loadings {
-	if !b.Has("w") {
-		return lowrank.Columns(b.Matrix("u"))
+	if !b.Has("W") {
+		return lowrank.Columns(b.Matrix("U"))
 	}
-	return lowrank.Mixed(b.Matrix("u"), symmetric(b.Matrix("w")).Cholesky().L.Full())
+	return lowrank.Mixed(b.Matrix("U"), symmetric(b.Matrix("W")).CholeskyRoot().Full())
 }
 
-func lowRankDefinite(b *program.Builder) factorization {
-	return lowrank.Definite(b.Matrix("z_diag"), loadings(b), b.Matrix("y"))
+func lowRankDefinite(b *program.Builder) program.Factorization {
+	return lowrank.Definite(b.Matrix("ZDiag"), loadings(b), b.Matrix("y"))
 }
 
-func lowRankCareful(b *program.Builder) factorization {
-	z, u := b.Matrix("z_diag"), b.Matrix("u")
-	if b.Has("w") || b.Has("v") {
+func lowRankCareful(b *program.Builder) program.Factorization {
+	z, u := b.Matrix("ZDiag"), b.Matrix("U")
+	if b.Has("W") || b.Has("V") {
 		return lowrank.CarefulGeneral(z, u, rightFactor(b))
 	}
 	return lowrank.CarefulSymmetric(z, u)
 }
 
-func lowRankOverDense(b *program.Builder) factorization {
-	return lowrank.OverDense(b.Matrix("z"), b.Matrix("u"), rightFactor(b))
+func lowRankOverDense(b *program.Builder) program.Factorization {
+	return lowrank.OverDense(b.Matrix("Z"), b.Matrix("U"), rightFactor(b))
 }
 
 func denseZ(b *program.Builder) program.Value {
-	if b.Has("z") {
-		return b.Matrix("z")
+	if b.Has("Z") {
+		return b.Matrix("Z")
 	}
-	return b.Matrix("z_diag").Repeated(b.Matrix("u").Height(), 1).AsDiagonal()
+	return b.Matrix("ZDiag").Repeated(b.Matrix("U").Height(), 1).AsDiagonal()
 }
 
-func denseDefinite(b *program.Builder) factorization {
-	z, u, p := denseZ(b), b.Matrix("u"), rightFactor(b)
-	for _, name := range []string{"z", "w"} {
+func denseDefinite(b *program.Builder) program.Factorization {
+	z, u, p := denseZ(b), b.Matrix("U"), rightFactor(b)
+	for _, name := range []string{"Z", "W"} {
 		if b.Has(name) {
 			symmetric(b.Matrix(name))
 		}
@@ -120,29 +115,35 @@ func denseDefinite(b *program.Builder) factorization {
 	return z.AsSymmetric().PlusProduct(u, p.T()).CholeskyOfDifference(terms)
 }
 
-func denseGeneral(b *program.Builder) factorization {
-	return denseZ(b).LUPlusProduct(b.Matrix("u"), rightFactor(b).T())
+func denseGeneral(b *program.Builder) program.Factorization {
+	return denseZ(b).FactorPlusProduct(b.Matrix("U"), rightFactor(b).T())
+}
+
+func sumCondition(b *program.Builder) program.Value {
+	if b.Has("Z") {
+		return condition.OfMatrix(b.Matrix("Z").PlusProduct(b.Matrix("U"), rightFactor(b).T()))
+	}
+	return condition.OfLowRank(b.Matrix("ZDiag"), b.Matrix("U"), rightFactor(b))
 }
 
 // PushThrough finds X = (I + UVᵀ)⁻¹U = U(I + VᵀU)⁻¹ for n×m matrices U and V, by
 // factoring whichever of the two sums is smaller. A member for which that is singular
 // fails with [Singular].
 func (e *Engine[T]) PushThrough(ctx context.Context, out *Result[T], u, v Batch[T]) error {
-	return out.compute(ctx, e, run.Call[T]{
-		Name:   "push-through",
-		Inputs: []run.Input[T]{in("u", "n,m", run.Required, u), in("v", "n,m", run.Required, v)},
-		Routes: run.Stages(pushThrough),
-	})
+	call := e.begin("push-through")
+	call.Read(in("u", "n,m", run.Required, u), in("v", "n,m", run.Required, v))
+	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(pushThrough) })
 }
 
 func pushThrough(b *program.Builder) {
 	u, v := b.Matrix("u"), b.Matrix("v")
+	condition.Output(b, func() program.Value { return condition.OfLowRank(b.Const(1), u, v) })
 	if n, m := u.Dims(); n <= m {
-		b.Output("x", b.Identity(n).LUPlusProduct(u, v.T()).Solve(u))
+		b.Output("x", b.Identity(n).FactorPlusProduct(u, v.T()).Solve(u))
 	} else {
 		// Scale that moves between U and V leaves I + UVᵀ alone, and must not choose the pivots.
-		scale := lowrank.ColumnScales(u)
+		scale := u.ColumnScales()
 		u, v = u.Div(scale), v.Mul(scale)
-		b.Output("x", b.Identity(m).LUPlusProduct(u.T(), v).Solve(u.T()).T().Mul(scale))
+		b.Output("x", b.Identity(m).FactorPlusProduct(u.T(), v).Solve(u.T()).T().Mul(scale))
 	}
 }

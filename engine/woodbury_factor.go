@@ -2,7 +2,8 @@ package engine
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
 
 	"github.com/schur/schur/internal/lowrank"
 	"github.com/schur/schur/internal/program"
@@ -15,36 +16,84 @@ type WoodburyFactor[T Float] struct {
 	LogDet Batch[T] // log|det M|
 	Sign   Batch[T] // of det M
 	Status []Status
+	Redone int // how many members need the careful method
 
 	sum      LowRankSum[T]
 	core     Batch[T] // chol(I + UᵀZ⁻¹U), or zeros for a member that needs the careful method
 	loadings Batch[T] // U·chol(W), if there is a W
+	isClone  bool
 }
 
 // Close releases whatever the factorization itself keeps on a device.
-func (f *WoodburyFactor[T]) Close() error { return closeAll(f.LogDet, f.Sign, f.core, f.loadings) }
+func (f *WoodburyFactor[T]) Close() error { return run.Close(append(f.outputs(nil), f.cloned()...)) }
+
+// Clone returns a copy with memory of its own, for the operands too.
+func (f WoodburyFactor[T]) Clone() WoodburyFactor[T] {
+	f.isClone = true
+	run.Detach(&f.Status, append(f.outputs(nil), f.cloned()...))
+	return f
+}
+
+// cloned lists the operands, if they are the factorization's own.
+func (f *WoodburyFactor[T]) cloned() []run.Output[T] {
+	if !f.isClone {
+		return nil
+	}
+	return []run.Output[T]{into("z_diag", &f.sum.ZDiag), into("u", &f.sum.U), into("w", &f.sum.W)}
+}
+
+func (f *WoodburyFactor[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, into("logdet", &f.LogDet), into("sign", &f.Sign), into("core", &f.core), into("loadings", &f.loadings))
+}
+
+// woodburyFormat is the version of storedWoodbury. Without one, JSON holds only the exported fields.
+const woodburyFormat = 1
+
+type storedWoodbury[T Float] struct {
+	Format         int
+	LogDet, Sign   Batch[T]
+	Status         []Status
+	Redone         int
+	Sum            LowRankSum[T]
+	Core, Loadings Batch[T]
+}
+
+// MarshalJSON writes all that a solve needs, the operands included.
+func (f WoodburyFactor[T]) MarshalJSON() ([]byte, error) {
+	return json.Marshal(storedWoodbury[T]{woodburyFormat, f.LogDet, f.Sign, f.Status, f.Redone, f.sum, f.core, f.loadings})
+}
+
+// UnmarshalJSON reads what [WoodburyFactor.MarshalJSON] wrote.
+func (f *WoodburyFactor[T]) UnmarshalJSON(text []byte) error {
+	var s storedWoodbury[T]
+	if err := json.Unmarshal(text, &s); err != nil {
+		return err
+	}
+	if s.Format > woodburyFormat {
+		return fmt.Errorf("the Woodbury factorization has format %d, but this release reads only up to %d", s.Format, woodburyFormat)
+	}
+	*f = WoodburyFactor[T]{LogDet: s.LogDet, Sign: s.Sign, Status: s.Status, Redone: s.Redone, sum: s.Sum, core: s.Core, loadings: s.Loadings}
+	return nil
+}
 
 // WoodburyFactor factors M in O(nm²) operations. Z must be diagonal and V absent. A member
 // for which the shortcut is unsafe is still solved accurately, but at the full cost each time.
 func (e *Engine[T]) WoodburyFactor(ctx context.Context, out *WoodburyFactor[T], m LowRankSum[T]) error {
-	if out == nil {
-		return errNoResult
-	}
+	call := e.begin("woodbury-factor")
 	if m.ZDiag.IsAbsent() || !m.Z.IsAbsent() || !m.V.IsAbsent() {
-		return run.BadOperand("a Woodbury factorization takes z_diag, and neither z nor v")
+		return run.BadOperand("a Woodbury factorization takes ZDiag, and neither Z nor V")
 	}
-	inputs, _ := m.inputs()
-	out.sum = m
-	err := e.runner().Run(ctx, &run.Call[T]{
-		Name:   "woodbury-factor",
-		Inputs: inputs,
-		Outputs: []run.Output[T]{
-			into("logdet", &out.LogDet), into("sign", &out.Sign), into("core", &out.core), into("loadings", &out.loadings),
-		},
-		Status: &out.Status,
-		Routes: run.Stages(keepDefinite, keepNothing),
-	})
-	if some := (*BatchError)(nil); err != nil && !errors.As(err, &some) {
+	if out == nil {
+		return run.ErrNoDestination
+	}
+	m.describe(call)
+	call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
+	err := run.Close(out.cloned())
+	out.sum, out.isClone = m, false
+	if err == nil {
+		err = call.Run(ctx, func(run.Choices) []run.Route { return run.Stages(keepDefinite, keepNothing) })
+	}
+	if !run.Completed(err) {
 		out.sum = LowRankSum[T]{}
 	}
 	return err
@@ -52,67 +101,61 @@ func (e *Engine[T]) WoodburyFactor(ctx context.Context, out *WoodburyFactor[T], 
 
 func keepDefinite(b *program.Builder) {
 	u := loadings(b).Whole()
-	m := lowrank.Definite(b.Matrix("z_diag"), lowrank.Columns(u))
+	m := lowrank.Definite(b.Matrix("ZDiag"), lowrank.Columns(u))
 	outputDeterminant(b, m)
+	estimator(sumCondition).output(b)
 	b.Output("core", m.Core.L)
-	if b.Has("w") {
+	if b.Has("W") {
 		b.Output("loadings", u)
 	}
 }
 
 func keepNothing(b *program.Builder) {
-	n, m := b.Matrix("u").Dims()
+	n, m := b.Matrix("U").Dims()
 	outputDeterminant(b, lowRankCareful(b))
+	estimator(sumCondition).output(b)
 	b.Output("core", b.Const(0).Repeated(m, m))
-	if b.Has("w") {
+	if b.Has("W") {
 		b.Output("loadings", b.Const(0).Repeated(n, m))
 	}
 }
 
-func (f WoodburyFactor[T]) inputs() ([]run.Input[T], error) {
+func (f *WoodburyFactor[T]) describe(call *run.Call[T]) {
 	if f.sum.U.IsAbsent() {
-		return nil, run.BadOperand("the Woodbury factorization has not been computed")
+		call.Refuse("the Woodbury factorization has not been computed")
+		return
 	}
-	inputs, err := f.sum.inputs()
-	return append(inputs, in("core", "m,m", run.Triangle, f.core), in("loadings", "n,m", run.Optional, f.loadings)), err
+	f.sum.describe(call)
+	call.Read(in("core", "m,m", run.Triangular, f.core), in("loadings", "n,m", run.Optional, f.loadings))
 }
 
 // WoodburySolve finds X = M⁻¹Y, in O(nm) operations for each column of Y.
 // A member whose factorization failed keeps that status.
 func (e *Engine[T]) WoodburySolve(ctx context.Context, out *Solution[T], m WoodburyFactor[T], y Batch[T]) error {
-	inputs, err := m.inputs()
-	if err != nil {
-		return err
-	}
-	return out.compute(ctx, e, run.Call[T]{
-		Name:      "woodbury-solve",
-		Inputs:    append(inputs, rightSide("n", y)),
-		Inherited: m.Status,
-		Routes:    []run.Route{{Path: LowRank, Stages: solving(kept, lowRankCareful)}},
+	call := e.begin("woodbury-solve")
+	m.describe(call)
+	call.Read(rightSide("n", y))
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		return []run.Route{{Path: LowRank, Stages: solving(sumCondition, kept, lowRankCareful)}}
 	})
 }
 
-func kept(b *program.Builder) factorization {
-	u := b.Matrix("u")
+func kept(b *program.Builder) program.Factorization {
+	u := b.Matrix("U")
 	if b.Has("loadings") {
 		u = b.Matrix("loadings")
 	}
-	return lowrank.Factored(b.Matrix("z_diag"), lowrank.Columns(u), b.Triangular("core"))
+	return lowrank.Factored(b.Matrix("ZDiag"), lowrank.Columns(u), b.Triangular("core"))
 }
 
 // WoodburySample draws from N(0, M) as √z·ε₁ + U·chol(W)·ε₂, one draw to each row of a
 // member's X. The draws depend only on the seed and the member's index. A member fails with
 // [NotPositiveDefinite] if a zᵢ is negative or W is not symmetric positive definite.
 func (e *Engine[T]) WoodburySample(ctx context.Context, out *Result[T], m WoodburyFactor[T], draws int, seed uint64) error {
-	inputs, err := m.inputs()
-	if err != nil {
-		return err
-	}
-	return out.sample(ctx, e, draws, run.Call[T]{
-		Name: "woodbury-sample", Inputs: inputs, Inherited: m.Status, Seed: seed,
-		Routes: run.Stages(func(b *program.Builder) {
-			b.Triangular("core").Diagonal().RequireFinite()
-			b.Output("x", lowrank.Draws(b.Matrix("z_diag"), loadings(b), draws))
-		}),
+	call := e.begin("woodbury-sample")
+	m.describe(call)
+	return out.sample(ctx, call, draws, seed, func(b *program.Builder, draws int) program.Value {
+		b.Triangular("core").Diagonal().RequireFinite()
+		return lowrank.Draws(b.Matrix("ZDiag"), loadings(b), draws)
 	})
 }

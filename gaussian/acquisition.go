@@ -19,31 +19,38 @@ type Improvement[T engine.Float] struct {
 }
 
 // Close releases whatever lives on a device.
-func (i *Improvement[T]) Close() error { return operand.Close(i.outputs()) }
+func (i *Improvement[T]) Close() error { return run.Close(i.outputs(nil)) }
 
-func (i *Improvement[T]) outputs() []run.Output[T] {
-	return []run.Output[T]{operand.Out("ei", &i.EI), operand.Out("log_ei", &i.LogEI)}
+// Clone returns a copy with memory of its own.
+func (i Improvement[T]) Clone() Improvement[T] {
+	run.Detach(&i.Status, i.outputs(nil))
+	return i
+}
+
+func (i *Improvement[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("ei", &i.EI), operand.Out("log_ei", &i.LogEI))
+}
+
+func (i *Improvement[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
+	if i != nil {
+		call.Outputs, call.Status = i.outputs(call.Outputs), &i.Status
+	}
+	return call.Run(ctx, routes)
 }
 
 // ExpectedImprovement finds how far X ~ N(mean, variance) is expected to exceed best. The mean
 // and the variance are scalars, or vectors of candidates. A member with a negative variance
 // fails with [engine.NotPositiveDefinite].
 func ExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Improvement[T], mean, variance, best engine.Batch[T]) error {
-	if out == nil {
-		return operand.ErrNoResult
-	}
-	return operand.Runner(e).Run(ctx, &run.Call[T]{
-		Name: "ei", Outputs: out.outputs(), Status: &out.Status,
-		Inputs: []run.Input[T]{
-			operand.In("mean", "t", run.Required, mean), operand.In("variance", "t", run.Repeats, variance),
-			operand.In("best", "", run.Required, best),
-		},
-		Routes: run.Stages(func(b *program.Builder) {
+	call := operand.Begin(e, "ei")
+	call.Read(operand.In("mean", "t", run.Required, mean), operand.In("variance", "t", run.Repeats, variance), operand.In("best", "", run.Required, best))
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
 			posterior.RequireVariances(b.Matrix("variance"))
 			ei, logEI := extreme.Improvement(b.Matrix("mean").Sub(b.Matrix("best")), b.Matrix("variance"))
 			b.Output("ei", ei)
 			b.OutputUnchecked("log_ei", logEI)
-		}),
+		})
 	})
 }
 
@@ -55,28 +62,39 @@ type Knowledge[T engine.Float] struct {
 }
 
 // Close releases whatever lives on a device.
-func (k *Knowledge[T]) Close() error { return operand.Close(k.outputs()) }
+func (k *Knowledge[T]) Close() error { return run.Close(k.outputs(nil)) }
 
-func (k *Knowledge[T]) outputs() []run.Output[T] {
-	return []run.Output[T]{operand.Out("of_a", &k.OfA), operand.Out("of_b", &k.OfB), operand.Out("of_both", &k.OfBoth)}
+// Clone returns a copy with memory of its own.
+func (k Knowledge[T]) Clone() Knowledge[T] {
+	run.Detach(&k.Status, k.outputs(nil))
+	return k
+}
+
+func (k *Knowledge[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("of_a", &k.OfA), operand.Out("of_b", &k.OfB), operand.Out("of_both", &k.OfBoth))
+}
+
+func (k *Knowledge[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
+	if k != nil {
+		call.Outputs, call.Status = k.outputs(call.Outputs), &k.Status
+	}
+	return call.Run(ctx, routes)
 }
 
 // KnowledgeGradient finds the two-point knowledge gradient: what a reading with the given
 // noise variance is worth to someone who will then take the option with the greater mean.
 func KnowledgeGradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Knowledge[T], p Pair[T], noise engine.Batch[T]) error {
-	if out == nil {
-		return operand.ErrNoResult
-	}
-	return operand.Runner(e).Run(ctx, &run.Call[T]{
-		Name: "knowledge-gradient", Inputs: p.inputs(operand.In("noise", "", run.Required, noise)),
-		Outputs: out.outputs(), Status: &out.Status,
-		Routes: run.Stages(func(b *program.Builder) {
+	call := operand.Begin(e, "knowledge-gradient")
+	p.describe(call)
+	call.Read(operand.In("noise", "", run.Required, noise))
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
 			p, noise := readPair(b), b.Matrix("noise")
 			posterior.RequireVariances(noise)
 			noise.RequireFinite()
 			b.Output("of_a", p.KnowledgeOfA(noise))
 			b.Output("of_b", p.Swapped().KnowledgeOfA(noise))
 			b.Output("of_both", extreme.Bonus(p.Lead(), p.Spread()))
-		}),
+		})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
@@ -17,43 +18,51 @@ import (
 //
 // It takes Cov, of which only Σ_aa must be definite, or a definite Precision. Otherwise, or if
 // a variance comes out negative, the member fails with [engine.NotPositiveDefinite].
-// [engine.WithJitter] adds to Σ_aa, or to the precision.
+// It heeds [engine.WithCheck]. [engine.WithJitter] and [engine.WithCondition] concern Σ_aa, or the precision.
 func Condition[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], x Normal[T], y engine.Batch[T], options ...engine.Option) error {
-	inputs, err := x.inputs(precision)
-	if err != nil {
-		return err
-	}
-	return out.compute(ctx, e, gaps.Call[T]{
-		Call:   run.Call[T]{Name: "condition", Inputs: append(inputs, operand.In("y", "n", run.Required, y)), Settings: run.Apply(options)},
-		Routes: gaps.Methods(condition),
-	})
+	call := operand.Begin(e, "condition", options...)
+	x.describe(call, precision)
+	call.Read(operand.In("y", "n", run.Observations, y))
+	return out.compute(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(conditioning(c)) })
 }
 
-func condition(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-	y, mask := b.Matrix("y"), kind.Mask(b)
-	var post updated
-	if b.Has("precision") {
-		post = givenByPrecision(b.Matrix("mean"), rung.Jitter(b.Symmetric("precision")), y, mask)
-	} else {
-		x := readMoments(b)
-		post = given(x, mask.Keep(x.cov.Full()), x, y, mask, rung)
+func conditioning(c run.Choices) gaps.Method {
+	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+		y := b.Matrix("y")
+		mask := kind.Mask(y)
+		var post updated
+		if b.Has("Precision") {
+			post = givenByPrecision(b.Matrix("Mean"), rung.Jitter(b.Symmetric("Precision")), y, mask)
+		} else {
+			x := readMoments(b)
+			observed := moments{x.mean, jittered(x.cov, mask, rung)}
+			checkCovariances(c, observed.cov)
+			post = given(observed, mask.Keep(x.cov.Full()), x, y, mask)
+		}
+		moments{mask.Choose(y, post.mean), mask.Opposite().Block(post.cov)}.output()
+		outputEvidence(post.logEvidence, mask.Count())
 	}
-	moments{mask.Choose(y, post.mean), mask.Opposite().Block(post.cov)}.output()
-	outputEvidence(post.logEvidence, mask.Count())
 }
 
-// observedFactor factors the observed block of a covariance.
-func observedFactor(cov program.Symmetric, mask gaps.Mask, rung run.Rung) program.CholeskyFactor {
-	return mask.Covariance(rung.Add(cov, mask.Average(cov.Diagonal()))).Cholesky()
+// jittered adds to a covariance the rung's multiple of its mean observed variance.
+func jittered(cov program.Symmetric, mask gaps.Mask, rung run.Rung) program.Symmetric {
+	return rung.Add(cov, mask.Average(cov.Diagonal()))
+}
+
+// observedFactor factors the observed block of a covariance, and reports its condition number if that is wanted.
+func observedFactor(cov program.Symmetric, mask gaps.Mask) program.CholeskyFactor {
+	f := mask.Covariance(cov).Cholesky()
+	condition.Output(f.Loss.Builder(), func() program.Value { return condition.OfFactor(f.L, mask) })
+	return f
 }
 
 // given returns rest given that the observed entries of a are those of y. Their covariance
 // cross is zero in the rows of the gaps.
-func given(a moments, cross program.Value, rest moments, y program.Value, mask gaps.Mask, rung run.Rung) updated {
-	f := observedFactor(a.cov, mask, rung)
+func given(a moments, cross program.Value, rest moments, y program.Value, mask gaps.Mask) updated {
+	f := observedFactor(a.cov, mask)
 	w := f.L.Solve(cross)
 	surprise, logEvidence := posterior.Whitened(f, mask.Keep(y.Sub(a.mean)), mask.Count())
-	cov := settle(rest.cov.MinusProduct(w.T(), w), rest.cov.Diagonal(), f.Loss)
+	cov := settle(rest.cov.MinusProduct(w.T(), w), rest.cov.Diagonal(), f.Loss, max(a.cov.Order(), rest.cov.Order()))
 	return updated{moments: moments{rest.mean.PlusProduct(w.T(), surprise), cov}, logEvidence: logEvidence}
 }
 
@@ -62,6 +71,7 @@ func given(a moments, cross program.Value, rest moments, y program.Value, mask g
 func givenByPrecision(mean program.Value, lambda program.Symmetric, y program.Value, mask gaps.Mask) updated {
 	hidden := mask.Opposite()
 	whole, block := lambda.Cholesky(), hidden.Covariance(lambda).Cholesky()
+	condition.Output(y.Builder(), func() program.Value { return condition.OfFactor(whole.L, gaps.Complete(y.Builder(), y.Height())) })
 	known := mask.Keep(y.Sub(mean))
 	shift := known.Sub(block.Solve(hidden.Keep(lambda.Full().Times(known))))
 	whitened := whole.L.Full().T().Times(shift)

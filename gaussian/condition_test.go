@@ -175,19 +175,19 @@ func TestBadOperandsAreNamed(t *testing.T) {
 	_, singular := normal{Mean: y, Cov: square(1, 1, 1, 1)}.Gonum(0, nil)
 	_, missing := normal{Mean: engine.Vectors(y.Data(), 1, 2), Cov: x.Cov}.Gonum(1, nil)
 	for message, err := range map[string]error{
-		"cov is missing":                  gaussian.Condition(ctx, e, post, normal{Mean: y}, y),
-		"only one of cov":                 gaussian.Condition(ctx, e, post, normal{Mean: y, Cov: x.Cov, Precision: x.Cov}, y),
-		"needs the covariance as cov":     gaussian.Condition(ctx, e, post, normal{Mean: y, ZDiag: y, U: y}, y),
+		"Cov is missing":                  gaussian.Condition(ctx, e, post, normal{Mean: y}, y),
+		"only one of Cov":                 gaussian.Condition(ctx, e, post, normal{Mean: y, Cov: x.Cov, Precision: x.Cov}, y),
+		"needs the covariance as Cov":     gaussian.Condition(ctx, e, post, normal{Mean: y, ZDiag: y, U: y}, y),
 		"y has length 1":                  gaussian.Condition(ctx, e, post, x, number(1)),
 		"y has 2 numbers":                 gaussian.Condition(ctx, e, post, x, engine.Vectors(y.Data(), 3, 2)),
 		"destination is nil":              gaussian.Condition(ctx, e, nil, x, y),
-		"exactly one of r":                gaussian.Update(ctx, e, post, x, linear{H: x.Cov}, y),
+		"exactly one of R and RDiag":      gaussian.Update(ctx, e, post, x, linear{H: x.Cov}, y),
 		"index 2 is out of range":         gaussian.ConditionOn(ctx, e, post, x, []int{2}, number(1)),
 		"index 0 is listed twice":         gaussian.Marginal(ctx, e, new(gaussian.Prediction[float64]), x, []int{0, 0}),
 		"there are 1 indices":             gaussian.ConditionOn(ctx, e, post, x, []int{0}, y),
 		"number of draws is -1":           gaussian.Sample(ctx, e, new(gaussian.Draws[float64]), x, -1, 0),
 		"no greatest entry":               gaussian.MaxOfAll(ctx, e, new(gaussian.Maximum[float64]), normal{Mean: vector(), Cov: square()}),
-		"mean has nil as member 0":        gaussian.Condition(ctx, e, post, gaussian.FromGonum[float64]((*distmv.Normal)(nil)), y),
+		"Mean has nil as member 0":        gaussian.Condition(ctx, e, post, gaussian.FromGonum[float64]((*distmv.Normal)(nil)), y),
 		"member 0 is not positive":        singular,
 		"member 1 is empty, out of range": missing,
 	} {

@@ -2,8 +2,10 @@ package gaussian
 
 import (
 	"context"
+	"slices"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
@@ -24,118 +26,110 @@ type StateSpace[T engine.Float] struct {
 // [WithLastOnly] they are those of the final step; to go on from there, first [Predict] by F
 // and Q. LogEvidence and Observed cover all steps.
 //
-// A member for which any step would lose digits, as under a vague prior, is redone from the
-// start in factored form. It fails as in [Update]. [engine.WithJitter] adds to R a multiple
-// of the mean diagonal of HQHᵀ + R.
+// A member for which any step would lose digits, as under a vague prior, is redone in factored form
+// for as many steps as it needs. It fails as in [Update]. It heeds [engine.WithCheck];
+// [engine.WithCondition], which gives the worst step's; and [engine.WithJitter], which adds to R a
+// multiple of the mean diagonal of HQHᵀ + R or, if that is zero, of the prior's HΣHᵀ.
 func Filter[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model StateSpace[T], series engine.Batch[T], options ...engine.Option) error {
-	inputs, err := model.Sensors.inputs(prior,
-		operand.In("f", "n,n", run.Required, model.F), operand.In("q", "n,n", run.Triangle, model.Q),
-		operand.In("series", "T,k", run.Required, series))
-	if err != nil {
-		return err
-	}
-	settings := run.Apply(options)
-	return out.compute(ctx, e, gaps.Call[T]{
-		Call:   run.Call[T]{Name: "filter", Inputs: inputs, Settings: settings},
-		Routes: gaps.Methods(filtering(startPlain, settings.LastOnly), filtering(startFactored, settings.LastOnly)),
-		Owned:  perReading,
+	call := operand.Begin(e, "filter", options...)
+	model.Sensors.describe(call, &prior)
+	call.Read(operand.In("F", "n,n", run.Required, model.F), operand.In("Q", "n,n", run.Symmetric, model.Q),
+		operand.In("series", "T,k", run.Observations, series))
+	steps, _ := series.Dims()
+	n, _ := prior.Mean.Dims()
+	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
+		var methods []gaps.Method
+		for _, factored := range carefulStarts(n, steps) {
+			methods = append(methods, filtering(factored, c))
+		}
+		return gaps.Methods(methods...)
 	})
 }
 
-// A tracker holds a filter's state in variables.
-type tracker interface {
-	advance()
-	observe(readings) (logEvidence program.Value)
-	current() moments
+// carefulStarts returns how many steps to take in factored form, from the first attempt to the last.
+// Readings pin an observable state down within n steps, or later if some are missing.
+func carefulStarts(n, steps int) []int {
+	starts := []int{0}
+	for _, length := range []int{n, 4 * n, 32 * n} {
+		if length > 0 && 2*length <= steps {
+			starts = append(starts, length)
+		}
+	}
+	return slices.Compact(append(starts, steps))
 }
 
-func filtering(start func(*program.Builder) tracker, lastOnly bool) gaps.Method {
+// filtering takes the first steps in factored form, and the others in the short one.
+func filtering(factored int, c run.Choices) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-		series, n := b.Matrix("series"), b.Matrix("mean").Height()
-		steps, x := series.Height(), start(b)
-		s := readSensors(b).jittered(rung, b.Symmetric("q"), gaps.Ever(b))
-		logEvidence, count := posterior.NewTotal(b), b.Zeros(1, 1)
-		var means, covs program.Value
-		if !lastOnly {
-			means, covs = b.Result("mean", steps, n), b.Result("cov", steps*n, n)
+		prior, f := readMoments(b), startFilter(b, kind, rung, c)
+		var x tracker
+		if factored > 0 {
+			x = startFactored(prior)
+			f.follow(x, 0, factored)
+			prior = x.current()
 		}
-		observe := func(t program.Span) {
-			mask := kind.MaskAt(b, t)
-			logEvidence.Add(x.observe(s.read(series.Rows(t).T(), mask)))
-			count.Set(count.Add(mask.Count()))
-			if !lastOnly {
-				now := x.current()
-				means.Rows(t).Set(now.mean.T())
-				covs.Rows(t.Blocks(n)).Set(now.cov)
-			}
+		if steps := f.series.Height(); factored < steps || steps == 0 {
+			x = startPlain(prior)
+			f.follow(x, factored, steps)
 		}
-		if steps > 0 {
-			observe(program.At(0))
-			b.Loop(steps-1, func(t program.Span) {
-				x.advance()
-				observe(t.Shifted(1))
-			})
-		}
-		if lastOnly {
+		if c.LastOnly {
 			x.current().output()
 		}
-		outputEvidence(logEvidence.Sum, count)
+		outputEvidence(f.logEvidence.Sum, f.count)
+		condition.Output(b, func() program.Value { return f.worstCondition })
 	}
 }
 
-// plainTracker holds the mean and the covariance.
-type plainTracker struct {
-	moments
-	dynamics sensors
-	// peaks holds the greatest recent variances. Losses that are each tolerable multiply while a
-	// vague state is pinned down over several steps, so the guard measures against these.
-	peaks program.Value
+// A filter takes a tracker through a series, and keeps the record.
+type filter struct {
+	series   program.Value
+	kind     gaps.Kind
+	sensors  sensors
+	lastOnly bool
+
+	means, covs           program.Value // the results for each step
+	logEvidence           posterior.Total
+	count, worstCondition program.Value
 }
 
-func startPlain(b *program.Builder) tracker {
-	prior, q := readMoments(b), b.Symmetric("q")
-	posterior.RequireVariances(q.Diagonal())
-	return plainTracker{moments{prior.mean.Clone(), prior.cov.Clone()}, sensors{h: b.Matrix("f")}.withNoise(q), b.Zeros(prior.mean.Dims())}
+func startFilter(b *program.Builder, kind gaps.Kind, rung run.Rung, c run.Choices) filter {
+	series, cov, q := b.Matrix("series"), b.Symmetric("Cov"), b.Symmetric("Q")
+	ever := kind.Ever(series)
+	f := filter{
+		series: series, kind: kind, sensors: readSensors(b).jittered(rung, ever, q, cov), lastOnly: c.LastOnly,
+		logEvidence: posterior.NewTotal(b), count: b.Zeros(1, 1), worstCondition: b.Zeros(1, 1),
+	}
+	checkCovariances(c, cov, q)
+	f.sensors.checkNoise(c, ever)
+	if steps, n := series.Height(), cov.Order(); !c.LastOnly {
+		f.means, f.covs = b.Result("mean", steps, n), b.Result("cov", steps*n, n)
+	}
+	return f
 }
 
-func (x plainTracker) set(to moments) {
-	x.mean.Set(to.mean)
-	x.cov.Set(to.cov)
+// follow takes the steps from, …, to − 1. The prior is already that of step 0.
+func (f filter) follow(x tracker, from, to int) {
+	if from == 0 && to > 0 {
+		f.observe(x, program.At(0))
+		from++
+	}
+	f.series.Builder().Loop(to-from, func(t program.Span) {
+		x.advance()
+		f.observe(x, t.Shifted(from))
+	})
 }
 
-func (x plainTracker) advance() {
-	cov, _ := x.dynamics.spread(x.cov)
-	x.set(moments{x.dynamics.h.Times(x.mean), cov})
+func (f filter) observe(x tracker, t program.Span) {
+	b, mask := f.series.Builder(), f.kind.MaskAt(f.series, t)
+	r := f.sensors.read(f.series.Rows(t).T(), mask)
+	if condition.Wanted(b) {
+		b.Unchecked(func() { f.worstCondition.Set(f.worstCondition.Max(r.condition(x.current().cov))) })
+	}
+	f.logEvidence.Add(x.observe(r))
+	f.count.Set(f.count.Add(mask.Count()))
+	if !f.lastOnly {
+		now := x.current()
+		f.means.Rows(t).Set(now.mean.T())
+		f.covs.Rows(t.Blocks(now.cov.Order())).Set(now.cov)
+	}
 }
-
-func (x plainTracker) observe(r readings) program.Value {
-	b, n := r.y.Builder(), float64(x.mean.Height())
-	fading := r.mask.Count().Select(b.Const(n/(n+1)), b.Const(1)) // n readings can pin down n states
-	x.peaks.Set(x.peaks.Mul(fading).Max(x.cov.Diagonal()))
-	post := shortForm(x.moments, r, x.peaks)
-	x.set(post.moments)
-	return post.logEvidence
-}
-
-func (x plainTracker) current() moments { return x.moments }
-
-// factoredTracker holds the covariance as CDCᵀ.
-type factoredTracker struct {
-	posterior.Factored
-	transition program.Value
-	noise      posterior.Pivoted
-}
-
-func startFactored(b *program.Builder) tracker {
-	prior := readMoments(b)
-	return factoredTracker{posterior.Factor(prior.mean, prior.cov), b.Matrix("f"), posterior.Semidefinite(b.Symmetric("q"))}
-}
-
-func (x factoredTracker) advance() { x.Advance(x.transition, x.noise) }
-
-func (x factoredTracker) observe(r readings) program.Value {
-	logEvidence, _ := r.takenBy(x.Factored)
-	return logEvidence
-}
-
-func (x factoredTracker) current() moments { return moments{x.Mean, x.Cov()} }

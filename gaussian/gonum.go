@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -28,7 +29,9 @@ func FromGonum[T engine.Float](members ...*distmv.Normal) Normal[T] {
 // Gonum copies one member, which must have Cov on the host, into gonum's distribution. That
 // draws from src, which may be nil, and needs the covariance to be positive definite.
 func (n Normal[T]) Gonum(member int, src rand.Source) (*distmv.Normal, error) {
-	if _, _, err := n.split(nil); err != nil {
+	call := operand.Begin[T](nil, "gonum")
+	n.describe(call, covariance)
+	if err := call.CheckInputs(); err != nil {
 		return nil, err
 	}
 	mean, cov := n.Mean.Dense(member), n.Cov.Dense(member)

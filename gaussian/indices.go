@@ -2,7 +2,6 @@ package gaussian
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
@@ -15,17 +14,15 @@ import (
 // Marginal finds the distribution of the listed entries of x, in the order of the list.
 // A member in which one has a negative variance fails with [engine.NotPositiveDefinite].
 func Marginal[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], x Normal[T], keep []int) error {
-	inputs, _, err := x.split(keep)
-	if err != nil {
-		return err
-	}
-	return out.compute(ctx, e, run.Call[T]{
-		Name: "marginal", Variant: fmt.Sprint(keep), Inputs: inputs,
-		Routes: run.Stages(func(b *program.Builder) {
+	call := operand.Begin(e, "marginal")
+	x.describeListed(call, keep)
+	return out.compute(ctx, call, func(c run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
 			kept := readMoments(b).marginal(keep)
 			posterior.RequireVariances(kept.cov.Diagonal())
+			checkCovariances(c, kept.cov)
 			kept.output()
-		}),
+		})
 	})
 }
 
@@ -34,52 +31,56 @@ func Marginal[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Pre
 // p listed and q others, that takes p³/3 + p²q + pq² operations. A value that is NaN is
 // not observed, but its entry is still left out.
 func ConditionOn[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], x Normal[T], indices []int, y engine.Batch[T], options ...engine.Option) error {
-	values := operand.In("y", "p", run.Required, y)
-	inputs, others, err := x.split(indices, values)
-	if err != nil {
-		return err
-	}
+	call := operand.Begin(e, "condition-on", options...)
+	listed := x.describeListed(call, indices)
+	call.Read(operand.In("y", "p", run.Observations, y))
 	if p, _ := y.Dims(); p != len(indices) {
-		return run.BadOperand("y has length %d, but there are %d indices", p, len(indices))
+		call.Refuse("y has length %d, but there are %d indices", p, len(indices))
 	}
-	return out.compute(ctx, e, gaps.Call[T]{
-		Call: run.Call[T]{Name: "condition-on", Variant: fmt.Sprint(indices), Inputs: inputs, Settings: run.Apply(options)},
-		Routes: gaps.Methods(func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-			x, mask := readMoments(b), kind.Mask(b)
-			cross := mask.Keep(submatrix(x.cov, indices, others))
-			post := given(x.marginal(indices), cross, x.marginal(others), b.Matrix("y"), mask, rung)
-			post.output()
-			outputEvidence(post.logEvidence, mask.Count())
-		}),
+	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
+		var others []int
+		for i := range listed {
+			if !listed[i] {
+				others = append(others, i)
+			}
+		}
+		return gaps.Methods(conditioningOn(indices, others, c))
 	})
 }
 
-// split checks the inputs and a list of distinct entries, and returns those not listed.
-func (n Normal[T]) split(indices []int, more ...run.Input[T]) (inputs []run.Input[T], others []int, err error) {
-	if inputs, err = n.inputs(covariance); err != nil {
-		return nil, nil, err
+func conditioningOn(indices, others []int, c run.Choices) gaps.Method {
+	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+		x, y := readMoments(b), b.Matrix("y")
+		observed, rest, mask := x.marginal(indices), x.marginal(others), kind.Mask(y)
+		observed.cov = jittered(observed.cov, mask, rung)
+		cross := mask.Keep(submatrix(x.cov, indices, others))
+		checkCovariances(c, program.Blocks(mask.Block(observed.cov).Full(), cross, cross.T(), rest.cov.Full()).AsSymmetric())
+		post := given(observed, cross, rest, y, mask)
+		post.output()
+		outputEvidence(post.logEvidence, mask.Count())
 	}
-	inputs = append(inputs, more...)
-	if _, err := run.Measure(inputs); err != nil {
-		return nil, nil, err
+}
+
+// describeListed adds n and a list of its distinct entries to the call, and returns which are listed.
+func (n *Normal[T]) describeListed(call *run.Call[T], indices []int) []bool {
+	n.describe(call, covariance)
+	call.Vary(indices...)
+	if call.CheckInputs() != nil { // then the length may be anything
+		return nil
 	}
 	length, _ := n.Mean.Dims()
 	listed := make([]bool, length)
 	for _, i := range indices {
-		if i < 0 || i >= length {
-			return nil, nil, run.BadOperand("index %d is out of range: mean has length %d, and indices start at 0", i, length)
-		}
-		if listed[i] {
-			return nil, nil, run.BadOperand("index %d is listed twice", i)
-		}
-		listed[i] = true
-	}
-	for i := range length {
-		if !listed[i] {
-			others = append(others, i)
+		switch {
+		case i < 0 || i >= length:
+			call.Refuse("index %d is out of range: the mean has length %d, and indices start at 0", i, length)
+		case listed[i]:
+			call.Refuse("index %d is listed twice", i)
+		default:
+			listed[i] = true
 		}
 	}
-	return inputs, others, nil
+	return listed
 }
 
 func (m moments) marginal(indices []int) moments {

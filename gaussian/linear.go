@@ -2,8 +2,10 @@ package gaussian
 
 import (
 	"context"
+	"slices"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
@@ -19,46 +21,39 @@ type Linear[T engine.Float] struct {
 	Offset engine.Batch[T] // k; zero if absent
 }
 
-// perReading names the inputs that hold something for each entry of y.
-var perReading = []string{"h", "r", "r_diag", "offset"}
-
-// inputs describes x and the model, followed by the others.
-func (l Linear[T]) inputs(x Normal[T], others ...run.Input[T]) ([]run.Input[T], error) {
+// describe adds x and the model to the call's inputs.
+func (l *Linear[T]) describe(call *run.Call[T], x *Normal[T]) {
+	const optional = run.Optional | run.PerObservation
 	if l.R.IsAbsent() == l.RDiag.IsAbsent() {
-		return nil, run.BadOperand("give exactly one of r[k,k] and r_diag[k]")
+		call.Refuse("give exactly one of R and RDiag")
 	}
-	inputs, err := x.inputs(covariance)
-	inputs = append(inputs,
-		operand.In("h", "k,n", run.Required, l.H), operand.In("r", "k,k", run.Optional|run.Triangle, l.R),
-		operand.In("r_diag", "k", run.Optional|run.Repeats, l.RDiag), operand.In("offset", "k", run.Optional, l.Offset))
-	return append(inputs, others...), err
+	x.describe(call, covariance)
+	call.Read(operand.In("H", "k,n", run.PerObservation, l.H), operand.In("R", "k,k", optional|run.Symmetric, l.R),
+		operand.In("RDiag", "k", optional|run.Repeats, l.RDiag), operand.In("Offset", "k", optional, l.Offset))
 }
 
 // Predict finds the distribution of y, N(Hμ + c, HΣHᵀ + R), in 2kn² + k²n operations.
-// A member with a negative variance fails with [engine.NotPositiveDefinite]. It heeds [WithCross].
+// A member with a negative variance fails with [engine.NotPositiveDefinite]. It heeds [WithCross]
+// and [engine.WithCheck].
 func Predict[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], x Normal[T], model Linear[T], options ...engine.Option) error {
-	inputs, err := model.inputs(x)
-	if err != nil {
-		return err
-	}
-	settings := run.Apply(options)
-	return out.compute(ctx, e, run.Call[T]{
-		Name: "predict", Inputs: inputs, Settings: settings,
-		Routes: run.Stages(func(b *program.Builder) { predict(b, settings.Cross) }),
-	})
+	call := operand.Begin(e, "predict", options...)
+	model.describe(call, &x)
+	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(func(b *program.Builder) { predict(b, c) }) })
 }
 
-func predict(b *program.Builder, withCross bool) {
+func predict(b *program.Builder, c run.Choices) {
 	x, s := readMoments(b), readSensors(b)
 	posterior.RequireVariances(x.cov.Diagonal())
 	posterior.RequireVariances(s.variances)
+	checkCovariances(c, x.cov)
+	s.checkNoise(c, gaps.Complete(b, s.h.Height()))
 	cov, cross := s.spread(x.cov)
 	mean := s.h.Times(x.mean)
-	if b.Has("offset") {
-		mean = mean.Add(b.Matrix("offset"))
+	if b.Has("Offset") {
+		mean = mean.Add(b.Matrix("Offset"))
 	}
-	moments{mean, settle(cov, s.terms(x.cov.Diagonal()), b.Const(1))}.output()
-	if withCross {
+	moments{mean, settle(cov, s.terms(x.cov.Diagonal()), b.Const(1), x.cov.Order())}.output()
+	if c.Cross {
 		b.Output("cross", cross.T())
 	}
 }
@@ -72,12 +67,12 @@ type sensors struct {
 }
 
 func readSensors(b *program.Builder) sensors {
-	s := sensors{h: b.Matrix("h")}
-	if b.Has("r_diag") {
-		s.variances = b.Matrix("r_diag")
+	s := sensors{h: b.Matrix("H")}
+	if b.Has("RDiag") {
+		s.variances = b.Matrix("RDiag")
 		return s
 	}
-	return s.withNoise(b.Symmetric("r"))
+	return s.withNoise(b.Symmetric("R"))
 }
 
 func (s sensors) withNoise(r program.Symmetric) sensors {
@@ -96,9 +91,21 @@ func (s sensors) spread(cov program.Symmetric) (program.Symmetric, program.Value
 // terms returns Σⱼ hᵢⱼ²Σⱼⱼ, the size of what adds up to the diagonal of HΣHᵀ.
 func (s sensors) terms(variances program.Value) program.Value { return s.h.Square().Times(variances) }
 
-// jittered adds to R the rung's multiple of the mean observed entry of the diagonal of HΣHᵀ + R.
-func (s sensors) jittered(rung run.Rung, cov program.Symmetric, mask gaps.Mask) sensors {
-	scale := mask.Average(s.h.Times(cov.Full()).RowDots(s.h).Add(s.variances))
+// checkNoise is checkCovariances for the observed block of R. Every method looks at a diagonal one anyway.
+func (s sensors) checkNoise(c run.Choices, mask gaps.Mask) {
+	if s.correlated {
+		checkCovariances(c, mask.Block(s.r))
+	}
+}
+
+// jittered adds to R the rung's multiple of the mean observed entry of the diagonal of HΣHᵀ + R. That
+// is for the first Σ for which it is not zero; if there is none, nothing gives a scale, and 1 serves.
+func (s sensors) jittered(rung run.Rung, mask gaps.Mask, covariances ...program.Symmetric) sensors {
+	scale := s.h.Builder().Const(1)
+	for _, cov := range slices.Backward(covariances) {
+		mean := mask.Average(s.h.Times(cov.Full()).RowDots(s.h).Add(s.variances))
+		scale = mean.Select(mean, scale)
+	}
 	if s.correlated {
 		return s.withNoise(rung.Add(s.r, scale))
 	}
@@ -116,12 +123,21 @@ type readings struct {
 }
 
 func (s sensors) read(y program.Value, mask gaps.Mask) readings {
-	if b := y.Builder(); b.Has("offset") {
-		y = y.Sub(b.Matrix("offset"))
+	if b := y.Builder(); b.Has("Offset") {
+		y = y.Sub(b.Matrix("Offset"))
 	}
 	masked := sensors{h: mask.Keep(s.h), variances: mask.Noise(s.variances)}
 	if s.correlated {
 		masked = masked.withNoise(mask.Covariance(s.r))
 	}
 	return readings{masked, mask.Keep(y), s.variances, mask}
+}
+
+// condition estimates the condition number of the observed block of HΣHᵀ + R, without forming it if it is large.
+func (r readings) condition(cov program.Symmetric) program.Value {
+	if k, n := r.h.Dims(); k > n && !r.correlated {
+		return condition.OfFactorModel(r.variances.Repeated(k, 1), r.h.Times(posterior.Semidefinite(cov).Root()), r.mask)
+	}
+	spread, _ := r.spread(cov)
+	return condition.OfCovariance(spread, r.mask)
 }

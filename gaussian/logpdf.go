@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/lowrank"
 	"github.com/schur/schur/internal/operand"
@@ -19,13 +20,27 @@ type Density[T engine.Float] struct {
 	Jitter   engine.Batch[T] // absent without [engine.WithJitter]
 	Status   []engine.Status
 	Path     engine.Path // that the call took
+	Redone   int         // how many members needed more than the fast method
 }
 
 // Close releases whatever lives on a device.
-func (d *Density[T]) Close() error { return operand.Close(d.outputs()) }
+func (d *Density[T]) Close() error { return run.Close(d.outputs(nil)) }
 
-func (d *Density[T]) outputs() []run.Output[T] {
-	return []run.Output[T]{operand.Out("log_evidence", &d.LogPDF), operand.Out("observed", &d.Observed), operand.Out("jitter", &d.Jitter)}
+// Clone returns a copy with memory of its own.
+func (d Density[T]) Clone() Density[T] {
+	run.Detach(&d.Status, d.outputs(nil))
+	return d
+}
+
+func (d *Density[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("log_evidence", &d.LogPDF), operand.Out("observed", &d.Observed), operand.Out("jitter", &d.Jitter))
+}
+
+func (d *Density[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
+	if d != nil {
+		call.Outputs, call.Status, call.Chosen, call.Redone = d.outputs(call.Outputs), &d.Status, &d.Path, &d.Redone
+	}
+	return gaps.Run(ctx, call, routes)
 }
 
 // LogPDF finds the log density of the observed entries of y. It takes any form of the
@@ -33,39 +48,34 @@ func (d *Density[T]) outputs() []run.Output[T] {
 // even if ZDiag is tiny. A member whose observed block is not definite, or whose ZDiag is
 // negative, fails with [engine.NotPositiveDefinite].
 //
-// It heeds [engine.WithJitter] and, with ZDiag and U, [engine.WithPath].
+// It heeds [engine.WithJitter], [engine.WithCondition] and, with ZDiag and U, [engine.WithPath].
 func LogPDF[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Density[T], x Normal[T], y engine.Batch[T], options ...engine.Option) error {
-	inputs, err := x.inputs(precision | factorModel)
-	if err != nil {
-		return err
+	call := operand.Begin(e, "logpdf", options...)
+	x.describe(call, precision|factorModel)
+	for i := range call.Inputs {
+		if in := &call.Inputs[i]; in.Name != "Precision" { // all of which counts, whatever is observed
+			in.Traits |= run.PerObservation
+		}
 	}
-	if out == nil {
-		return operand.ErrNoResult
-	}
-	call := gaps.Call[T]{
-		Call: run.Call[T]{
-			Name: "logpdf", Inputs: append(inputs, operand.In("y", "n", run.Required, y)), Settings: run.Apply(options),
-			Outputs: out.outputs(), Status: &out.Status, Chosen: &out.Path,
-		},
-		Routes: gaps.Methods(logPDF),
-		Owned:  []string{"mean", "cov", "z_diag", "u"},
-	}
-	if x.form() == factorModel {
+	call.Read(operand.In("y", "n", run.Observations, y))
+	return out.compute(ctx, call, func(run.Choices) []gaps.Route {
+		if x.form() != factorModel {
+			return gaps.Methods(logPDF)
+		}
 		methods := []gaps.Method{factorLogPDF(factors.dense), factorLogPDF(factors.lowRank), factorLogPDF(factors.careful)}
-		call.Routes = []gaps.Route{{Path: engine.Dense, Methods: methods}, {Path: engine.LowRank, Methods: methods[1:]}}
-	}
-	return call.Run(ctx, operand.Runner(e))
+		return []gaps.Route{{Path: engine.Dense, Methods: methods}, {Path: engine.LowRank, Methods: methods[1:]}}
+	})
 }
 
 func logPDF(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-	mask := kind.Mask(b)
-	residual := mask.Keep(b.Matrix("y").Sub(b.Matrix("mean")))
-	if b.Has("precision") {
-		post := givenByPrecision(b.Const(0), rung.Jitter(b.Symmetric("precision")), residual, mask)
+	mask := kind.Mask(b.Matrix("y"))
+	residual := mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean")))
+	if b.Has("Precision") {
+		post := givenByPrecision(b.Const(0), rung.Jitter(b.Symmetric("Precision")), residual, mask)
 		outputEvidence(post.logEvidence, mask.Count())
 		return
 	}
-	_, logDensity := posterior.Whitened(observedFactor(b.Symmetric("cov"), mask, rung), residual, mask.Count())
+	_, logDensity := posterior.Whitened(observedFactor(jittered(b.Symmetric("Cov"), mask, rung), mask), residual, mask.Count())
 	outputEvidence(logDensity, mask.Count())
 }
 
@@ -77,10 +87,11 @@ type factors struct {
 
 func factorLogPDF(logDensity func(factors) program.Value) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-		mask, z := kind.Mask(b), b.Matrix("z_diag")
-		u := mask.Keep(b.Matrix("u"))
+		mask, z := kind.Mask(b.Matrix("y")), b.Matrix("ZDiag")
+		u := mask.Keep(b.Matrix("U"))
 		z = rung.Raise(z, mask.Average(u.RowDots(u).Add(z)))
-		outputEvidence(logDensity(factors{z, u, mask.Keep(b.Matrix("y").Sub(b.Matrix("mean"))), mask}), mask.Count())
+		outputEvidence(logDensity(factors{z, u, mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean"))), mask}), mask.Count())
+		condition.Output(b, func() program.Value { return condition.OfFactorModel(z.Repeated(u.Height(), 1), u, mask) })
 	}
 }
 

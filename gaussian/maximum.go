@@ -18,20 +18,18 @@ type Pair[T engine.Float] struct {
 	CovAB        engine.Batch[T] // zero if absent
 }
 
-func (p Pair[T]) inputs(others ...run.Input[T]) []run.Input[T] {
-	return append([]run.Input[T]{
-		operand.In("mean_a", "", run.Required, p.MeanA), operand.In("mean_b", "", run.Required, p.MeanB),
-		operand.In("var_a", "", run.Required, p.VarA), operand.In("var_b", "", run.Required, p.VarB),
-		operand.In("cov_ab", "", run.Optional, p.CovAB),
-	}, others...)
+func (p *Pair[T]) describe(call *run.Call[T]) {
+	call.Read(operand.In("MeanA", "", run.Required, p.MeanA), operand.In("MeanB", "", run.Required, p.MeanB),
+		operand.In("VarA", "", run.Required, p.VarA), operand.In("VarB", "", run.Required, p.VarB),
+		operand.In("CovAB", "", run.Optional, p.CovAB))
 }
 
 func readPair(b *program.Builder) extreme.Pair {
 	p := extreme.Pair{
-		MeanA: b.Matrix("mean_a"), MeanB: b.Matrix("mean_b"), VarA: b.Matrix("var_a"), VarB: b.Matrix("var_b"), Cov: b.Const(0),
+		MeanA: b.Matrix("MeanA"), MeanB: b.Matrix("MeanB"), VarA: b.Matrix("VarA"), VarB: b.Matrix("VarB"), Cov: b.Const(0),
 	}
-	if b.Has("cov_ab") {
-		p.Cov = b.Matrix("cov_ab")
+	if b.Has("CovAB") {
+		p.Cov = b.Matrix("CovAB")
 	}
 	p.RequirePossible()
 	p.Lead().Add(p.VarA).Add(p.VarB).RequireFinite()
@@ -46,28 +44,38 @@ type Maximum[T engine.Float] struct {
 }
 
 // Close releases whatever lives on a device.
-func (m *Maximum[T]) Close() error { return operand.Close(m.outputs()) }
+func (m *Maximum[T]) Close() error { return run.Close(m.outputs(nil)) }
 
-func (m *Maximum[T]) outputs() []run.Output[T] {
-	return []run.Output[T]{operand.Out("mean", &m.Mean), operand.Out("variance", &m.Variance), operand.Out("p_a", &m.ProbA)}
+// Clone returns a copy with memory of its own.
+func (m Maximum[T]) Clone() Maximum[T] {
+	run.Detach(&m.Status, m.outputs(nil))
+	return m
 }
 
-func (m *Maximum[T]) compute(ctx context.Context, e *engine.Engine[T], name string, inputs []run.Input[T], stage run.Stage) error {
-	if m == nil {
-		return operand.ErrNoResult
+func (m *Maximum[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("mean", &m.Mean), operand.Out("variance", &m.Variance), operand.Out("p_a", &m.ProbA))
+}
+
+func (m *Maximum[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
+	if m != nil {
+		call.Outputs, call.Status = m.outputs(call.Outputs), &m.Status
 	}
-	return operand.Runner(e).Run(ctx, &run.Call[T]{Name: name, Inputs: inputs, Outputs: m.outputs(), Status: &m.Status, Routes: run.Stages(stage)})
+	return call.Run(ctx, routes)
 }
 
 // Max finds the exact mean and variance of max(A, B) (Clark, 1961). With s² the variance of
 // A − B and α = (μ_A − μ_B)/s, the mean is μ_AΦ(α) + μ_BΦ(−α) + sφ(α): the expected utility of
 // the better of two options.
 func Max[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Maximum[T], p Pair[T]) error {
-	return out.compute(ctx, e, "emax", p.inputs(), func(b *program.Builder) {
-		mean, variance, chanceA := readPair(b).Max()
-		b.Output("mean", mean)
-		b.Output("variance", variance)
-		b.Output("p_a", chanceA)
+	call := operand.Begin(e, "emax")
+	p.describe(call)
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
+			mean, variance, chanceA := readPair(b).Max()
+			b.Output("mean", mean)
+			b.Output("variance", variance)
+			b.Output("p_a", chanceA)
+		})
 	})
 }
 
@@ -75,20 +83,19 @@ func Max[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Maximum[
 // by Clark's repetition: the maximum so far is taken to be normal, and paired with the next
 // entry. It is exact up to n = 2. Beyond that it depends a little on the entries' order.
 func MaxOfAll[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Maximum[T], x Normal[T]) error {
-	inputs, _, err := x.split(nil)
-	if err != nil {
-		return err
-	}
+	call := operand.Begin(e, "emax-of-all")
+	x.describe(call, covariance)
 	if n, _ := x.Mean.Dims(); n == 0 {
-		return run.BadOperand("mean is empty, and so has no greatest entry")
+		call.Refuse("Mean is empty, and so has no greatest entry")
 	}
-	return out.compute(ctx, e, "emax-of-all", inputs, maxOfAll)
+	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(func(b *program.Builder) { maxOfAll(b, c) }) })
 }
 
-func maxOfAll(b *program.Builder) {
+func maxOfAll(b *program.Builder, c run.Choices) {
 	x, first := readMoments(b), program.At(0)
 	cov, variances := x.cov.Full(), x.cov.Diagonal()
 	extreme.Pair{VarA: variances, VarB: variances.T(), Cov: cov}.RequirePossible()
+	checkCovariances(c, x.cov)
 	mean, variance, withEach := x.mean.Rows(first).Clone(), variances.Rows(first).Clone(), cov.Cols(first).Clone()
 	b.Loop(cov.Height()-1, func(i program.Span) {
 		next := i.Shifted(1)
@@ -105,13 +112,15 @@ func maxOfAll(b *program.Builder) {
 // MaxDensity finds the density of max(A, B) at each entry of the vector at. A member with a
 // zero variance has none, and fails with [engine.NotPositiveDefinite].
 func MaxDensity[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], p Pair[T], at engine.Batch[T]) error {
-	return operand.Single(ctx, e, out, run.Call[T]{
-		Name: "max-density", Inputs: p.inputs(operand.In("at", "t", run.Required, at)),
-		Routes: run.Stages(func(b *program.Builder) {
+	call := operand.Begin(e, "max-density")
+	p.describe(call)
+	call.Read(operand.In("at", "t", run.Required, at))
+	return operand.Single(ctx, out, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
 			p, at := readPair(b), b.Matrix("at")
 			p.VarA.Min(p.VarB).RequirePositive(engine.NotPositiveDefinite)
 			at.RequireFinite()
 			b.Output("x", p.Density(at))
-		}),
+		})
 	})
 }

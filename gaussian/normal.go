@@ -4,7 +4,8 @@
 // Its functions follow the rules of package [engine]: they run on any backend, in either
 // precision; operands are batched or shared; results go into a value that the caller owns;
 // and a member that fails gets a status and NaN, while the call returns an
-// [*engine.BatchError].
+// [*engine.BatchError]. A call overwrites its destination and never an operand; Clone keeps a result.
+// Covariances are taken on trust where they are not factored, unless [engine.WithCheck] is given.
 //
 // In observations, NaN means "not observed". That gives members different observed sets, or
 // different numbers of readings. The result is that of the smaller problem, and whatever
@@ -15,6 +16,7 @@ package gaussian
 import (
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -39,7 +41,7 @@ const (
 	factorModel
 )
 
-func (n Normal[T]) form() form {
+func (n *Normal[T]) form() form {
 	var f form
 	if !n.Cov.IsAbsent() {
 		f |= covariance
@@ -53,25 +55,35 @@ func (n Normal[T]) form() form {
 	return f
 }
 
-// inputs describes n, which may have Cov or one of the other forms.
-func (n Normal[T]) inputs(others form) ([]run.Input[T], error) {
-	mean := operand.In("mean", "n", run.Required, n.Mean)
+// Clone returns a copy with memory of its own.
+func (n Normal[T]) Clone() Normal[T] {
+	return Normal[T]{n.Mean.Clone(), n.Cov.Clone(), n.Precision.Clone(), n.ZDiag.Clone(), n.U.Clone()}
+}
+
+// describe adds n to the call's inputs. It may have Cov or one of the other forms.
+func (n *Normal[T]) describe(call *run.Call[T], others form) {
+	n.describeAs(call, "Mean", "Cov", others)
+}
+
+func (n *Normal[T]) describeAs(call *run.Call[T], mean, cov string, others form) {
+	call.Read(operand.In(mean, "n", run.Required, n.Mean))
 	switch f := n.form(); {
 	case f&^covariance == 0:
-		return []run.Input[T]{mean, operand.In("cov", "n,n", run.Triangle, n.Cov)}, nil
+		call.Read(operand.In(cov, "n,n", run.Symmetric, n.Cov))
 	case f&(f-1) != 0:
-		return nil, run.BadOperand("give only one of cov, precision, and z_diag with u")
+		call.Refuse("give only one of Cov, Precision, and ZDiag with U")
 	case f&others == 0:
-		return nil, run.BadOperand("this operation needs the covariance as cov[n,n]")
+		call.Refuse("this operation needs the covariance as %s, of shape [n,n]", cov)
 	case f == precision:
-		return []run.Input[T]{mean, operand.In("precision", "n,n", run.Triangle, n.Precision)}, nil
+		call.Read(operand.In("Precision", "n,n", run.Symmetric, n.Precision))
+	default:
+		call.Read(operand.In("U", "n,m", run.Required, n.U), operand.In("ZDiag", "n", run.Repeats, n.ZDiag))
 	}
-	return []run.Input[T]{mean, operand.In("u", "n,m", run.Required, n.U), operand.In("z_diag", "n", run.Repeats, n.ZDiag)}, nil
 }
 
 // outputs lists every field, so that a result never keeps a form from before.
-func (n *Normal[T]) outputs(others ...run.Output[T]) []run.Output[T] {
-	return append(others, operand.Out("mean", &n.Mean), operand.Out("cov", &n.Cov),
+func (n *Normal[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("mean", &n.Mean), operand.Out("cov", &n.Cov),
 		operand.Out("precision", &n.Precision), operand.Out("z_diag", &n.ZDiag), operand.Out("u", &n.U))
 }
 
@@ -81,19 +93,20 @@ type moments struct {
 	cov  program.Symmetric
 }
 
-func readMoments(b *program.Builder) moments { return moments{b.Matrix("mean"), b.Symmetric("cov")} }
+func readMoments(b *program.Builder) moments { return moments{b.Matrix("Mean"), b.Symmetric("Cov")} }
 
 func (m moments) output() {
 	m.mean.Builder().Output("mean", m.mean)
 	m.mean.Builder().Output("cov", m.cov)
 }
 
-// settle returns a covariance that was computed from terms whose variances had the given
-// sizes. A variance below zero becomes zero if loss times the tolerable rounding error
-// explains it, and else fails the member.
-func settle(cov program.Symmetric, sizes, loss program.Value) program.Symmetric {
+// settle returns a covariance that was computed from one of order n, by terms whose variances had
+// the given sizes. A variance below zero becomes zero if the input's leeway, or loss times the tolerable
+// rounding error, explains it, and else fails the member.
+func settle(cov program.Symmetric, sizes, loss program.Value, n int) program.Symmetric {
 	b := loss.Builder()
-	sizes.MulAdd(loss.Scale(b.Tolerable()*b.Epsilon()), cov.Diagonal()).Neg().RequireAtMost(0, engine.NotPositiveDefinite)
+	allowed := loss.Scale(b.Tolerable() * b.Epsilon()).Max(b.Const(posterior.Leeway(n)))
+	sizes.MulAdd(allowed, cov.Diagonal()).Neg().RequireAtMost(0, engine.NotPositiveDefinite)
 	cov = cov.Clone()
 	cov.Diagonal().Set(cov.Diagonal().Max(b.Const(0)))
 	return cov
@@ -101,3 +114,12 @@ func settle(cov program.Symmetric, sizes, loss program.Value) program.Symmetric 
 
 // updateLimit is the greatest guard with which a shortcut's result is kept.
 func updateLimit(b *program.Builder) float64 { return b.Tolerable() / 4 }
+
+// checkCovariances fails a member with an impossible covariance, if the caller has asked for that.
+func checkCovariances(c run.Choices, covariances ...program.Symmetric) {
+	if c.CheckCovariances {
+		for _, cov := range covariances {
+			posterior.RequireCovariance(cov)
+		}
+	}
+}

@@ -2,9 +2,9 @@ package gaussian
 
 import (
 	"context"
-	"slices"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
@@ -18,51 +18,67 @@ type Scaled[T engine.Float] struct {
 	LogZ   engine.Batch[T]
 	Jitter engine.Batch[T] // added to the second covariance; absent without [engine.WithJitter]
 	Status []engine.Status
+	Redone int // how many members needed more than the fast method
 }
 
 // Close releases whatever lives on a device.
-func (s *Scaled[T]) Close() error { return operand.Close(s.outputs()) }
+func (s *Scaled[T]) Close() error { return run.Close(s.outputs(nil)) }
 
-func (s *Scaled[T]) outputs() []run.Output[T] {
-	return s.Normal.outputs(operand.Out("log_z", &s.LogZ), operand.Out("jitter", &s.Jitter))
+// Clone returns a copy with memory of its own.
+func (s Scaled[T]) Clone() Scaled[T] {
+	run.Detach(&s.Status, s.outputs(nil))
+	return s
 }
 
-func (s *Scaled[T]) compute(ctx context.Context, e *engine.Engine[T], name string, pair [2]Normal[T], options []engine.Option, methods ...gaps.Method) error {
-	if s == nil {
-		return operand.ErrNoResult
-	}
-	call := run.Call[T]{Name: name, Settings: run.Apply(options), Outputs: s.outputs(), Status: &s.Status}
-	for i, suffix := range [...]string{"1", "2"} {
-		inputs, err := pair[i].inputs(covariance)
-		if err != nil {
-			return err
-		}
-		for j := range inputs {
-			inputs[j].Name += suffix
-		}
-		call.Inputs = slices.Concat(call.Inputs, inputs)
-	}
-	return gaps.Call[T]{Call: call, Routes: gaps.Methods(methods...)}.Run(ctx, operand.Runner(e))
+func (s *Scaled[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(s.Normal.outputs(list), operand.Out("log_z", &s.LogZ), operand.Out("jitter", &s.Jitter))
 }
 
-// combining returns the method that writes what combine makes of the two distributions.
-func combining(combine func(first, second moments) (moments, program.Value)) gaps.Method {
-	return func(b *program.Builder, _ gaps.Kind, rung run.Rung) {
-		first, second := moments{b.Matrix("mean1"), b.Symmetric("cov1")}, moments{b.Matrix("mean2"), b.Symmetric("cov2")}
-		second.cov = rung.Add(second.cov, first.all().Average(first.cov.Diagonal().Add(second.cov.Diagonal())))
-		result, logZ := combine(first, second)
-		result.output()
-		b.Output("log_z", logZ)
+func (s *Scaled[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
+	if s != nil {
+		call.Outputs, call.Status, call.Redone = s.outputs(call.Outputs), &s.Status, &s.Redone
 	}
+	return gaps.Run(ctx, call, routes)
+}
+
+func describePair[T engine.Float](call *run.Call[T], first, second *Normal[T]) {
+	first.describeAs(call, "first.Mean", "first.Cov", covariance)
+	second.describeAs(call, "second.Mean", "second.Cov", covariance)
+}
+
+// A combination returns the Gaussian that two densities make, and its log Z.
+type combination func(first, second moments) (moments, program.Value)
+
+// combining returns the routes that try each combination in turn. They solve against op(Σ₂, Σ₁).
+func combining(c run.Choices, op program.Func, combinations ...combination) []gaps.Route {
+	var methods []gaps.Method
+	for _, combine := range combinations {
+		methods = append(methods, func(b *program.Builder, _ gaps.Kind, rung run.Rung) {
+			first := moments{b.Matrix("first.Mean"), b.Symmetric("first.Cov")}
+			second := moments{b.Matrix("second.Mean"), b.Symmetric("second.Cov")}
+			second.cov = rung.Add(second.cov, first.all().Average(first.cov.Diagonal().Add(second.cov.Diagonal())))
+			checkCovariances(c, first.cov, second.cov)
+			result, logZ := combine(first, second)
+			result.output()
+			b.Output("log_z", logZ)
+			condition.Output(b, func() program.Value {
+				return condition.OfCovariance(second.cov.Map(op, first.cov.Lower()), first.all())
+			})
+		})
+	}
+	return gaps.Methods(methods...)
 }
 
 func (m moments) all() gaps.Mask { return gaps.Complete(m.mean.Builder(), m.mean.Height()) }
 
 // Product multiplies two densities, N₁·N₂ = Z·N, in O(n³) operations: precisions add, and
 // Z = N(μ₁; μ₂, Σ₁ + Σ₂). Either covariance may be singular or vague. A member whose sum is
-// not definite fails with [engine.NotPositiveDefinite]. It heeds [engine.WithJitter].
+// not definite fails with [engine.NotPositiveDefinite]. It heeds [engine.WithJitter], [engine.WithCheck]
+// and [engine.WithCondition], of the sum.
 func Product[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Scaled[T], first, second Normal[T], options ...engine.Option) error {
-	return out.compute(ctx, e, "product", [2]Normal[T]{first, second}, options, combining(product), combining(productAsUpdate))
+	call := operand.Begin(e, "product", options...)
+	describePair(call, &first, &second)
+	return out.compute(ctx, call, func(c run.Choices) []gaps.Route { return combining(c, program.Add, product, productAsUpdate) })
 }
 
 // product takes Σ₁(Σ₁ + Σ₂)⁻¹Σ₂, which subtracts nothing, and flags the member if rounding has
@@ -104,16 +120,19 @@ func (m moments) updatedWith(other moments) updated {
 
 // Quotient divides two densities, N₁/N₂ = Z·N, in O(n³) operations: precisions subtract. The
 // result is a Gaussian only if Σ₂ − Σ₁ is positive definite; otherwise the member fails with
-// [engine.NotPositiveDefinite]. It heeds [engine.WithJitter].
+// [engine.NotPositiveDefinite]. It heeds [engine.WithJitter] and [engine.WithCondition], of the difference.
 func Quotient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Scaled[T], first, second Normal[T], options ...engine.Option) error {
-	definite := func(s program.Symmetric) { s.Cholesky() }
-	semidefinite := func(s program.Symmetric) { posterior.Semidefinite(s) }
-	return out.compute(ctx, e, "quotient", [2]Normal[T]{first, second}, options, combining(quotient(definite)), combining(quotient(semidefinite)))
+	call := operand.Begin(e, "quotient", options...)
+	describePair(call, &first, &second)
+	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
+		definite := func(s program.Symmetric) { s.CholeskyRoot() }
+		return combining(c, program.Sub, quotient(definite), quotient(posterior.RequireCovariance))
+	})
 }
 
 // quotient inverts neither covariance. With D = Σ₂ − Σ₁, the result has the covariance
 // Σ₁ + Σ₁D⁻¹Σ₁ and the mean μ₁ + Σ₁D⁻¹(μ₁ − μ₂), and Z = (det Σ₂/det D)/N(μ₁; μ₂, D).
-func quotient(requireCovariance func(program.Symmetric)) func(first, second moments) (moments, program.Value) {
+func quotient(requireCovariance func(program.Symmetric)) combination {
 	return func(first, second moments) (moments, program.Value) {
 		requireCovariance(first.cov)
 		d := second.cov.Map(program.Sub, first.cov.Lower()).CholeskyOfDifference(second.cov.Diagonal())

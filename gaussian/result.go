@@ -19,22 +19,28 @@ type Posterior[T engine.Float] struct {
 	Jitter      engine.Batch[T] // absent without [engine.WithJitter]
 	Status      []engine.Status
 	Path        engine.Path // that the call took
+	Redone      int         // how many members needed more than the fast method
 }
 
 // Close releases whatever lives on a device.
-func (p *Posterior[T]) Close() error { return operand.Close(p.outputs()) }
+func (p *Posterior[T]) Close() error { return run.Close(p.outputs(nil)) }
 
-func (p *Posterior[T]) outputs() []run.Output[T] {
-	return p.Normal.outputs(operand.Out("log_evidence", &p.LogEvidence), operand.Out("observed", &p.Observed),
+// Clone returns a copy with memory of its own.
+func (p Posterior[T]) Clone() Posterior[T] {
+	run.Detach(&p.Status, p.outputs(nil))
+	return p
+}
+
+func (p *Posterior[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(p.Normal.outputs(list), operand.Out("log_evidence", &p.LogEvidence), operand.Out("observed", &p.Observed),
 		operand.Out("gain", &p.Gain), operand.Out("jitter", &p.Jitter))
 }
 
-func (p *Posterior[T]) compute(ctx context.Context, e *engine.Engine[T], call gaps.Call[T]) error {
-	if p == nil {
-		return operand.ErrNoResult
+func (p *Posterior[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
+	if p != nil {
+		call.Outputs, call.Status, call.Chosen, call.Redone = p.outputs(call.Outputs), &p.Status, &p.Path, &p.Redone
 	}
-	call.Outputs, call.Status, call.Chosen = p.outputs(), &p.Status, &p.Path
-	return call.Run(ctx, operand.Runner(e))
+	return gaps.Run(ctx, call, routes)
 }
 
 func outputEvidence(logEvidence, count program.Value) {
@@ -50,18 +56,23 @@ type Prediction[T engine.Float] struct {
 }
 
 // Close releases whatever lives on a device.
-func (p *Prediction[T]) Close() error { return operand.Close(p.outputs()) }
+func (p *Prediction[T]) Close() error { return run.Close(p.outputs(nil)) }
 
-func (p *Prediction[T]) outputs() []run.Output[T] {
-	return p.Normal.outputs(operand.Out("cross", &p.Cross))
+// Clone returns a copy with memory of its own.
+func (p Prediction[T]) Clone() Prediction[T] {
+	run.Detach(&p.Status, p.outputs(nil))
+	return p
 }
 
-func (p *Prediction[T]) compute(ctx context.Context, e *engine.Engine[T], call run.Call[T]) error {
-	if p == nil {
-		return operand.ErrNoResult
+func (p *Prediction[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(p.Normal.outputs(list), operand.Out("cross", &p.Cross))
+}
+
+func (p *Prediction[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
+	if p != nil {
+		call.Outputs, call.Status = p.outputs(call.Outputs), &p.Status
 	}
-	call.Outputs, call.Status = p.outputs(), &p.Status
-	return operand.Runner(e).Run(ctx, &call)
+	return call.Run(ctx, routes)
 }
 
 // WithCross makes [Predict] return the cross-covariance too.

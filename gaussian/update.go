@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/lowrank"
 	"github.com/schur/schur/internal/operand"
@@ -21,21 +22,20 @@ import (
 // is redone in factored form. A member fails with [engine.NotPositiveDefinite] if a variance
 // is negative or HΣHᵀ + R is singular.
 //
-// It heeds [engine.WithPath], [WithGain] and [engine.WithJitter], which adds to R.
+// It heeds [engine.WithPath], [WithGain], [engine.WithCheck], [engine.WithCondition] (of
+// HΣHᵀ + R) and [engine.WithJitter], which adds to R.
 func Update[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model Linear[T], y engine.Batch[T], options ...engine.Option) error {
-	inputs, err := model.inputs(prior, operand.In("y", "k", run.Required, y))
-	if err != nil {
-		return err
-	}
-	settings := run.Apply(options)
-	careful := updating(inFactoredForm, settings.Gain)
-	routes := gaps.Methods(updating(inFunctionSpace, settings.Gain), careful)
-	if k, n := model.H.Dims(); k > n || settings.Path != engine.Auto {
-		routes = append(routes, gaps.Route{Path: engine.LowRank, Methods: []gaps.Method{updating(inWeightSpace, settings.Gain), careful}})
-	}
-	return out.compute(ctx, e, gaps.Call[T]{
-		Call:   run.Call[T]{Name: "update", Inputs: inputs, Settings: settings},
-		Routes: routes, Owned: perReading,
+	call := operand.Begin(e, "update", options...)
+	model.describe(call, &prior)
+	call.Read(operand.In("y", "k", run.Observations, y))
+	k, n := model.H.Dims()
+	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
+		careful := updating(inFactoredForm, c)
+		routes := gaps.Methods(updating(inFunctionSpace, c), careful)
+		if k > n || c.Path != engine.Auto {
+			routes = append(routes, gaps.Route{Path: engine.LowRank, Methods: []gaps.Method{updating(inWeightSpace, c), careful}})
+		}
+		return routes
 	})
 }
 
@@ -45,15 +45,22 @@ type updated struct {
 	logEvidence, gain program.Value
 }
 
-func updating(update func(moments, readings) updated, withGain bool) gaps.Method {
+func updating(update func(moments, readings) updated, c run.Choices) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-		prior, mask := readMoments(b), kind.Mask(b)
-		post := update(prior, readSensors(b).jittered(rung, prior.cov, mask).read(b.Matrix("y"), mask))
+		prior, y := readMoments(b), b.Matrix("y")
+		mask := kind.Mask(y)
+		s := readSensors(b).jittered(rung, mask, prior.cov)
+		checkCovariances(c, prior.cov)
+		s.checkNoise(c, mask)
+
+		r := s.read(y, mask)
+		post := update(prior, r)
 		post.output()
 		outputEvidence(post.logEvidence, mask.Count())
-		if withGain {
+		if c.Gain {
 			b.Output("gain", post.gain)
 		}
+		condition.Output(b, func() program.Value { return r.condition(prior.cov) })
 	}
 }
 
@@ -89,7 +96,7 @@ func inWeightSpace(prior moments, r readings) updated {
 		h, residual, z, logDetR = noise.L.Solve(h), noise.L.Solve(residual), b.Const(1), noise.LogDet()
 		weighted = noise.L.T().Solve(h)
 	}
-	c := prior.cov.Cholesky().L.Full()
+	c := prior.cov.CholeskyRoot().Full()
 	fit := posterior.Regress(z, lowrank.Mixed(h, c), residual, r.mask, updateLimit(b))
 	root := fit.Core.L.Solve(c.T())
 	return updated{

@@ -16,25 +16,23 @@ import (
 // X, in O(t³) operations. The points may be as close as you like, and no jitter is added. The
 // random numbers depend only on the seed and the member's index.
 func Sample[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], xTest engine.Batch[T], draws int, seed uint64) error {
-	call, err := fit.call("gp-sample", testPoints(xTest))
-	if err != nil {
-		return err
-	}
-	if err := operand.CheckDraws(draws); err != nil {
-		return err
-	}
-	sampling := func(root func(view) program.Value) run.Stage {
-		return func(b *program.Builder) {
-			at := fit.family.recall(b).about(b.Matrix("x_test"))
-			b.Output("x", at.means().T().PlusProduct(b.Normal(draws, at.x.Height()), root(at).T()))
-		}
-	}
-	call.Variant, call.Seed = [2]any{fit.family, draws}, seed
-	call.Routes = run.Stages(sampling(view.definiteRoot), sampling(view.semidefiniteRoot))
-	return operand.Single(ctx, e, out, call)
+	call := operand.Begin(e, "gp-sample")
+	fit.describe(call)
+	call.Read(testPoints(xTest))
+	operand.Draw(call, draws, seed)
+	return operand.Single(ctx, out, call, func(run.Choices) []run.Route {
+		return run.Stages(fit.family.sampling(view.definiteRoot, draws), fit.family.sampling(view.semidefiniteRoot, draws))
+	})
 }
 
-func (at view) definiteRoot() program.Value { return at.cov().Cholesky().L.Full() }
+func (f family) sampling(root func(view) program.Value, draws int) run.Stage {
+	return func(b *program.Builder) {
+		at := f.recall(b).about(b.Matrix("xTest"))
+		b.Output("x", at.means().T().PlusProduct(b.Normal(draws, at.x.Height()), root(at).T()))
+	}
+}
+
+func (at view) definiteRoot() program.Value { return at.cov().CholeskyRoot().Full() }
 
 // The covariance is a difference, so its errors are in proportion to the prior's variance.
 func (at view) semidefiniteRoot() program.Value {
@@ -45,31 +43,29 @@ func (at view) semidefiniteRoot() program.Value {
 // stays finite, and so ranks them, where the improvement itself underflows; it is −∞ only if
 // improvement is impossible.
 func LogExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], candidates, best engine.Batch[T]) error {
-	call, err := fit.call("gp-log-ei", operand.In("candidates", "t,d", run.Required, candidates), operand.In("best", "", run.Required, best))
-	if err != nil {
-		return err
-	}
-	call.Routes = run.Stages(func(b *program.Builder) {
-		x := b.Matrix("candidates")
-		scores := b.Blank(x.Height(), 1)
-		fit.family.recall(b).inPanels(x, func(rows program.Span, at view) {
-			_, logEI := extreme.Improvement(at.means().Sub(b.Matrix("best")), at.variances())
-			scores.Rows(rows).Set(logEI)
-		})
-		b.OutputUnchecked("x", scores)
+	call := operand.Begin(e, "gp-log-ei")
+	fit.describe(call)
+	call.Read(operand.In("candidates", "t,d", run.Required, candidates), operand.In("best", "", run.Required, best))
+	return operand.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.logExpectedImprovement) })
+}
+
+func (f family) logExpectedImprovement(b *program.Builder) {
+	x := b.Matrix("candidates")
+	scores := b.Blank(x.Height(), 1)
+	f.recall(b).inPanels(x, func(rows program.Span, at view) {
+		_, logEI := extreme.Improvement(at.means().Sub(b.Matrix("best")), at.variances())
+		scores.Rows(rows).Set(logEI)
 	})
-	return operand.Single(ctx, e, out, call)
+	b.OutputUnchecked("x", scores)
 }
 
 // ExpectedMax scores t pairs of candidates by E max(f(a), f(b)), the expected utility of the
 // better one. Pair i is row i of a with row i of b, and their correlation counts.
 func ExpectedMax[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], a, b engine.Batch[T]) error {
-	call, err := fit.call("gp-emax", operand.In("a", "t,d", run.Required, a), operand.In("b", "t,d", run.Required, b))
-	if err != nil {
-		return err
-	}
-	call.Routes = run.Stages(fit.family.expectedMax)
-	return operand.Single(ctx, e, out, call)
+	call := operand.Begin(e, "gp-emax")
+	fit.describe(call)
+	call.Read(operand.In("a", "t,d", run.Required, a), operand.In("b", "t,d", run.Required, b))
+	return operand.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.expectedMax) })
 }
 
 func (f family) expectedMax(b *program.Builder) {

@@ -88,7 +88,7 @@ func (f belief) outputEvidence() {
 
 func (f belief) outputPrediction(fullCov bool) {
 	b := f.unit.Builder()
-	x := b.Matrix("x_test")
+	x := b.Matrix("xTest")
 	means, variances := b.Result("mean", x.Height(), 1), b.Result("variance", x.Height(), 1)
 	write := func(rows program.Span, at view) {
 		means.Rows(rows).Set(at.means())

@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
@@ -16,15 +17,15 @@ type readings struct {
 
 func (p process) read(noise program.Value, mask gaps.Mask) readings {
 	b := noise.Builder()
-	posterior.RequireVariances(mask.Keep(b.Matrix("noise")))
-	return readings{b.Matrix("x"), mask.Keep(p.standardised(b.Matrix("y"))), mask.Noise(noise.Div(p.unit)), mask}
+	posterior.RequireVariances(mask.Keep(b.Matrix("Noise")))
+	return readings{b.Matrix("X"), mask.Keep(p.standardised(b.Matrix("Y"))), mask.Noise(noise.Div(p.unit)), mask}
 }
 
 // readJittered adds to the noise the rung's multiple of the mean diagonal of K + noise.
 func (p process) readJittered(kind gaps.Kind, rung run.Rung) readings {
 	b := p.unit.Builder()
-	noise, mask := b.Matrix("noise"), kind.Mask(b)
-	return p.read(rung.Raise(noise, mask.Average(noise).Add(b.Matrix("variance"))), mask)
+	noise, mask := b.Matrix("Noise"), kind.Mask(b.Matrix("Y"))
+	return p.read(rung.Raise(noise, mask.Average(noise).Add(b.Matrix("Variance"))), mask)
 }
 
 // covariance returns K + noise.
@@ -34,7 +35,7 @@ func (p process) covariance(r readings) program.Symmetric {
 
 // exact conditions the process on the readings, in n³/3 operations.
 func (p process) exact(r readings) belief {
-	k, count := p.covariance(r).Cholesky(), r.mask.Count()
+	k, count := p.covariance(r).CholeskyWithNugget(r.noise), r.mask.Count()
 	w, logDensity := posterior.Whitened(k, r.y, count)
 	return belief{
 		process: p, points: r.x, mask: r.mask, l: k.L, weights: posterior.Factored{Mean: w},
@@ -42,11 +43,16 @@ func (p process) exact(r readings) belief {
 	}
 }
 
+// outputCondition reports that of K + noise, for an exact belief.
+func (f belief) outputCondition() {
+	condition.Output(f.unit.Builder(), func() program.Value { return condition.OfFactor(f.l, f.mask) })
+}
+
 // extended conditions an exact belief on q more readings, in O(n²q + nq² + q³) operations.
 func (f belief) extended(r readings) belief {
 	n, q := f.points.Height(), r.x.Height()
 	cross := f.mask.Keep(r.mask.Keep(f.between(r.x, f.points)).T())
-	l := f.l.Extended(cross, f.covariance(r)).L
+	l := f.l.Extended(cross, f.covariance(r))
 
 	old, added := program.Range(0, n), program.Range(n, n+q)
 	rows, count := l.Full().Rows(added), r.mask.Count()

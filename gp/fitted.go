@@ -3,7 +3,6 @@ package gp
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
@@ -23,6 +22,7 @@ import (
 type Fitted[T engine.Float] struct {
 	Summary[T]
 	Status []engine.Status
+	Redone int // how many members needed more than the fast method
 
 	family                           family
 	lengthscale, variance, priorMean engine.Batch[T]
@@ -30,35 +30,41 @@ type Fitted[T engine.Float] struct {
 }
 
 // Close releases whatever lives on a device.
-func (f *Fitted[T]) Close() error { return operand.Close(f.outputs()) }
+func (f *Fitted[T]) Close() error { return run.Close(f.outputs(nil)) }
 
-func (f *Fitted[T]) outputs() []run.Output[T] {
-	return f.Summary.outputs(
-		operand.Out("lengthscale", &f.lengthscale), operand.Out("variance", &f.variance), operand.Out("prior_mean", &f.priorMean),
+// Clone returns a copy with memory of its own.
+func (f Fitted[T]) Clone() Fitted[T] {
+	run.Detach(&f.Status, f.outputs(nil))
+	return f
+}
+
+func (f *Fitted[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(f.Summary.outputs(list),
+		operand.Out("Lengthscale", &f.lengthscale), operand.Out("Variance", &f.variance), operand.Out("Mean", &f.priorMean),
 		operand.Out("points", &f.points), operand.Out("seen", &f.seen), operand.Out("l", &f.l),
 		operand.Out("weights", &f.weights), operand.Out("c", &f.c), operand.Out("d", &f.d))
 }
 
-// call returns a call that reads f and the other inputs.
-func (f Fitted[T]) call(name string, others ...run.Input[T]) (run.Call[T], error) {
+// describe adds f to the call's inputs.
+func (f *Fitted[T]) describe(call *run.Call[T]) {
 	if f.l.IsAbsent() {
-		return run.Call[T]{}, run.BadOperand("the process has not been fitted")
+		call.Refuse("the process has not been fitted")
+		return
 	}
-	inputs := []run.Input[T]{
-		operand.In("the fitted x", "m,d", run.Required, f.points), operand.In("seen", "m", run.Optional, f.seen),
-		operand.In("l", "m,m", run.Triangle, f.l), operand.In("weights", "m", run.Required, f.weights),
+	call.Read(
+		operand.In("the fitted X", "m,d", run.Required, f.points), operand.In("seen", "m", run.Optional, f.seen),
+		operand.In("l", "m,m", run.Triangular, f.l), operand.In("weights", "m", run.Required, f.weights),
 		operand.In("c", "m,m", run.Optional, f.c), operand.In("d", "m", run.Optional, f.d),
-		operand.In("log_evidence", "", run.Required, f.LogEvidence), operand.In("observed", "", run.Required, f.Observed),
-		operand.In("jitter", "", run.Optional, f.Jitter),
-	}
-	prior := Prior[T]{Lengthscale: f.lengthscale, Variance: f.variance, Mean: f.priorMean}
-	return run.Call[T]{Name: name, Variant: f.family, Inputs: slices.Concat(inputs, prior.inputs(), others), Inherited: f.Status}, nil
+		operand.In("LogEvidence", "", run.Required, f.LogEvidence), operand.In("Observed", "", run.Required, f.Observed),
+		operand.In("Jitter", "", run.Optional, f.Jitter))
+	prior := Prior[T]{Kernel: f.family.kernel, Approximation: f.family.approximation, Lengthscale: f.lengthscale, Variance: f.variance, Mean: f.priorMean}
+	prior.describe(call)
 }
 
 // keep writes a Fitted, and recall reads one.
 func (f belief) keep() {
 	b := f.unit.Builder()
-	for _, name := range []string{"lengthscale", "variance", "prior_mean"} {
+	for _, name := range []string{"Lengthscale", "Variance", "Mean"} {
 		if b.Has(name) {
 			b.Output(name, b.Matrix(name))
 		}
@@ -76,8 +82,8 @@ func (f belief) keep() {
 
 func (f family) recall(b *program.Builder) belief {
 	kept := belief{
-		process: readProcess(b, f.kernel), points: b.Matrix("the fitted x"), l: b.Triangular("l"), sparse: b.Has("c"),
-		weights: posterior.Factored{Mean: b.Matrix("weights")}, logEvidence: b.Matrix("log_evidence"), count: b.Matrix("observed"),
+		process: readProcess(b, f.kernel), points: b.Matrix("the fitted X"), l: b.Triangular("l"), sparse: b.Has("c"),
+		weights: posterior.Factored{Mean: b.Matrix("weights")}, logEvidence: b.Matrix("LogEvidence"), count: b.Matrix("Observed"),
 	}
 	if kept.sparse {
 		kept.mask, kept.weights.C, kept.weights.D = gaps.Complete(b, kept.l.Order()), b.Matrix("c"), b.Matrix("d")
@@ -89,15 +95,15 @@ func (f family) recall(b *program.Builder) belief {
 
 // replace takes over next, if the call that wrote it and returned err was completed.
 func (f *Fitted[T]) replace(next *Fitted[T], err error) error {
-	if completed(err) {
+	if run.Completed(err) {
 		*f, *next = *next, *f
 	}
-	return closing(err, next.outputs())
+	return closing(err, next.outputs(nil))
 }
 
 // closing releases the outputs, and returns err itself unless that fails too.
 func closing[T engine.Float](err error, outputs []run.Output[T]) error {
-	if failure := operand.Close(outputs); failure != nil {
+	if failure := run.Close(outputs); failure != nil {
 		return errors.Join(err, failure)
 	}
 	return err
@@ -105,45 +111,46 @@ func closing[T engine.Float](err error, outputs []run.Output[T]) error {
 
 // Fit conditions the prior on the data, in n³/3 operations, or 3nm² with inducing points.
 // It takes the hyperparameters as given; [Gradient] serves to tune them. It heeds
-// [WithLeaveOneOut] and [engine.WithJitter].
+// [WithLeaveOneOut], [engine.WithJitter] and [engine.WithCondition].
 func Fit[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T], prior Prior[T], data Data[T], options ...engine.Option) error {
 	if out == nil {
-		return operand.ErrNoResult
+		return run.ErrNoDestination
 	}
-	next, workspace := &Fitted[T]{family: family{prior.Kernel, prior.Approximation}}, &basis[T]{}
-	call := run.Call[T]{Name: "gp-fit", Outputs: next.outputs(), Status: &next.Status, Settings: run.Apply(options)}
-	err := prior.learn(ctx, e, call, data, workspace, belief.keep)
-	return closing(out.replace(next, err), workspace.outputs())
+	call, next, workspace := operand.Begin(e, "gp-fit", options...), &Fitted[T]{family: prior.family()}, &basis[T]{}
+	data.describe(call)
+	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
+	err := prior.learn(ctx, e, call, &data, workspace, func(f belief, _ run.Choices) { f.keep() })
+	return closing(out.replace(next, err), workspace.outputs(nil))
 }
 
 // Add conditions on more data without factoring again: O(n²) operations for one point, or O(m²)
 // with inducing points. An exact fit's jitter is added to their noise too. The destination
 // may be the fit itself; a member that fails is then lost.
 func Add[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T], fit Fitted[T], data Data[T]) error {
-	call, err := fit.call("gp-add", data.inputs()...)
-	if err != nil {
-		return err
-	}
 	if out == nil {
-		return operand.ErrNoResult
+		return run.ErrNoDestination
 	}
-	next := &Fitted[T]{family: fit.family}
-	call.Outputs, call.Status = next.outputs(), &next.Status
-	return out.replace(next, gaps.Call[T]{Call: call, Routes: gaps.Methods(fit.family.add), Owned: perPoint}.Run(ctx, operand.Runner(e)))
+	call, next := operand.Begin(e, "gp-add"), &Fitted[T]{family: fit.family}
+	call.Settings.Jitter = false // the fit's own serves
+	fit.describe(call)
+	data.describe(call)
+	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
+	return out.replace(next, gaps.Run(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(fit.family.add) }))
 }
 
 func (f family) add(b *program.Builder, kind gaps.Kind, _ run.Rung) {
-	post, noise := f.recall(b), b.Matrix("noise")
-	if b.Has("jitter") {
-		b.Output("jitter", b.Matrix("jitter"))
+	post, noise := f.recall(b), b.Matrix("Noise")
+	if b.Has("Jitter") {
+		b.Output("jitter", b.Matrix("Jitter"))
 		if !post.sparse {
-			noise = noise.Add(b.Matrix("jitter"))
+			noise = noise.Add(b.Matrix("Jitter"))
 		}
 	}
-	if r := post.read(noise, kind.Mask(b)); post.sparse {
+	if r := post.read(noise, kind.Mask(b.Matrix("Y"))); post.sparse {
 		post = newSparse(post, r, f.approximation).oneByOne()
 	} else {
 		post = post.extended(r)
+		post.outputCondition()
 	}
 	post.outputEvidence()
 	post.keep()
@@ -152,15 +159,13 @@ func (f family) add(b *program.Builder, kind gaps.Kind, _ run.Rung) {
 // Predict finds the posterior at the t×d points xTest, in n²t operations. It takes them a few
 // hundred at a time, so its workspace does not grow with t. It heeds [WithFullCov].
 func Predict[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], fit Fitted[T], xTest engine.Batch[T], options ...engine.Option) error {
-	call, err := fit.call("gp-predict", testPoints(xTest))
-	if err != nil {
-		return err
+	call := operand.Begin(e, "gp-predict", options...)
+	fit.describe(call)
+	call.Read(testPoints(xTest))
+	if out != nil {
+		call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
 	}
-	if out == nil {
-		return operand.ErrNoResult
-	}
-	settings := run.Apply(options)
-	call.Outputs, call.Status, call.Settings = out.outputs(), &out.Status, settings
-	call.Routes = run.Stages(func(b *program.Builder) { fit.family.recall(b).outputPrediction(settings.FullCov) })
-	return operand.Runner(e).Run(ctx, &call)
+	return call.Run(ctx, func(c run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) { fit.family.recall(b).outputPrediction(c.FullCov) })
+	})
 }

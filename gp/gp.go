@@ -12,7 +12,8 @@
 // that is repeated without noise.
 //
 // Coordinates are subtracted before they are scaled, so timestamps lose nothing in float64.
-// For float32, centre them before narrowing them.
+// For float32, centre them before narrowing them, and see that they span no more than a few
+// hundred lengthscales: a coordinate is rounded by 6·10⁻⁸ of its size before this package sees it.
 package gp
 
 import (
@@ -56,20 +57,21 @@ type Data[T engine.Float] struct {
 	Noise engine.Batch[T] // n variances, or a scalar for all points
 }
 
-// perPoint names the inputs that hold something for each entry of y.
-var perPoint = []string{"x", "noise"}
-
-func (d Data[T]) inputs() []run.Input[T] {
-	return []run.Input[T]{
-		operand.In("x", "n,d", run.Required, d.X), operand.In("y", "n", run.Required, d.Y), operand.In("noise", "n", run.Repeats, d.Noise),
-	}
+func (d *Data[T]) describe(call *run.Call[T]) {
+	call.Read(operand.In("X", "n,d", run.PerObservation, d.X), operand.In("Y", "n", run.Observations, d.Y),
+		operand.In("Noise", "n", run.PerObservation|run.Repeats, d.Noise))
 }
 
-func (p Prior[T]) inputs() []run.Input[T] {
-	return []run.Input[T]{
-		operand.In("lengthscale", "d", run.Repeats, p.Lengthscale), operand.In("variance", "", run.Required, p.Variance),
-		operand.In("prior_mean", "", run.Optional, p.Mean), operand.In("inducing", "m,d", run.Optional, p.Inducing),
+func (p *Prior[T]) describe(call *run.Call[T]) {
+	switch {
+	case p.Kernel > Matern52:
+		call.Refuse("there is no kernel %d", p.Kernel)
+	case p.Approximation > FITC:
+		call.Refuse("there is no approximation %d", p.Approximation)
 	}
+	call.Vary(int(p.Kernel), int(p.Approximation))
+	call.Read(operand.In("Lengthscale", "d", run.Repeats, p.Lengthscale), operand.In("Variance", "", run.Required, p.Variance),
+		operand.In("Mean", "", run.Optional, p.Mean), operand.In("Inducing", "m,d", run.Optional, p.Inducing))
 }
 
 // A family is what of a prior picks its programs.
@@ -78,15 +80,7 @@ type family struct {
 	approximation Approximation
 }
 
-func (p Prior[T]) family() (family, error) {
-	switch {
-	case p.Kernel > Matern52:
-		return family{}, run.BadOperand("there is no kernel %d", p.Kernel)
-	case p.Approximation > FITC:
-		return family{}, run.BadOperand("there is no approximation %d", p.Approximation)
-	}
-	return family{p.Kernel, p.Approximation}, nil
-}
+func (p *Prior[T]) family() family { return family{p.Kernel, p.Approximation} }
 
 // WithFullCov makes [Regress] and [Predict] return the covariance of the test points too.
 func WithFullCov() engine.Option { return func(s *run.Settings) { s.FullCov = true } }

@@ -211,11 +211,11 @@ func TestBadOperandsAreNamed(t *testing.T) {
 	for message, err := range map[string]error{
 		"no kernel 9":             gp.Regress(ctx, e, out, gp.Prior[float64]{Kernel: 9}, p.data, p.test),
 		"no approximation 9":      gp.Regress(ctx, e, out, gp.Prior[float64]{Approximation: 9}, p.data, p.test),
-		"x is missing":            gp.Fit(ctx, e, &fit, p.prior, gp.Data[float64]{}),
+		"X is missing":            gp.Fit(ctx, e, &fit, p.prior, gp.Data[float64]{}),
 		"has not been fitted":     gp.Predict(ctx, e, out, gp.Fitted[float64]{}, p.test),
-		"x_test has 1 columns":    gp.Predict(ctx, e, out, fit, vector(1, 2)),
+		"xTest has 1 columns":     gp.Predict(ctx, e, out, fit, vector(1, 2)),
 		"destination is nil":      gp.Add(ctx, e, nil, fit, p.data),
-		"inducing must be absent": gp.Gradient(ctx, e, new(gp.Slopes[float64]), gp.Prior[float64]{Inducing: p.test}, p.data),
+		"Inducing must be absent": gp.Gradient(ctx, e, new(gp.Slopes[float64]), gp.Prior[float64]{Inducing: p.test}, p.data),
 	} {
 		assert.ErrorIs(t, err, engine.ErrOperand, message)
 		assert.ErrorContains(t, err, message)

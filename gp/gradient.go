@@ -17,45 +17,51 @@ type Slopes[T engine.Float] struct {
 	ByLogVariance    engine.Batch[T]
 	ByLogNoise       engine.Batch[T] // a scalar: all points' noise grows by one factor
 	Status           []engine.Status
+	Redone           int // how many members needed more than the fast method
 }
 
 // Close releases whatever lives on a device.
-func (s *Slopes[T]) Close() error { return operand.Close(s.outputs()) }
+func (s *Slopes[T]) Close() error { return run.Close(s.outputs(nil)) }
 
-func (s *Slopes[T]) outputs() []run.Output[T] {
-	return []run.Output[T]{
-		operand.Out("log_evidence", &s.LogEvidence), operand.Out("lengthscale", &s.ByLogLengthscale),
-		operand.Out("variance", &s.ByLogVariance), operand.Out("noise", &s.ByLogNoise),
+// Clone returns a copy with memory of its own.
+func (s Slopes[T]) Clone() Slopes[T] {
+	run.Detach(&s.Status, s.outputs(nil))
+	return s
+}
+
+func (s *Slopes[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("log_evidence", &s.LogEvidence), operand.Out("lengthscale", &s.ByLogLengthscale),
+		operand.Out("variance", &s.ByLogVariance), operand.Out("noise", &s.ByLogNoise))
+}
+
+func (s *Slopes[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
+	if s != nil {
+		call.Outputs, call.Status, call.Redone = s.outputs(call.Outputs), &s.Status, &s.Redone
 	}
+	return gaps.Run(ctx, call, routes)
 }
 
 // Gradient finds the evidence of exact regression and its analytic gradient, in about
 // n³ + n²d operations. The prior must have no inducing points.
 func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slopes[T], prior Prior[T], data Data[T]) error {
-	family, err := prior.family()
-	switch {
-	case err != nil:
-		return err
-	case out == nil:
-		return operand.ErrNoResult
-	case !prior.Inducing.IsAbsent():
-		return run.BadOperand("the gradient is that of exact regression, so inducing must be absent")
+	call := operand.Begin(e, "gp-gradient")
+	call.Settings.Jitter = false
+	if !prior.Inducing.IsAbsent() {
+		call.Refuse("the gradient is that of exact regression, so Inducing must be absent")
 	}
-	return gaps.Call[T]{
-		Call: run.Call[T]{
-			Name: "gp-gradient", Variant: family, Inputs: append(data.inputs(), prior.inputs()...), Outputs: out.outputs(), Status: &out.Status,
-		},
-		Routes: gaps.Methods(family.gradient), Owned: perPoint,
-	}.Run(ctx, operand.Runner(e))
+	data.describe(call)
+	prior.describe(call)
+	return out.compute(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(prior.family().gradient) })
 }
 
 // gradient uses ∂ log evidence = ½ tr(G·∂K_y), with G = ααᵀ − K_y⁻¹ and α = K_y⁻¹y. Since the
 // variance and the noise together scale all of K_y, their slopes add up to ½(yᵀα − n).
 func (f family) gradient(b *program.Builder, kind gaps.Kind, _ run.Rung) {
 	p := readProcess(b, f.kernel)
-	r := p.read(b.Matrix("noise"), kind.Mask(b))
+	r := p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y")))
 	r.x = r.mask.Keep(r.x)
 	post := p.exact(r)
+	post.outputCondition()
 	w := post.weights.Mean
 	alpha := post.l.T().Solve(w)
 	// A gap's row and column of −G are zero, but for the diagonal.

@@ -31,8 +31,8 @@ type correlation struct {
 }
 
 func readCorrelation(b *program.Builder, kernel Kernel) correlation {
-	scale := b.Const(math.Sqrt(stretch[kernel])).Div(b.Matrix("lengthscale"))
-	scale.Min(b.Matrix("lengthscale")).RequirePositive(engine.NotPositiveDefinite)
+	scale := b.Const(math.Sqrt(stretch[kernel])).Div(b.Matrix("Lengthscale"))
+	scale.Min(b.Matrix("Lengthscale")).RequirePositive(engine.NotPositiveDefinite)
 	return correlation{kernel, scale, b.Const(0)}
 }
 
@@ -41,18 +41,26 @@ func (c correlation) decay(part program.Part, s program.Value) program.Value {
 	return part.Map(program.Exp, c.logPeak, s)
 }
 
+// farthest is the greatest exponent of decay, which leaves correlations of 10⁻¹²⁰, or 10⁻¹⁶ in float32. That is far
+// below rounding error, yet their products are normal numbers; subnormal ones slow many processors a
+// hundredfold. Zeros would not do, since a factorization fills them in with ever smaller numbers.
+var farthest = [...]float64{program.Float64: 276, program.Float32: 38}
+
 // at returns the correlations at the squared distances s².
 func (c correlation) at(part program.Part, squares program.Value) program.Value {
+	b := squares.Builder()
+	most := farthest[b.Element]
 	if c.kernel == RBF {
-		return c.decay(part, squares)
+		return c.decay(part, part.Map(program.Min, squares, b.Const(most)))
 	}
+	squares = part.Map(program.Min, squares, b.Const(most*most))
 	s := part.Map(program.Sqrt, squares)
 	decay := c.decay(part, s)
 	switch c.kernel {
 	case Matern12:
 		return decay
 	case Matern52:
-		s = part.Map(program.MulAdd, squares, s.Builder().Const(1.0/3), s)
+		s = part.Map(program.MulAdd, squares, b.Const(1.0/3), s)
 	}
 	return part.Map(program.MulAdd, s, decay, decay)
 }
@@ -100,19 +108,19 @@ type process struct {
 }
 
 func readProcess(b *program.Builder, kernel Kernel) process {
-	variance, zero, one := b.Matrix("variance"), b.Const(0), b.Const(1)
+	variance, zero, one := b.Matrix("Variance"), b.Const(0), b.Const(1)
 	posterior.RequireVariances(variance)
 	p := process{correlation: readCorrelation(b, kernel), mean: zero, unit: variance.Select(variance, one), peak: variance.Select(one, zero)}
 	p.logPeak, p.deviation = variance.Select(zero, b.Const(math.Inf(-1))), p.unit.Sqrt()
-	if b.Has("prior_mean") {
-		p.mean = b.Matrix("prior_mean")
+	if b.Has("Mean") {
+		p.mean = b.Matrix("Mean")
 	}
 	return p
 }
 
 // standardised returns values of the process in its own units, and restored undoes that.
 func (p process) standardised(y program.Value) program.Value {
-	if y.Builder().Has("prior_mean") {
+	if y.Builder().Has("Mean") {
 		y = y.Sub(p.mean)
 	}
 	return y.Mul(p.deviation.Reciprocal())

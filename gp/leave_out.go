@@ -25,7 +25,7 @@ func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {
 		mask.Keep(v).RequireFinite()
 		b.OutputUnchecked(name, mask.Choose(v, b.Const(math.NaN())))
 	}
-	write("loo_mean", b.Matrix("y").Sub(out.errors.Mul(p.deviation)))
+	write("loo_mean", b.Matrix("Y").Sub(out.errors.Mul(p.deviation)))
 	write("loo_variance", out.variances.Mul(p.unit))
 }
 

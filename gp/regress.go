@@ -14,21 +14,27 @@ type Prediction[T engine.Float] struct {
 	Cov            engine.Batch[T] // t×t; absent without [WithFullCov]
 	Summary[T]                     // absent after [Predict], whose [Fitted] holds it
 	Status         []engine.Status
+	Redone         int // how many members needed more than the fast method
 
 	basis basis[T]
 }
 
 // Close releases whatever lives on a device.
-func (p *Prediction[T]) Close() error {
-	return operand.Close(append(p.outputs(), p.basis.outputs()...))
+func (p *Prediction[T]) Close() error { return run.Close(p.basis.outputs(p.outputs(nil))) }
+
+// Clone returns a copy with memory of its own.
+func (p Prediction[T]) Clone() Prediction[T] {
+	p.basis = basis[T]{}
+	run.Detach(&p.Status, p.outputs(nil))
+	return p
 }
 
-func (p *Prediction[T]) outputs() []run.Output[T] {
-	return p.Summary.outputs(operand.Out("mean", &p.Mean), operand.Out("variance", &p.Variance), operand.Out("cov", &p.Cov))
+func (p *Prediction[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(p.Summary.outputs(list), operand.Out("mean", &p.Mean), operand.Out("variance", &p.Variance), operand.Out("cov", &p.Cov))
 }
 
 func testPoints[T engine.Float](x engine.Batch[T]) run.Input[T] {
-	return operand.In("x_test", "t,d", run.Required, x)
+	return operand.In("xTest", "t,d", run.Required, x)
 }
 
 // Regress conditions the prior on the data, and predicts at the t×d points xTest. That takes
@@ -36,12 +42,15 @@ func testPoints[T engine.Float](x engine.Batch[T]) run.Input[T] {
 // but Y and have the same gaps share one factorization, and one n×t matrix (with inducing
 // points, also one of n×m); [Fit] and [Predict] never hold an n×t one.
 //
-// It heeds [WithFullCov], [WithLeaveOneOut] and [engine.WithJitter].
+// It heeds [WithFullCov], [WithLeaveOneOut], [engine.WithJitter] and [engine.WithCondition], of K + noise
+// or Q + noise.
 func Regress[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], prior Prior[T], data Data[T], xTest engine.Batch[T], options ...engine.Option) error {
 	if out == nil {
-		return operand.ErrNoResult
+		return run.ErrNoDestination
 	}
-	settings := run.Apply(options)
-	call := run.Call[T]{Name: "gp", Inputs: []run.Input[T]{testPoints(xTest)}, Outputs: out.outputs(), Status: &out.Status, Settings: settings}
-	return prior.learn(ctx, e, call, data, &out.basis, func(f belief) { f.outputPrediction(settings.FullCov) })
+	call := operand.Begin(e, "gp", options...)
+	data.describe(call)
+	call.Read(testPoints(xTest))
+	call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
+	return prior.learn(ctx, e, call, &data, &out.basis, func(f belief, c run.Choices) { f.outputPrediction(c.FullCov) })
 }

@@ -21,7 +21,7 @@ type sparse struct {
 // inducedPrior returns the process, seen through the inducing points, before any reading.
 func (p process) inducedPrior() belief {
 	b := p.unit.Builder()
-	points := b.Matrix("inducing")
+	points := b.Matrix("Inducing")
 	return belief{
 		process: p, points: points, mask: gaps.Complete(b, points.Height()), l: b.Triangular("basis"), sparse: true,
 		weights: posterior.Standard(b, points.Height()), logEvidence: b.Const(0), count: b.Const(0),

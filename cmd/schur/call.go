@@ -7,6 +7,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/run"
 )
 
 // A binder ties an operation to the Go API. It runs once: it says where the results will be,
@@ -26,6 +27,10 @@ type call[T engine.Float] struct {
 	in   map[string]engine.Batch[T]
 	wide map[string]engine.Batch[float64]
 
+	// What every operation reports of the present chunk.
+	condition       engine.Batch[T]
+	redone, widened int // members that needed a careful method, or float64
+
 	// Set by the binder.
 	out     map[string]*engine.Batch[T] // by the name of the result
 	status  *[]engine.Status
@@ -34,7 +39,11 @@ type call[T engine.Float] struct {
 }
 
 func newCall[T engine.Float](p *problem, e *engine.Engine[T]) *call[T] {
-	c := &call[T]{problem: p, engine: e, in: map[string]engine.Batch[T]{}, wide: map[string]engine.Batch[float64]{}}
+	c := &call[T]{problem: p, in: map[string]engine.Batch[T]{}, wide: map[string]engine.Batch[float64]{}}
+	c.engine = e.With(func(s *run.Settings) { s.RedoneInto = &c.redone })
+	if p.holds("--condition") {
+		c.engine = c.engine.With(engine.WithCondition(&c.condition))
+	}
 	for _, path := range []engine.Path{engine.Dense, engine.LowRank} {
 		if p.flag("path") == path.String() {
 			c.options = append(c.options, engine.WithPath(path))
@@ -44,6 +53,25 @@ func newCall[T engine.Float](p *problem, e *engine.Engine[T]) *call[T] {
 		c.options = append(c.options, engine.WithJitter())
 	}
 	return c
+}
+
+// members returns the size of the present chunk.
+func (c *call[T]) members() int {
+	switch counted, isWide := c.wide[c.counted]; {
+	case !c.batched():
+		return 1
+	case isWide:
+		return counted.Count()
+	}
+	return c.in[c.counted].Count()
+}
+
+// result returns the present chunk's result of that name.
+func (c *call[T]) result(name string) engine.Batch[T] {
+	if name == "condition" {
+		return c.condition
+	}
+	return *c.out[name]
 }
 
 // solution returns a destination for the results x, logdet, sign and jitter.
@@ -75,7 +103,7 @@ func (c *call[T]) arrays(count int) ([]*arrayfile.Array, error) {
 	}
 	var arrays []*arrayfile.Array
 	for _, r := range c.results() {
-		shape, values := append(members[:len(members):len(members)], c.shape(r.axes)...), c.out[r.name].Data()
+		shape, values := append(members[:len(members):len(members)], c.shape(r.axes)...), c.result(r.name).Data()
 		switch {
 		case len(values) != shape.Size():
 			return nil, fmt.Errorf("the engine gave %d values for %s, whose shape is %v", len(values), r.name, shape)

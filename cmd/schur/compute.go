@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/schur/schur"
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/run"
 )
 
 // compute solves the problem a chunk at a time; most problems are one chunk. Members that fail
@@ -28,7 +30,7 @@ func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], ou
 	out.backend = e.Name()
 
 	c := newCall(p, e)
-	run := bind(c)
+	work := bind(c)
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	ctx, stopReaders := context.WithCancel(ctx)
@@ -48,24 +50,24 @@ func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], ou
 				return err
 			}
 		}
-		if err := c.solveChunk(ctx, run, first, count, out); err != nil || first+count == p.count {
+		if err := c.solveChunk(ctx, work, first, count, out); err != nil || first+count == p.count {
 			return err
 		}
 		show(float64(first+count) / float64(p.count))
 	}
 }
 
-func (c *call[T]) solveChunk(ctx context.Context, run computation, first, count int, out *outcome) error {
+func (c *call[T]) solveChunk(ctx context.Context, work computation, first, count int, out *outcome) error {
 	if c.prepare != nil {
 		if err := c.prepare(); err != nil {
 			return err
 		}
 	}
-	elapsed, err := medianTime(ctx, run, max(c.repeat, 1))
+	elapsed, err := c.timed(ctx, work)
 	if err != nil {
 		return err
 	}
-	out.elapsed += elapsed
+	out.elapsed, out.redone, out.widened = out.elapsed+elapsed, out.redone+c.redone, out.widened+c.widened
 	if c.path != nil {
 		out.path = *c.path
 	}
@@ -81,13 +83,26 @@ func (c *call[T]) solveChunk(ctx context.Context, run computation, first, count 
 	return out.collect(parts, count == c.count)
 }
 
-func medianTime(ctx context.Context, run computation, repeat int) (time.Duration, error) {
+// timed does the work, and returns how long it took. Covariances are checked once, like the rest of
+// the input, so with --repeat that happens in a last run that is not timed.
+func (c *call[T]) timed(ctx context.Context, work computation) (elapsed time.Duration, err error) {
+	if c.repeat > 0 {
+		if elapsed, err = medianTime(ctx, work, c.repeat); err != nil || !c.op.checksCovariances {
+			return elapsed, err
+		}
+	}
+	c.engine = c.engine.With(func(s *run.Settings) { s.CheckCovariances = c.op.checksCovariances })
+	once, err := medianTime(ctx, work, 1)
+	return cmp.Or(elapsed, once), err
+}
+
+func medianTime(ctx context.Context, work computation, repeat int) (time.Duration, error) {
 	var times []time.Duration
 	for range repeat {
 		start := time.Now()
-		err := run(ctx)
+		err := work(ctx)
 		times = append(times, time.Since(start))
-		if _, someFailed := errors.AsType[*engine.BatchError](err); err != nil && !someFailed {
+		if !run.Completed(err) {
 			return 0, err
 		}
 	}

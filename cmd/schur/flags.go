@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -109,5 +110,22 @@ func (p *positive) Set(text string) error {
 		return fmt.Errorf("wanted a whole number from 1 to %d", 1<<31-1)
 	}
 	*p = positive(n)
+	return nil
+}
+
+// seed is the value of a flag that picks random numbers. It is decimal, unless it starts with 0x, 0o or 0b.
+type seed uint64
+
+func (s *seed) String() string { return strconv.FormatUint(uint64(*s), 10) }
+func (s *seed) Type() string   { return "N" }
+
+var leadingZeros = regexp.MustCompile(`^0[0_]*(\d)`)
+
+func (s *seed) Set(text string) error {
+	n, err := strconv.ParseUint(leadingZeros.ReplaceAllString(text, "$1"), 0, 64)
+	if err != nil {
+		return errors.New("wanted a whole number from 0 to 2⁶⁴ − 1")
+	}
+	*s = seed(n)
 	return nil
 }

@@ -83,6 +83,8 @@ schur logpdf mean='[0,0,0]' z_diag=0.01 u='[[1],[1],[1]]' y='[1,1,1]'`,
 	float64:  logpdf[float64],
 	float32:  logpdf[float32],
 	measure:  checkFactors,
+
+	solvesAgainst: "the observed covariance, or of the precision",
 }
 
 func logpdf[T engine.Float](c *call[T]) computation {
@@ -104,7 +106,7 @@ var sampleOp = &operation{
 		func(cmd *cobra.Command) {
 			cmd.Flags().Var(new(positive(1)), "draws", "how many draws each member gets")
 		},
-		func(cmd *cobra.Command) { cmd.Flags().Uint64("seed", 0, "picks the random numbers") },
+		func(cmd *cobra.Command) { cmd.Flags().Var(new(seed), "seed", "picks the random numbers") },
 		jitterFlag,
 	},
 	results: []result{{name: "draws", axes: "K,n", about: "one draw to each row"}, jitterResult},
@@ -113,19 +115,21 @@ var sampleOp = &operation{
 	whole:   true,
 	measure: func(p *problem) error {
 		p.lengths = append(p.lengths, length{"K", "--draws", int(*p.flags.Lookup("draws").Value.(*positive))})
+		if p.holds("--condition") && !p.holds("precision") {
+			return refuse("--condition is given without precision; draws from a covariance solve against nothing")
+		}
 		return checkFactors(p)
 	},
+
+	solvesAgainst: "the precision",
 }
 
 func sample[T engine.Float](c *call[T]) computation {
 	out := new(gaussian.Draws[T])
 	c.out, c.status = map[string]*engine.Batch[T]{"draws": &out.X, "jitter": &out.Jitter}, &out.Status
+	draws, seed := c.shape("K")[0], uint64(*c.flags.Lookup("seed").Value.(*seed))
 	return func(ctx context.Context) error {
-		seed, err := c.flags.GetUint64("seed")
-		if err != nil {
-			return err
-		}
-		return gaussian.Sample(ctx, c.engine, out, c.normal(), c.shape("K")[0], seed, c.options...)
+		return gaussian.Sample(ctx, c.engine, out, c.normal(), draws, seed, c.options...)
 	}
 }
 
@@ -142,6 +146,8 @@ var marginalOp = &operation{
 	float64: marginal[float64],
 	float32: marginal[float32],
 	measure: checkKeep,
+
+	checksCovariances: true,
 }
 
 func checkKeep(p *problem) error {
@@ -183,6 +189,9 @@ covariance. Of cov, only the observed block must be positive definite.`,
 	results:  momentResults("n", evidenceResult, observedResult, jitterResult),
 	float64:  conditionOnY[float64],
 	float32:  conditionOnY[float32],
+
+	solvesAgainst:     "the observed covariance, or of the precision",
+	checksCovariances: true,
 }
 
 func conditionOnY[T engine.Float](c *call[T]) computation {
@@ -210,6 +219,9 @@ var productOp = &operation{
 	results:  scaledResults,
 	float64:  combine(gaussian.Product[float64]),
 	float32:  combine(gaussian.Product[float32]),
+
+	solvesAgainst:     "cov1 + cov2",
+	checksCovariances: true,
 }
 
 var quotientOp = &operation{
@@ -222,6 +234,8 @@ var quotientOp = &operation{
 	results:  scaledResults,
 	float64:  combine(gaussian.Quotient[float64]),
 	float32:  combine(gaussian.Quotient[float32]),
+
+	solvesAgainst: "cov2 − cov1",
 }
 
 type combination[T engine.Float] func(context.Context, *engine.Engine[T], *gaussian.Scaled[T], gaussian.Normal[T], gaussian.Normal[T], ...engine.Option) error

@@ -6,6 +6,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
+	"github.com/schur/schur/internal/run"
 )
 
 var (
@@ -57,9 +58,31 @@ schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1
 		}
 		return nil
 	},
+
+	solvesAgainst: "the readings' covariance",
 }
 
 func regress[T engine.Float](c *call[T]) computation {
+	inPrecision, blurred := regressNarrowed(c), []int(nil)
+	c.prepare = func() error {
+		blurred = narrowPoints(c)
+		c.widened = len(blurred)
+		lengthscales := c.in["lengthscale"]
+		if i := slices.IndexFunc(lengthscales.Data(), func(l T) bool { return l <= 0 }); i >= 0 && lengthscales.IsShared() {
+			return refuse("lengthscale holds %v; wanted positive numbers", lengthscales.Data()[i])
+		}
+		return nil
+	}
+	return func(ctx context.Context) error {
+		if err := inPrecision(ctx); len(blurred) == 0 || !run.Completed(err) {
+			return err
+		}
+		return c.redoInFloat64(ctx, regressNarrowed[float64], blurred)
+	}
+}
+
+// regressNarrowed is regress for points that are already in c.in.
+func regressNarrowed[T engine.Float](c *call[T]) computation {
 	out := new(gp.Prediction[T])
 	c.out, c.status = map[string]*engine.Batch[T]{
 		"mean": &out.Mean, "variance": &out.Variance, "cov": &out.Cov, "log_evidence": &out.LogEvidence,
@@ -67,15 +90,6 @@ func regress[T engine.Float](c *call[T]) computation {
 	}, &out.Status
 	c.optionIf("--full-cov", gp.WithFullCov())
 	c.optionIf("--loo", gp.WithLeaveOneOut())
-
-	c.prepare = func() error {
-		narrowPoints(c)
-		lengthscales := c.in["lengthscale"].Data()
-		if i := slices.IndexFunc(lengthscales, func(l T) bool { return l <= 0 }); i >= 0 {
-			return refuse("lengthscale holds %v; wanted positive numbers", lengthscales[i])
-		}
-		return nil
-	}
 	return func(ctx context.Context) error {
 		prior := gp.Prior[T]{
 			Kernel: kernels[c.flag("kernel")], Lengthscale: c.in["lengthscale"], Variance: c.in["variance"], Mean: c.in["prior_mean"],

@@ -14,7 +14,7 @@ func (op *operation) help() string {
 	for _, o := range op.operands {
 		operands = append(operands, []string{o.axes.of(o.name), o.describe()})
 	}
-	for _, r := range op.results {
+	for _, r := range op.allResults() {
 		if flag, off := strings.CutSuffix(string(r.when), " false"); off {
 			r.about += fmt.Sprintf(" (without %s)", flag)
 		} else if r.when != "" {

@@ -33,6 +33,8 @@ var predictOp = &operation{
 	results:  momentResults("k", result{name: "cross", axes: "n,k", about: "ΣHᵀ", when: "--cross"}),
 	float64:  predict[float64],
 	float32:  predict[float32],
+
+	checksCovariances: true,
 }
 
 func predict[T engine.Float](c *call[T]) computation {
@@ -56,6 +58,9 @@ The covariances may be singular, and the prior vague.`,
 		result{name: "gain", axes: "n,k", about: "ΣHᵀ(HΣHᵀ + R)⁻¹", when: "--gain"}, observedResult, jitterResult),
 	float64: update[float64],
 	float32: update[float32],
+
+	solvesAgainst:     "HΣHᵀ + R",
+	checksCovariances: true,
 }
 
 func update[T engine.Float](c *call[T]) computation {
@@ -87,6 +92,9 @@ of the first step. The covariances may be singular, and the prior vague.`,
 	},
 	float64: filter[float64],
 	float32: filter[float32],
+
+	solvesAgainst:     "HΣHᵀ + R, at the worst step",
+	checksCovariances: true,
 }
 
 func filter[T engine.Float](c *call[T]) computation {

@@ -58,6 +58,8 @@ var choleskyOp = &operation{
 	results:  []result{{name: "l", axes: "n,n", about: "lower triangular factor"}, logdetResult, jitterResult},
 	float64:  cholesky[float64],
 	float32:  cholesky[float32],
+
+	solvesAgainst: "A",
 }
 
 func cholesky[T engine.Float](c *call[T]) computation {
@@ -87,6 +89,8 @@ schur solve --general a='[[0,1],[2,0]]' rhs='[[1,0],[0,1]]' --json`,
 		}
 		return nil
 	},
+
+	solvesAgainst: "A",
 }
 
 func solve[T engine.Float](c *call[T]) computation {
@@ -112,6 +116,8 @@ var choleskyUpdateOp = &operation{
 	results: []result{{name: "l", axes: "n,n", about: "the new factor"}, logdetResult},
 	float64: choleskyUpdate[float64],
 	float32: choleskyUpdate[float32],
+
+	solvesAgainst: "the new matrix",
 }
 
 func choleskyUpdate[T engine.Float](c *call[T]) computation {
@@ -135,6 +141,8 @@ var choleskyAppendOp = &operation{
 	results: []result{{name: "l", axes: "n+q,n+q", about: "the new factor"}, logdetResult, jitterResult},
 	float64: choleskyAppend[float64],
 	float32: choleskyAppend[float32],
+
+	solvesAgainst: "the new matrix",
 }
 
 func choleskyAppend[T engine.Float](c *call[T]) computation {
@@ -157,6 +165,8 @@ var complementOp = &operation{
 	},
 	float64: complement[float64],
 	float32: complement[float32],
+
+	solvesAgainst: "the eliminated block",
 }
 
 func complement[T engine.Float](c *call[T]) computation {
@@ -176,6 +186,8 @@ var blockSolveOp = &operation{
 	results:  solutions("p+q", signResult),
 	float64:  blockSolve[float64],
 	float32:  blockSolve[float32],
+
+	solvesAgainst: "M",
 }
 
 func blockSolve[T engine.Float](c *call[T]) computation {
@@ -194,6 +206,8 @@ var blockInverseOp = &operation{
 	results:  []result{{name: "inverse", axes: "p+q,p+q", about: "M⁻¹"}, logdetResult, signResult},
 	float64:  blockInverse[float64],
 	float32:  blockInverse[float32],
+
+	solvesAgainst: "M",
 }
 
 func blockInverse[T engine.Float](c *call[T]) computation {
@@ -223,6 +237,8 @@ schur woodbury examples/co2-models.npz`,
 	float64: woodbury[float64],
 	float32: woodbury[float32],
 	remark:  compareEvidence,
+
+	solvesAgainst: "Z + UWVᵀ",
 }
 
 func woodbury[T engine.Float](c *call[T]) computation {
@@ -246,6 +262,8 @@ var pushThroughOp = &operation{
 	results: []result{{name: "x", axes: "n,m", about: "(I + UVᵀ)⁻¹U"}},
 	float64: pushThrough[float64],
 	float32: pushThrough[float32],
+
+	solvesAgainst: "I + UVᵀ",
 }
 
 func pushThrough[T engine.Float](c *call[T]) computation {

@@ -25,6 +25,10 @@ type operation struct {
 
 	// whole keeps the batch in one piece, for results that depend on a member's index.
 	whole bool
+	// solvesAgainst names the matrix that --condition judges. Without one, there is no such flag.
+	solvesAgainst string
+	// checksCovariances fails a member whose covariance is impossible, which the operation would take on trust.
+	checksCovariances bool
 	// measure, if not nil, runs once the shapes are checked. It may refuse the flags, or add
 	// the lengths of axes that come from them.
 	measure func(*problem) error
@@ -48,7 +52,7 @@ type traits uint8
 const (
 	optional  traits = 1 << iota
 	repeated         // may be a plain number or have length 1
-	symmetric        // must be, to within symmetryTolerance
+	symmetric        // must be, to within rounding
 	lower            // must have zeros above the diagonal
 	gaps             // NaN means not observed, so a table's empty rows may matter
 	wide             // is read as float64 in any precision, into call.wide
@@ -94,6 +98,15 @@ func (op *operation) operand(name string) (operand, bool) {
 	return op.operands[i], true
 }
 
+// allResults returns those that the operation may have, but for status.
+func (op *operation) allResults() []result {
+	all := slices.Clone(op.results)
+	if op.solvesAgainst != "" {
+		all = append(all, result{name: "condition", about: "estimated condition number of " + op.solvesAgainst, when: "--condition"})
+	}
+	return all
+}
+
 func (op *operation) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               op.name + " [FILE] [name=VALUE]...",
@@ -106,6 +119,9 @@ func (op *operation) command() *cobra.Command {
 	cmd.Flags().SortFlags = false
 	for _, define := range op.flags {
 		define(cmd)
+	}
+	if op.solvesAgainst != "" {
+		cmd.Flags().Bool("condition", false, "add an estimate of the condition number")
 	}
 	settings := defineSettings(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return op.run(cmd, args, settings) }

@@ -71,7 +71,7 @@ func (p *problem) holds(c condition) bool {
 
 // results returns those that this command line asks for.
 func (p *problem) results() []result {
-	return slices.DeleteFunc(slices.Clone(p.op.results), func(r result) bool { return r.when != "" && !p.holds(r.when) })
+	return slices.DeleteFunc(p.op.allResults(), func(r result) bool { return r.when != "" && !p.holds(r.when) })
 }
 
 // shape returns the lengths of the axes, which must all be known.

@@ -19,6 +19,8 @@ type outcome struct {
 	path     engine.Path // Auto if the operation has no choice
 	elapsed  time.Duration
 
+	redone, widened int // how many members needed a careful method, or float64
+
 	scratch string // the folder for spools
 	spools  []*arrayfile.Spool
 }

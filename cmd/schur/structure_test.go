@@ -14,7 +14,7 @@ func TestMisfitLooksAtEveryEntry(t *testing.T) {
 		for i := range n {
 			for j := range i {
 				a[j*n+i] = 1
-				row, column, found := misfit(a, n, mirrored)
+				row, column, found := misfit(a, n, mirrored, 1e-6)
 				require.True(t, found && row == i && column == j, "entry %d,%d", j, i)
 				a[j*n+i] = 0
 			}
@@ -32,7 +32,7 @@ func TestSymmetryIsJudgedAtTheScaleOfTheDiagonal(t *testing.T) {
 		{[]float64{1e300, 1e299, 0, 1e300}, true},
 		{[]float64{0, 1 + 1e-15, 1, 0}, false},
 	} {
-		_, _, found := misfit(c.a, 2, true)
+		_, _, found := misfit(c.a, 2, true, 1e-6)
 		assert.Equal(t, c.refused, found, c.a)
 	}
 }

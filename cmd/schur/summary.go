@@ -27,6 +27,12 @@ func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error
 	if out.path != engine.Auto {
 		head = append(head, []string{"path", out.path.String()})
 	}
+	if out.redone > 0 {
+		head = append(head, []string{"redone", fmt.Sprintf("%d of %d, which needed more than the fast method", out.redone, p.count)})
+	}
+	if out.widened > 0 {
+		head = append(head, []string{"in float64", fmt.Sprintf("%d of %d, whose points float32 would blur", out.widened, p.count)})
+	}
 	head = append(head, []string{"time", describeTime(out.elapsed, p.count)})
 
 	var values [][]string

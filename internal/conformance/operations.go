@@ -222,6 +222,7 @@ func (s *suite[T]) allocatesNothingPerMember(t trial, p problem[T]) {
 		t.Skip("the race detector allocates")
 	}
 	const few, many = 128, 896
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // each processor has a sync.Pool of its own to warm
 	e := engine.New[T](s.WithThreads(1))
 	defer func() { require.NoError(t, e.Close()) }()
 	w, d := p.draw(t, 1, 0), p.destination()

@@ -1,6 +1,9 @@
 package extreme
 
-import "github.com/schur/schur/internal/program"
+import (
+	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/program"
+)
 
 // A Pair is two jointly normal variables A and B.
 type Pair struct {
@@ -11,9 +14,9 @@ type Pair struct {
 func (p Pair) Swapped() Pair { return Pair{p.MeanB, p.MeanA, p.VarB, p.VarA, p.Cov} }
 
 // RequirePossible fails the member with NotPositiveDefinite unless the variances are not
-// negative and the correlation is within ±1.
+// negative and the correlation is within ±1, but for the leeway that rounded input needs.
 func (p Pair) RequirePossible() {
-	most := p.VarA.Sqrt().Mul(p.VarB.Sqrt()).Scale(1 + p.Cov.Builder().PivotFloor(2))
+	most := p.VarA.Sqrt().Mul(p.VarB.Sqrt()).Scale(1 + posterior.Leeway(2))
 	p.Cov.Abs().Sub(most).RequireAtMost(0, program.NotPositiveDefinite)
 }
 

@@ -61,19 +61,19 @@ func guess[T program.Float](r *run.Runner[T], y run.Batch[T]) (Kind, run.Batch[T
 
 func isGap[T program.Float](x T) bool { return x != x }
 
-// Mask returns the mask of the input "y".
-func (k Kind) Mask(b *program.Builder) Mask {
-	return k.mask(b, "y", func(v program.Value) program.Value { return v })
+// Mask returns the mask of the observations y, a column.
+func (k Kind) Mask(y program.Value) Mask {
+	return k.mask(y, func(v program.Value) program.Value { return v })
 }
 
-// MaskAt returns the mask of row t of the input "series", as a column.
-func (k Kind) MaskAt(b *program.Builder, t program.Span) Mask {
-	return k.mask(b, "series", func(v program.Value) program.Value { return v.Rows(t).T() })
+// MaskAt returns the mask of row t of a series, as a column.
+func (k Kind) MaskAt(series program.Value, t program.Span) Mask {
+	return k.mask(series, func(v program.Value) program.Value { return v.Rows(t).T() })
 }
 
 // An unexpected gap needs no check, since its NaN reaches the evidence.
-func (k Kind) mask(b *program.Builder, name string, part func(program.Value) program.Value) Mask {
-	y := part(b.Matrix(name))
+func (k Kind) mask(observations program.Value, part func(program.Value) program.Value) Mask {
+	b, y := observations.Builder(), part(observations)
 	switch k {
 	case None:
 		return Complete(b, y.Height())
@@ -85,12 +85,22 @@ func (k Kind) mask(b *program.Builder, name string, part func(program.Value) pro
 	return Of(y)
 }
 
-// Ever returns the mask of the entries that are observed at all: in the input "y", or in
-// any row of the input "series".
-func Ever(b *program.Builder) Mask {
-	if b.Has("y") {
-		return Of(b.Matrix("y"))
+// Ever returns the mask of the entries that are observed in any row of a series.
+func (k Kind) Ever(series program.Value) Mask {
+	b := series.Builder()
+	switch {
+	case k == None && series.Height() > 0:
+		return Complete(b, series.Width())
+	case k == Common:
+		series = b.Matrix("pattern")
 	}
-	series := b.Matrix("series")
-	return Where(series.Equal(series).PerColumn(program.Greatest).T().Max(b.Const(0)))
+	seen := b.Zeros(series.Width(), 1)
+	b.Panels(series.Height(), seriesPanel, func(t program.Span) {
+		rows := series.Rows(t)
+		seen.Set(seen.Max(rows.Equal(rows).PerColumn(program.Greatest).T()))
+	})
+	return Where(seen)
 }
+
+// seriesPanel is how many steps of a series are looked at together, so that workspace does not grow with its length.
+const seriesPanel = 32

@@ -3,6 +3,7 @@ package gaps
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -20,73 +21,81 @@ type Route struct {
 // Methods returns the routes of an operation that has only one.
 func Methods(methods ...Method) []Route { return []Route{{run.Dense, methods}} }
 
-// A Call is a [run.Call] without routes or a screen. Its observations, if it has any, are
-// the input "y" or "series".
-type Call[T program.Float] struct {
-	run.Call[T]
-	Routes []Route
-	// Owned names the inputs with a row (and, if symmetric, a column) for each observation.
-	// What they hold for a gap is ignored.
-	Owned []string
-}
+// Routes is [run.Routes] for methods.
+type Routes func(run.Choices) []Route
 
-type variant struct {
-	kind Kind
-	rest any
-}
-
-// Run performs the call.
-func (c Call[T]) Run(ctx context.Context, r *run.Runner[T]) error {
-	call, kinds := c.Call, []Kind{Own}
-	if i := slices.IndexFunc(c.Inputs, func(in run.Input[T]) bool { return isObservations(in.Name) }); i >= 0 {
-		kind, pattern, err := guess(r, c.Inputs[i].Batch)
-		if err != nil {
-			return err
+// Run performs a call, of whose inputs at most one has the trait [run.Observations].
+func Run[T program.Float](ctx context.Context, call *run.Call[T], routes Routes) error {
+	kind := Own
+	for i := range call.Inputs {
+		if y := &call.Inputs[i]; y.Is(run.Observations) {
+			guessed, pattern, err := guess(call.Runner(), y.Batch)
+			if err != nil {
+				return err
+			}
+			kind, call.Screen = guessed, screens[guessed]
+			call.Read(run.In("pattern", y.Shape, run.Optional, pattern))
+			call.Vary(int(kind))
+			break
 		}
-		call.Inputs = append(slices.Clip(c.Inputs), run.In("pattern", c.Inputs[i].Shape, run.Optional, pattern))
-		call.Variant, call.Screen = variant{kind, c.Variant}, c.screen
-		kinds = slices.Compact([]Kind{kind, Own})
 	}
-	for _, route := range c.Routes {
-		call.Routes = append(call.Routes, run.Route{Path: route.Path, Stages: stages(route.Methods, kinds, run.Ladder[T](c.Settings.Jitter))})
-	}
-	return r.Run(ctx, &call)
+	return call.Run(ctx, func(c run.Choices) (staged []run.Route) {
+		for _, route := range routes(c) {
+			staged = append(staged, route.staged(kind, run.Ladder[T](c.Jitter)))
+		}
+		return staged
+	})
 }
 
-func isObservations(input string) bool { return input == "y" || input == "series" }
-
-// stages tries every method with the guessed kind before any with the member's own, so
-// that a shared covariance stays shared in the careful ones. Only the last gets jitter.
-func stages(methods []Method, kinds []Kind, ladder []run.Rung) []run.Stage {
-	var all []run.Stage
+// staged tries every method with the guessed kind before any with the member's own, so that a shared
+// covariance stays shared in the careful ones. Only the last method gets jitter.
+func (r Route) staged(guessed Kind, ladder []run.Rung) run.Route {
+	staged, methods := run.Route{Path: r.Path, Resume: len(r.Methods)}, r.Methods
 	for _, rung := range ladder {
-		for _, kind := range kinds {
+		for _, kind := range slices.Compact([]Kind{guessed, Own}) {
 			for _, method := range methods {
-				all = append(all, func(b *program.Builder) { method(b, kind, rung) })
+				staged.Stages = append(staged.Stages, func(b *program.Builder) { method(b, kind, rung) })
 			}
 		}
 		methods = methods[len(methods)-1:]
 	}
-	return all
+	return staged
 }
 
-// screen requires whatever counts to be finite.
-func (c Call[T]) screen(b *program.Builder) {
-	for _, in := range c.Inputs {
-		if !in.Batch.Present() {
-			continue
-		}
+var screens = [...]func(*program.Builder, []run.Operand){Own: Own.screen, None: None.screen, Common: Common.screen}
+
+// screen requires whatever counts to be finite. Then it sends a member whose gaps are not of this
+// kind straight to the stages with its own mask.
+func (k Kind) screen(b *program.Builder, inputs []run.Operand) {
+	observations := inputs[slices.IndexFunc(inputs, func(in run.Operand) bool { return in.Is(run.Observations) })]
+	y := b.Matrix(observations.Name)
+	ever, panel := Of(y), max(1, y.Height())
+	if strings.Contains(observations.Shape, ",") {
+		ever, panel = Own.Ever(y), seriesPanel
+	}
+	for _, in := range inputs {
 		mask := Complete(b, 1)
-		if slices.Contains(c.Owned, in.Name) {
-			mask = Ever(b)
+		if in.Is(run.PerObservation) {
+			mask = ever
 		}
 		switch {
-		case isObservations(in.Name):
-			Of(b.Matrix(in.Name)).Keep(b.Matrix(in.Name)).RequireFinite()
-		case in.Traits&run.Triangle != 0:
+		case in.Name == "pattern" || in.Is(run.Observations):
+		case in.Is(run.Symmetric | run.Triangular):
 			mask.Block(b.Symmetric(in.Name)).Full().RequireFinite()
 		default:
 			mask.Keep(b.Matrix(in.Name)).RequireFinite()
 		}
+	}
+	unexpected := b.Zeros(1, 1)
+	b.Panels(y.Height(), panel, func(rows program.Span) {
+		mask, expected := Of(y.Rows(rows)), b.Const(1)
+		mask.Keep(y.Rows(rows)).RequireFinite()
+		if k == Common {
+			expected = Of(b.Matrix("pattern").Rows(rows)).seen
+		}
+		unexpected.Set(unexpected.Max(mask.seen.Sub(expected).Abs().Greatest()))
+	})
+	if k != Own {
+		unexpected.RequireAtMost(0, program.Inaccurate)
 	}
 }

@@ -17,7 +17,7 @@ type Bordered struct {
 	kept       program.Value // the indices S
 	eliminated program.Value // z on R, and 1 on S
 	precision  program.Value // 1/z on R, and 0 on S
-	border     program.LUFactor
+	border     program.Factorization
 }
 
 // CarefulSymmetric factors Z + UUᵀ, after scaling its diagonal and then U's columns to
@@ -25,14 +25,14 @@ type Bordered struct {
 func CarefulSymmetric(z, u program.Value) Bordered {
 	scale := z.Abs().Add(u.RowDots(u)).Sqrt().PowerOfTwo().Reciprocal()
 	u = u.Mul(scale)
-	columns := ColumnScales(u)
+	columns := u.ColumnScales()
 	return bordered(z.Mul(scale).Mul(scale), u.Div(columns), u.Mul(columns), scale)
 }
 
 // CarefulGeneral factors Z + UPᵀ. It first moves all of U's scale and skew into P, since
 // terms that cancel between nearly parallel columns would otherwise cancel twice.
 func CarefulGeneral(z, u, p program.Value) Bordered {
-	columns := ColumnScales(u)
+	columns := u.ColumnScales()
 	u, p = u.Div(columns), p.Mul(columns)
 	for range orthogonalisingPasses {
 		l := skew(program.SymmetricProduct(u.T(), u), u.Height())
@@ -69,11 +69,6 @@ func skew(gram program.Symmetric, n int) program.Value {
 	return best.Loss.Less(b.Const(2/small)).Select(best.L.Full(), sure.L.Full())
 }
 
-// ColumnScales returns the row of powers of two near the largest entry of each column.
-func ColumnScales(u program.Value) program.Value {
-	return u.Abs().PerColumn(program.Greatest).PowerOfTwo()
-}
-
 func bordered(z, u, p, scale program.Value) Bordered {
 	b := z.Builder()
 	n, m := u.Dims()
@@ -87,7 +82,7 @@ func bordered(z, u, p, scale program.Value) Bordered {
 	corner.AddProduct(p.T(), u, f.precision)
 	cornerTerms.AddProduct(p.Abs().T(), u.Abs(), f.precision.Abs())
 	terms := program.Blocks(zS.Abs(), uS.Abs(), pS.T().Abs(), cornerTerms)
-	f.border = program.Blocks(zS, uS, pS.T().Neg(), corner).LUOfSum(terms)
+	f.border = program.Blocks(zS, uS, pS.T().Neg(), corner).FactorOfSum(terms)
 	return f
 }
 

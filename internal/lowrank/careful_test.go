@@ -32,10 +32,10 @@ func checkShifts[T engine.Float](t *testing.T, safe float64) {
 	}
 
 	var l engine.Result[T]
-	err := operand.Single(t.Context(), e, &l, run.Call[T]{
-		Name:   "skew",
-		Inputs: []run.Input[T]{operand.In("gram", "m,m", run.Triangle, engine.Matrices(grams, 4, 2, 2))},
-		Routes: run.Stages(func(b *program.Builder) { b.Output("x", lowrank.Skew(b.Symmetric("gram"), 1024)) }),
+	call := operand.Begin(e, "skew")
+	call.Read(operand.In("gram", "m,m", run.Symmetric, engine.Matrices(grams, 4, 2, 2)))
+	err := operand.Single(t.Context(), &l, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) { b.Output("x", lowrank.Skew(b.Symmetric("gram"), 1024)) })
 	})
 	require.EqualError(t, err, "1 of 4 members failed: inaccurate (member 3)")
 	for member, shift := range []float64{small, safe, safe} {

@@ -48,12 +48,10 @@ func (c Covariance) withGram(gram program.Symmetric) Covariance {
 	return c.guarded()
 }
 
-// CholeskyOfSum factors an A that was itself rounded, in 2n³/3 operations, and checks nothing. Its
-// determinant and inverse err by about ε·maxⱼ Aⱼⱼ·[A⁻¹]ⱼⱼ, which exceeds εκ where losses multiply
-// from one pivot to the next. So the loss is at least a quarter of that maximum.
+// CholeskyOfSum factors an A that was itself rounded, in 2n³/3 operations, and checks nothing. Its loss is κ′.
 func CholeskyOfSum(a program.Symmetric) program.CholeskyFactor {
 	diagonal, f := a.Diagonal().Clone(), a.TryCholesky()
-	f.Loss = f.Loss.Max(f.InverseDiagonal().Mul(diagonal).Greatest().Scale(0.25))
+	f.Loss = f.Loss.Max(f.WholeLoss(diagonal))
 	return f
 }
 

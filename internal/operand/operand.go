@@ -3,14 +3,10 @@ package operand
 
 import (
 	"context"
-	"errors"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/run"
 )
-
-// ErrNoResult is the error for a nil destination.
-var ErrNoResult = run.BadOperand("the destination is nil")
 
 // In describes an input.
 func In[T engine.Float](name, shape string, traits run.Traits, b engine.Batch[T]) run.Input[T] {
@@ -22,31 +18,25 @@ func Out[T engine.Float](name string, b *engine.Batch[T]) run.Output[T] {
 	return run.Out(name, (*run.Batch[T])(b))
 }
 
-// Runner returns the runner that e is.
-func Runner[T engine.Float](e *engine.Engine[T]) *run.Runner[T] { return (*run.Runner[T])(e) }
-
-// Close releases whatever the outputs hold on a device.
-func Close[T engine.Float](outputs []run.Output[T]) error {
-	var err error
-	for _, out := range outputs {
-		err = errors.Join(err, out.Batch.Close())
-	}
-	return err
+// Begin starts a call of the named operation.
+func Begin[T engine.Float](e *engine.Engine[T], name string, options ...engine.Option) *run.Call[T] {
+	return run.Begin((*run.Runner[T])(e), name, options)
 }
 
 // Single performs a call whose only output is "x".
-func Single[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], call run.Call[T]) error {
-	if out == nil {
-		return ErrNoResult
+func Single[T engine.Float](ctx context.Context, out *engine.Result[T], call *run.Call[T], routes run.Routes) error {
+	if out != nil {
+		call.Write(Out("x", &out.X))
+		call.Status, call.Redone = &out.Status, &out.Redone
 	}
-	call.Outputs, call.Status = []run.Output[T]{Out("x", &out.X)}, &out.Status
-	return Runner(e).Run(ctx, &call)
+	return call.Run(ctx, routes)
 }
 
-// CheckDraws refuses a number of draws that is negative, or that no memory could hold.
-func CheckDraws(draws int) error {
+// Draw gives a call its number of draws and their seed. It refuses a number that is negative, or that no memory could hold.
+func Draw[T engine.Float](call *run.Call[T], draws int, seed uint64) {
 	if draws < 0 || draws > 1<<31-1 {
-		return run.BadOperand("the number of draws is %d, but should be from 0 to 2³¹ − 1", draws)
+		call.Refuse("the number of draws is %d, but should be from 0 to 2³¹ − 1", draws)
 	}
-	return nil
+	call.Vary(draws)
+	call.Seed = seed
 }

@@ -8,30 +8,52 @@ type Pivoted struct {
 	Order program.Value // the permutation P for which PᵀC is unit lower triangular
 }
 
-// Semidefinite factors a covariance that may be singular, in O(n³) operations. The member
-// fails with NotPositiveDefinite if it is indefinite by more than a shortcut could explain.
+// Semidefinite factors a covariance that may be singular, in O(n³) operations. The member fails
+// as in [RequireCovariance]. Where s is a little indefinite, a pivot is kept or made zero,
+// whichever changes s less.
 func Semidefinite(s program.Symmetric) Pivoted {
-	b := s.Lower().Builder()
-	return SemidefiniteWithin(s, s.Diagonal(), b.Tolerable()*b.Epsilon())
+	allowed := slack(s)
+	requireDefiniteWith(s, allowed)
+	weights := allowed.Builder().Const(Leeway(s.Order())).Div(allowed).Sqrt() // about 1/deviation
+	return pivoted(s, s.Diagonal(), func(e elimination) program.Value {
+		column := e.column.Mul(weights)
+		overdrawn := column.Square().Div(e.pivot).Sub(e.remaining.Mul(weights).Mul(weights))
+		dropped := column.Abs().Greatest().Mul(weights.ColumnDots(e.pick))
+		return e.sound.Mul(e.open.Mul(overdrawn).Greatest().Less(dropped))
+	})
 }
 
 // SemidefiniteWithin is Semidefinite for a matrix whose entry (i, j) is known to within
-// tolerance·√(variancesᵢ·variancesⱼ). A pivot that is only rounding error becomes zero.
-//
-// Pivots are picked by multiplying with unit vectors, so that vector lanes can differ in them.
+// tolerance·√(variancesᵢ·variancesⱼ). Only a pivot that is rounding error becomes zero.
 func SemidefiniteWithin(s program.Symmetric, variances program.Value, tolerance float64) Pivoted {
+	zero, deviations := variances.Builder().Const(0), variances.Sqrt()
+	return pivoted(s, variances, func(e elimination) program.Value {
+		excess := deviations.MulAdd(deviations.ColumnDots(e.pick).Scale(-tolerance), e.column.Abs())
+		e.sound.Select(zero, excess).RequireAtMost(0, program.NotPositiveDefinite)
+		return e.sound
+	})
+}
+
+// An elimination is one step of a pivoted factorization.
+type elimination struct {
+	open, remaining program.Value // 1 for each row that is not yet eliminated, and their diagonal
+	pick, column    program.Value // the pivot's unit vector, and its column
+	pivot, sound    program.Value // its value, and whether that is more than rounding error
+}
+
+// pivoted factors s with zeros for the pivots that keep rejects. Pivots are picked by multiplying
+// with unit vectors, so that vector lanes can differ in them.
+func pivoted(s program.Symmetric, variances program.Value, keep func(elimination) program.Value) Pivoted {
 	b, n := variances.Builder(), s.Order()
 	f := Pivoted{b.Blank(n, n), b.Blank(n, 1), b.Blank(n, n)}
-	zero, index, deviations := b.Const(0), counting(b, n), variances.Sqrt()
+	zero, index := b.Const(0), counting(b, n)
 	rest, open := s.Full(), b.Const(1).Repeated(n, 1).Clone()
 	b.Loop(n, func(j program.Span) {
 		pick := nextPivot(rest.Diagonal(), variances, open, index)
 		column := open.Select(rest.Times(pick), zero)
-		pivot, deviation := column.ColumnDots(pick), deviations.ColumnDots(pick)
-
-		kept := deviation.Square().Scale(b.PivotFloor(n)).Less(pivot)
-		excess := deviations.MulAdd(deviation.Scale(-tolerance), column.Abs())
-		kept.Select(zero, excess).RequireAtMost(0, program.NotPositiveDefinite)
+		pivot := column.ColumnDots(pick)
+		sound := variances.ColumnDots(pick).Scale(b.PivotFloor(n)).Less(pivot)
+		kept := keep(elimination{open, rest.Diagonal(), pick, column, pivot, sound})
 
 		c, d := kept.Select(column.Div(pivot), pick), kept.Select(pivot, zero)
 		rest.SubtractProduct(c, c.Mul(d).T())

@@ -11,6 +11,7 @@ type Signature struct {
 	Element Element
 	Inputs  []Operand
 	Outputs []string
+	Rigour  Rigour
 }
 
 // An Operand describes an input.
@@ -26,6 +27,8 @@ type Operand struct {
 // a user's input, and panic.
 type Builder struct {
 	Element
+	Rigour    Rigour
+	unchecked bool
 	signature Signature
 	buffers   []Buffer
 	steps     []Step // of the innermost open loop
@@ -52,7 +55,7 @@ func Build(name string, signature Signature, write func(*Builder)) *Program {
 }
 
 func record(name string, signature Signature, write func(*Builder)) *Program {
-	b := &Builder{Element: signature.Element, signature: signature, constants: map[uint64]Value{}, final: map[int]bool{}}
+	b := &Builder{Element: signature.Element, Rigour: signature.Rigour, signature: signature, constants: map[uint64]Value{}, final: map[int]bool{}}
 	for i, in := range signature.Inputs {
 		b.buffer(Buffer{Role: Input, Rows: in.Rows, Cols: in.Cols, Shared: in.Shared, Lower: in.Lower, Operand: i})
 	}
@@ -98,6 +101,9 @@ func (b *Builder) find(name string) int {
 
 // Has reports whether the named input was given.
 func (b *Builder) Has(name string) bool { return b.find(name) >= 0 }
+
+// Wants reports whether the caller has a place for the named output.
+func (b *Builder) Wants(name string) bool { return slices.Contains(b.signature.Outputs, name) }
 
 func (b *Builder) input(name string) Value {
 	i := b.find(name)

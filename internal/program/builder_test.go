@@ -29,14 +29,14 @@ func solve(a, y program.Value) program.Value { return a.AsSymmetric().Cholesky()
 
 func TestASharedMatrixIsFactoredOnce(t *testing.T) {
 	p := build(30, true, solve)
-	assert.Equal(t, []program.Op{program.Copy, program.Cholesky, program.Check}, ops(p.Shared))
+	assert.Equal(t, []program.Op{program.Copy, program.Cholesky, program.Check, program.Check}, ops(p.Shared))
 	assert.Equal(t, []program.Op{program.Copy, program.Solve, program.Solve, program.Copy}, ops(p.Member))
 	assert.InEpsilon(t, 30*30*30/3+1000*2*30*30, p.Flops(1000), 0.05)
 	assert.InDelta(t, 8*(30*30+1000*2*30), p.Bytes(1000), 0)
 }
 
 func TestStagingASolveCopiesEachOperandOnce(t *testing.T) {
-	want := []program.Op{program.Copy, program.Cholesky, program.Check, program.Copy, program.Solve, program.Solve, program.Copy}
+	want := []program.Op{program.Copy, program.Cholesky, program.Check, program.Check, program.Copy, program.Solve, program.Solve, program.Copy}
 	assert.Equal(t, want, ops(build(30, false, solve).Staged(1000).Member))
 }
 
@@ -45,7 +45,7 @@ func TestUnusedStepsAreDroppedButNotTheirChecks(t *testing.T) {
 		solve(a, y)
 		return y
 	})
-	assert.Equal(t, []program.Op{program.Copy, program.Cholesky, program.Check, program.Copy}, ops(p.Member))
+	assert.Equal(t, []program.Op{program.Copy, program.Cholesky, program.Check, program.Check, program.Copy}, ops(p.Member))
 }
 
 func TestAChainOfResultsReusesItsWorkspace(t *testing.T) {

@@ -78,12 +78,12 @@ func ElementOf[T Float]() Element {
 }
 
 var elements = [...]struct {
-	name                    string
-	bytes                   int
-	epsilon, tiny, lossGate float64
+	name                             string
+	bytes                            int
+	epsilon, tiny, lossGate, suspect float64
 }{
-	Float64: {"float64", 8, 0x1p-52, 0x1p-1022, 0x1p16},
-	Float32: {"float32", 4, 0x1p-23, 0x1p-126, 0x1p10},
+	Float64: {"float64", 8, 0x1p-52, 0x1p-1022, 0x1p16, 0x1p20},
+	Float32: {"float32", 4, 0x1p-23, 0x1p-126, 0x1p10, 0x1p8},
 }
 
 func (e Element) String() string { return elements[e].name }
@@ -104,6 +104,10 @@ func (e Element) Tolerable() float64 { return elements[e].lossGate }
 // PivotFloor returns (8 + √n)·ε. A pivot of an n×n matrix below this fraction of the
 // terms that formed it is rounding error.
 func (e Element) PivotFloor(n int) float64 { return (8 + math.Sqrt(float64(n))) * e.Epsilon() }
+
+// SuspectLoss returns the pivot loss from which a matrix may be singular although no one pivot
+// shows it. Two successive losses must then multiply to about 1/ε, so it lies well below 1/√ε.
+func (e Element) SuspectLoss() float64 { return elements[e].suspect }
 
 // Status is the outcome for one member.
 type Status uint8

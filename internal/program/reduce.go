@@ -53,7 +53,9 @@ func (v Value) Least() Value { return v.PerColumn(Least).PerRow(Least) }
 // RequireAtMost fails the member with status unless every entry is at most bound.
 // NaN fails.
 func (v Value) RequireAtMost(bound float64, status Status) {
-	v.b.emit(Step{Op: Check, In: []View{v.Greatest().view}, Bound: bound, Status: status})
+	if !v.b.unchecked {
+		v.b.emit(Step{Op: Check, In: []View{v.Greatest().view}, Bound: bound, Status: status})
+	}
 }
 
 // RequirePositive fails the member with status unless every entry is a positive normal number or +∞.

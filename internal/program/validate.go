@@ -125,7 +125,7 @@ func (s *Step) checkSettings(at *place) error {
 		return errors.New("cannot write that part")
 	case s.Sign != 0 && (s.Op != Product || s.Sign != 1 && s.Sign != -1):
 		return fmt.Errorf("cannot have the sign %d", s.Sign)
-	case s.Op == Check && (s.Status == Solved || s.Status > Inaccurate):
+	case s.Op == Check && (s.Status == Solved || s.Status > Orthogonal.Request()):
 		return errors.New("has no failure for its status")
 	case s.Op == Normal && (at.shared || at.depth > 0):
 		return errors.New("would repeat its draws")

@@ -183,7 +183,7 @@ var soundPrograms = map[string]func(sheet){
 	"solved up to a hole":    func(b sheet) { b.out(b.s.Cholesky().L.Solve(b.punctured()).Rows(Range(0, b.n/2))) },
 	"a triangle's last row":  func(b sheet) { b.out(b.s.Lower().Times(b.y).Rows(At(b.n - 1))) },
 	"a masked triangle":      func(b sheet) { b.out(b.a.LowerTriangle().Full().Select(b.s.Lower(), b.s.Lower().T())) },
-	"a triangle in a block":  func(b sheet) { b.out(b.s.Cholesky().L.Extended(b.a, b.s).L) },
+	"a triangle in a block":  func(b sheet) { b.out(b.s.Cholesky().L.Extended(b.a, b.s)) },
 	"a triangle solved back": func(b sheet) { b.out(b.s.Cholesky().L.T().Solve(b.s.Lower()).AsSymmetric()) },
 	"a permutation undone":   func(b sheet) { b.out(b.Blank(b.n, 1).Scattered(b.y.Smallest(b.n), b.y)) },
 	"a recurrence": func(b sheet) {

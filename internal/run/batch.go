@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/schur/schur/internal/memory"
@@ -38,6 +39,9 @@ type Batch[T program.Float] struct {
 	device  Storage
 	present bool
 	defect  error // reported when the batch is used
+
+	reasons []program.Status // of the call that wrote it, if any member failed; never written again
+	spare   []T              // the array that a recycling call writes next
 }
 
 // OnHost wraps data. If the layout does not fit it, the batch reports that when it is used.
@@ -45,7 +49,7 @@ func OnHost[T program.Float](data []T, layout Layout) Batch[T] {
 	if layout.entries() != len(data) {
 		return Defective[T](fmt.Errorf("has %d numbers, which is not %d×%d×%d", len(data), layout.Count, layout.Rows, layout.Cols))
 	}
-	return Batch[T]{layout: layout, host: data, present: true}
+	return Batch[T]{layout: layout, host: slices.Clip(data), present: true}
 }
 
 // OnDevice wraps storage, like OnHost.
@@ -68,7 +72,7 @@ func (b Batch[T]) Present() bool { return b.present }
 func (b Batch[T]) Layout() Layout { return b.layout }
 
 // Host returns the numbers, or nil if they are on a device.
-func (b Batch[T]) Host() []T { return b.host }
+func (b Batch[T]) Host() []T { return slices.Clip(b.host) }
 
 // Storage returns the device's block, or nil if the numbers are on the host.
 func (b Batch[T]) Storage() Storage { return b.device }
@@ -81,9 +85,29 @@ func (b Batch[T]) Close() error {
 	return b.device.Close()
 }
 
-func (b Batch[T]) memory() Memory { return Memory{Host: memory.Bytes(b.host), Device: b.device} }
+// isAllocated reports whether the array is the engine's, and not one that the caller wrapped. Only the engine's has
+// capacity beyond its length. A field to say so would make equal batches differ under reflect.DeepEqual.
+func (b *Batch[T]) isAllocated() bool { return cap(b.host) > len(b.host) }
 
-func (b Batch[T]) overlaps(c Batch[T]) bool {
+// WithReasons returns b with the statuses of the result that it belongs to, unless it has its own.
+func (b Batch[T]) WithReasons(statuses []program.Status) Batch[T] {
+	if b.reasons == nil && len(statuses) == b.layout.Count {
+		b.reasons = statuses
+	}
+	return b
+}
+
+// reason returns why a member failed in the call that wrote b, or Solved.
+func (b *Batch[T]) reason(member int) program.Status {
+	if b.layout.Shared {
+		member = 0
+	}
+	return b.reasons[member]
+}
+
+func (b *Batch[T]) memory() Memory { return Memory{Host: memory.Bytes(b.host), Device: b.device} }
+
+func (b *Batch[T]) overlaps(c *Batch[T]) bool {
 	if b.device != nil || len(b.host) == 0 || len(c.host) == 0 {
 		return b.device != nil && b.device == c.device
 	}
@@ -93,25 +117,35 @@ func (b Batch[T]) overlaps(c Batch[T]) bool {
 
 // reshaped returns b's memory with another layout, if it is large enough and on the
 // given device, which is nil for the host.
-func (b Batch[T]) reshaped(layout Layout, device Device) (Batch[T], bool) {
+func (b *Batch[T]) reshaped(layout Layout, device Device) (Batch[T], bool) {
 	switch n := layout.entries(); {
 	case device != nil && b.device != nil && b.device.Device() == device:
-		b = OnDevice[T](b.device, layout)
-		return b, b.defect == nil
-	case device == nil && b.device == nil && n >= 0 && n <= len(b.host):
+		next := OnDevice[T](b.device, layout)
+		return next, next.defect == nil
+	case device != nil || b.device != nil || n < 0 || n > len(b.host):
+		return Batch[T]{}, false
+	case b.isAllocated():
+		return Batch[T]{layout: layout, host: b.host[:n], present: true, spare: b.spare}, true
+	default:
 		return OnHost(b.host[:n], layout), true
 	}
-	return b, false
 }
 
 // allocate returns a new batch on the device, or on the host if that is nil.
 func allocate[T program.Float](layout Layout, device Device) (Batch[T], error) {
 	n, size := layout.entries(), program.ElementOf[T]().Bytes()
-	if n < 0 || device == nil && n*size > memory.Limit() {
-		return Batch[T]{}, fmt.Errorf("a result of %d×%d×%d numbers is %w", layout.Count, layout.Rows, layout.Cols, ErrTooLarge)
+	tooLarge := func() error {
+		return fmt.Errorf("a result of %d×%d×%d numbers is %w", layout.Count, layout.Rows, layout.Cols, ErrTooLarge)
+	}
+	if n < 0 {
+		return Batch[T]{}, tooLarge()
 	}
 	if device == nil {
-		return OnHost(memory.Aligned[T](n), layout), nil
+		host, err := memory.Allocate[T](n + 1)
+		if err != nil {
+			return Batch[T]{}, tooLarge()
+		}
+		return Batch[T]{layout: layout, host: host[:n], present: true}, nil
 	}
 	storage, err := device.Allocate(n * size)
 	if err != nil {

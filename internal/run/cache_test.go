@@ -1,27 +1,30 @@
 package run
 
 import (
+	"encoding/binary"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/schur/schur/internal/program"
 )
 
-// cached returns a function that finds the entry for a variant of a trivial call.
-func cached() func(variant int) *entry {
-	r, call := New[float64](nil), &Call[float64]{Name: "nothing"}
-	return func(variant int) *entry { return r.entry(call, planKey{variant: variant}, func(*program.Builder) {}) }
+// cached returns a function that finds the procedure for a variant of a call.
+func cached() func(variant int) *procedure {
+	var cache procedureCache
+	key := make([]byte, 8)
+	return func(variant int) *procedure {
+		binary.LittleEndian.PutUint64(key, uint64(variant))
+		return cache.find(key, Choices{})
+	}
 }
 
 func TestOnlyTheLeastRecentlyUsedPlanIsEvicted(t *testing.T) {
 	find := cached()
-	var first []*entry
-	for variant := range mostPlans + 1 {
+	var first []*procedure
+	for variant := range mostProcedures + 1 {
 		first = append(first, find(variant))
 	}
-	for variant := 1; variant <= mostPlans; variant++ {
+	for variant := 1; variant <= mostProcedures; variant++ {
 		require.Same(t, first[variant], find(variant))
 	}
 	assert.NotSame(t, first[0], find(0))
@@ -30,8 +33,8 @@ func TestOnlyTheLeastRecentlyUsedPlanIsEvicted(t *testing.T) {
 func TestAHotPlanSurvivesAnyNumberOfOthers(t *testing.T) {
 	find := cached()
 	hot := find(0)
-	for variant := 1; variant < 3*mostPlans; variant++ {
-		if find(variant); variant%(mostPlans-1) == 0 {
+	for variant := 1; variant < 3*mostProcedures; variant++ {
+		if find(variant); variant%(mostProcedures-1) == 0 {
 			require.Same(t, hot, find(0))
 		}
 	}

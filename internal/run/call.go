@@ -1,47 +1,94 @@
 package run
 
 import (
-	"fmt"
-	"math"
+	"cmp"
+	"encoding/binary"
 
 	"github.com/schur/schur/internal/program"
 )
 
-// A Call is one use of an operation.
+// A Call is one use of an operation. It is begun, filled in and run once; then its memory serves
+// another, so that a warm call allocates nothing.
 type Call[T program.Float] struct {
-	// Name and Variant, with the inputs' shapes and the settings, must identify the
-	// programs: plans are cached under them. Variant is any comparable value.
-	Name    string
-	Variant any
+	Settings Settings
+	Seed     uint64
 
 	Inputs  []Input[T]
 	Outputs []Output[T]
 	Status  *[]program.Status
 	Chosen  *Path // if not nil, receives the path taken
-	// Inherited holds the statuses of a factorization among the inputs. A member that
-	// failed there has NaN for input, so fails again, and is given its first reason.
-	Inherited []program.Status
+	Redone  *int  // if not nil, receives the number of members that took more than one stage
 
-	// Routes are the ways to do the work. With more than one, Settings.Path picks,
-	// or else the cost of their first stages.
-	Routes []Route
-	// Screen runs on the members that the first stage flags, and fails those whose
-	// input is at fault, so that they are not redone. By default it requires every
-	// input to be finite.
-	Screen   Stage
-	Settings Settings
-	Seed     uint64
+	// Screen runs on the members that the first stage flags, and fails those whose input is at
+	// fault, so that they are not redone. By default it requires every input to be finite.
+	Screen func(*program.Builder, []Operand)
+
+	runner  *Runner[T]
+	name    string
+	key     []byte // of the call's plans
+	refusal error
+	attempt[T]
 }
 
-// An Output is a destination. Its memory is reused if it fits, and it is left absent
-// if the program does not write it.
-type Output[T program.Float] struct {
-	Name  string
-	Batch *Batch[T]
+// Begin starts a call of the named operation.
+func Begin[T program.Float, Option ~func(*Settings)](r *Runner[T], name string, options []Option) *Call[T] {
+	var c *Call[T]
+	if r.hasBackend() {
+		c, _ = r.calls.Get().(*Call[T])
+	}
+	if c == nil {
+		c = new(Call[T])
+	}
+	if c.runner, c.name = r, name; r != nil {
+		c.Settings = r.defaults
+	}
+	apply(&c.Settings, options)
+	c.key = append(append(c.key, name...), 0)
+	return c
 }
 
-// Out describes an output.
-func Out[T program.Float](name string, batch *Batch[T]) Output[T] { return Output[T]{name, batch} }
+// recycle lets go of the caller's memory, and keeps the call's own for the next.
+func (c *Call[T]) recycle() {
+	r := c.runner
+	*c = Call[T]{Inputs: emptied(c.Inputs), Outputs: emptied(c.Outputs), key: c.key[:0], attempt: c.attempt.emptied()}
+	if r.hasBackend() {
+		r.calls.Put(c)
+	}
+}
+
+func emptied[E any](s []E) []E {
+	clear(s)
+	return s[:0]
+}
+
+// Runner returns the runner that the call was begun on.
+func (c *Call[T]) Runner() *Runner[T] { return c.runner }
+
+// Read adds inputs.
+func (c *Call[T]) Read(inputs ...Input[T]) { c.Inputs = append(c.Inputs, inputs...) }
+
+// Write adds outputs.
+func (c *Call[T]) Write(outputs ...Output[T]) { c.Outputs = append(c.Outputs, outputs...) }
+
+// Vary names what else the programs depend on, besides the operation, the operands' shapes
+// and the [Choices]. Plans are cached under all of those.
+func (c *Call[T]) Vary(numbers ...int) {
+	c.key = binary.AppendUvarint(c.key, uint64(len(numbers)))
+	for _, n := range numbers {
+		c.key = binary.AppendVarint(c.key, int64(n))
+	}
+}
+
+// Refuse makes the call fail with [ErrOperand]. An earlier reason, or a wrong shape among the inputs
+// read so far, is reported in its place.
+func (c *Call[T]) Refuse(format string, args ...any) {
+	if c.refusal == nil {
+		c.refusal = cmp.Or(checkShapes(c.Inputs), BadOperand(format, args...))
+	}
+}
+
+// CheckInputs returns what Run would find wrong with the inputs, for a caller who has work to do before it.
+func (c *Call[T]) CheckInputs() error { return cmp.Or(c.refusal, checkShapes(c.Inputs)) }
 
 // A Stage writes a program.
 type Stage func(*program.Builder)
@@ -52,98 +99,14 @@ type Stage func(*program.Builder)
 type Route struct {
 	Path   Path
 	Stages []Stage
+	// Resume is the stage at which a member joins if the screen calls it Inaccurate: the ones
+	// before that assume something that is not true of it.
+	Resume int
 }
+
+// Routes returns the ways to do a call's work. With more than one, the choice of path picks, or else
+// the cost of their first stages. It is called only when a program has to be built.
+type Routes func(Choices) []Route
 
 // Stages returns the routes of an operation that has only one.
 func Stages(stages ...Stage) []Route { return []Route{{Path: Dense, Stages: stages}} }
-
-// Path is a way to treat a matrix with low-rank structure.
-type Path uint8
-
-// The paths.
-const (
-	Auto Path = iota
-	Dense
-	LowRank
-)
-
-func (p Path) String() string {
-	if p > LowRank {
-		return fmt.Sprintf("Path(%d)", uint8(p))
-	}
-	return [...]string{"auto", "dense", "lowrank"}[p]
-}
-
-// Settings are what a caller's options ask for.
-type Settings struct {
-	Path   Path
-	Jitter bool
-
-	// Results that only some callers want.
-	Cross, Gain, LastOnly, FullCov, LeaveOneOut bool
-}
-
-// Apply returns the settings that the options make.
-func Apply[Option ~func(*Settings)](options []Option) Settings {
-	var s Settings
-	for _, set := range options {
-		if set != nil {
-			set(&s)
-		}
-	}
-	return s
-}
-
-func (c *Call[T]) signature() program.Signature {
-	s := program.Signature{Element: program.ElementOf[T]()}
-	for _, in := range c.Inputs {
-		l := in.Batch.layout
-		s.Inputs = append(s.Inputs, program.Operand{
-			Name: in.Name, Rows: l.Rows, Cols: l.Cols, Shared: l.Shared,
-			Absent: !in.Batch.present, Lower: in.Traits&Triangle != 0,
-		})
-	}
-	for _, out := range c.Outputs {
-		s.Outputs = append(s.Outputs, out.Name)
-	}
-	return s
-}
-
-// inherited returns the status with which a member came in.
-func (c *Call[T]) inherited(member int) program.Status {
-	if len(c.Inherited) == 1 {
-		member = 0
-	}
-	if member >= len(c.Inherited) {
-		return program.Solved
-	}
-	return c.Inherited[member]
-}
-
-// screen is the call's Screen, or the default one.
-func (c *Call[T]) screen(b *program.Builder) {
-	if c.Screen != nil {
-		c.Screen(b)
-		return
-	}
-	for _, in := range c.Inputs {
-		switch {
-		case !in.Batch.present:
-		case in.Traits&Triangle != 0:
-			b.Triangular(in.Name).Full().RequireFinite()
-		default:
-			b.Matrix(in.Name).RequireFinite()
-		}
-	}
-}
-
-// erase returns the stage that fills with NaN every output that p writes.
-func (c *Call[T]) erase(p *program.Program) Stage {
-	return func(b *program.Builder) {
-		for i, out := range c.Outputs {
-			if buffer, written := p.Output(i); written {
-				b.OutputUnchecked(out.Name, b.Const(math.NaN()).Repeated(buffer.Rows, buffer.Cols))
-			}
-		}
-	}
-}

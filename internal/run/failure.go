@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,6 +32,12 @@ func Failed(statuses []program.Status) error {
 		return nil
 	}
 	return e
+}
+
+// Completed reports whether a call that returned err has written its results.
+func Completed(err error) bool {
+	_, someFailed := errors.AsType[*BatchError](err)
+	return err == nil || someFailed
 }
 
 func (e *BatchError) Error() string {

@@ -18,6 +18,9 @@ type Rung struct {
 	multiple float64
 }
 
+// On reports whether jitter was asked for.
+func (r Rung) On() bool { return r.on }
+
 // Ladder returns the rungs from none upwards, or only the zero one if jitter is off.
 func Ladder[T program.Float](on bool) []Rung {
 	if !on {
@@ -35,6 +38,7 @@ func Ladder[T program.Float](on bool) []Rung {
 func (r Rung) Raise(variances, scale program.Value) program.Value {
 	b := scale.Builder()
 	if r.multiple > 0 {
+		b.Rigour = max(b.Rigour, program.RankTests) // the pivots are bound to be suspect
 		amount := scale.Scale(r.multiple)
 		b.Output("jitter", amount)
 		return variances.Add(amount)

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,77 +10,134 @@ import (
 
 // lists is the memory that a redo needs for each member, kept so that the next allocates none.
 type lists struct {
-	members  []int
-	statuses []program.Status
+	flagged, waiting, requesting []int
+	verdicts                     []program.Status
 }
 
-func (a *attempt[T]) solve(ctx context.Context) error {
-	if failed, err := a.run(ctx, a.fast, nil); err != nil || !failed {
+func (c *Call[T]) solve(ctx context.Context, routes Routes) error {
+	if failed, err := c.run(ctx, routes, stageKey{}, nil); err != nil || !failed {
 		return err
 	}
-	room, _ := a.runner.lists.Get().(*lists)
-	if room == nil {
-		room = &lists{}
-	}
-	defer a.runner.lists.Put(room)
-	if err := a.redo(ctx, room); err != nil {
+	if err := c.redo(ctx, routes); err != nil {
 		return err
 	}
-	failed := room.failed(a.job.Status)
-	if len(failed) == 0 {
+	if c.listFailed(); len(c.flagged) == 0 {
 		return nil
 	}
-	status := a.job.Status
-	for _, member := range failed {
-		status[member] = cmp.Or(a.call.inherited(member), status[member])
-	}
-	a.job.Status = room.copied(status)
-	if _, err := a.run(ctx, a.stage(eraseStage, a.call.erase(a.fast.program)), failed); err != nil {
+	status := c.job.Status
+	c.inherit(status)
+	c.verdicts = append(c.verdicts[:0], status...)
+	c.job.Status = c.verdicts
+	if _, err := c.run(ctx, routes, stageKey{number: eraseStage}, c.flagged); err != nil {
 		return err
+	}
+	reasons := slices.Clone(status)
+	for _, out := range c.Outputs {
+		if out.Batch.present {
+			out.Batch.reasons = reasons
+		}
 	}
 	return Failed(status)
 }
 
-func (l *lists) failed(statuses []program.Status) []int {
-	l.members = l.members[:0]
-	for member, status := range statuses {
+func (c *Call[T]) listFailed() {
+	c.flagged = c.flagged[:0]
+	for member, status := range c.job.Status {
 		if status != program.Solved {
-			l.members = append(l.members, member)
+			c.flagged = append(c.flagged, member)
 		}
 	}
-	return l.members
 }
 
-func (l *lists) copied(statuses []program.Status) []program.Status {
-	l.statuses = append(l.statuses[:0], statuses...)
-	return l.statuses
+// inherit gives a member whose input is the NaN of an earlier failure the reason for that.
+func (c *Call[T]) inherit(status []program.Status) {
+	for i := range c.Inputs {
+		in := &c.Inputs[i].Batch
+		if in.reasons == nil || c.Inputs[i].Is(Observations) {
+			continue
+		}
+		for _, member := range c.flagged {
+			if reason := in.reason(member); status[member] == program.NotFinite && reason != program.Solved {
+				status[member] = reason
+			}
+		}
+	}
 }
 
 // redo takes the flagged members whose input is sound through the careful stages.
-func (a *attempt[T]) redo(ctx context.Context, room *lists) error {
-	status, flagged := a.job.Status, room.failed(a.job.Status)
-	verdicts := room.copied(status)
-	if _, err := a.run(ctx, a.stage(screenStage, a.call.screen), flagged); err != nil {
+func (c *Call[T]) redo(ctx context.Context, routes Routes) error {
+	if err := c.screenFlagged(ctx, routes); err != nil {
 		return err
 	}
-	flagged = slices.DeleteFunc(flagged, func(member int) bool { return status[member] != program.Solved })
-	for _, member := range flagged {
-		status[member] = verdicts[member]
-	}
-
-	stages := a.call.Routes[a.key.route].Stages
-	for i := 1; i < len(stages) && len(flagged) > 0; i++ {
-		_, err := a.run(ctx, a.stage(i, stages[i]), flagged)
-		if errors.Is(err, ErrTooLarge) {
-			for _, member := range flagged {
-				status[member] = program.Inaccurate
-			}
-			return nil
+	c.redone = len(c.flagged) + len(c.waiting)
+	status := c.job.Status
+	for stage := 0; stage < c.route.stages; stage++ {
+		if stage == c.route.resume && len(c.waiting) > 0 {
+			c.flagged, c.waiting = append(c.flagged, c.waiting...), c.waiting[:0]
+			slices.Sort(c.flagged)
 		}
-		if err != nil {
+		if err := c.runRigorously(ctx, routes, stage); err != nil {
 			return err
 		}
-		flagged = slices.DeleteFunc(flagged, func(member int) bool { return status[member] == program.Solved })
+		c.flagged = slices.DeleteFunc(c.flagged, func(member int) bool { return status[member] == program.Solved })
+	}
+	return nil
+}
+
+// screenFlagged leaves listed the members whose input is sound: as waiting if they must resume at a later stage.
+func (c *Call[T]) screenFlagged(ctx context.Context, routes Routes) error {
+	status := c.job.Status
+	c.listFailed()
+	c.verdicts, c.waiting = append(c.verdicts[:0], status...), c.waiting[:0]
+	if _, err := c.run(ctx, routes, stageKey{number: screenStage}, c.flagged); err != nil {
+		return err
+	}
+	sound := c.flagged[:0]
+	for _, member := range c.flagged {
+		switch status[member] {
+		case program.Solved:
+			status[member], sound = c.verdicts[member], append(sound, member)
+		case program.Inaccurate:
+			c.waiting = append(c.waiting, member)
+		}
+	}
+	c.flagged = sound
+	return nil
+}
+
+// runRigorously runs a stage on the flagged members, unless it is the first, which they have been
+// through. Then it runs it again for those that request more rigour.
+func (c *Call[T]) runRigorously(ctx context.Context, routes Routes, stage int) error {
+	if stage > 0 {
+		if err := c.runIfItFits(ctx, routes, stageKey{number: stage}, c.flagged); err != nil {
+			return err
+		}
+	}
+	for rigour := program.RankTests; rigour <= program.Orthogonal; rigour++ {
+		c.requesting = c.requesting[:0]
+		for _, member := range c.flagged {
+			if c.job.Status[member] == rigour.Request() {
+				c.requesting = append(c.requesting, member)
+			}
+		}
+		if err := c.runIfItFits(ctx, routes, stageKey{stage, rigour}, c.requesting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runIfItFits runs a careful stage on the members, if there are any. They are Inaccurate if it is too large for memory.
+func (c *Call[T]) runIfItFits(ctx context.Context, routes Routes, stage stageKey, members []int) error {
+	if len(members) == 0 {
+		return nil
+	}
+	_, err := c.run(ctx, routes, stage, members)
+	if !errors.Is(err, ErrTooLarge) {
+		return err
+	}
+	for _, member := range members {
+		c.job.Status[member] = program.Inaccurate
 	}
 	return nil
 }

@@ -26,9 +26,10 @@ func scalars(data ...float64) batch {
 type ladder struct {
 	x, twin batch
 	status  []program.Status
+	redone  int
 }
 
-func (l *ladder) call(a batch) *run.Call[float64] {
+func (l *ladder) run(ctx context.Context, r *run.Runner[float64], a batch) error {
 	var stages []run.Stage
 	for i := range 3 {
 		stages = append(stages, func(b *program.Builder) {
@@ -39,20 +40,19 @@ func (l *ladder) call(a batch) *run.Call[float64] {
 			b.Output("twin", x)
 		})
 	}
-	return &run.Call[float64]{
-		Name:    "ladder",
-		Inputs:  []run.Input[float64]{run.In("a", "n,m", run.Required, a)},
-		Outputs: []run.Output[float64]{run.Out("x", &l.x), run.Out("twin", &l.twin)},
-		Status:  &l.status,
-		Routes:  run.Stages(stages...),
-	}
+	call := run.Begin(r, "ladder", []engine.Option{})
+	call.Read(run.In("a", "n,m", run.Required, a))
+	call.Write(run.Out("x", &l.x), run.Out("twin", &l.twin))
+	call.Status, call.Redone = &l.status, &l.redone
+	return call.Run(ctx, func(run.Choices) []run.Route { return run.Stages(stages...) })
 }
 
 func TestEachMemberStopsAtTheFirstStageThatAcceptsIt(t *testing.T) {
 	var l ladder
-	err := run.New[float64](newDevice()).Run(t.Context(), l.call(scalars(2, 0, 3, math.NaN(), 1)))
+	err := l.run(t.Context(), run.New[float64](newDevice()), scalars(2, 0, 3, math.NaN(), 1))
 	require.EqualError(t, err, "2 of 5 members failed: singular (member 2); not finite (member 3)")
 	assert.Equal(t, "[2.2 0 NaN NaN 1.1]", fmt.Sprint(l.x.Host()))
+	assert.Equal(t, 3, l.redone, "all but the one that passed and the one that is not finite")
 }
 
 func TestARedoThatDoesNotFitIsInaccurate(t *testing.T) {
@@ -66,7 +66,7 @@ func TestARedoThatDoesNotFitIsInaccurate(t *testing.T) {
 		return err
 	}
 	var l ladder
-	require.EqualError(t, run.New[float64](d).Run(t.Context(), l.call(scalars(0, 1, 2))), "1 of 3 members failed: inaccurate (member 2)")
+	require.EqualError(t, l.run(t.Context(), run.New[float64](d), scalars(0, 1, 2)), "1 of 3 members failed: inaccurate (member 2)")
 	assert.Equal(t, "[0 1.1 NaN]", fmt.Sprint(l.x.Host()))
 }
 
@@ -74,9 +74,9 @@ func TestAFailedCompilationIsReportedAndTriedAgain(t *testing.T) {
 	d, broken := newDevice(), errors.New("broken")
 	d.refuse = func(*program.Program) error { return broken }
 	r, l := run.New[float64](d), ladder{}
-	require.ErrorIs(t, r.Run(t.Context(), l.call(scalars(0))), broken)
+	require.ErrorIs(t, l.run(t.Context(), r, scalars(0)), broken)
 	d.refuse = nil
-	require.NoError(t, r.Run(t.Context(), l.call(scalars(0))))
+	require.NoError(t, l.run(t.Context(), r, scalars(0)))
 }
 
 func TestPlansAreCachedByShapeAndNotByCount(t *testing.T) {
@@ -93,16 +93,17 @@ func TestPlansAreCachedByShapeAndNotByCount(t *testing.T) {
 		{run.Layout{Count: 0, Rows: 7, Cols: 7}, 3},
 	} {
 		data := make([]float64, use.layout.Count*use.layout.Rows*use.layout.Cols)
-		require.NoError(t, r.Run(t.Context(), l.call(run.OnHost(data, use.layout))))
+		require.NoError(t, l.run(t.Context(), r, run.OnHost(data, use.layout)))
 		assert.Equal(t, use.compiled, d.compiled.Load(), "after use %d", i)
 	}
 }
 
 func TestAFailedMemberKeepsTheReasonThatItCameWith(t *testing.T) {
-	l := ladder{status: []program.Status{program.Solved, program.NotPositiveDefinite}}
-	call := l.call(scalars(0, math.NaN()))
-	call.Inherited = l.status
-	require.EqualError(t, run.New[float64](newDevice()).Run(t.Context(), call), "1 of 2 members failed: not positive definite (member 1)")
+	r, l := run.New[float64](newDevice()), ladder{}
+	require.Error(t, l.run(t.Context(), r, scalars(0, 3)))
+	for range 2 {
+		require.EqualError(t, l.run(t.Context(), r, l.x), "1 of 2 members failed: singular (member 1)")
+	}
 }
 
 func TestResultsFollowTheirInputsAndLeakNothing(t *testing.T) {
@@ -110,22 +111,22 @@ func TestResultsFollowTheirInputsAndLeakNothing(t *testing.T) {
 	r, l := run.New[float64](d), ladder{}
 	a, err := r.Upload(scalars(1, 0))
 	require.NoError(t, err)
-	require.NoError(t, r.Run(t.Context(), l.call(a)))
+	require.NoError(t, l.run(t.Context(), r, a))
 	first := l.x.Storage()
 	require.NotNil(t, first)
 
 	require.NoError(t, l.twin.Close())
 	l.twin = l.x
-	require.NoError(t, r.Run(t.Context(), l.call(a)))
+	require.NoError(t, l.run(t.Context(), r, a))
 	assert.Same(t, first, l.x.Storage(), "a result is reused, though it was given twice")
 
-	require.NoError(t, r.Run(t.Context(), l.call(l.x)))
+	require.NoError(t, l.run(t.Context(), r, l.x))
 	x, err := r.Download(l.x)
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, []float64{2.11, 0}, x.Host(), 1e-15)
 	assert.EqualValues(t, 3, d.live.Load(), "a result that was also an input is replaced")
 
-	require.NoError(t, r.Run(t.Context(), l.call(scalars(0))))
+	require.NoError(t, l.run(t.Context(), r, scalars(0)))
 	assert.Nil(t, l.x.Storage())
 	require.NoError(t, a.Close())
 	assert.Zero(t, d.live.Load())
@@ -134,12 +135,12 @@ func TestResultsFollowTheirInputsAndLeakNothing(t *testing.T) {
 func TestAnotherEnginesBatchIsRefused(t *testing.T) {
 	a, err := run.New[float64](newDevice()).Upload(scalars(0))
 	require.NoError(t, err)
-	require.ErrorIs(t, run.New[float64](newDevice()).Run(t.Context(), new(ladder).call(a)), run.ErrOperand)
+	require.ErrorIs(t, new(ladder).run(t.Context(), run.New[float64](newDevice()), a), run.ErrOperand)
 }
 
 func TestANilContextIsRefused(t *testing.T) {
 	var none context.Context
-	err := run.New[float64](newDevice()).Run(none, new(ladder).call(scalars(0)))
+	err := new(ladder).run(none, run.New[float64](newDevice()), scalars(0))
 	require.ErrorIs(t, err, run.ErrOperand)
 	require.ErrorContains(t, err, "the context is nil")
 }

@@ -7,30 +7,41 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// An Input is an operand and what the operation expects of it.
-type Input[T program.Float] struct {
-	Name string
+// An Operand is what an operation expects of an input.
+type Operand struct {
+	Name string // as the caller knows it: the name of a field or of a parameter
 	// Shape names the length of each axis, as in "n,m". One name means a column and
 	// none a scalar. Axes with one name must have one length.
 	Shape  string
 	Traits Traits
-	Batch  Batch[T]
 }
+
+// Is reports whether the operand has any of the traits.
+func (o Operand) Is(traits Traits) bool { return o.Traits&traits != 0 }
 
 // Traits is a set of properties of an input.
 type Traits uint8
 
 // The traits.
 const (
-	Required Traits = 0
-	Optional Traits = 1 << iota // may be absent
-	Repeats                     // may be a scalar, which stands for every entry
-	Triangle                    // only the lower triangle is read
+	Required       Traits = 0
+	Optional       Traits = 1 << iota // may be absent
+	Repeats                           // may be a scalar, which stands for every entry
+	Symmetric                         // only the lower triangle is read
+	Triangular                        // likewise, and the rest stands for zeros
+	Observations                      // NaN marks a gap
+	PerObservation                    // has a row (and, if symmetric, a column) for each, which a gap makes irrelevant
 )
+
+// An Input is an operand and its numbers.
+type Input[T program.Float] struct {
+	Operand
+	Batch Batch[T]
+}
 
 // In describes an input.
 func In[T program.Float](name, shape string, traits Traits, batch Batch[T]) Input[T] {
-	return Input[T]{name, shape, traits, batch}
+	return Input[T]{Operand{name, shape, traits}, batch}
 }
 
 // operandError matches ErrOperand without repeating its text.
@@ -39,19 +50,20 @@ type operandError string
 func (e operandError) Error() string { return string(e) }
 func (operandError) Unwrap() error   { return ErrOperand }
 
+// ErrNoDestination is the error for a nil destination.
+var ErrNoDestination = BadOperand("the destination is nil")
+
 // BadOperand returns an error that wraps ErrOperand.
 func BadOperand(format string, args ...any) error { return operandError(fmt.Sprintf(format, args...)) }
 
-// Measure checks the inputs against their shapes and each other, and returns the layout
-// of one scalar result per member.
-func Measure[T program.Float](inputs []Input[T]) (Layout, error) {
+// countMembers checks that the inputs are there and are batches of one size, and returns the
+// layout of one scalar result per member.
+func countMembers[T program.Float](inputs []Input[T]) (Layout, error) {
 	result, counted := Layout{Count: 1, Rows: 1, Cols: 1, Shared: true}, ""
-	lengths := make(axes, 0, 8)
-	for _, in := range inputs {
-		layout := in.Batch.layout
-		switch {
-		case !in.Batch.present && in.Traits&Optional != 0:
-			continue
+	for i := range inputs {
+		in := &inputs[i]
+		switch layout := in.Batch.layout; {
+		case !in.Batch.present && in.Is(Optional):
 		case !in.Batch.present:
 			return result, BadOperand("%s is missing: it should have shape [%s]", in.Name, in.Shape)
 		case in.Batch.defect != nil:
@@ -62,13 +74,25 @@ func Measure[T program.Float](inputs []Input[T]) (Layout, error) {
 		case layout.Count != result.Count:
 			return result, BadOperand("batch sizes differ: %s has %d members, but %s has %d", counted, result.Count, in.Name, layout.Count)
 		}
-		if in.Traits&Repeats == 0 || layout.Rows != 1 || layout.Cols != 1 {
+	}
+	return result, nil
+}
+
+// checkShapes checks the inputs against their shapes and each other.
+func checkShapes[T program.Float](inputs []Input[T]) error {
+	if _, err := countMembers(inputs); err != nil {
+		return err
+	}
+	var lengths axes
+	for _, in := range inputs {
+		layout := in.Batch.layout
+		if repeated := in.Is(Repeats) && layout.Rows == 1 && layout.Cols == 1; in.Batch.present && !repeated {
 			if err := lengths.fit(in.Name, in.Shape, layout); err != nil {
-				return result, err
+				return err
 			}
 		}
 	}
-	return result, nil
+	return nil
 }
 
 // axes holds each named length, and the operand that first gave it.

@@ -1,0 +1,40 @@
+package gp
+
+import (
+	"context"
+
+	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/operand"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// A basis is the Cholesky factor of the inducing points' correlations. It is a call of its
+// own, so that the search for its jitter neither touches the data nor slows their program.
+type basis[T engine.Float] struct {
+	l, jitter engine.Batch[T]
+	status    []engine.Status
+}
+
+func (s *basis[T]) outputs(list []run.Output[T]) []run.Output[T] {
+	return append(list, operand.Out("l", &s.l), operand.Out("jitter", &s.jitter))
+}
+
+// basisMargin is how many pivot floors the least eigenvalue must exceed. Sound pivots alone
+// would allow one that is only rounding error, and so a Q that exceeds K.
+const basisMargin = 16
+
+func (s *basis[T]) factor(ctx context.Context, e *engine.Engine[T], p *Prior[T]) error {
+	call, kernel := operand.Begin(e, "gp-basis"), p.Kernel
+	call.Settings = run.Settings{} // the engine's options are meant for the main call
+	call.Vary(int(kernel))
+	call.Read(operand.In("Inducing", "m,d", run.Required, p.Inducing), operand.In("Lengthscale", "d", run.Repeats, p.Lengthscale))
+	call.Outputs, call.Status = s.outputs(call.Outputs), &s.status
+	return call.Run(ctx, func(run.Choices) []run.Route {
+		return run.Stages(run.Jittered[T](true, func(b *program.Builder, jitter run.Jitter) {
+			k := jitter(readCorrelation(b, kernel).among(b.Matrix("Inducing")))
+			k.PlusDiagonal(b.Const(-basisMargin * b.PivotFloor(k.Order()))).CholeskyRoot()
+			b.Output("l", k.CholeskyRoot())
+		})...)
+	})
+}

@@ -1,0 +1,121 @@
+package run
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/schur/schur/internal/program"
+)
+
+// An Output is a destination. It is left absent if the program does not write it.
+type Output[T program.Float] struct {
+	Name  string
+	Batch *Batch[T]
+}
+
+// Out describes an output.
+func Out[T program.Float](name string, batch *Batch[T]) Output[T] { return Output[T]{name, batch} }
+
+// Close releases whatever the outputs hold on a device.
+func Close[T program.Float](outputs []Output[T]) error {
+	var err error
+	for _, out := range outputs {
+		err = errors.Join(err, out.Batch.Close())
+	}
+	return err
+}
+
+// Detach gives a copy of a result memory of its own.
+func Detach[T program.Float](status *[]program.Status, outputs []Output[T]) {
+	*status = slices.Clone(*status)
+	for _, out := range outputs {
+		*out.Batch = out.Batch.Clone()
+	}
+}
+
+// bind gives the outputs their memory, by the rule of ownership in package engine, and fills in the job.
+func (c *Call[T]) bind() error {
+	device, err := c.device()
+	if err != nil {
+		return err
+	}
+	for i := range c.Inputs {
+		c.job.Inputs = append(c.job.Inputs, c.Inputs[i].Batch.memory())
+	}
+	renew := !c.Settings.Recycle && slices.ContainsFunc(c.Outputs, func(out Output[T]) bool { return c.reads(out.Batch) })
+	for i, out := range c.Outputs {
+		var next Batch[T]
+		if buffer := c.route.outputs[i]; buffer.Role == program.Output {
+			layout := Layout{c.members.Count, buffer.Rows, buffer.Cols, c.members.Shared}
+			if next, err = c.place(i, layout, device, renew); err != nil {
+				return err
+			}
+		}
+		if old := out.Batch; old.device != nil && old.device != next.device && !c.writes(old, i) {
+			c.replaced = append(c.replaced, old.device) // it may hold an input, and so must outlast the job
+		}
+		*out.Batch = next
+		c.job.Outputs = append(c.job.Outputs, next.memory())
+	}
+	if renew {
+		*c.Status = nil
+	}
+	*c.Status = slices.Grow((*c.Status)[:0], c.members.Count)[:c.members.Count]
+	clear(*c.Status)
+	c.job.Count, c.job.Status, c.job.Seed = c.members.Count, *c.Status, c.Seed
+	return nil
+}
+
+// place returns the memory for the i-th output: its own if that is free, else its spare, else new.
+func (c *Call[T]) place(i int, layout Layout, device Device, renew bool) (Batch[T], error) {
+	old := c.Outputs[i].Batch
+	free := func(b *Batch[T]) bool { return !c.reads(b) && !c.writes(b, i) }
+	if next, fits := old.reshaped(layout, device); fits && free(&next) && (!renew || !old.isAllocated()) {
+		return next, nil
+	}
+	if !c.Settings.Recycle || device != nil {
+		return allocate[T](layout, device)
+	}
+	spare := Batch[T]{host: old.spare}
+	next, fits := spare.reshaped(layout, nil)
+	var err error
+	if !fits || !free(&next) {
+		next, err = allocate[T](layout, nil)
+	}
+	if old.isAllocated() {
+		next.spare = old.host
+	}
+	return next, err
+}
+
+// reads reports whether b overlaps an input.
+func (c *Call[T]) reads(b *Batch[T]) bool {
+	if len(b.host) > 0 || b.device != nil {
+		for i := range c.Inputs {
+			if b.overlaps(&c.Inputs[i].Batch) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// writes reports whether b overlaps one of the first outputs.
+func (c *Call[T]) writes(b *Batch[T], first int) bool {
+	return slices.ContainsFunc(c.Outputs[:first], func(out Output[T]) bool { return b.overlaps(out.Batch) })
+}
+
+// device returns where the results belong: on the backend if any input is, else nil.
+func (c *Call[T]) device() (Device, error) {
+	var device Device
+	for i := range c.Inputs {
+		in := &c.Inputs[i]
+		if in.Batch.device == nil {
+			continue
+		}
+		if device = in.Batch.device.Device(); device != c.runner.backend {
+			return nil, BadOperand("%s is in the memory of another engine", in.Name)
+		}
+	}
+	return device, nil
+}
