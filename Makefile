@@ -20,6 +20,7 @@ ifneq ($(shell command -v $(CC)),)
 else
 	@echo "Skipped: the race detector, which needs a C compiler."
 endif
+	@go test -vet=off -v -run KeepsItsContract ./cpu/internal/simd | sed -n 's/.*Skipped/Skipped/p'
 	@echo "Skipped: the CUDA tests that need a card, the simulator or the toolkit. make test-cuda runs them."
 
 generate:
