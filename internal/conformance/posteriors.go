@@ -27,12 +27,19 @@ func (s *suite[T]) posteriors(t *testing.T) {
 		{"gp", poseRegress[T](false)},
 		{"gp-inducing", poseRegress[T](true)},
 		{"gp-gradient", poseGradient[T]},
+		{"emax-of-all", poseMaxOfAll[T]},
+		{"max-density", poseMaxDensity[T]},
+		{"knowledge-gradient", poseKnowledge[T]},
 	}
 	// These take several stages or calls, and are only held to their definitions.
 	slow := []operation[T]{
 		{"update-exact-sensor", poseKalmanUpdate[T](true)},
 		{"filter-exact-sensor", poseFilter[T](true)},
 		{"gp-fitted", poseFitted[T]},
+		{"gp-log-ei", poseLogImprovement[T]},
+		{"gp-emax", poseExpectedMax[T]},
+		{"gp-leave-one-out", poseLeaveOneOut[T](false)},
+		{"gp-leave-one-out-inducing", poseLeaveOneOut[T](true)},
 	}
 	few := s.Sizes[:1]
 	if len(s.Sizes) <= len(Brief().Sizes) {
@@ -52,6 +59,7 @@ func (s *suite[T]) posteriors(t *testing.T) {
 		s.sweep(t, op.name, few, func(t trial) { s.matchesDefinition(t, op.pose(t)) })
 	}
 	s.sweep(t, "sample", few, s.samplesGaussians)
+	s.sweep(t, "gp-sample", few, s.samplesProcesses)
 	s.sweep(t, "stray-gap", s.Sizes[:1], s.findsStrayGap)
 }
 

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -163,52 +162,7 @@ func poseTwo[T engine.Float](t trial, combine combination[T], secondCov source, 
 	}
 }
 
-func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
-func normalPDF(x float64) float64 { return math.Exp(-x*x/2) / math.Sqrt(2*math.Pi) }
-
-func poseMax[T engine.Float](t trial) problem[T] {
-	return problem[T]{
-		arguments: []argument{
-			dense("mean_a", 1, 1, uniform(-2, 2)), dense("mean_b", 1, 1, uniform(-2, 2)), dense("var_a", 1, 1, positive),
-			dense("var_b", 1, 1, positive), dense("cov_ab", 1, 1, uniform(-0.4, 0.4)).onlyIf(t.coin()),
-		},
-		destination: destined(func(m *gaussian.Maximum[T]) (*[]engine.Status, []field[T]) {
-			return &m.Status, []field[T]{{"mean", &m.Mean}, {"variance", &m.Variance}, {"p_a", &m.ProbA}}
-		}, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Maximum[T], in []engine.Batch[T]) error {
-			return gaussian.Max(ctx, e, out, gaussian.Pair[T]{MeanA: in[0], MeanB: in[1], VarA: in[2], VarB: in[3], CovAB: in[4]})
-		}),
-		define: func(in []matrix) []matrix {
-			a, b, va, vb := in[0].data[0], in[1].data[0], in[2].data[0], in[3].data[0]
-			s := math.Sqrt(va + vb - 2*in[4].orZeros(1, 1).data[0])
-			p, q, bump := normalCDF((a-b)/s), normalCDF((b-a)/s), s*normalPDF((a-b)/s)
-			mean := a*p + b*q + bump
-			return []matrix{scalar(mean), scalar((a*a+va)*p + (b*b+vb)*q + (a+b)*bump - mean*mean), scalar(p)}
-		},
-		spoil: negateLast(2), refusal: engine.NotPositiveDefinite,
-	}
-}
-
-func poseImprovement[T engine.Float](t trial) problem[T] {
-	return problem[T]{
-		arguments: []argument{dense("mean", t.n, 1, signed), dense("variance", t.n, 1, uniform(1, 2)), dense("best", 1, 1, uniform(-0.5, 0.5))},
-		destination: destined(func(i *gaussian.Improvement[T]) (*[]engine.Status, []field[T]) {
-			return &i.Status, []field[T]{{"ei", &i.EI}, {"log_ei", &i.LogEI}}
-		}, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Improvement[T], in []engine.Batch[T]) error {
-			return gaussian.ExpectedImprovement(ctx, e, out, in[0], in[1], in[2])
-		}),
-		define: func(in []matrix) []matrix {
-			ei := tabulate(t.n, 1, func(i, _ int) float64 {
-				lead, s := in[0].data[i]-in[2].data[0], math.Sqrt(in[1].data[i])
-				return lead*normalCDF(lead/s) + s*normalPDF(lead/s)
-			})
-			return []matrix{ei, tabulate(t.n, 1, func(i, _ int) float64 { return math.Log(ei.data[i]) })}
-		},
-		spoil: negateLast(1), refusal: engine.NotPositiveDefinite,
-	}
-}
-
-// samplesGaussians recovers, from draws that are Aε for known ε, a root A of each covariance.
-// A covariance that is zero in its first row takes the pivoted factorization.
+// samplesGaussians includes a covariance that is zero in its first row, which takes the pivoted factorization.
 func (s *suite[T]) samplesGaussians(t trial) {
 	n, draws, seed := t.n, 2*t.n+8, t.Uint64()
 	singular := func(r *rand.Rand, n, _ int) matrix {
@@ -221,12 +175,17 @@ func (s *suite[T]) samplesGaussians(t trial) {
 		var out gaussian.Draws[T]
 		require.NoError(t, gaussian.Sample(t.Context(), s.engine, &out, asNormal(w.batches(t)), draws, seed))
 		for member, in := range w.members {
-			want, got := x.define(in), memberOf(out.X, member)
-			noise := tabulate(draws, n, func(i, j int) float64 { return program.Draw(seed, member, 0, i*n+j) })
-			centred := tabulate(draws, n, func(i, j int) float64 { return got.at(i, j) - want.mean.data[j] })
-			root := noise.t().gram().inverseTimes(noise.t().times(centred)).t()
-			require.Empty(t, departure(noise.times(root.t()), centred, s.tolerance(n)*centred.largest()), "member %d", member)
-			require.Empty(t, departure(root.gram(), want.cov, s.tolerance(n)*2), "member %d", member)
+			s.requireDrawnFrom(t, x.define(in), memberOf(out.X, member), seed, member)
 		}
 	}
+}
+
+// requireDrawnFrom recovers, from draws that are μ + Aε for known ε, a root A of the covariance.
+func (s *suite[T]) requireDrawnFrom(t trial, want normal, got matrix, seed uint64, member int) {
+	draws, n := got.rows, want.mean.rows
+	noise := tabulate(draws, n, func(i, j int) float64 { return program.Draw(seed, member, 0, i*n+j) })
+	centred := tabulate(draws, n, func(i, j int) float64 { return got.at(i, j) - want.mean.data[j] })
+	root := noise.t().gram().inverseTimes(noise.t().times(centred)).t()
+	require.Empty(t, departure(noise.times(root.t()), centred, s.tolerance(n)*centred.largest()), "member %d", member)
+	require.Empty(t, departure(root.gram(), want.cov, s.tolerance(n)*2), "member %d", member)
 }

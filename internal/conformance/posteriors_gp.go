@@ -2,10 +2,8 @@ package conformance
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
@@ -133,31 +131,6 @@ func poseRegress[T engine.Float](sparse bool) func(trial) problem[T] {
 			define: func(in []matrix) []matrix { return r.define(in)[:results] },
 			spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
 		}
-	}
-}
-
-// poseFitted fits, adds the same data once more, and predicts: that halves the noise.
-func poseFitted[T engine.Float](t trial) problem[T] {
-	r := t.anyRegression(t.coin())
-	r.approximation = gp.DTC
-	return problem[T]{
-		arguments: r.arguments,
-		destination: intoRegression(2, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
-			prior, data := asRegression(r, in)
-			var fit gp.Fitted[T]
-			for _, err := range []error{gp.Fit(ctx, e, &fit, prior, data), gp.Add(ctx, e, &fit, fit, data)} {
-				if _, someFailed := errors.AsType[*engine.BatchError](err); err != nil && !someFailed {
-					return err
-				}
-			}
-			return errors.Join(gp.Predict(ctx, e, out, fit, in[7]), fit.Close())
-		}),
-		define: func(in []matrix) []matrix {
-			in = slices.Clone(in)
-			in[2] = in[2].scaled(0.5)
-			return r.define(in)[:2]
-		},
-		spoil: negateLast(4), refusal: engine.NotPositiveDefinite,
 	}
 }
 

@@ -14,6 +14,7 @@ var flowCases = []stepCase{
 	{"panels", panels},
 	{"diagonal-walk", diagonalWalk},
 	{"improvised", improvised},
+	{"changed-factor", changedFactor},
 }
 
 // improvised is a random program on whole numbers.
@@ -100,5 +101,26 @@ func diagonalWalk(s *scene) body {
 		})
 		s.output("a with its rows scaled in turn", m)
 		s.output("its columns times b, as they stood", sums)
+	}
+}
+
+// changedFactor finds a backend that solves with what it remembers of a factor, such as the
+// reciprocals of its diagonal, after a step has changed it: an earlier step, or a later one in a loop.
+func changedFactor(s *scene) body {
+	const turns = 2
+	s.unlooped()
+	s.triangle(s.n, dominant)
+	s.matrix(s.n, 1, signed)
+	return func(in []program.Value) {
+		double := func(l program.Triangular) { l.Diagonal().Set(l.Diagonal().Scale(2)) }
+		l := in[0].AsSymmetric().TryCholesky().L
+		double(l)
+		s.output("L⁻¹b, with L's diagonal doubled", l.Solve(in[1]))
+
+		l, solutions := in[0].AsSymmetric().TryCholesky().L, s.result("L⁻¹b, before each doubling", s.n, turns)
+		s.builder.Loop(turns, func(turn program.Span) {
+			solutions.Cols(turn).Set(l.Solve(in[1]))
+			double(l)
+		})
 	}
 }
