@@ -2,11 +2,12 @@
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/schur
 GENERATOR := cpu/internal/simd/gen
+API_CHECK := .ci/release/api
 GOLANGCI_VERSION := 2.12.2
 LINTERS := $(CACHE)/linters-$(GOLANGCI_VERSION)
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 
-.PHONY: build test generate check-generated lint lint-go lint-python cross
+.PHONY: build test generate check-generated check-release check-release-gorgonia lint lint-go lint-python cross
 
 build:
 	CGO_ENABLED=0 go build -o build/schur ./cmd/schur
@@ -32,13 +33,22 @@ check-generated:
 	go run -C $(GENERATOR) . $(CURDIR)/build/_generated
 	for file in build/_generated/*; do cmp $$file cpu/internal/simd/$${file##*/} || { echo "Run make generate."; exit 1; }; done
 
+check-release:
+	.ci/release/check
+
+# The part of the API that needs cgo and NVIDIA's header is held by its example alone.
+check-release-gorgonia: check-release cuda-sim
+	$(GORGONIA) go test -c -vet=off -tags gorgonia -o build/release-gorgonia.test ./build/_release/cuda
+	$(ON_SIM) LD_LIBRARY_PATH=$(SIM) build/release-gorgonia.test -test.v
+
 lint: lint-go lint-python
 
 lint-go: | $(LINTERS)
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
-	go vet ./...
+	go vet ./... ./.ci/release
 	go vet -C $(GENERATOR) ./...
-	$(LINTERS)/bin/golangci-lint run ./...
+	$(LINTERS)/bin/golangci-lint run ./... ./.ci/release
+	cd $(API_CHECK) && $(LINTERS)/bin/golangci-lint run ./...
 	cd $(GENERATOR) && $(LINTERS)/bin/golangci-lint run ./...
 
 lint-python: | $(LINTERS)
