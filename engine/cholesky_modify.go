@@ -66,7 +66,7 @@ func downdated(l program.Triangular, m program.Value) program.Triangular {
 	harmless := l.Diagonal().Div(after.L.Diagonal()).Square().Greatest().Less(b.Const(harmlessFall))
 	blamed := func(loss program.Value) program.Value { return harmless.Select(b.Const(1), loss) }
 	b.RequireFullRank(l.Order(), NotPositiveDefinite, blamed(after.L.PivotLoss(before)),
-		func() program.Value { return blamed(after.WholeLoss(before)) })
+		func() program.Value { return blamed(after.RankLoss(before)) })
 	return after.L
 }
 

@@ -9,28 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
 )
 
 // The mathematics is tested by package conformance, on every backend. What is here depends on none.
-
-type (
-	batch    = engine.Batch[float64]
-	solution = engine.Solution[float64]
-	sum      = engine.LowRankSum[float64]
-	blocks   = engine.Partitioned[float64]
-)
-
-func open(t *testing.T) *engine.Engine[float64] {
-	e := engine.New[float64](cpu.New())
-	t.Cleanup(func() { require.NoError(t, e.Close()) })
-	return e
-}
-
-func ones(count, rows, cols int) batch {
-	return engine.Matrices(slices.Repeat([]float64{1}, count*rows*cols), count, rows, cols)
-}
 
 func TestABadOperandIsNamed(t *testing.T) {
 	ctx, e, out := t.Context(), open(t), &solution{}

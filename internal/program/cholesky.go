@@ -10,7 +10,7 @@ type CholeskyFactor struct {
 // Cholesky factors s in n³/3 operations, to be solved against. The member fails with
 // NotPositiveDefinite if s is indefinite, or singular to working accuracy.
 func (s Symmetric) Cholesky() CholeskyFactor {
-	if s.Order() <= 2 { // then κ′ = κ
+	if s.Order() <= 2 { // then the rank loss is below κ
 		return s.TryCholesky().withSoundPivots()
 	}
 	diagonal, f := s.Diagonal().Clone(), s.TryCholesky()
@@ -19,12 +19,12 @@ func (s Symmetric) Cholesky() CholeskyFactor {
 }
 
 // CholeskyWithNugget is Cholesky for a correlation matrix plus diag(nugget). That has
-// κ′ ≤ ¼(1 + 1/min nugget), so a member with a fair nugget needs no rank test.
+// a rank loss of at most ¼(1 + 1/min nugget), so a member with a fair nugget needs no rank test.
 func (s Symmetric) CholeskyWithNugget(nugget Value) CholeskyFactor {
 	b, n := nugget.b, s.Order()
 	diagonal, f := s.Diagonal().Clone(), s.TryCholesky().withSoundPivots()
 	slight := nugget.Least().Less(b.Const(b.PivotFloor(n)))
-	b.RequireFullRank(n, NotPositiveDefinite, slight.Mul(f.Loss), func() Value { return f.WholeLoss(diagonal) })
+	b.RequireFullRank(n, NotPositiveDefinite, slight.Mul(f.Loss), func() Value { return f.RankLoss(diagonal) })
 	return f
 }
 
@@ -63,7 +63,7 @@ func (f CholeskyFactor) withSoundPivots() CholeskyFactor {
 }
 
 func (f CholeskyFactor) requireFullRank(diagonal Value) {
-	f.Loss.b.RequireFullRank(f.L.Order(), NotPositiveDefinite, f.Loss, func() Value { return f.WholeLoss(diagonal) })
+	f.Loss.b.RequireFullRank(f.L.Order(), NotPositiveDefinite, f.Loss, func() Value { return f.RankLoss(diagonal) })
 }
 
 // wholeLossShare keeps κ′ equal to κ for a matrix in which one pivot accounts for most of the loss.
@@ -76,20 +76,32 @@ func (f CholeskyFactor) WholeLoss(diagonal Value) Value {
 	return f.InverseDiagonal().Mul(diagonal).Greatest().Scale(wholeLossShare)
 }
 
+// RankLoss returns ¼ of the greatest squared length of a row or column of L⁻¹·√diagonal, in n³/3
+// operations. The columns give κ′, and row i says by how many ε pivot i may err. Where A is nearly
+// singular, that comes close to ¼/λ for the least eigenvalue λ of its correlations.
+func (f CholeskyFactor) RankLoss(diagonal Value) Value {
+	return rankLoss(f.L.Inverse().Mul(diagonal.Sqrt().T()))
+}
+
+func rankLoss(inverse Value) Value {
+	return inverse.RowDots(inverse).Greatest().Max(inverse.ColumnDots(inverse).Greatest()).Scale(wholeLossShare)
+}
+
 // Corner returns the factor S of D − WᵀW, which completes [[T, 0], [Wᵀ, S]], the factor of
 // [[TTᵀ, TW], [WᵀTᵀ, D]]. The member fails if the new rows make that matrix singular. They add
 // the rows S⁻¹·[−WᵀT⁻¹, I] to the factor's inverse, so even the rank test is only O(n²q).
 func (t Triangular) Corner(w Value, d Symmetric) CholeskyFactor {
 	s := d.MinusProduct(w.T(), w).tryCholeskyOfDifference(d.Diagonal())
 	w.b.RequireFullRank(t.Order()+d.Order(), NotPositiveDefinite, s.Loss, func() Value {
-		old := s.L.Solve(t.T().Solve(w).Mul(t.Squares().Sqrt()).T())
-		return old.ColumnDots(old).Greatest().Scale(wholeLossShare).Max(s.WholeLoss(d.Diagonal()))
+		rows := t.T().Solve(w).Over(w.b.Identity(d.Order())).Mul(t.Squares().Over(d.Diagonal()).Sqrt()).T()
+		return rankLoss(s.L.Solve(rows))
 	})
 	return s
 }
 
 // Extended returns the factor of [[TTᵀ, B], [Bᵀ, D]], and fails as Corner does.
 func (t Triangular) Extended(b Value, d Symmetric) Triangular {
+	b.b.Suspect(t.PivotLoss(t.Squares())) // an old loss can hide a new one
 	w := t.Solve(b)
 	return Blocks(t.held, b.b.Const(0).Repeated(w.Dims()), w.T(), t.Corner(w, d).L.held).LowerTriangle()
 }

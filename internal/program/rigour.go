@@ -21,9 +21,15 @@ func (r Rigour) Request() Status { return Inaccurate + Status(r) }
 func (b *Builder) RequireFullRank(n int, status Status, pivotLoss Value, wholeLoss func() Value) {
 	limit := 1 / b.PivotFloor(n)
 	pivotLoss.RequireAtMost(limit, status)
+	b.Suspect(pivotLoss)
 	if b.Rigour >= RankTests {
 		wholeLoss().RequireAtMost(limit, status)
-	} else {
+	}
+}
+
+// Suspect requests rank tests for a member whose pivots have a large loss.
+func (b *Builder) Suspect(pivotLoss Value) {
+	if b.Rigour < RankTests {
 		pivotLoss.RequireAtMost(b.SuspectLoss(), RankTests.Request())
 	}
 }
