@@ -170,3 +170,10 @@ func (t trial) count(entries int) int {
 	}
 	return counts[max(t.IntN(fitting), t.IntN(fitting), t.IntN(fitting))]
 }
+
+// SkipUnderRaceDetector skips a test that counts allocations.
+func SkipUnderRaceDetector(t testing.TB) {
+	if raceDetector {
+		t.Skip("the race detector allocates")
+	}
+}

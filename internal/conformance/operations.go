@@ -218,9 +218,7 @@ func (s *suite[T]) repeatsBits(t trial, p problem[T]) {
 }
 
 func (s *suite[T]) allocatesNothingPerMember(t trial, p problem[T]) {
-	if raceDetector {
-		t.Skip("the race detector allocates")
-	}
+	SkipUnderRaceDetector(t)
 	const few, many = 128, 896
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // each processor has a sync.Pool of its own to warm
 	e := engine.New[T](s.WithThreads(1))
