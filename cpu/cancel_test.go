@@ -121,6 +121,16 @@ func TestACallsCancellationReachesItsKernels(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceThatIsGivenUpCountsAsCancelledNotAsTooLarge(t *testing.T) {
+	const n = 2500
+	plan := compiled(t, New().(*backend), program.Operand{Rows: 1, Cols: 1, Shared: true}, func(b *program.Builder) {
+		square := b.Matrix("a").Repeated(n, n).Clone()
+		b.Output("a", square.Times(square).Rows(program.At(0)).Cols(program.At(0)))
+	})
+	_, err := plan.Run(cancelled(t), jobOf(1, []float32{1}, []float32{0}))
+	assert.Equal(t, context.Canceled, err)
+}
+
 // No loop here is long, but together they are.
 func TestNestedLoopsStopSoonInEachFamily(t *testing.T) {
 	const turns, members = 100, 16

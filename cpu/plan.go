@@ -86,7 +86,7 @@ func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
 	shortage := p.run(c, team.Team{Size: p.backend.threads, Done: ctx.Done()}, job)
 	failed := c.finish()
 	p.pool.give(c)
-	if shortage != nil {
+	if shortage != nil && ctx.Err() == nil {
 		return 0, fmt.Errorf("the workspace needs %w, which is %w", shortage, run.ErrTooLarge)
 	}
 	return failed, ctx.Err()
@@ -94,7 +94,7 @@ func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
 
 func (p *plan[T]) run(c *crew[T], all team.Team, job *run.Job) (shortage error) {
 	defer memory.Catch(&shortage)
-	c.shared = memory.Grown(c.shared, p.code.SharedSize)
+	c.shared = memory.GrownUnless(all.Done, c.shared, p.code.SharedSize)
 	c.cooperate(all)
 	for _, w := range c.workers {
 		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: w.kernels, Watch: all.Watch(), Shared: c.shared}
@@ -151,7 +151,7 @@ func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
 		c.cooperate(t.AtMost(1))
 	}
 	c.share(t.AtMost(fitting), job.Len(), 1, p.memberWork(), func(w *worker[T]) {
-		w.own = memory.Grown(w.own, p.code.MemberSize)
+		w.own = memory.GrownUnless(t.Done, w.own, p.code.MemberSize)
 		w.machine.Own = w.own
 	}, func(w *worker[T], first, end int) {
 		for i := first; i < end; i++ {

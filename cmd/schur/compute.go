@@ -16,7 +16,7 @@ import (
 )
 
 // compute solves the problem a chunk at a time; most problems are one chunk. Members that fail
-// are listed in out, and are no error here.
+// are counted in out, and are no error here.
 func compute[T engine.Float](ctx context.Context, p *problem, bind binder[T], out *outcome, show func(share float64)) (err error) {
 	size, err := p.chunkSize(int(unsafe.Sizeof(T(0))))
 	if err != nil {
@@ -73,7 +73,7 @@ func (c *call[T]) solveChunk(ctx context.Context, work computation, first, count
 	}
 	for member, status := range *c.status {
 		if status != engine.Solved {
-			out.failures = append(out.failures, engine.Failure{Member: first + member, Status: status})
+			out.failures.Add(engine.Failure{Member: first + member, Status: status})
 		}
 	}
 	parts, err := c.arrays(count)

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"time"
 
@@ -9,12 +9,13 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/run"
 )
 
 // An outcome is what came of a problem. Its results can be read until it is closed.
 type outcome struct {
 	results  []*arrayfile.Array // status is last
-	failures []engine.Failure
+	failures run.Digest
 	backend  string
 	path     engine.Path // Auto if the operation has no choice
 	elapsed  time.Duration
@@ -69,8 +70,8 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 	if err == nil {
 		err = report(cmd, p, out)
 	}
-	if err == nil && out.failures != nil {
-		err = fmt.Errorf("%w%s", &engine.BatchError{Count: p.count, Failures: out.failures}, advice(p, out.failures))
+	if err == nil && out.failures.Total > 0 {
+		err = partialError{errors.New(out.failures.Describe(p.count) + advice(p, out.failures))}
 	}
 	return err
 }
@@ -90,18 +91,15 @@ func report(cmd *cobra.Command, p *problem, out *outcome) error {
 }
 
 // advice names the flags that could rescue a member that is not positive definite.
-func advice(p *problem, failures []engine.Failure) (text string) {
-	for _, failure := range failures {
-		if failure.Status != engine.NotPositiveDefinite {
-			continue
-		}
-		if p.holds("--jitter off") {
-			text += "\nIf a covariance is only just singular, --jitter auto adds a little to its diagonal."
-		}
-		if p.holds("--general false") {
-			text += "\nIf the matrix need not be definite, --general takes any invertible one."
-		}
-		break
+func advice(p *problem, failures run.Digest) (text string) {
+	if failures.ByStatus[engine.NotPositiveDefinite] == 0 {
+		return ""
+	}
+	if p.holds("--jitter off") {
+		text += "\nIf a covariance is only just singular, --jitter auto adds a little to its diagonal."
+	}
+	if p.holds("--general false") {
+		text += "\nIf the matrix need not be definite, --general takes any invertible one."
 	}
 	return text
 }

@@ -18,7 +18,7 @@ const shownRows, shownColumns = 4, 5
 // summarise writes a few lines for a person: what ran and how it went, then the first values.
 func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error {
 	head := [][]string{
-		{p.op.name, describeMembers(p, len(out.failures))},
+		{p.op.name, describeMembers(p, out.failures.Total)},
 		{"backend", out.backend + ", " + p.precision},
 	}
 	if p.backend == "auto" && !strings.HasPrefix(out.backend, "cuda") {

@@ -4,7 +4,9 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,4 +45,23 @@ func TestUlimitEndsInARefusal(t *testing.T) {
 		got := invokeUnder(t, limit, "sample", "mean=[0]", "cov=[[1]]", "--draws", "1000000", "--backend", "cpu")
 		assert.Equal(t, exitSolved, got.status, "what fits under %s\n%s", limit, got.stderr)
 	}
+}
+
+// tightUlimit leaves the heap about a tenth of a gigabyte.
+const tightUlimit = "-d 300000"
+
+func TestFailuresBeyondMemoryAreCountedOrRefused(t *testing.T) {
+	const members = 3_000_000
+	path := filepath.Join(t.TempDir(), "zeros.npy")
+	header := fmt.Sprintf("%-117s\n", fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, 1, 1), }", members))
+	require.NoError(t, os.WriteFile(path, append([]byte("\x93NUMPY\x01\x00\x76\x00"+header), make([]byte, 4*members)...), 0o600))
+	args := []string{"cholesky", "a=" + path, "--backend", "cpu", "--precision", "float32"}
+
+	streamed := invokeUnder(t, tightUlimit, args...)
+	assert.Equal(t, exitSomeFailed, streamed.status)
+	assert.Contains(t, streamed.stderr, "3000000 of 3000000 members failed")
+
+	whole := invokeUnder(t, tightUlimit, append(args, "--repeat", "1")...)
+	assert.Equal(t, exitBadInput, whole.status)
+	assert.Regexp(t, `^schur cholesky: the list of 3000000 members .* too large for memory\n$`, whole.stderr)
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -11,11 +13,8 @@ import (
 // and puts their results in place.
 func (c *call[T]) redoInFloat64(ctx context.Context, bind binder[float64], members []int) error {
 	wide := newCall(c.problem, engine.New[float64]((*run.Runner[T])(c.engine).Backend())) // which c's engine closes
-	for name, operand := range c.in {
-		wide.in[name] = widened(operand, members)
-	}
-	for name, operand := range c.wide {
-		wide.in[name] = widened(operand, members)
+	if err := errors.Join(widen(wide.in, c.in, members), widen(wide.in, c.wide, members)); err != nil {
+		return err
 	}
 	if err := bind(wide)(ctx); !run.Completed(err) {
 		return err
@@ -29,6 +28,18 @@ func (c *call[T]) redoInFloat64(ctx context.Context, bind binder[float64], membe
 				to[j] = T(value)
 			}
 		}
+	}
+	return nil
+}
+
+// widen copies some members of each operand.
+func widen[T engine.Float](to map[string]engine.Batch[float64], from map[string]engine.Batch[T], members []int) error {
+	for name, operand := range from {
+		rows, cols := operand.Dims()
+		if !memory.Fits(8 * min(len(members), operand.Count()) * rows * cols) {
+			return refuse("a float64 copy of %s, which some members need, is too large for memory", name)
+		}
+		to[name] = widened(operand, members)
 	}
 	return nil
 }

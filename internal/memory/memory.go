@@ -29,29 +29,60 @@ func Aligned[T program.Float](n int) []T {
 // pending is the bytes that threads are asking for, which the system does not count yet.
 var pending atomic.Int64
 
+// slowToClear is the size from which an array is allocated in the background. The runtime cannot be
+// interrupted while it clears one, which takes seconds a gigabyte if the system has to find the pages.
+const slowToClear = 16 << 20
+
 // Allocate is Aligned for an array that may not fit, in which case the error is a [Shortage].
-func Allocate[T program.Float](n int) ([]T, error) {
+// It also gives up with that error when done is closed.
+func Allocate[T program.Float](done <-chan struct{}, n int) ([]T, error) {
 	bytes := n * program.ElementOf[T]().Bytes()
-	if bytes >= small {
-		defer pending.Add(-int64(bytes))
-		if !Fits(int(pending.Add(int64(bytes)))) {
-			return nil, Shortage(bytes)
-		}
+	if bytes < small {
+		return Aligned[T](n), nil
 	}
-	return Aligned[T](n), nil
+	if !Fits(int(pending.Add(int64(bytes)))) {
+		pending.Add(-int64(bytes))
+		return nil, Shortage(bytes)
+	}
+	allocate := func() []T {
+		defer pending.Add(-int64(bytes))
+		return Aligned[T](n)
+	}
+	if done == nil || bytes < slowToClear {
+		return allocate(), nil
+	}
+	if s := await(done, allocate); s != nil {
+		return s, nil
+	}
+	return nil, Shortage(bytes)
+}
+
+// await returns what allocate does, or nil as soon as done is closed.
+func await[T any](done <-chan struct{}, allocate func() []T) []T {
+	ready := make(chan []T, 1)
+	go func() { ready <- allocate() }()
+	select {
+	case s := <-ready:
+		return s
+	case <-done:
+		return nil
+	}
 }
 
 // Grown returns s with a length of at least n, or a new aligned array if it is too small. The contents are arbitrary.
 // It serves kernels, which have no errors to return, so a [Shortage] is a panic, for [Catch] to end.
-func Grown[T program.Float](s []T, n int) []T {
+func Grown[T program.Float](s []T, n int) []T { return GrownUnless(nil, s, n) }
+
+// GrownUnless is Grown for an array that may be large. It gives up as [Allocate] does.
+func GrownUnless[T program.Float](done <-chan struct{}, s []T, n int) []T {
 	if n > cap(s) {
-		return mustAllocate[T](n)
+		return mustAllocate[T](done, n)
 	}
 	return s[:max(n, len(s))]
 }
 
-func mustAllocate[T program.Float](n int) []T {
-	s, err := Allocate[T](n)
+func mustAllocate[T program.Float](done <-chan struct{}, n int) []T {
+	s, err := Allocate[T](done, n)
 	if err != nil {
 		panic(err)
 	}

@@ -45,7 +45,7 @@ func (c *Call[T]) Run(ctx context.Context, routes Routes) error {
 		}
 	}
 	c.route = c.procedure.cheapest(c.members.Count)
-	err := c.bind()
+	err := c.bind(ctx)
 	if err == nil && c.members.Count > 0 {
 		err = c.solve(ctx, routes)
 	}

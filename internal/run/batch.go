@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"math/bits"
@@ -132,7 +134,7 @@ func (b *Batch[T]) reshaped(layout Layout, device Device) (Batch[T], bool) {
 }
 
 // allocate returns a new batch on the device, or on the host if that is nil.
-func allocate[T program.Float](layout Layout, device Device) (Batch[T], error) {
+func allocate[T program.Float](ctx context.Context, layout Layout, device Device) (Batch[T], error) {
 	n, size := layout.entries(), program.ElementOf[T]().Bytes()
 	tooLarge := func() error {
 		return fmt.Errorf("a result of %d×%d×%d numbers is %w", layout.Count, layout.Rows, layout.Cols, ErrTooLarge)
@@ -141,9 +143,9 @@ func allocate[T program.Float](layout Layout, device Device) (Batch[T], error) {
 		return Batch[T]{}, tooLarge()
 	}
 	if device == nil {
-		host, err := memory.Allocate[T](n + 1)
+		host, err := memory.Allocate[T](ctx.Done(), n+1)
 		if err != nil {
-			return Batch[T]{}, tooLarge()
+			return Batch[T]{}, cmp.Or(ctx.Err(), tooLarge())
 		}
 		return Batch[T]{layout: layout, host: host[:n], present: true}, nil
 	}

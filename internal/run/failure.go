@@ -22,16 +22,26 @@ type Failure struct {
 
 // Failed returns the BatchError for the statuses, or nil if all are Solved.
 func Failed(statuses []program.Status) error {
-	e := &BatchError{Count: len(statuses)}
+	failed := countFailed(statuses)
+	if failed == 0 {
+		return nil
+	}
+	e := &BatchError{Count: len(statuses), Failures: make([]Failure, 0, failed)}
 	for member, status := range statuses {
 		if status != program.Solved {
 			e.Failures = append(e.Failures, Failure{member, status})
 		}
 	}
-	if e.Failures == nil {
-		return nil
-	}
 	return e
+}
+
+func countFailed(statuses []program.Status) (failed int) {
+	for _, status := range statuses {
+		if status != program.Solved {
+			failed++
+		}
+	}
+	return failed
 }
 
 // Completed reports whether a call that returned err has written its results.
@@ -41,22 +51,38 @@ func Completed(err error) bool {
 }
 
 func (e *BatchError) Error() string {
+	var d Digest
+	for _, f := range e.Failures {
+		d.Add(f)
+	}
+	return d.Describe(e.Count)
+}
+
+// A Digest is what a message says of any number of failures: how many have each status, and the first few.
+type Digest struct {
+	Total    int
+	ByStatus [program.Inaccurate + 1]int
+	first    [program.Inaccurate + 1][]string
+}
+
+// Add counts a failure.
+func (d *Digest) Add(f Failure) {
 	const mostNamed = 8
+	if d.Total++; f.Status > program.Inaccurate {
+		return
+	}
+	if d.ByStatus[f.Status]++; d.ByStatus[f.Status] <= mostNamed {
+		d.first[f.Status] = append(d.first[f.Status], fmt.Sprint(f.Member))
+	}
+}
+
+// Describe names the failures among so many members.
+func (d *Digest) Describe(members int) string {
 	var reasons []string
 	for status := program.NotPositiveDefinite; status <= program.Inaccurate; status++ {
-		var named []string
-		count := 0
-		for _, f := range e.Failures {
-			if f.Status != status {
-				continue
-			}
-			if count++; count <= mostNamed {
-				named = append(named, fmt.Sprint(f.Member))
-			}
-		}
-		list := strings.Join(named, ", ")
-		if count > mostNamed {
-			list += fmt.Sprintf(" and %d more", count-mostNamed)
+		count, list := d.ByStatus[status], strings.Join(d.first[status], ", ")
+		if more := count - len(d.first[status]); more > 0 {
+			list += fmt.Sprintf(" and %d more", more)
 		}
 		if count == 1 {
 			reasons = append(reasons, fmt.Sprintf("%v (member %s)", status, list))
@@ -64,5 +90,5 @@ func (e *BatchError) Error() string {
 			reasons = append(reasons, fmt.Sprintf("%v (members %s)", status, list))
 		}
 	}
-	return fmt.Sprintf("%d of %d members failed: %s", len(e.Failures), e.Count, strings.Join(reasons, "; "))
+	return fmt.Sprintf("%d of %d members failed: %s", d.Total, members, strings.Join(reasons, "; "))
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -54,7 +55,7 @@ func (b *Batch[T]) UnmarshalJSON(text []byte) error {
 	case layout.Shared && layout.Count != 1:
 		return BadOperand("the batch is shared, but has %d members", layout.Count)
 	}
-	next, err := allocate[T](layout, nil)
+	next, err := allocate[T](context.Background(), layout, nil)
 	if err != nil {
 		return err
 	}

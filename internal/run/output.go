@@ -1,9 +1,12 @@
 package run
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -34,7 +37,7 @@ func Detach[T program.Float](status *[]program.Status, outputs []Output[T]) {
 }
 
 // bind gives the outputs their memory, by the rule of ownership in package engine, and fills in the job.
-func (c *Call[T]) bind() error {
+func (c *Call[T]) bind(ctx context.Context) error {
 	device, err := c.device()
 	if err != nil {
 		return err
@@ -47,7 +50,7 @@ func (c *Call[T]) bind() error {
 		var next Batch[T]
 		if buffer := c.route.outputs[i]; buffer.Role == program.Output {
 			layout := Layout{c.members.Count, buffer.Rows, buffer.Cols, c.members.Shared}
-			if next, err = c.place(i, layout, device, renew); err != nil {
+			if next, err = c.place(ctx, i, layout, device, renew); err != nil {
 				return err
 			}
 		}
@@ -60,6 +63,9 @@ func (c *Call[T]) bind() error {
 	if renew {
 		*c.Status = nil
 	}
+	if cap(*c.Status) < c.members.Count && !memory.Fits(c.members.Count) {
+		return fmt.Errorf("a batch of %d members is %w", c.members.Count, ErrTooLarge)
+	}
 	*c.Status = slices.Grow((*c.Status)[:0], c.members.Count)[:c.members.Count]
 	clear(*c.Status)
 	c.job.Count, c.job.Status, c.job.Seed = c.members.Count, *c.Status, c.Seed
@@ -67,20 +73,20 @@ func (c *Call[T]) bind() error {
 }
 
 // place returns the memory for the i-th output: its own if that is free, else its spare, else new.
-func (c *Call[T]) place(i int, layout Layout, device Device, renew bool) (Batch[T], error) {
+func (c *Call[T]) place(ctx context.Context, i int, layout Layout, device Device, renew bool) (Batch[T], error) {
 	old := c.Outputs[i].Batch
 	free := func(b *Batch[T]) bool { return !c.reads(b) && !c.writes(b, i) }
 	if next, fits := old.reshaped(layout, device); fits && free(&next) && (!renew || !old.isAllocated()) {
 		return next, nil
 	}
 	if !c.Settings.Recycle || device != nil {
-		return allocate[T](layout, device)
+		return allocate[T](ctx, layout, device)
 	}
 	spare := Batch[T]{host: old.spare}
 	next, fits := spare.reshaped(layout, nil)
 	var err error
 	if !fits || !free(&next) {
-		next, err = allocate[T](layout, nil)
+		next, err = allocate[T](ctx, layout, nil)
 	}
 	if old.isAllocated() {
 		next.spare = old.host

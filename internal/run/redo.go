@@ -3,8 +3,10 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -16,6 +18,9 @@ type lists struct {
 
 func (c *Call[T]) solve(ctx context.Context, routes Routes) error {
 	if failed, err := c.run(ctx, routes, stageKey{}, nil); err != nil || !failed {
+		return err
+	}
+	if err := c.reserveLists(); err != nil {
 		return err
 	}
 	if err := c.redo(ctx, routes); err != nil {
@@ -38,6 +43,17 @@ func (c *Call[T]) solve(ctx context.Context, routes Routes) error {
 		}
 	}
 	return Failed(status)
+}
+
+// reserveLists refuses a call whose flagged members are too many to list, here and in a [BatchError].
+func (c *Call[T]) reserveLists() error {
+	const bytesPerFlagged, bytesPerMember = 48, 2
+	flagged := countFailed(c.job.Status)
+	if !memory.Fits(flagged*bytesPerFlagged + len(c.job.Status)*bytesPerMember) {
+		return fmt.Errorf("%s: the list of %d members that failed or must be redone is %w", c.name, flagged, ErrTooLarge)
+	}
+	c.flagged = slices.Grow(c.flagged[:0], flagged)
+	return nil
 }
 
 func (c *Call[T]) listFailed() {

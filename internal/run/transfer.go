@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -66,7 +67,7 @@ func (b Batch[T]) onHost() (Batch[T], error) {
 
 // copied returns a copy on the device, or on the host if that is nil. One of the two must be on the host.
 func (b Batch[T]) copied(device Device) (Batch[T], error) {
-	to, err := allocate[T](b.layout, device)
+	to, err := allocate[T](context.Background(), b.layout, device)
 	switch {
 	case err != nil:
 		return Batch[T]{}, err

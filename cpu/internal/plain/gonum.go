@@ -32,7 +32,7 @@ func (k *Kernels[T]) Finish(tally *memory.Tally) {
 
 // wide copies m into the numbered scratch array.
 func (k *Kernels[T]) wide(scratch int, m Matrix[T]) blas64.General {
-	k.copies[scratch] = memory.Grown(k.copies[scratch], m.Rows*m.Cols)
+	k.copies[scratch] = memory.GrownUnless(k.Watch.Done(), k.copies[scratch], m.Rows*m.Cols)
 	wide := blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Cols, Data: k.copies[scratch][:m.Rows*m.Cols]}
 	for i := range m.Rows {
 		for j := range m.Cols {

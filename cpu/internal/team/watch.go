@@ -14,6 +14,9 @@ type Watch struct {
 // Watch returns a watch on the team's signal.
 func (t Team) Watch() Watch { return Watch{done: t.Done} }
 
+// Done returns the signal.
+func (w *Watch) Done() <-chan struct{} { return w.done }
+
 // Stop counts work that is about to be done, and reports whether to abandon it.
 // Once it has said so, it always does.
 func (w *Watch) Stop(work int) bool {
