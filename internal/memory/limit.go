@@ -76,7 +76,7 @@ func (s Shortage) Error() string {
 	return fmt.Sprintf("%.3g GB more than is in use", float64(s)/1e9)
 }
 
-// Catch, when deferred, turns the panic of [Grown] into an error.
+// Catch turns the panic of [Grown] into an error. It must be deferred.
 func Catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:
