@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/source"
 	"github.com/schur/schur/internal/table"
 )
 
@@ -21,6 +23,8 @@ type arguments struct {
 	settings *settings
 	arrays   map[string]*arrayfile.Array
 	files    []io.Closer
+	paths    []string // of the files
+	notes    []string // what was assumed of them
 }
 
 var assignment = regexp.MustCompile(`(?s)^([\w-]+)=(.*)$`)
@@ -54,19 +58,34 @@ func (a *arguments) Close() {
 
 // addNamed takes the arrays of FILE.
 func (a *arguments) addNamed(ctx context.Context, path string) error {
-	arrays, err := a.openFile(ctx, path, table.Dialect{EmptyRows: table.Skip})
+	file, err := a.openFile(ctx, path, table.Dialect{EmptyRows: table.Skip})
 	if err != nil {
 		return inputError{err}
 	}
-	for _, array := range arrays {
-		if array.Name == "" {
-			return refuse("%s holds one array with no name; say which operand it is, as in %s=%s", path, a.op.operands[0].name, path)
-		}
-		if _, known := a.op.operand(array.Name); !known {
-			return refuse("%s holds %q, an unknown operand; wanted %s (name=%s takes one array from it)",
-				path, array.Name, a.op.signature(), path)
+	for _, array := range file.Arrays {
+		if err := a.checkName(path, array.Name); err != nil {
+			return err
 		}
 		a.arrays[array.Name] = cmp.Or(a.arrays[array.Name], array)
+	}
+	for _, other := range file.Others {
+		if err := a.checkName(path, other.Name); err != nil {
+			return err
+		}
+		if a.arrays[other.Name] == nil {
+			return refuse("%s: %w", source.Name(path), other.Err)
+		}
+	}
+	return nil
+}
+
+// checkName requires an entry of FILE to be an operand. One that is not may be a misspelt one, or a setting.
+func (a *arguments) checkName(path, name string) error {
+	if name == "" {
+		return refuse("%s holds one array with no name; say which operand it is, as in %s=%s", source.Name(path), a.op.operands[0].name, path)
+	}
+	if _, known := a.op.operand(name); !known {
+		return refuse("%s holds %q, an unknown operand; wanted %s (name=%s takes one array from it)", source.Name(path), name, a.op.signature(), path)
 	}
 	return nil
 }
@@ -104,18 +123,29 @@ func (a *arguments) fromFile(ctx context.Context, o operand, path string) (*arra
 	if !o.is(gaps) {
 		dialect.EmptyRows = cmp.Or(dialect.EmptyRows, table.Skip)
 	}
-	arrays, err := a.openFile(ctx, path, dialect)
+	file, err := a.openFile(ctx, path, dialect)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(arrays, func(array *arrayfile.Array) bool { return array.Name == o.name || len(arrays) == 1 })
+	name := source.Name(path)
+	if i := slices.IndexFunc(file.Others, func(other arrayfile.Other) bool { return other.Name == o.name }); i >= 0 {
+		return nil, refuse("%s: %w", name, file.Others[i].Err)
+	}
+	i := slices.IndexFunc(file.Arrays, func(array *arrayfile.Array) bool { return array.Name == o.name || len(file.Arrays) == 1 })
 	if i < 0 {
-		return nil, refuse("%s holds no array of that name", path)
+		return nil, refuse("%s holds no array of that name", name)
 	}
-	if arrayfile.IsTable(path) {
-		arrays[i].Shape = squeeze(arrays[i].Shape, o.axes.rank())
+	array := file.Arrays[i]
+	if array.Name != o.name && file.Others != nil {
+		file.Notes = append(file.Notes, fmt.Sprintf("no array has that name, so %q is taken, as the only one of real numbers", array.Name))
 	}
-	return arrays[i], nil
+	for _, note := range file.Notes {
+		a.notes = append(a.notes, fmt.Sprintf("%s: %s: %s.", o.name, name, note))
+	}
+	if file.IsTable {
+		array.Shape = squeeze(array.Shape, o.axes.rank())
+	}
+	return array, nil
 }
 
 // squeeze lets a table's single row or column be a vector, and its single cell a number.
@@ -127,25 +157,22 @@ func squeeze(shape arrayfile.Shape, rank int) arrayfile.Shape {
 	return shape
 }
 
-func (a *arguments) openFile(ctx context.Context, path string, dialect table.Dialect) ([]*arrayfile.Array, error) {
-	if sameFile(path, a.settings.output) {
-		return nil, refuse("%s is also the output, which would replace it; give -o another name", path)
+func (a *arguments) openFile(ctx context.Context, path string, dialect table.Dialect) (*arrayfile.File, error) {
+	if source.Same(path, a.settings.output) {
+		return nil, refuse("%s is also the output, which would replace it; give -o another name", source.Name(path))
+	}
+	if err := source.CheckUnread(path, a.paths...); err != nil {
+		return nil, refuse("%w; to take several operands from it, give it as FILE, with no name", err)
 	}
 	file, err := unlessInterrupted(ctx, func() (*arrayfile.File, error) { return arrayfile.Open(path, dialect) })
 	if err != nil {
 		return nil, err
 	}
-	a.files = append(a.files, file)
-	return file.Arrays, nil
+	a.files, a.paths = append(a.files, file), append(a.paths, path)
+	return file, nil
 }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 
@@ -17,6 +15,7 @@ import (
 	"github.com/schur/schur/internal/fit"
 	"github.com/schur/schur/internal/fit/chart"
 	"github.com/schur/schur/internal/fit/panel"
+	"github.com/schur/schur/internal/source"
 	"github.com/schur/schur/internal/table"
 )
 
@@ -39,12 +38,17 @@ func newFit() *cobra.Command {
 		Long: fmt.Sprintf(`Fits one exact Gaussian process to each group of a table that has a row for each reading.
 
 A group's prior mean is its sample mean; its lengthscales, variance and noise maximise the evidence.
-Dates count in days. A group may have from %d to %d readings.`, fit.FewestReadings, fit.MostReadings),
+Dates count in days. A group may have from %d to %d readings.
+
+A column is given by its name or, where none has that name, by its number from 1. The header may stand
+in a # or %% comment, or be absent. TABLE may be a pipe, or - for standard input.
+An empty cell, NA, . or *** is a gap. A mark such as -9999 stops the fit until --missing settles it.`, fit.FewestReadings, fit.MostReadings),
 		Example: indent(`schur fit examples/grunfeld.csv --x year --y invest --group firm --plot firms.png
-schur fit examples/co2.csv --x date --y co2 -o filled.csv`),
+schur fit examples/co2.csv --x date --y co2 -o filled.csv
+schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || len(f.names.X) == 0 || slices.Contains(f.names.X, "") || f.names.Y == "" {
-				return errors.New("wanted one TABLE, and the names of its columns as --x and --y")
+				return errors.New("wanted one TABLE, and the names of its columns as --x and --y (or their numbers)")
 			}
 			return nil
 		},
@@ -65,6 +69,8 @@ schur fit examples/co2.csv --x date --y co2 -o filled.csv`),
 	flags.BoolVar(&f.json, "json", false, "print what was learnt as one JSON object")
 	flags.Var((*positive)(&f.starts), "starts", fmt.Sprintf("search from N starts (default %d for each column of x)", fit.StartsPerDimension))
 	defineBackend(cmd, &f.backend, &f.threads)
+	flags.StringArrayVar(&f.dialect.Missing, "missing", nil, "`TEXT` that marks a missing value; may be repeated; none says that an odd number is a reading")
+	defineChoice(cmd, &f.dialect.Header, "header", "whether a first row of numbers names the columns", table.Yes, table.No)
 	defineChoice(cmd, &f.dialect.Decimal, "decimal", "the decimal mark", table.Point, table.Comma)
 	defineChoice(cmd, &f.dialect.Dates, "dates", "the order of year, month and day", table.YMD, table.DMY, table.MDY, table.None)
 	flags.Var((*positive)(&f.dialect.FirstYear), "first-year", "the earliest `YEAR` that two digits can stand for")
@@ -95,6 +101,7 @@ func (f *fitting) run(cmd *cobra.Command) error {
 	if study.Models, err = f.fit(cmd, study); err != nil {
 		return err
 	}
+	printNotes(cmd, f.table, study.Remarks())
 	failed, failures := study.Failures()
 	if failed == len(study.Models) {
 		return inputError{failures}
@@ -112,16 +119,16 @@ func (f *fitting) run(cmd *cobra.Command) error {
 }
 
 func (f *fitting) read(cmd *cobra.Command) (*panel.Study, error) {
-	readings, err := readPanel(cmd.Context(), f.table, func(r io.Reader) (*panel.Panel, error) { return panel.Read(r, f.dialect, f.names) })
+	if err := source.CheckUnread(f.at, f.table); err != nil {
+		return nil, inputError{err}
+	}
+	readings, err := readPanel(cmd, f.table, func(text string) (*panel.Panel, error) { return panel.Read(text, f.dialect, f.names) })
 	if err != nil {
 		return nil, err
 	}
-	if lines := readings.Unplaced(); lines != nil {
-		cmd.PrintErrf("%s: rows with a reading but no x are left out of the fit: %d, the first on line %d.\n", f.table, len(lines), lines[0])
-	}
 	var targets *panel.Panel
 	if f.at != "" {
-		if targets, err = readPanel(cmd.Context(), f.at, func(r io.Reader) (*panel.Panel, error) { return readings.ReadTargets(r, f.dialect) }); err != nil {
+		if targets, err = readPanel(cmd, f.at, func(text string) (*panel.Panel, error) { return readings.ReadTargets(text, f.dialect) }); err != nil {
 			return nil, err
 		}
 	} else if f.output != "" {
@@ -129,24 +136,34 @@ func (f *fitting) read(cmd *cobra.Command) (*panel.Study, error) {
 	}
 	study := readings.Study(targets)
 	if len(study.Series) == 0 {
-		return nil, refuse("%s: no row has every x", f.table)
+		return nil, refuse("%s: no row has every x", source.Name(f.table))
 	}
 	return study, nil
 }
 
-func readPanel(ctx context.Context, path string, read func(io.Reader) (*panel.Panel, error)) (*panel.Panel, error) {
-	p, err := unlessInterrupted(ctx, func() (*panel.Panel, error) {
-		file, err := os.Open(path)
+func readPanel(cmd *cobra.Command, path string, parse func(text string) (*panel.Panel, error)) (*panel.Panel, error) {
+	p, err := unlessInterrupted(cmd.Context(), func() (*panel.Panel, error) {
+		file, err := source.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		p, err := read(file)
-		return p, errors.Join(err, file.Close())
+		text, err := table.ReadText(file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		return parse(text)
 	})
 	if err != nil {
-		return nil, inputError{draft.Named(path, err)}
+		return nil, inputError{draft.Named(source.Name(path), err)}
 	}
+	printNotes(cmd, path, p.Notes)
 	return p, nil
+}
+
+func printNotes(cmd *cobra.Command, path string, notes []string) {
+	for _, note := range notes {
+		cmd.PrintErrf("%s: %s.\n", source.Name(path), note)
+	}
 }
 
 func (f *fitting) fit(cmd *cobra.Command, study *panel.Study) (models []fit.Model, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/schur/schur/internal/draft"
 	"github.com/schur/schur/internal/fit/chart"
 	"github.com/schur/schur/internal/fit/panel"
+	"github.com/schur/schur/internal/source"
 )
 
 // A writer produces a file's content.
@@ -24,7 +25,7 @@ func (f *fitting) plan(files plannedFiles, study *panel.Study) error {
 		if write == nil {
 			return refuse("%s: cannot be written; wanted a name that ends in %s", path, wanted)
 		}
-		if sameFile(path, f.table) || sameFile(path, f.at) {
+		if source.Same(path, f.table) || source.Same(path, f.at) {
 			return refuse("%s is also an input, which the output would replace; give it another name", path)
 		}
 		file, err := draft.Create(path)

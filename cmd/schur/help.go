@@ -32,6 +32,7 @@ Results:
 %s
 
 FILE is an .npz or .json of named arrays. VALUE is an .npy or .csv file, a number or a JSON list.
+Either may be a pipe, or - for standard input.
 An operand with one more leading axis is a batch; all members share the others.`,
 		op.long, indent(columns(operands)), indent(columns(results)))
 }

@@ -40,6 +40,9 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 	if err := given.open(cmd.Context(), args); err != nil {
 		return err
 	}
+	for _, note := range given.notes {
+		cmd.PrintErrln(note)
+	}
 	p := &problem{settings: s, op: op, flags: cmd.Flags()}
 	if err := p.accept(given.arrays); err != nil {
 		return err

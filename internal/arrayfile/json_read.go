@@ -28,15 +28,28 @@ func Parse(name, text string) (*Array, error) {
 	return array, p.finish(err)
 }
 
-// parseJSON reads an object of named arrays, or else one array with no name.
-func parseJSON(text string) ([]*Array, error) {
+// listJSON reads an object of named arrays, or else one array with no name.
+func (f *File) listJSON(text string) error {
 	p := &jsonParser{text: text}
-	if p.take('{') {
-		arrays, err := p.object()
-		return arrays, p.finish(err)
+	if !p.take('{') {
+		array, err := Parse("", text)
+		f.Arrays = []*Array{array}
+		return err
 	}
-	array, err := Parse("", text)
-	return []*Array{array}, err
+	return p.finish(p.entries(func(name string) error {
+		start := p.at
+		array, reason := p.array(name)
+		if reason != nil {
+			reason = fmt.Errorf("array %q: %w", name, reason)
+			located, stopped := p.locate(reason), p.at
+			if p.at = start; p.skip(0) != nil {
+				p.at = stopped
+				return reason
+			}
+			reason = located
+		}
+		return f.add(name, array, reason)
+	}))
 }
 
 // finish requires the end of the text, and gives any error its line.
@@ -45,25 +58,42 @@ func (p *jsonParser) finish(err error) error {
 		err = p.unexpected("the end")
 	}
 	if err != nil {
-		return fmt.Errorf("line %d: %w", 1+strings.Count(p.text[:p.at], "\n"), err)
+		return p.locate(err)
 	}
 	return nil
 }
 
-func (p *jsonParser) object() (arrays []*Array, err error) {
-	_, err = p.items('}', func() error {
+func (p *jsonParser) locate(err error) error {
+	return fmt.Errorf("line %d: %w", 1+strings.Count(p.text[:p.at], "\n"), err)
+}
+
+// entries calls value after each name of an object whose brace is open.
+func (p *jsonParser) entries(value func(name string) error) error {
+	_, err := p.items('}', func() error {
 		name, ok := p.quoted()
 		if !ok || !p.take(':') {
 			return p.unexpected(`"name": and an array`)
 		}
-		array, err := p.array(name)
-		if err != nil {
-			return fmt.Errorf("array %q: %w", name, err)
-		}
-		arrays, err = add(arrays, array)
-		return err
+		return value(name)
 	})
-	return arrays, err
+	return err
+}
+
+// skip passes over a value of any kind: text, an object, or lists of any lengths.
+func (p *jsonParser) skip(depth int) (err error) {
+	switch {
+	case depth > maxAxes:
+		return errTooDeep
+	case p.take('{'):
+		return p.entries(func(string) error { return p.skip(depth + 1) })
+	case p.take('['):
+		_, err = p.items(']', func() error { return p.skip(depth + 1) })
+		return err
+	}
+	if _, ok := p.quoted(); !ok {
+		_, err = p.number()
+	}
+	return err
 }
 
 func (p *jsonParser) array(name string) (*Array, error) {
@@ -74,13 +104,18 @@ func (p *jsonParser) array(name string) (*Array, error) {
 	return New(name, p.shape, p.data), nil
 }
 
-var errUnevenDepth = errors.New("numbers and lists stand side by side; wanted rows of one length")
+var (
+	errUnevenDepth = errors.New("numbers and lists stand side by side; wanted rows of one length")
+	errTooDeep     = fmt.Errorf("lists are nested too deep; the limit is %d", maxAxes)
+)
 
 func (p *jsonParser) value(axis int) error {
 	if !p.take('[') {
-		if err := p.number(); err != nil {
+		number, err := p.number()
+		if err != nil {
 			return err
 		}
+		p.data = append(p.data, number)
 		if p.rank = axis; axis != len(p.shape) {
 			return errUnevenDepth
 		}
@@ -90,7 +125,7 @@ func (p *jsonParser) value(axis int) error {
 	case p.rank:
 		return errUnevenDepth
 	case maxAxes:
-		return fmt.Errorf("lists are nested too deep; the limit is %d", maxAxes)
+		return errTooDeep
 	case len(p.shape):
 		p.shape = append(p.shape, -1)
 	}
@@ -120,7 +155,7 @@ func (p *jsonParser) items(closing byte, item func() error) (count int, err erro
 
 var jsonWords = map[string]float64{"null": math.NaN(), "true": 1, "false": 0}
 
-func (p *jsonParser) number() error {
+func (p *jsonParser) number() (float64, error) {
 	start := p.at
 	word, ok := p.quoted()
 	if !ok {
@@ -133,11 +168,10 @@ func (p *jsonParser) number() error {
 	if err != nil {
 		if value, ok = jsonWords[word]; !ok {
 			p.at = start
-			return p.unexpected("a number")
+			return 0, p.unexpected("a number")
 		}
 	}
-	p.data = append(p.data, value)
-	return nil
+	return value, nil
 }
 
 // quoted takes a string, if one comes next.

@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func openNPY(name string, size int64, open func() (io.Reader, error)) (*Array, e
 	if err != nil {
 		return nil, err
 	}
-	if need := append(Shape{array.element.size}, array.Shape...).Size(); int64(need) != size-start {
+	if array.bytes() != size-start {
 		return nil, fmt.Errorf("is cut short or damaged: its header promises %v values of %d bytes, but %d bytes follow",
 			array.Shape, array.element.size, size-start)
 	}
@@ -53,6 +54,28 @@ func openNPY(name string, size int64, open func() (io.Reader, error)) (*Array, e
 	}
 	return array, nil
 }
+
+// copyNPY copies a stream no further than its header promises, so that an endless one fills no disk.
+func copyNPY(w io.Writer, stream *bufio.Reader) error {
+	header, _, err := readNPYHeader(io.TeeReader(stream, w))
+	if err != nil {
+		return err
+	}
+	array, err := parseNPYHeader(header)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(w, io.LimitReader(stream, array.bytes())); err != nil {
+		return err
+	}
+	if _, err := stream.ReadByte(); err == nil {
+		return fmt.Errorf("goes on after the %v values that its header promises; wanted one array", array.Shape)
+	}
+	return nil
+}
+
+// bytes returns the size of the stored values.
+func (a *Array) bytes() int64 { return int64(append(Shape{a.element.size}, a.Shape...).Size()) }
 
 // readNPYHeader returns the header's text and the offset of the values.
 func readNPYHeader(r io.Reader) (header string, start int64, err error) {

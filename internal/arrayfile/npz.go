@@ -2,6 +2,7 @@ package arrayfile
 
 import (
 	"archive/zip"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -11,25 +12,35 @@ import (
 // maxInflation is the most that deflate can expand its input.
 const maxInflation = 1032
 
-// openNPZ reads the header of every array in a zip archive. An entry cannot inflate without end:
+var errNotNPZ = errors.New("is not a whole .npz archive as numpy.savez writes it")
+
+// listNPZ reads the header of every array in a zip archive. An entry cannot inflate without end:
 // its declared size must be possible and match its header, and archive/zip stops at that size.
-func openNPZ(file io.ReaderAt, size int64) ([]*Array, error) {
-	archive, err := zip.NewReader(file, size)
+func (f *File) listNPZ(content io.ReaderAt, size int64) error {
+	archive, err := zip.NewReader(content, size)
 	if err != nil {
-		return nil, errors.New("is not a whole .npz archive as numpy.savez writes it")
+		return errNotNPZ
 	}
-	var arrays []*Array
 	for _, entry := range archive.File {
 		name := strings.TrimSuffix(entry.Name, ".npy")
-		array, err := openEntry(name, entry, uint64(size))
-		if err != nil {
-			return nil, fmt.Errorf("array %q %w", name, err)
+		array, reason := openEntry(name, entry, uint64(size))
+		if reason != nil {
+			reason = fmt.Errorf("array %q %w", name, reason)
 		}
-		if arrays, err = add(arrays, array); err != nil {
-			return nil, err
+		if err := f.add(name, array, reason); err != nil {
+			return err
 		}
 	}
-	return arrays, nil
+	return nil
+}
+
+// copyNPZ copies a stream that starts as an archive does. Its size is known only at its end.
+func copyNPZ(w io.Writer, stream *bufio.Reader) error {
+	if start, _ := stream.Peek(4); !zipStart.Match(start) {
+		return errNotNPZ
+	}
+	_, err := stream.WriteTo(w)
+	return err
 }
 
 func openEntry(name string, entry *zip.File, archiveSize uint64) (*Array, error) {

@@ -222,8 +222,9 @@ func FuzzNPZ(f *testing.F) {
 	content := npy("'<f4'", "False", "(3,)", make([]byte, 12))
 	f.Add(deflated(f, content, len(content)))
 	f.Fuzz(func(t *testing.T, archive []byte) {
-		arrays, _ := openNPZ(bytes.NewReader(archive), int64(len(archive)))
-		for _, array := range arrays {
+		var file File
+		_ = file.listNPZ(bytes.NewReader(archive), int64(len(archive)))
+		for _, array := range file.Arrays {
 			require.Less(t, array.Shape.Size(), maxInflation*len(archive))
 			if err := Read(t.Context(), array.Reader(), make([]float32, array.Shape.Size())); err != nil {
 				require.ErrorContains(t, err, "cut short or damaged")
@@ -236,11 +237,11 @@ func FuzzJSON(f *testing.F) {
 	f.Add(`{"a": [[1, null], ["inf", 2e3]], "b": [[], []]}`)
 	f.Add(`[[[1]], [[2]]]`)
 	f.Fuzz(func(t *testing.T, text string) {
-		arrays, err := parseJSON(text)
-		if err != nil {
+		var file File
+		if file.listJSON(text) != nil {
 			return
 		}
-		for _, array := range arrays {
+		for _, array := range file.Arrays {
 			payload, err := array.payload()
 			require.NoError(t, err)
 			size, err := io.Copy(io.Discard, payload)

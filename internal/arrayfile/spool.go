@@ -19,17 +19,25 @@ type Spool struct {
 
 // NewSpool starts an empty spool in dir. The caller must Close it.
 func NewSpool(dir string) (*Spool, error) {
-	name := fmt.Sprintf("a scratch file in the folder %q", dir)
-	file, err := os.CreateTemp(dir, ".schur-")
+	file, name, err := newScratch(dir)
 	if err != nil {
-		return nil, draft.Named(name, err)
+		return nil, err
 	}
-	_ = os.Remove(file.Name()) // where an open file can be removed, not even a kill leaves it behind
 	s := &Spool{name: name, file: file}
 	s.array.payload = func() (io.Reader, error) {
 		return bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<20), nil
 	}
 	return s, nil
+}
+
+// newScratch returns an empty file in dir, for draft.Discard to remove, and what errors call it.
+func newScratch(dir string) (file *os.File, name string, err error) {
+	name = fmt.Sprintf("a scratch file in the folder %q", dir)
+	if file, err = os.CreateTemp(dir, ".schur-"); err != nil {
+		return nil, "", draft.Named(name, err)
+	}
+	_ = os.Remove(file.Name()) // where an open file can be removed, not even a kill leaves it behind
+	return file, name, nil
 }
 
 // Append adds a part along the first axis. Parts agree in everything but that axis's length.

@@ -33,6 +33,10 @@ type Model struct {
 	LogEvidence     float64
 	LOOError        float64 // the root mean square error of predicting each reading from the others
 
+	// Readings that repeat both the x and the y of an earlier one are either left out as copies, or count as replicates.
+	Copies, Ties int
+	Constant     []int // the dimensions in which x does not vary, and whose lengthscales mean nothing
+
 	Mean, Deviation []float64 // of the process, without noise, at each row of At
 
 	Err error
@@ -71,18 +75,36 @@ func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
 	if f.Starts == 0 {
 		f.Starts = StartsPerDimension * f.Dimensions
 	}
-	models, work := make([]Model, len(all)), progress{report: f.Progress}
+	work := &progress{report: f.Progress}
+	distinct, repeated := make([]Series, len(all)), make([]repeats, len(all))
+	for i, series := range all {
+		distinct[i], repeated[i] = findRepeats(series, f.Dimensions)
+		if work.total += f.cost(distinct[i]); repeated[i].count > 0 {
+			work.total += f.cost(series)
+		}
+	}
+	models, err := f.fitAsGiven(ctx, distinct, work)
+	if err != nil {
+		return nil, err
+	}
+	err = f.restoreReplicates(ctx, all, repeated, models, work)
+	work.finish()
+	return models, err
+}
+
+// fitAsGiven counts every reading.
+func (f Fitter) fitAsGiven(ctx context.Context, all []Series, work *progress) ([]Model, error) {
+	models := make([]Model, len(all))
 	var subjects []*subject
 	for i, series := range all {
 		s, err := newSubject(series, f.Dimensions, &models[i])
 		if models[i].Err = err; err == nil {
 			subjects = append(subjects, s)
-			work.total += s.cost() * float64(f.Starts)
 		}
 	}
 	for bucket := range buckets(subjects, (*subject).readings, f.Starts*(f.Dimensions+1)) {
 		b := newBatch(f, bucket)
-		err := b.learn(ctx, &work)
+		err := b.learn(ctx, work)
 		if err == nil {
 			err = b.predict(ctx, slices.DeleteFunc(bucket, func(s *subject) bool { return s.model.Err != nil }))
 		}
@@ -95,6 +117,15 @@ func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
 		}
 	}
 	return models, nil
+}
+
+// cost is in proportion to the time of one evaluation at every start.
+func (f Fitter) cost(s Series) float64 {
+	if checkLength(len(s.Y)) != nil {
+		return 0
+	}
+	n := float64(len(s.Y))
+	return n * n * (n + 100) * float64(f.Starts)
 }
 
 func checkLength(readings int) error {
@@ -117,5 +148,11 @@ type progress struct {
 func (p *progress) show(underWay float64) {
 	if p.report != nil {
 		p.report(min(1, (p.done+underWay)/p.total))
+	}
+}
+
+func (p *progress) finish() {
+	if p.done < p.total {
+		p.show(p.total)
 	}
 }

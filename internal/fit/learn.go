@@ -33,7 +33,7 @@ type climber struct {
 func (b *batch) learn(ctx context.Context, work *progress) error {
 	cost := 0.0
 	for _, s := range b.subjects {
-		cost += s.cost() * float64(b.Starts)
+		cost += b.cost(s.Series)
 	}
 	// What is left of a search shrinks with each evaluation, but is never known to be nothing.
 	left := func(steps float64) float64 { return usualSteps / (usualSteps + steps*(1+steps/usualSteps)) }

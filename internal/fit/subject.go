@@ -64,16 +64,17 @@ func newSubject(series Series, dimensions int, model *Model) (*subject, error) {
 	for i, y := range series.Y {
 		s.Y[i] = (y - mean) / unit
 	}
-	varies := false
 	for k := range dimensions {
 		a, distinct := s.measure(k, dimensions)
 		if !inRange(a.leastGap) || !inRange(a.span) {
 			return nil, errRange
 		}
-		s.axes, varies = append(s.axes, a), varies || distinct
+		if s.axes = append(s.axes, a); !distinct {
+			model.Constant = append(model.Constant, k)
+		}
 		s.bound(a.leastGap+math.Log(shortestLengthscale), a.span+math.Log(longestLengthscale))
 	}
-	if !varies {
+	if len(model.Constant) == dimensions {
 		return nil, errConstantX
 	}
 	for range 2 {
@@ -91,27 +92,33 @@ func (s *subject) bound(lower, upper float64) {
 
 // measure describes dimension k. If it is constant its lengthscale has no effect, and stays near 1.
 func (s *subject) measure(k, dimensions int) (a axis, distinct bool) {
-	values := make([]float64, s.readings())
+	values := s.column(k, dimensions)
+	gaps := sortedGaps(values)
+	if len(gaps) == 0 {
+		return axis{}, false
+	}
+	return axis{math.Log(gaps[0]), math.Log(gaps[len(gaps)/2]), math.Log(floats.Max(values) - floats.Min(values))}, true
+}
+
+// column returns dimension k of every x.
+func (s Series) column(k, dimensions int) []float64 {
+	values := make([]float64, len(s.Y))
 	for i := range values {
 		values[i] = s.X[i*dimensions+k]
 	}
-	slices.Sort(values)
-	if values = slices.Compact(values); len(values) == 1 {
-		return axis{}, false
-	}
+	return values
+}
+
+// sortedGaps returns the gaps between neighbouring distinct values, from the least.
+func sortedGaps(values []float64) []float64 {
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	gaps := floats.SubTo(make([]float64, len(values)-1), values[1:], values[:len(values)-1])
 	slices.Sort(gaps)
-	return axis{math.Log(gaps[0]), math.Log(gaps[len(gaps)/2]), math.Log(values[len(values)-1] - values[0])}, true
+	return gaps
 }
 
 func (s *subject) readings() int { return len(s.Y) }
 
 func (s *subject) targets() int { return len(s.At) / len(s.axes) }
-
-// cost is in proportion to the time of one evaluation.
-func (s *subject) cost() float64 {
-	n := float64(s.readings())
-	return n * n * (n + 100)
-}
 
 func (s *subject) fail(err error) { *s.model = Model{Err: err} }

@@ -24,17 +24,34 @@ func (t *Table) Numbers(column int) (Quantity, error) {
 		shown, _ := t.shownDecimal(column, column+1)
 		decimal = cmp.Or(shown, decimal)
 	}
-	values := make([]float64, len(t.Rows))
+	values, marks := make([]float64, len(t.Rows)), t.numericMarks(decimal)
 	for i, row := range t.Rows {
 		var err error
 		if values[i], err = t.number(row, column, decimal); err != nil {
 			return Quantity{}, err
 		}
+		if slices.Contains(marks, values[i]) {
+			values[i] = math.NaN()
+		}
 		if math.IsInf(values[i], 0) {
-			return Quantity{}, t.Fault(row, column, "is not finite")
+			return Quantity{}, t.Fault(row, column, "is not finite"+t.adviceOnText(row))
 		}
 	}
 	return Quantity{Values: values}, nil
+}
+
+// numericMarks returns the values of the marks for a missing one, so that -9999 also stands for -9999.00.
+func (t *Table) numericMarks(decimal string) (values []float64) {
+	for _, mark := range t.marks {
+		point, comma := readings(mark)
+		if point.ok {
+			values = append(values, point.value)
+		}
+		if comma.ok && (decimal == Comma || !point.ok) {
+			values = append(values, comma.value)
+		}
+	}
+	return values
 }
 
 var (
@@ -85,7 +102,7 @@ func (t *Table) dates(column int, dialect Dialect) (Quantity, error) {
 			return !ok
 		})
 		if len(orders) == 0 {
-			return Quantity{}, t.Fault(row, column, written.misfit(dialect))
+			return Quantity{}, t.Fault(row, column, written.misfit(dialect, t.adviceOnText(row)))
 		}
 	}
 	for i, row := range t.Rows {
@@ -97,17 +114,19 @@ func (t *Table) dates(column int, dialect Dialect) (Quantity, error) {
 }
 
 // misfit says why a date suits none of the orders that its column has left.
-func (d date) misfit(dialect Dialect) string {
-	valid := func(firstYear int) bool {
-		return slices.ContainsFunc(dateOrders, func(order string) bool { _, ok := d.days(order, firstYear); return ok })
-	}
+func (d date) misfit(dialect Dialect, adviceOnText string) string {
 	switch {
-	case valid(dialect.FirstYear):
+	case d.isValid(dialect.FirstYear):
 		return "does not have its day, month and year in the order of the other dates (see --dates)"
-	case valid(posixFirstYear):
+	case d.isValid(posixFirstYear):
 		return "may be a day or a month; if it is a month, give --first-year"
 	}
-	return "is not a number or a date"
+	return "is not a number or a date" + adviceOnText
+}
+
+// isValid reports whether the date is one in some order.
+func (d date) isValid(firstYear int) bool {
+	return slices.ContainsFunc(dateOrders, func(order string) bool { _, ok := d.days(order, firstYear); return ok })
 }
 
 // ambiguity says how a cell can be read in two ways, if it can.

@@ -10,7 +10,7 @@ import (
 
 // readDates reads cells parted by bars as a column, and spells them again.
 func readDates(cells string, dialect Dialect) (string, error) {
-	t, err := ReadNamed(strings.NewReader("day\tn\n"+strings.ReplaceAll(cells, "|", "\t1\n")+"\t1\n"), dialect, []string{"day", "n"})
+	t, err := ParseNamed("day\tn\n"+strings.ReplaceAll(cells, "|", "\t1\n")+"\t1\n", dialect, []string{"day", "n"})
 	if err != nil {
 		return "", err
 	}

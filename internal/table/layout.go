@@ -28,29 +28,43 @@ func (t *Table) hasLabels() bool {
 }
 
 // findBody parts the rows into a title, which it drops, a header and the body.
-func (t *Table) findBody(rows []Row, header string) error {
+func (t *Table) findBody(rows []Row, dialect Dialect) error {
 	start := firstData(rows)
 	if start < 0 {
 		return errors.New("holds no numbers")
 	}
-	t.Rows = rows[start:]
 	data := rows[start]
 	for i, row := range slices.Backward(rows[:start]) {
 		switch {
 		case row.isEmpty():
-		case header != Yes && len(row.Cells) == len(data.Cells) && row.isSpoiltData(data):
-			t.Rows = rows[i:]
+		case dialect.Header != Yes && len(row.Cells) == len(data.Cells) && row.isSpoiltData(data),
+			row.mayBeGap(data) && (dialect.Header == No || row.isStarred() && !isRule(rows, i)):
+			start = i
 		case row.canName(data):
-			t.Header, t.Rows = row.Cells, rows[i+1:]
-			if i > 0 && len(row.Cells) > 1 && rows[i-1].filled() == len(row.Cells) { // row gives units
-				t.Header = rows[i-1].Cells
-			}
+			t.Header, t.Rows = namesAt(rows, i).Cells, rows[i+1:]
+			t.noteDroppedGap(rows[:i+1], data, dialect.Header)
 			return nil
 		case t.Header == nil:
 			t.Header = row.Cells
 		}
 	}
-	return t.settleNumberedHeader(header)
+	t.noteDroppedGap(rows[:start], data, dialect.Header)
+	t.Rows = rows[start:]
+	isHeader, err := t.isNumberedHeader(rows[start], rows[start+1:], dialect.Header)
+	if isHeader {
+		t.Header, t.Rows = rows[start].Cells, rows[start+1:]
+	} else {
+		t.Rows = slices.Concat(t.leadingGaps(rows[:start], rows[start], dialect.EmptyRows), rows[start:])
+	}
+	return err
+}
+
+// namesAt returns the row of names at an index, or the one above if this one gives their units.
+func namesAt(rows []Row, i int) Row {
+	if width := len(rows[i].Cells); i > 0 && width > 1 && rows[i-1].filled() == width {
+		return rows[i-1]
+	}
+	return rows[i]
 }
 
 // firstData finds the first row of numbers. A title may hold one too, as in "Exported,2024":
@@ -65,25 +79,40 @@ func firstData(rows []Row) int {
 	return first
 }
 
-// settleNumberedHeader deals with columns named by numbers: 0,1,2 from pandas, or years.
-func (t *Table) settleNumberedHeader(header string) error {
-	first, rest := t.Rows[0], t.Rows[1:]
-	if header == No {
-		return nil
+// isNumberedHeader reports whether a first row of numbers names the columns, as 0,1,2 from pandas
+// or years do. Above whole numbers such a row is as likely to be data, and is read so, with a note.
+func (t *Table) isNumberedHeader(first Row, rest []Row, header string) (bool, error) {
+	if header != "" || len(rest) == 0 {
+		return header == Yes, nil
 	}
 	names := first.Cells
 	if !isNumber(names[0]) {
 		names = names[1:]
 	}
-	fromZero := countsUp(names) && names[0] == "0"
-	switch {
-	case header == Yes, fromZero && first.Cells[0] == "" && len(rest) > 0 && rest[0].first() != "":
-		t.Header, t.Rows = first.Cells, rest
-	case (fromZero || len(names) > 1 && countsUp(names)) && len(rest) > 0 && !hasInteger(rest, len(first.Cells)-len(names)):
-		return fmt.Errorf("line %d: %.40q may number the columns or be the first row; give --header yes or --header no",
+	fromZero, several := countsUp(names) && names[0] == "0", len(names) > 1 && countsUp(names)
+	switch index := rest[0].first(); {
+	case fromZero && first.first() == "" && index != "":
+		if isNumber(index) && index != "0" { // not pandas' usual index, so the empty cell may be a gap
+			t.noteTakenForHeader(first)
+		}
+		return true, nil
+	case (fromZero || several) && !hasInteger(rest, len(first.Cells)-len(names)):
+		return false, fmt.Errorf("line %d: %.40q may number the columns or be the first row; give --header yes or --header no",
 			first.Line, strings.Join(names, ","))
+	case fromZero, several && (len(names) > 2 || year.MatchString(names[0])):
+		t.noteTakenForData(first)
 	}
-	return nil
+	return false, nil
+}
+
+var year = regexp.MustCompile(`^(?:1[89]|2[01])\d\d$`)
+
+func (t *Table) noteTakenForHeader(row Row) {
+	t.note("line %d: %.40q is taken for a header; if it is a row of data, give --header no", row.Line, row)
+}
+
+func (t *Table) noteTakenForData(row Row) {
+	t.note("line %d: %.40q is read as data; if it names the columns, give --header yes (--header no drops this note)", row.Line, row)
 }
 
 // checkRowNumbers stops at what R's write.table gives: numbered rows, under a header that is one name short.
@@ -120,36 +149,8 @@ func hasInteger(rows []Row, fromColumn int) bool {
 	})
 }
 
-// settleEmptyRows drops the empty rows, or keeps those that stand for missing values. A blank line
-// can stand for them only in a single column, and is padding at the end.
-func (t *Table) settleEmptyRows(meaning string) error {
-	width, end := 0, 0
-	for i, row := range t.Rows {
-		if len(row.Cells) > 0 {
-			width, end = max(width, len(row.Cells)), i+1
-		}
-	}
-	kept := t.Rows[:0]
-	for _, row := range t.Rows[:end] {
-		if row.isEmpty() {
-			if meaning == Skip || len(row.Cells) <= 1 && width > 1 {
-				continue
-			}
-			if meaning != Missing {
-				return fmt.Errorf("line %d is empty, and may be padding or missing values; give --empty-rows skip or --empty-rows missing", row.Line)
-			}
-			row.Cells = make([]string, width)
-		}
-		kept = append(kept, row)
-	}
-	if t.Rows = kept; len(kept) == 0 {
-		return errors.New("holds no numbers under its header")
-	}
-	return nil
-}
-
 // checkWidths drops unnamed empty columns on either side, then requires rows of one width.
-func (t *Table) checkWidths(delimiter rune) error {
+func (t *Table) checkWidths(emptyRows string, delimiter rune) error {
 	first, end := t.width(), 0
 	for _, row := range append([]Row{{Cells: t.Header}}, t.Rows...) {
 		for column, cell := range row.Cells {
@@ -160,6 +161,9 @@ func (t *Table) checkWidths(delimiter rune) error {
 	}
 	if end == 0 {
 		return errors.New("holds no numbers")
+	}
+	if t.keepsEmptyEdges(first, end, emptyRows) {
+		return nil
 	}
 	trim := func(cells []string) []string { return cells[min(first, len(cells)):min(end, len(cells))] }
 	t.Header, t.margin = trim(t.Header), first

@@ -3,9 +3,9 @@ package table
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,93 +16,125 @@ import (
 // maxCells bounds what short rows under a wide header are filled out to.
 const maxCells = maxText / 2
 
-// ReadNamed reads a table whose header is the first line that has all the names. Its other
-// columns may hold anything. Empty rows, comments and repeats of the header are dropped, and
-// short rows are filled with empty cells, except between spaces, which do not show which cell is missing.
-func ReadNamed(r io.Reader, dialect Dialect, names []string) (*Table, error) {
-	text, err := readLines(r)
+// ParseNamed reads a table that has the wanted columns, each given by its name or its number. Its
+// other columns may hold anything. Empty rows, comments, units and repeats of the header are dropped.
+func ParseNamed(text string, dialect Dialect, wanted []string) (*Table, error) {
+	text, err := plainLines(text)
 	if err != nil {
 		return nil, err
 	}
-	delimiter, start, err := findHeader(text, names)
+	t := &Table{named: true, marks: dialect.Missing}
+	h, err := t.findHeading(text, dialect, wanted)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := records(text, delimiter, math.MaxInt)
+	t.Header = h.names
+	measured, err := t.measuredColumns(wanted, dialect.Labels)
 	if err != nil {
 		return nil, err
 	}
-	header := rows[start]
-	if delimiter == ' ' && header.first() == "#" { // as numpy.savetxt writes it
-		header.Cells = header.Cells[1:]
+	rows, err := records(text, h.delimiter, math.MaxInt)
+	if err != nil {
+		return nil, err
 	}
-	t := &Table{Header: header.Cells, Rows: rows[:0], named: true}
-	width := len(t.Header)
-	if len(rows) > maxCells/width {
-		return nil, fmt.Errorf("has %d lines under a header of %d columns; the limit is %d cells", len(rows), width, maxCells)
+	if len(rows) > maxCells/len(t.Header) {
+		return nil, fmt.Errorf("has %d lines under a header of %d columns; the limit is %d cells", len(rows), len(t.Header), maxCells)
 	}
-	labelsLead := slices.Contains(matches(t.Header, dialect.Labels), 0)
-	for _, row := range rows[start+1:] {
-		if row.isEmpty() || row.isComment() && !row.mayBeData(width, labelsLead) || slices.Equal(row.Cells, t.Header) {
+	labels, _ := t.Column(dialect.Labels) // a fault is reported when the column is read
+	t.Rows = rows[:0]
+	for _, row := range rows {
+		if row.Line < h.body || row.isEmpty() || row.isCommentAmong(len(t.Header), measured, labels == 0) || t.repeatsHeader(row) {
 			continue
 		}
-		if delimiter == ' ' && len(row.Cells) > 1 && len(row.Cells) < width {
-			return nil, fmt.Errorf("line %d has %d cells, but the header on line %d has %d; between spaces, write NA for an empty cell, and quote a name of several words",
-				row.Line, len(row.Cells), header.Line, width)
+		if row, err = h.fill(row); err != nil {
+			return nil, err
 		}
-		if extra := (Row{Cells: row.Cells[min(width, len(row.Cells)):]}); !extra.isEmpty() {
-			return nil, fmt.Errorf("line %d has %d cells, but the header on line %d has %d; a cell that holds %q must be in quotes",
-				row.Line, len(row.Cells), header.Line, width, delimiter)
+		for _, column := range measured {
+			if t.isMark(row.Cells[column]) {
+				row.Cells[column] = ""
+			}
 		}
-		row.Cells = append(row.Cells, make([]string, max(0, width-len(row.Cells)))...)[:width]
 		t.Rows = append(t.Rows, row)
 	}
 	if len(t.Rows) == 0 {
 		return nil, errors.New("has no rows under its header")
 	}
-	t.suggestDecimal(dialect.Decimal, delimiter)
+	t.dropUnits(measured)
+	t.suggestDecimal(dialect.Decimal, h.delimiter)
 	return t, nil
 }
 
-// mayBeData reports whether a row that starts with # is whole, and starts with a label or a code such as #12.
-func (r Row) mayBeData(width int, labelsLead bool) bool {
-	return len(r.Cells) == width && r.first() != "#" && (labelsLead || !strings.HasPrefix(r.first(), "# "))
-}
-
-// findHeader returns the delimiter and the index of the row that has the names. A title may
-// have them too, but not as cells of their own unless it is split at its spaces, which comes last.
-func findHeader(text string, names []string) (delimiter rune, index int, err error) {
-	var nearest Row
-	nearestScore, absent := -1, ""
-	for _, candidate := range delimiters {
-		sample, _ := records(text, candidate, sampleRows) // a wrong delimiter may fail
-		for i, row := range sample {
-			missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(matches(row.Cells, name)) > 0 })
-			if len(missing) == 0 {
-				return candidate, i, nil
-			}
-			score := (len(names)-len(missing))*sampleRows + min(row.filled(), sampleRows-1)
-			if score > nearestScore && (candidate != ' ' || nearest.filled() < 2) && (i == 0 || !row.isData()) {
-				nearest, nearestScore, absent = row, score, missing[0]
-			}
+// measuredColumns returns those of the wanted columns that hold numbers or dates.
+func (t *Table) measuredColumns(wanted []string, labels string) (columns []int, err error) {
+	for _, name := range wanted {
+		column, err := t.Column(name)
+		switch {
+		case err != nil:
+			return nil, err
+		case column < 0:
+			return nil, absentColumnError{fmt.Errorf("has no column %q; its columns are numbered from 1 to %d", name, len(t.Header))}
+		case name != labels:
+			columns = append(columns, column)
 		}
 	}
-	if nearest.isEmpty() {
-		return 0, 0, errors.New("has no header; wanted a line that names the columns")
-	}
-	return 0, 0, fmt.Errorf("has no column %q; line %d has %.40q", absent, nearest.Line, nearest.Cells[:min(len(nearest.Cells), 30)])
+	return columns, nil
 }
 
-// Column returns the index of the column with a name, or −1 if there is none.
-func (t *Table) Column(name string) (int, error) {
-	switch found := matches(t.Header, name); len(found) {
-	case 0:
-		return -1, nil
-	case 1:
-		return found[0], nil
-	default:
-		return 0, fmt.Errorf("columns %d and %d are both named %q; rename one", found[0]+1, found[1]+1, name)
+// absentColumnError says that a table lacks a wanted column.
+type absentColumnError struct{ error }
+
+// IsAbsentColumn reports whether an error of ParseNamed is for want of a column.
+func IsAbsentColumn(err error) bool { return errors.As(err, new(absentColumnError)) }
+
+func (t *Table) isMark(cell string) bool {
+	return slices.ContainsFunc(t.marks, func(mark string) bool { return strings.EqualFold(strings.TrimSpace(mark), cell) })
+}
+
+// repeatsHeader reports whether a row is the header again, as where files were joined.
+func (t *Table) repeatsHeader(row Row) bool {
+	repeats := slices.Equal(row.Cells, t.Header)
+	if repeats && !slices.ContainsFunc(row.Cells, isText) {
+		t.note("line %d is the same as the header, and is passed over; if it is data, write its numbers with decimals", row.Line)
 	}
+	return repeats
+}
+
+// dropUnits drops a first row that has words but no number or date in the given columns, as a row of units has.
+func (t *Table) dropUnits(columns []int) {
+	if first := t.Rows[0]; len(t.Rows) > 1 && first.holds(isText, columns) && !first.holds(isNumber, columns) && !first.holds(spoiltNumber.MatchString, columns) {
+		t.Rows = t.Rows[1:]
+	}
+}
+
+// Column returns the index of the column with a name or, failing that, with that number from 1. It is −1 if there is none.
+func (t *Table) Column(name string) (int, error) {
+	switch found := matches(t.Header, name); {
+	case len(found) > 1:
+		return -1, fmt.Errorf("columns %d and %d are both named %q; give the number of one", found[0]+1, found[1]+1, name)
+	case len(found) == 1:
+		return found[0], nil
+	}
+	return columnNumbered(name, len(t.Header)), nil
+}
+
+// columnNumbered returns the index of the column that a number from 1 stands for, or −1.
+func columnNumbered(name string, width int) int {
+	if number, err := strconv.Atoi(strings.TrimSpace(name)); err == nil && number >= 1 && number <= width {
+		return number - 1
+	}
+	return -1
+}
+
+// Name returns what the header calls a column, or else "column 3".
+func (t *Table) Name(column int) string {
+	if t.Header[column] == "" {
+		return "column " + strconv.Itoa(column+1)
+	}
+	return t.Header[column]
+}
+
+func hasNames(cells, names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return matches(cells, name) == nil })
 }
 
 // matches returns the cells that are exactly the name or, failing that, are spelt like it.
@@ -110,7 +142,7 @@ func matches(cells []string, name string) (found []int) {
 	for _, spell := range []func(string) string{strings.TrimSpace, spelling} {
 		wanted := spell(name)
 		for i, cell := range cells {
-			if cell != "" && spell(cell) == wanted {
+			if cell != "" && name != "" && spell(cell) == wanted {
 				found = append(found, i)
 			}
 		}
@@ -129,15 +161,4 @@ func spelling(name string) string {
 		}
 		return r
 	}, cases.Fold().String(norm.NFC.String(strings.TrimPrefix(name, "#"))))
-}
-
-// DropUnits drops a first row that has words but no number or date in the given columns, as a row of units has.
-func (t *Table) DropUnits(columns []int) {
-	var cells []string
-	for _, column := range columns {
-		cells = append(cells, t.Rows[0].Cells[column])
-	}
-	if len(t.Rows) > 1 && slices.ContainsFunc(cells, isText) && !slices.ContainsFunc(cells, isNumber) && !slices.ContainsFunc(cells, spoiltNumber.MatchString) {
-		t.Rows = t.Rows[1:]
-	}
 }

@@ -28,7 +28,7 @@ func (t *Table) number(row Row, column int, decimal string) (float64, error) {
 	case decimal == Comma && comma.ok:
 		return comma.value, nil
 	case !point.ok && !comma.ok:
-		problem = "is not a number"
+		problem = "is not a number" + t.adviceOnText(row)
 	case decimal == "":
 		problem = fmt.Sprintf("may be %v or %v; give --decimal point or --decimal comma", point.value, comma.value)
 	default:
@@ -40,10 +40,21 @@ func (t *Table) number(row Row, column int, decimal string) (float64, error) {
 // Fault returns an error that says where a cell is, what it holds and what is wrong with that.
 func (t *Table) Fault(row Row, column int, problem string) error {
 	name := strconv.Itoa(t.margin + column + 1)
-	if t.named {
+	if t.named && t.Header[column] != "" {
 		name = strconv.Quote(t.Header[column])
 	}
 	return fmt.Errorf("line %d, column %s: %.40q %s", row.Line, name, row.Cells[column], problem)
+}
+
+// adviceOnText names the flag that would excuse a row's text, where there is one.
+func (t *Table) adviceOnText(row Row) string {
+	switch {
+	case !t.named:
+		return ""
+	case t.headless && row.Line == t.Rows[0].Line:
+		return "; if its line names the columns, give --header yes, and if it marks a missing value, name it with --missing"
+	}
+	return "; if it marks a missing value, name it with --missing"
 }
 
 // settleDecimal takes the decimal mark of a table that is all numbers.
@@ -53,7 +64,7 @@ func (t *Table) settleDecimal(dialect Dialect, delimiter rune) error {
 	}
 	if delimiter == ',' && (dialect.OneColumn && len(t.Header) != 2 || len(t.Header) == 1) && t.mayBeOneColumn() {
 		return fmt.Errorf("line %d: %.40q may be two numbers or one; give --decimal point or --decimal comma",
-			t.Rows[0].Line, strings.Join(t.Rows[0].Cells, ","))
+			t.Rows[0].Line, t.Rows[0])
 	}
 	t.decimal = t.likelyDecimal(delimiter)
 	return nil
@@ -139,11 +150,14 @@ func parsePlain(text string) reading {
 	return reading{value, err == nil && !math.IsNaN(value)}
 }
 
-var missingMarks = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"}
+var missingMarks = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "."}
 
 func isMissing(cell string) bool {
-	return slices.ContainsFunc(missingMarks, func(mark string) bool { return len(mark) == len(cell) && strings.EqualFold(mark, cell) })
+	return isStars(cell) || slices.ContainsFunc(missingMarks, func(mark string) bool { return len(mark) == len(cell) && strings.EqualFold(mark, cell) })
 }
+
+// isStars reports whether a cell is a run of *, as Fortran writes a number that does not fit.
+func isStars(cell string) bool { return cell != "" && strings.Trim(cell, "*") == "" }
 
 func isNumber(cell string) bool {
 	point, comma := readings(cell)
@@ -157,5 +171,8 @@ func isInteger(cell string) bool {
 
 func isText(cell string) bool { return !isMissing(cell) && !isNumber(cell) }
 
-// isValue reports whether a cell is a number or a mark for a missing one.
-func isValue(cell string) bool { return cell != "" && !isText(cell) }
+// isQuantity reports whether a cell is a number or a date.
+func isQuantity(cell string) bool { return isNumber(cell) || parseDate(cell).isValid(posixFirstYear) }
+
+// isValue reports whether a cell is a number or a mark for a missing one. Stars do not count, as they may frame a title.
+func isValue(cell string) bool { return cell != "" && !isText(cell) && !isStars(cell) }

@@ -3,6 +3,7 @@ package table
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Row is a line's cells, without the spaces around them.
@@ -10,6 +11,8 @@ type Row struct {
 	Line  int
 	Cells []string
 }
+
+func (r Row) String() string { return strings.Join(r.Cells, ",") }
 
 func (r Row) first() string {
 	if len(r.Cells) == 0 {
@@ -44,6 +47,32 @@ var spoiltNumber = regexp.MustCompile(`^[^\pL]*\p{Nd}|\p{Nd}[.,]\p{Nd}|^#[A-Z]`)
 // Such a row must be read or refused, never dropped as a header or a title.
 func (r Row) isSpoiltData(data Row) bool {
 	return (r.canName(data) || isText(data.first())) && slices.ContainsFunc(r.Cells, spoiltNumber.MatchString)
+}
+
+// blankMark matches what may stand for a missing value, but may also underline a header.
+var blankMark = regexp.MustCompile(`^(?:\*+|-{0,2}|[?–—])$`)
+
+// mayBeGap reports whether a row with no number, just above the first with one, may be a row of
+// missing values: it is as wide, and has no word but a label like that row's.
+func (r Row) mayBeGap(data Row) bool {
+	cells := r.Cells
+	if len(cells) > 1 && isText(data.first()) {
+		cells = cells[1:]
+	}
+	return len(r.Cells) == len(data.Cells) && !slices.ContainsFunc(cells, func(cell string) bool { return !blankMark.MatchString(cell) })
+}
+
+// isStarred reports whether the row ends in a run of *.
+func (r Row) isStarred() bool { return len(r.Cells) > 0 && isStars(r.Cells[len(r.Cells)-1]) }
+
+// hasColumns reports whether the row has a cell in each of the columns.
+func (r Row) hasColumns(columns []int) bool {
+	return !slices.ContainsFunc(columns, func(column int) bool { return column >= len(r.Cells) })
+}
+
+// holds reports whether a cell in one of the columns is of a kind.
+func (r Row) holds(kind func(cell string) bool, columns []int) bool {
+	return slices.ContainsFunc(columns, func(column int) bool { return column < len(r.Cells) && kind(r.Cells[column]) })
 }
 
 // canName reports whether the row has a name for every column of data, or for all but an index.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,57 +35,72 @@ func ReadText(r io.Reader) (string, error) {
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
-// readLines reads a table's text, with every line ended by \n.
-func readLines(r io.Reader) (string, error) {
-	text, err := ReadText(r)
+// plainLines ends every line of a table's text with \n, and lets no comment open a quote.
+func plainLines(text string) (string, error) {
 	if strings.Contains(text, "\x00") {
 		return "", errors.New("is not UTF-8 text; save it as CSV in UTF-8")
 	}
-	return lineEnds.Replace(text), err
+	return unquoteComments(lineEnds.Replace(text)), nil
 }
 
-// split cuts the text into rows, less comments, at the delimiter that yields the most numbers.
+// split cuts the text into rows, less comments.
 func split(text, decimal string) (rows []Row, delimiter rune, err error) {
+	delimiter = takeSamples(text).best(func(row Row, delimiter rune) int { return plausibility(row, delimiter, decimal) })
+	rows, err = records(text, delimiter, math.MaxInt)
+	return dropComments(rows), delimiter, err
+}
+
+// samples are a text's first rows, as each delimiter would cut them.
+type samples map[rune][]Row
+
+func takeSamples(text string) samples {
+	s := samples{}
+	for _, delimiter := range delimiters {
+		s[delimiter], _ = records(text, delimiter, sampleRows) // a wrong delimiter may fail, and scores low
+	}
+	return s
+}
+
+// best returns the first delimiter whose rows, less comments, score the most.
+func (s samples) best(score func(row Row, delimiter rune) int) (delimiter rune) {
 	best := -1
 	for _, candidate := range delimiters {
-		sample, _ := records(text, candidate, sampleRows) // a wrong delimiter may fail, and scores low
-		if score := plausibility(slices.DeleteFunc(sample, Row.isComment), candidate, decimal); score > best {
-			best, delimiter = score, candidate
+		total := 0
+		for _, row := range s[candidate] {
+			if !row.isComment() && (candidate != ' ' || !row.startsWithPercent()) {
+				total += score(row, candidate)
+			}
+		}
+		if total > best {
+			best, delimiter = total, candidate
 		}
 	}
-	rows, err = records(text, delimiter, math.MaxInt)
-	return slices.DeleteFunc(rows, Row.isComment), delimiter, err
+	return delimiter
 }
 
 // plausibility scores a way of splitting by its numbers, less the text beside them. Where commas are
 // known to be decimal marks, 1,5 outweighs 1 and 5. Spaces get nothing for cutting up a label, as in Mar 29 2020,5.
-func plausibility(rows []Row, delimiter rune, decimal string) (total int) {
-	for _, row := range rows {
-		if delimiter == ' ' && decimal != Comma && slices.ContainsFunc(row.Cells, isText) && strings.ContainsAny(strings.Join(row.Cells, ""), "\t;,|") {
-			continue
-		}
-		score := 0
-		for _, cell := range row.Cells {
-			switch {
-			case isMissing(cell):
-			case !isNumber(cell):
-				score--
-			case decimal == Comma && strings.Contains(cell, ","):
-				score += 7
-			default:
-				score += 3
-			}
-		}
-		total += max(score, 0)
+func plausibility(row Row, delimiter rune, decimal string) (score int) {
+	if delimiter == ' ' && decimal != Comma && row.hasCutLabel() {
+		return 0
 	}
-	return total
+	for _, cell := range row.Cells {
+		switch {
+		case isMissing(cell):
+		case !isNumber(cell):
+			score--
+		case decimal == Comma && strings.Contains(cell, ","):
+			score += 7
+		default:
+			score += 3
+		}
+	}
+	return max(score, 0)
 }
 
-// comment matches a line that starts with #, unless it is a spreadsheet's #N/A, #DIV/0! or the like.
-var comment = regexp.MustCompile(`^#(?:$|[^A-Z]|[A-Z][^A-Z/])`)
-
-func (r Row) isComment() bool {
-	return strings.HasPrefix(r.first(), "#") && comment.MatchString(r.first())
+// hasCutLabel reports whether a row that was split at its spaces has text, and another delimiter.
+func (r Row) hasCutLabel() bool {
+	return slices.ContainsFunc(r.Cells, isText) && strings.ContainsAny(strings.Join(r.Cells, ""), "\t;,|")
 }
 
 func newReader(text string, delimiter rune, lazyQuotes bool) *csv.Reader {
@@ -96,11 +110,11 @@ func newReader(text string, delimiter rune, lazyQuotes bool) *csv.Reader {
 	return reader
 }
 
-// records reads up to limit rows. A blank line gives a row with no cells. Stray quotes are
-// allowed, except in a row of several lines, where one may have swallowed other rows.
+// records reads rows until it has limit of them, besides comments and blank lines, which give rows with no cells.
+// Stray quotes are allowed, except in a row of several lines, where one may have swallowed other rows.
 func records(text string, delimiter rune, limit int) (rows []Row, err error) {
 	reader := newReader(text, delimiter, true)
-	for next := 1; len(rows) < limit; {
+	for next := 1; limit > 0; {
 		start := reader.InputOffset()
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -126,7 +140,9 @@ func records(text string, delimiter rune, limit int) (rows []Row, err error) {
 		if delimiter == ' ' && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		rows = append(rows, Row{line, cells})
+		if rows = append(rows, Row{line, cells}); !rows[len(rows)-1].isMarked() {
+			limit--
+		}
 	}
 	return rows, nil
 }

@@ -5,7 +5,6 @@ package table
 
 import (
 	"fmt"
-	"io"
 	"regexp"
 )
 
@@ -17,6 +16,8 @@ type Dialect struct {
 	Dates     string // YMD, DMY or MDY: the order of a date's numbers; or None, if there are no dates
 	FirstYear int    // the earliest year that two digits can stand for
 
+	// Missing holds more marks for a missing value, in the columns that ParseNamed is asked for.
+	Missing []string
 	// OneColumn says that a single column would make sense, so that 1,5 may be one number.
 	OneColumn bool
 	// Labels names a column of free text, in which "# of visits" starts no comment.
@@ -41,16 +42,19 @@ const (
 type Table struct {
 	Header []string // the line of text above the rows, if any
 	Rows   []Row
+	Notes  []string // what was assumed where the file can be read in two ways, and the flag that settles it
 
-	decimal  string // empty if nothing settles it
-	byColumn bool   // whether a column that shows its own mark overrules decimal
-	margin   int    // empty columns dropped on the left
-	named    bool   // whether columns are known by their names
+	decimal  string   // empty if nothing settles it
+	byColumn bool     // whether a column that shows its own mark overrules decimal
+	margin   int      // empty columns dropped on the left
+	named    bool     // whether columns are known by their names
+	headless bool     // whether the first row could be their header, for want of another
+	marks    []string // for a missing value, besides the usual ones
 }
 
-// Read reads a table.
-func Read(r io.Reader, dialect Dialect) (*Table, error) {
-	text, err := readLines(r)
+// Parse reads a table that is all numbers.
+func Parse(text string, dialect Dialect) (*Table, error) {
+	text, err := plainLines(text)
 	if err != nil {
 		return nil, err
 	}
@@ -59,13 +63,13 @@ func Read(r io.Reader, dialect Dialect) (*Table, error) {
 		return nil, err
 	}
 	t := new(Table)
-	if err := t.findBody(rows, dialect.Header); err != nil {
+	if err := t.findBody(rows, dialect); err != nil {
 		return nil, err
 	}
 	if err := t.settleEmptyRows(dialect.EmptyRows); err != nil {
 		return nil, err
 	}
-	if err := t.checkWidths(delimiter); err != nil {
+	if err := t.checkWidths(dialect.EmptyRows, delimiter); err != nil {
 		return nil, err
 	}
 	if err := t.checkRowNumbers(dialect.Header, delimiter); err != nil {
@@ -99,6 +103,10 @@ func (t *Table) Matrix() ([]float64, error) {
 		}
 	}
 	return values, nil
+}
+
+func (t *Table) note(format string, args ...any) {
+	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
 }
 
 func (t *Table) width() int { return len(t.Rows[0].Cells) }

@@ -14,7 +14,11 @@ import (
 const gap = math.MaxFloat64
 
 func matrix(text string, dialect Dialect) ([][]float64, error) {
-	t, err := Read(strings.NewReader(text), dialect)
+	text, err := ReadText(strings.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	t, err := Parse(text, dialect)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ package panel
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -12,7 +11,7 @@ import (
 	"github.com/schur/schur/internal/table"
 )
 
-// Names are those of the columns to read. An empty one is not read.
+// Names are those of the columns to read, or their numbers from 1. An empty one is not read.
 type Names struct {
 	Group string
 	X     []string
@@ -26,40 +25,30 @@ type Panel struct {
 	Groups []string // all empty without a column for them
 	Inputs []table.Quantity
 	Output table.Quantity // has no values without a column for it
+	Notes  []string       // what was assumed or left out
+
+	asked Names
 }
 
 // Read reads the readings.
-func Read(r io.Reader, dialect table.Dialect, names Names) (*Panel, error) {
+func Read(text string, dialect table.Dialect, names Names) (*Panel, error) {
 	wanted := append(slices.Clone(names.X), names.Y)
 	if names.Group != "" {
 		wanted = append(wanted, names.Group)
 	}
 	dialect.Labels = names.Group
-	t, err := table.ReadNamed(r, dialect, wanted)
+	t, err := table.ParseNamed(text, dialect, wanted)
 	if err != nil {
 		return nil, err
 	}
-	return fromTable(t, dialect, names)
-}
-
-// ReadTargets reads the rows at which to predict from p. They need no column of groups.
-func (p *Panel) ReadTargets(r io.Reader, dialect table.Dialect) (*Panel, error) {
-	dialect.Labels = p.Group
-	t, err := table.ReadNamed(r, dialect, p.X)
+	p, err := fromTable(t, dialect, names)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := fromTable(t, dialect, Names{Group: p.Group, X: p.X})
-	if err != nil {
-		return nil, err
+	if lines := p.unplaced(); lines != nil {
+		p.Notes = append(p.Notes, fmt.Sprintf("rows with a reading but no x are left out of the fit: %d, the first on line %d", len(lines), lines[0]))
 	}
-	kinds := map[bool]string{false: "numbers", true: "dates"}
-	for k, x := range targets.Inputs {
-		if wanted := p.Inputs[k].Dates; x.Dates != wanted {
-			return nil, fmt.Errorf("column %q holds %s; wanted %s, as in the readings", targets.X[k], kinds[x.Dates], kinds[wanted])
-		}
-	}
-	return targets, nil
+	return p, nil
 }
 
 func fromTable(t *table.Table, dialect table.Dialect, names Names) (p *Panel, err error) {
@@ -68,9 +57,8 @@ func fromTable(t *table.Table, dialect table.Dialect, names Names) (p *Panel, er
 		return nil, err
 	}
 	group, y, x := columns[0], columns[1], columns[2:]
-	t.DropUnits(slices.DeleteFunc(slices.Clone(columns[1:]), func(column int) bool { return column < 0 }))
 
-	p = &Panel{Groups: make([]string, len(t.Rows))}
+	p = &Panel{Groups: make([]string, len(t.Rows)), Notes: t.Notes, asked: names}
 	for _, row := range t.Rows {
 		p.Lines = append(p.Lines, row.Line)
 	}
@@ -79,31 +67,37 @@ func fromTable(t *table.Table, dialect table.Dialect, names Names) (p *Panel, er
 		if err != nil {
 			return nil, err
 		}
-		p.X, p.Inputs = append(p.X, t.Header[column]), append(p.Inputs, input)
+		p.X, p.Inputs = append(p.X, t.Name(column)), append(p.Inputs, input)
 	}
 	if y >= 0 {
 		if p.Output, err = t.Numbers(y); err != nil {
 			return nil, err
 		}
-		p.Y = t.Header[y]
+		p.Y = t.Name(y)
 	}
 	if group >= 0 {
-		return p, p.readGroups(t, group)
+		if err := p.readGroups(t, group); err != nil {
+			return nil, err
+		}
 	}
-	return p, nil
+	if y < 0 || slices.Contains(dialect.Missing, table.None) {
+		return p, nil
+	}
+	return p, p.checkMarks(t, columns[1:])
 }
 
 // locate returns the column of each name, or −1 if the name is empty or is not there.
 func locate(t *table.Table, names []string) (columns []int, err error) {
 	for _, name := range names {
-		column := -1
-		if name != "" {
-			if column, err = t.Column(name); err != nil {
-				return nil, err
-			}
+		column, err := t.Column(name)
+		if err != nil {
+			return nil, err
 		}
 		if column >= 0 && slices.Contains(columns, column) {
-			return nil, fmt.Errorf("column %q is asked for twice", t.Header[column])
+			if isWhole(t.Name(column)) {
+				return nil, fmt.Errorf("column %d is asked for twice, since its name is %q; give every column by its name", column+1, t.Name(column))
+			}
+			return nil, fmt.Errorf("column %q is asked for twice", t.Name(column))
 		}
 		columns = append(columns, column)
 	}
@@ -111,7 +105,7 @@ func locate(t *table.Table, names []string) (columns []int, err error) {
 }
 
 func (p *Panel) readGroups(t *table.Table, column int) error {
-	p.Group = t.Header[column]
+	p.Group = t.Name(column)
 	for i, row := range t.Rows {
 		switch p.Groups[i] = row.Cells[column]; {
 		case !utf8.ValidString(p.Groups[i]):
@@ -128,8 +122,8 @@ func (p *Panel) placed(row int) bool {
 	return !slices.ContainsFunc(p.Inputs, func(x table.Quantity) bool { return math.IsNaN(x.Values[row]) })
 }
 
-// Unplaced returns the lines whose readings cannot be used, for want of an x.
-func (p *Panel) Unplaced() (lines []int) {
+// unplaced returns the lines whose readings cannot be used, for want of an x.
+func (p *Panel) unplaced() (lines []int) {
 	for row, y := range p.Output.Values {
 		if !math.IsNaN(y) && !p.placed(row) {
 			lines = append(lines, p.Lines[row])

@@ -18,7 +18,13 @@ var names = Names{Group: "firm", X: []string{"year"}, Y: "gross invest"}
 
 const clean = "firm,year,gross invest\nUS Steel,1935,209.9\nIBM,1935,20.36\nUS Steel,1936,\nUS Steel,1937,1469.9\n"
 
-func read(text string) (*Panel, error) { return Read(strings.NewReader(text), table.Dialect{}, names) }
+func read(content string) (*Panel, error) {
+	text, err := table.ReadText(strings.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	return Read(text, table.Dialect{}, names)
+}
 
 func TestTablesAsSavedReadLikeTheCleanOne(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
@@ -129,7 +135,7 @@ func written(t *testing.T, s *Study) string {
 func TestRowsKeepTheirOrderAndNamesStayText(t *testing.T) {
 	p, err := read("firm,year,gross invest\n=SUM(A1),1,5\n007,2,6\n=SUM(A1),3,\nNA,4,7\n#1,5,8\n-3,6,9\n@home,,10\n")
 	require.NoError(t, err)
-	assert.Equal(t, []int{8}, p.Unplaced())
+	assert.Equal(t, []int{8}, p.unplaced())
 	assert.Equal(t, `firm,year,gross invest,mean|filled
 '=SUM(A1),1,5,1|5
 007,2,6,2|6
@@ -148,16 +154,16 @@ func TestTargetsAreForTheirGroupOrForAll(t *testing.T) {
 		"Year\n1960\n1961\n":                 "US Steel,1960|1960\nUS Steel,1961|1961\nIBM,1960|1960\nIBM,1961|1961\n",
 		"year;firm\n1960,5;IBM\n1961;Acme\n": "IBM,1960.5|1960.5\nAcme,1961|\n",
 	} {
-		targets, err := p.ReadTargets(strings.NewReader(text), table.Dialect{})
+		targets, err := p.ReadTargets(text, table.Dialect{})
 		require.NoError(t, err)
 		assert.Equal(t, "firm,year|reading_upper\n"+want, written(t, p.Study(targets)))
 	}
-	_, err = p.ReadTargets(strings.NewReader("year\n1960-01-01\n"), table.Dialect{})
+	_, err = p.ReadTargets("year\n1960-01-01\n", table.Dialect{})
 	assert.ErrorContains(t, err, `column "year" holds dates; wanted numbers`)
 }
 
 func TestOurColumnsGiveWayToTheTables(t *testing.T) {
-	p, err := Read(strings.NewReader("t,Mean\n1,2\n"), table.Dialect{}, Names{X: []string{"t"}, Y: "mean"})
+	p, err := Read("t,Mean\n1,2\n", table.Dialect{}, Names{X: []string{"t"}, Y: "mean"})
 	require.NoError(t, err)
 	assert.Equal(t, "t,Mean,fit_mean|filled\n1,2,1|2\n", written(t, p.Study(p)))
 }
@@ -166,12 +172,16 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{"a,1935,1.5\n", "a,3/4/20 1:00 pm,\n", "\"a\nb\",Q1 2020,1\n,,\n", "a,29 Mar 58,NA\n#,20200304\n"} {
 		f.Add("firm,year,gross invest\n"+seed, false)
 	}
+	f.Add("% t  firm\n% year  gross invest\n1 1935 -9999\n", true)
 	f.Fuzz(func(t *testing.T, text string, settled bool) {
 		var dialect table.Dialect
 		if settled {
 			dialect = table.Dialect{Decimal: table.Comma, Dates: table.YMD, FirstYear: 1950}
 		}
-		p, err := Read(strings.NewReader(text), dialect, names)
+		p, err := Read(text, dialect, names)
+		if err != nil {
+			p, err = Read(text, dialect, xy("2", "3"))
+		}
 		if err != nil {
 			return
 		}

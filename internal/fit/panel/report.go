@@ -5,16 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/schur/schur/internal/fit"
 )
 
 // A record is a group in JSON. One that failed has only its name, count and error.
 type record struct {
 	Group    string `json:"group"`
 	Observed int    `json:"observed"`
+	Copies   int    `json:"copies,omitempty"`
 	*learnt
 	Error string `json:"error,omitempty"`
 }
@@ -32,7 +36,7 @@ type learnt struct {
 func (s *Study) WriteJSON(w io.Writer, kernel string) error {
 	records := make([]record, len(s.Models))
 	for i, m := range s.Models {
-		records[i] = record{Group: s.Titles[i], Observed: len(s.Series[i].Y)}
+		records[i] = record{Group: s.Titles[i], Observed: len(s.Series[i].Y) - m.Copies, Copies: m.Copies}
 		if m.Err != nil {
 			records[i].Error = m.Err.Error()
 		} else {
@@ -60,7 +64,7 @@ func (s *Study) WriteSummary(w io.Writer) error {
 	}
 	line(s.Group, "readings\t"+s.lengthscaleTitles()+"variance\tnoise\tlog evidence\tleave-one-out RMSE")
 	for i, m := range s.Models {
-		cells := fmt.Sprintf("%d\t", len(s.Series[i].Y))
+		cells := fmt.Sprintf("%d\t", len(s.Series[i].Y)-m.Copies)
 		if m.Err != nil {
 			line(s.Titles[i], cells+strings.Repeat("-\t", len(s.X)+3)+"-")
 			continue
@@ -96,6 +100,45 @@ func printable(name string) string {
 		return strconv.Quote(name)
 	}
 	return name
+}
+
+// Remarks says what the fit did about repeated rows, and which columns of x told it nothing.
+func (s *Study) Remarks() (remarks []string) {
+	if rows, where := s.tally(func(m *fit.Model) int { return m.Copies }); rows > 0 {
+		remarks = append(remarks, fmt.Sprintf("rows that repeat the x and y of another are taken for copies, and left out of the fit so as not to hide the noise: %d%s", rows, where))
+	}
+	if rows, where := s.tally(func(m *fit.Model) int { return m.Ties }); rows > 0 {
+		remarks = append(remarks, fmt.Sprintf("rows that repeat the x and y of another are counted, as they may be replicates of rounded data: %d%s", rows, where))
+	}
+	for k, name := range s.X {
+		groups, where := s.tally(func(m *fit.Model) int {
+			if m.Err == nil && slices.Contains(m.Constant, k) {
+				return 1
+			}
+			return 0
+		})
+		if groups > 0 {
+			remarks = append(remarks, fmt.Sprintf("column %q is constant%s, so its lengthscale is arbitrary, as is any prediction at another value of it; leave it out of --x", name, where))
+		}
+	}
+	return remarks
+}
+
+// tally sums a count over the models, and says in which groups it is found.
+func (s *Study) tally(count func(*fit.Model) int) (total int, where string) {
+	var groups []string
+	for i := range s.Models {
+		if n := count(&s.Models[i]); n > 0 {
+			total, groups = total+n, append(groups, s.Titles[i])
+		}
+	}
+	switch {
+	case s.Group == "" || total == 0:
+		return total, ""
+	case len(groups) == 1:
+		return total, fmt.Sprintf(" in %q", groups[0])
+	}
+	return total, fmt.Sprintf(" in %d groups, the first %q", len(groups), groups[0])
 }
 
 // Failures returns how many groups could not be fitted, and an error that names each on a line.
