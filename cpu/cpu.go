@@ -2,13 +2,10 @@
 package cpu
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
 
-	"github.com/schur/schur/cpu/internal/simd"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -30,27 +27,17 @@ func WithThreads(n int) Option {
 	}
 }
 
-// New returns the tuned backend, with AVX-512 or AVX2 kernels where the processor has
-// them and portable code elsewhere.
+// New returns the tuned backend. It uses AVX-512, AVX2 or NEON where the processor has them, and
+// portable code elsewhere. For small members it makes machine code at run time, if the system allows.
 //
-// The environment variable SCHUR_CPU forces "avx512", "avx2" or "portable". If it names
-// something that the processor lacks, every operation returns an error that says so.
+// The environment variable SCHUR_CPU forces "avx512", "avx2", "neon" or "portable", and
+// SCHUR_JIT=off forbids machine code at run time, which NEON needs. If either asks for what
+// cannot be had, every operation returns an error that says so.
 func New(options ...Option) engine.Backend {
 	b := open(options)
-	b.isa, b.refusal = chooseISA(os.Getenv("SCHUR_CPU"))
+	b.instructionSet, b.refusal = chooseInstructionSet(os.Getenv("SCHUR_CPU"), os.Getenv("SCHUR_JIT"))
 	b.name = fmt.Sprintf("cpu (%s)", b.isa.Name)
 	return b
-}
-
-func chooseISA(forced string) (simd.ISA, error) {
-	var names []string
-	for _, isa := range append(simd.Available(), simd.ISA{Name: "portable"}) {
-		if isa.Name == cmp.Or(forced, isa.Name) {
-			return isa, nil
-		}
-		names = append(names, isa.Name)
-	}
-	return simd.ISA{Name: "unavailable"}, fmt.Errorf("SCHUR_CPU is %q, but this machine has only %s", forced, strings.Join(names, ", "))
 }
 
 // Gonum returns the backend that runs each step with gonum's BLAS and LAPACK. It is the
@@ -64,7 +51,7 @@ func Gonum(options ...Option) engine.Backend {
 type backend struct {
 	name    string
 	threads int
-	isa     simd.ISA // without kernels for portable code
+	instructionSet
 	refusal error
 	family  family
 

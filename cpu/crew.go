@@ -7,6 +7,7 @@ import (
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/blocked"
 	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/cpu/internal/jit"
 	"github.com/schur/schur/cpu/internal/lanes"
 	"github.com/schur/schur/cpu/internal/plain"
 	"github.com/schur/schur/cpu/internal/team"
@@ -31,6 +32,7 @@ type worker[T program.Float] struct {
 	plain   plain.Kernels[T]
 	machine interp.Machine[T]
 	tiles   lanes.Thread[T]
+	jit     jit.Thread[T]
 	own     []T
 	started bool
 	failed  int
@@ -85,6 +87,7 @@ func (c *crew[T]) finish() (failed int) {
 		w.machine, w.started, w.failed = interp.Machine[T]{}, false, 0
 		memory.Count(&c.tally, &w.own)
 		w.tiles.Finish(&c.tally)
+		w.jit.Finish(&c.tally)
 		w.plain.Finish(&c.tally)
 	}
 	for _, kernels := range c.blocked {

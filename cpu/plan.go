@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/interp"
@@ -19,7 +20,8 @@ type family int
 
 const (
 	fasterFamily family = iota
-	lanesFamily         // wherever it can run
+	jitFamily           // wherever it can run
+	lanesFamily         // likewise
 	blockedFamily
 )
 
@@ -31,16 +33,18 @@ const (
 )
 
 type plan[T program.Float] struct {
-	backend *backend
-	pool    *pool[T]
-	set     *abi.Set // nil for portable code
-	code    *interp.Code[T]
-	lanes   *lanes.Program[T] // nil if they cannot run the program
-	flops   float64           // for one member
-	steps   float64
+	backend  *backend
+	pool     *pool[T]
+	set      *abi.Set // nil for portable code
+	code     *interp.Code[T]
+	jit      *jitProgram[T] // nil without machine code
+	flops    float64        // for one member
+	steps    float64
+	tileWork float64 // for one member of a tile
 
-	streams    []abi.Stream // of one member
-	streamsAll bool
+	// These are made on first use.
+	lanes   func() *lanes.Program[T]    // nil if they cannot run the program
+	streams func() ([]abi.Stream, bool) // of one member, and whether those are all
 }
 
 func compile[T program.Float](b *backend, pool *pool[T], source *program.Program) (run.Plan, error) {
@@ -49,10 +53,12 @@ func compile[T program.Float](b *backend, pool *pool[T], source *program.Program
 		return nil, fmt.Errorf("one member needs %.3g GB of workspace, which is %w", float64(need)/1e9, run.ErrTooLarge)
 	}
 	p.flops, p.steps = program.Flops(source.Member), stepsRun(source.Member)
-	p.streams, p.streamsAll = abi.Streams(source, 1)
-	// A careful program mostly runs on a few members, which would leave the lanes idle.
-	if p.set != nil && (b.family == lanesFamily || b.family == fasterFamily && !source.Careful) {
-		p.lanes = lanes.Prepare(p.set, p.code)
+	// Moving a number in or out costs about as much as a dozen operations on it.
+	p.tileWork = p.flops + 12*(source.Bytes(1)-source.Bytes(0))/float64(source.Element.Bytes())
+	p.streams = sync.OnceValues(func() ([]abi.Stream, bool) { return abi.Streams(source, 1) })
+	p.lanes = sync.OnceValue(func() *lanes.Program[T] { return lanes.Prepare(p.set, p.code) })
+	if b.jit != nil && (b.family == fasterFamily || b.family == jitFamily) {
+		p.jit = newJITProgram(b, p.code)
 	}
 	return p, nil
 }
@@ -71,19 +77,38 @@ func (p *plan[T]) memberWork() float64 { return 2*p.flops + stepOverhead*p.steps
 // useLanes depends on the size of the batch and not on how much of it is to be redone,
 // so that a member's bits do not depend on its neighbours.
 func (p *plan[T]) useLanes(count int) bool {
-	if p.lanes == nil || uint64(count) > math.MaxUint32 {
+	if p.set == nil || p.backend.family == blockedFamily || uint64(count) > math.MaxUint32 {
 		return false
 	}
 	occupied := (count + p.set.Lanes - 1) / p.set.Lanes * p.set.Lanes
-	return p.backend.family == lanesFamily || float64(occupied)*p.flops < float64(count)*p.memberWork()
+	return (p.backend.family == lanesFamily || float64(occupied)*p.flops < float64(count)*p.memberWork()) && p.lanes() != nil
 }
 
 func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
+	form := p.jit.formFor(job.Count)
+	failed, err := p.runAs(ctx, form, job)
+	if form == nil || failed == 0 || err != nil {
+		return failed, err
+	}
+	rest := takeUndecided(job)
+	if rest == nil {
+		return failed, nil
+	}
+	more, err := p.runAs(ctx, nil, rest)
+	return failed - rest.Len() + more, err
+}
+
+// runAs runs a job as machine code of the given form or, if that is nil, on the kernels.
+func (p *plan[T]) runAs(ctx context.Context, form *jitForm[T], job *run.Job) (int, error) {
+	all := team.Team{Size: p.backend.threads, Done: ctx.Done()}
+	if failed, done := p.runSmallJob(form, all, job); done {
+		return failed, ctx.Err()
+	}
 	c := p.pool.take()
 	if c == nil {
 		c = newCrew[T](p.backend.threads, p.set)
 	}
-	shortage := p.run(c, team.Team{Size: p.backend.threads, Done: ctx.Done()}, job)
+	shortage := p.run(c, all, form, job)
 	failed := c.finish()
 	p.pool.give(c)
 	if shortage != nil && ctx.Err() == nil {
@@ -92,7 +117,7 @@ func (p *plan[T]) Run(ctx context.Context, job *run.Job) (int, error) {
 	return failed, ctx.Err()
 }
 
-func (p *plan[T]) run(c *crew[T], all team.Team, job *run.Job) (shortage error) {
+func (p *plan[T]) run(c *crew[T], all team.Team, form *jitForm[T], job *run.Job) (shortage error) {
 	defer memory.Catch(&shortage)
 	c.shared = memory.GrownUnless(all.Done, c.shared, p.code.SharedSize)
 	c.cooperate(all)
@@ -101,11 +126,17 @@ func (p *plan[T]) run(c *crew[T], all team.Team, job *run.Job) (shortage error) 
 		w.plain.Watch = all.Watch()
 	}
 
-	switch status := c.workers[0].machine.RunShared(); {
+	leader := c.workers[0]
+	if form != nil && form.unhoisted && p.runMachineCode(c, all, form) {
+		return nil
+	}
+	switch status := leader.machine.RunShared(); {
 	case status != program.Solved:
 		for i := range job.Len() {
-			c.workers[0].fail(job.Member(i), status)
+			leader.fail(job.Member(i), status)
 		}
+	case all.Cancelled():
+	case form != nil && !form.unhoisted && p.runMachineCode(c, all, form):
 	case p.useLanes(job.Count):
 		p.runTiles(c, all, job)
 	default:
@@ -132,11 +163,20 @@ func (c *crew[T]) share(t team.Team, members, unit int, work float64, start func
 	})
 }
 
+// runMachineCode reports whether there is any for the job.
+func (p *plan[T]) runMachineCode(c *crew[T], t team.Team, form *jitForm[T]) bool {
+	job, code := c.workers[0].machine.Job, form.codeFor(&c.workers[0].machine)
+	if code != nil {
+		c.share(t, job.Len(), code.Members(), p.tileWork,
+			func(w *worker[T]) { w.jit.Start(code, &w.machine) },
+			func(w *worker[T], first, end int) { w.failed += w.jit.Run(first, end) })
+	}
+	return code != nil
+}
+
 func (p *plan[T]) runTiles(c *crew[T], t team.Team, job *run.Job) {
-	code := p.lanes.For(job.Count)
-	// Moving a number in or out costs about as much as a dozen operations on it.
-	work := p.flops + 12*(p.code.Bytes(1)-p.code.Bytes(0))/float64(p.code.Element.Bytes())
-	c.share(t, job.Len(), code.Members(), work,
+	code := p.lanes().For(job.Count)
+	c.share(t, job.Len(), code.Members(), p.tileWork,
 		func(w *worker[T]) { w.tiles.Start(code, &w.machine) },
 		func(w *worker[T], first, end int) { w.failed += w.tiles.Run(first, end) })
 }
@@ -156,7 +196,8 @@ func (p *plan[T]) runMembers(c *crew[T], t team.Team, job *run.Job) {
 	}, func(w *worker[T], first, end int) {
 		for i := first; i < end; i++ {
 			if w.blocked != nil && job.Members == nil {
-				w.blocked.Foresee(&w.machine, i, p.streams, p.streamsAll)
+				streams, all := p.streams()
+				w.blocked.Foresee(&w.machine, i, streams, all)
 			}
 			if status := w.machine.RunMember(job.Member(i)); status != program.Solved {
 				w.fail(job.Member(i), status)

@@ -26,6 +26,8 @@ type pool[T program.Float] struct {
 	idleBytes int        // of those that are held firmly
 	lent      int
 
+	soloists sync.Pool // of *soloist[T]
+
 	period  int
 	sweeper *time.Timer // nil while there is nothing to sweep
 }

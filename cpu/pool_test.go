@@ -97,7 +97,7 @@ func TestIdleMemoryExpiresAndMemoryInUseDoesNot(t *testing.T) {
 }
 
 func TestCloseLeavesNoTimer(t *testing.T) {
-	b := New().(*backend)
+	b := New(Families["blocked"]).(*backend)
 	doubling(t, b, 2)()
 	sweeper := b.float32s.sweeper
 	require.NoError(t, b.Close())
@@ -107,7 +107,7 @@ func TestCloseLeavesNoTimer(t *testing.T) {
 
 func TestAWarmPoolAllocatesNothingAndLeavesItsTimerAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := New().(*backend)
+		b := New(Families["blocked"]).(*backend)
 		doubling(t, b, 2)()
 		p := &b.float32s
 		wait(idlePeriod / 2)

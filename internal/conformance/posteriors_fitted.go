@@ -126,7 +126,7 @@ func poseLeaveOneOut[T engine.Float](sparse bool) func(trial) problem[T] {
 	return func(t trial) problem[T] {
 		t.n = min(t.n, 13) // the definition takes n⁴ operations
 		r := t.anyRegression(sparse)
-		r.arguments[1] = dense("y", t.n, 1, signed) // at a gap the results are NaN
+		r.arguments[1] = dense("y", t.n, 1, signed).withGaps(true) // at a gap the results are NaN, so it gets none
 		if sparse && t.n > 1 {
 			r.approximation = gp.DTC
 			r.arguments[2].rows, r.arguments[2].source = t.n, func(random *rand.Rand, rows, cols int) matrix {

@@ -49,7 +49,8 @@ func Build(name string, signature Signature, write func(*Builder)) *Program {
 	p := record(name, signature, write)
 	steps := p.prune(p.Member)
 	p.inferSharing(steps)
-	p.Shared, p.Member = p.hoist(p.coalesce(steps))
+	p.Unhoisted = p.coalesce(steps)
+	p.Shared, p.Member = p.hoist(p.Unhoisted)
 	p.validate().requireOutputs()
 	return p
 }

@@ -53,6 +53,7 @@ func (p *Program) keepHistory(steps []Step, loops []int, changes []bool) []Step 
 			Walk(s.Body, markWrites)
 			s.Body = p.keepHistory(s.Body, append(slices.Clip(loops), s.Count), changes)
 		} else if !p.isShared(&s) {
+			s.In = slices.Clone(s.In)
 			for i, v := range s.In {
 				if p.Buffers[v.Buffer].Shared && changes[v.Buffer] {
 					record := p.history(v.distinct(), loops)

@@ -16,6 +16,8 @@ type Program struct {
 	Shared []Step
 	// Member steps run for each member, and never write a shared buffer.
 	Member []Step
+	// Unhoisted is both kinds of steps in the order in which they were written.
+	Unhoisted []Step
 
 	// Careful marks a program that runs on few members, and so needs no tuned route.
 	Careful bool

@@ -63,6 +63,7 @@ const (
 	Binade              // as program.Binade
 	Exponent            // ⌊log₂|a|⌋, which for 0, ±∞ and NaN is log₂|a|
 	Mantissa            // |a|/2^Exponent(a), in [1, 2); any of those for 0 and ±∞, or NaN too for NaN
+	Root                // √a, given b = Rsqrt(a); anything unless a is positive and finite
 	Log                 // ln(a·2ᵇ)
 	Add                 // a + b
 	Sub                 // a − b
@@ -89,7 +90,7 @@ var ops = [...]struct {
 	Const: {"const", 0}, Load: {"load", 0}, Draw: {"draw", 0},
 	Neg: {"neg", 1}, Abs: {"abs", 1}, Sqrt: {"sqrt", 1}, Rsqrt: {"rsqrt", 1}, Exp: {"exp", 1}, Erfcx: {"erfcx", 1},
 	Binade: {"binade", 1}, Exponent: {"exponent", 1}, Mantissa: {"mantissa", 1},
-	Log: {"log", 2}, Add: {"add", 2}, Sub: {"sub", 2}, Mul: {"mul", 2}, Div: {"div", 2}, Max: {"max", 2}, Min: {"min", 2},
+	Root: {"root", 2}, Log: {"log", 2}, Add: {"add", 2}, Sub: {"sub", 2}, Mul: {"mul", 2}, Div: {"div", 2}, Max: {"max", 2}, Min: {"min", 2},
 	Less: {"less", 2}, LessEqual: {"lessequal", 2}, Equal: {"equal", 2},
 	MulAdd: {"muladd", 3}, MulSub: {"mulsub", 3}, Select: {"select", 3},
 	Store: {"store", 1}, Check: {"check", 1}, Loop: {"loop", 0}, End: {"end", 0},

@@ -18,7 +18,7 @@ func (u *unroller) cholesky(a *matrix) Value {
 				return
 			}
 			reciprocal = u.apply(Rsqrt, s.value)
-			l[j] = append(l[j], u.apply(Sqrt, s.value))
+			l[j] = append(l[j], u.apply(Root, s.value, reciprocal))
 			losses[j] = u.apply(Mul, diagonal, u.apply(Mul, reciprocal, reciprocal))
 			u.reciprocals[l[j][j]] = reciprocal
 		})

@@ -123,7 +123,7 @@ func (b *builder) identity(op Op, x, y, z Value) (Value, bool) {
 	switch {
 	case op == Add && b.is(x, minusZero), op == Mul && b.is(x, 1), (op == Max || op == Min) && x == y:
 		return y, true
-	case op == Sub && b.is(y, 0), op == Div && b.is(y, 1), op == Abs && first.Op == Abs:
+	case op == Sub && b.is(y, 0), op == Div && b.is(y, 1), op == Abs && (first.Op == Abs || first.Op == Root):
 		return x, true
 	case op == Neg && first.Op == Neg:
 		return first.Args[0], true
@@ -150,7 +150,7 @@ func fold(op Op, a, b, c float64) (float64, bool) {
 		return -a, true
 	case Abs:
 		return math.Abs(a), true
-	case Sqrt:
+	case Sqrt, Root:
 		return math.Sqrt(a), true
 	case Add:
 		return a + b, true

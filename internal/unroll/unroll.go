@@ -24,7 +24,7 @@ type Entry struct{ Buffer, Row, Col int }
 // [Options.Length], which the caller should look at first.
 func Unroll(p *program.Program, options Options) *Code {
 	u := &unroller{
-		builder: newBuilder(p.Element, int(options.Length(p))), Options: options, program: p,
+		builder: newBuilder(p.Element, int(min(options.Length(p), mostPresized))), Options: options, program: p,
 		buffers: make([]buffer, len(p.Buffers)), loads: map[load]Value{},
 		reciprocals: map[Value]Value{}, checked: map[bound]bool{}, finite: map[Value]bool{},
 	}
@@ -33,6 +33,9 @@ func Unroll(p *program.Program, options Options) *Code {
 	u.settleAssumptions()
 	return prune(&Code{Program: p, Instructions: u.instructions, Windows: u.windows}, u.scopes[0])
 }
+
+// mostPresized bounds the room that is made from the estimate, which zeros can make far too high.
+const mostPresized = 1 << 15
 
 type unroller struct {
 	builder

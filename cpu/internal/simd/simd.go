@@ -13,3 +13,8 @@ type ISA struct {
 	Name string
 	Sets [2]*abi.Set
 }
+
+var withoutKernels []ISA
+
+// All is Available, and then the instruction sets that only machine code made at run time can use.
+func All() []ISA { return append(Available(), withoutKernels...) }

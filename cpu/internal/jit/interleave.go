@@ -1,0 +1,56 @@
+package jit
+
+import (
+	"slices"
+
+	"github.com/schur/schur/cpu/internal/jit/asm"
+)
+
+// MostGroups is the most vectors of members in a tile.
+const MostGroups = 4
+
+// groupsWorthInterleaving is more than one for short code, which mostly waits for its own results.
+// Long code has work enough, and would lose by crowding the registers and the instruction cache.
+func (l *listing) groupsWorthInterleaving(looping []bool) int {
+	const enough = 550
+	longest, hasLoops := 1, slices.Contains(looping, true)
+	for routine, length := range l.routineLengths() {
+		if looping[routine] || !hasLoops {
+			longest = max(longest, length)
+		}
+	}
+	return min(3, 1+enough/longest)
+}
+
+// interleave repeats each instruction for several groups of members, unless its result is the same for all.
+func (l *listing) interleave(groups int) {
+	if groups == 1 {
+		return
+	}
+	room := groups * len(l.instructions)
+	repeated := make([]bool, room) // by the value for the first group, which those for the others follow
+	l.rewrite(room, func(_ value, in instruction) value {
+		ownMemory := in.op.Accesses() && in.op != asm.Splat && !in.isConstant()
+		if !ownMemory && !slices.ContainsFunc(in.arguments(), func(v value) bool { return repeated[v] }) {
+			return l.emit(in)
+		}
+		first := value(len(l.instructions))
+		repeated[first] = true
+		for group := range groups {
+			own := in
+			for i, arg := range in.arguments() {
+				if repeated[arg] {
+					own.args[i] += value(group)
+				}
+			}
+			if in.op == asm.Load || in.op == asm.Store {
+				own.at.Offset = in.at.Offset*int32(groups) + int32(group*l.Bytes)
+			} else if ownMemory {
+				own.at = in.at.OfMember(group * l.Lanes())
+			}
+			l.emit(own)
+		}
+		return first
+	})
+	l.groups, l.frameBytes = groups, groups*l.frameBytes
+}

@@ -1,0 +1,37 @@
+package cpu
+
+import (
+	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/cpu/internal/jit"
+	"github.com/schur/schur/cpu/internal/team"
+	"github.com/schur/schur/internal/memory"
+	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/run"
+)
+
+// A soloist is all the memory that a small job needs. Fetching a crew would take longer than the job.
+type soloist[T program.Float] struct {
+	machine interp.Machine[T]
+	thread  jit.Thread[T]
+}
+
+// runSmallJob runs a job that is one thread's work and all machine code, and reports whether it was.
+func (p *plan[T]) runSmallJob(form *jitForm[T], all team.Team, job *run.Job) (failed int, done bool) {
+	if form == nil || !form.unhoisted || float64(job.Len())*p.tileWork > taskWork {
+		return 0, false
+	}
+	s, _ := p.pool.soloists.Get().(*soloist[T])
+	if s == nil {
+		s = new(soloist[T])
+	}
+	s.machine.Code, s.machine.Job, s.machine.Watch = p.code, job, all.Watch()
+	code := form.codeFor(&s.machine)
+	if done = code != nil && code.FrameBytes() <= trifle; done {
+		s.thread.Start(code, &s.machine)
+		failed = s.thread.Run(0, job.Len())
+		s.thread.Finish(new(memory.Tally))
+	}
+	s.machine.Code, s.machine.Job = nil, nil
+	p.pool.soloists.Put(s)
+	return failed, done
+}
