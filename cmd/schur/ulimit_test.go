@@ -65,3 +65,29 @@ func TestFailuresBeyondMemoryAreCountedOrRefused(t *testing.T) {
 	assert.Equal(t, exitBadInput, whole.status)
 	assert.Regexp(t, `^schur cholesky: the list of 3000000 members .* too large for memory\n$`, whole.stderr)
 }
+
+func TestTextBeyondMemoryIsRefused(t *testing.T) {
+	for name, text := range map[string]string{
+		"tall.csv":  strings.Repeat("1\n", 5_000_000),
+		"wide.csv":  strings.Repeat(strings.Repeat("1,", 9_999)+"1\n", 1500),
+		"long.json": "[" + strings.Repeat("1,", 20_000_000) + "1]",
+	} {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		got := invokeUnder(t, tightUlimit, "ei", "mean="+path, "variance=1", "best=0")
+		assert.Equal(t, exitBadInput, got.status, name)
+		assert.Regexp(t, `^schur ei: .*too large for memory.*\n$`, got.stderr, name)
+	}
+}
+
+func TestSeriesBeyondMemoryAreRefused(t *testing.T) {
+	text := []byte("group,x,y\n")
+	for row := range 200_000 {
+		text = fmt.Appendf(text, "%d,%d,%d\n", row/4, row%4, row%11)
+	}
+	path := filepath.Join(t.TempDir(), "many.csv")
+	require.NoError(t, os.WriteFile(path, text, 0o600))
+	got := invokeUnder(t, tightUlimit, "fit", path, "--x", "x", "--y", "y", "--group", "group", "--backend", "cpu")
+	assert.Equal(t, exitBadInput, got.status)
+	assert.Regexp(t, `^schur fit: fitting 50000 series .*too large for memory\n$`, got.stderr)
+}

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/schur/schur/internal/table"
 )
 
 // jsonParser reads nested lists of numbers into flat slices. It takes the bare NaN and Infinity
@@ -114,6 +116,11 @@ func (p *jsonParser) value(axis int) error {
 		number, err := p.number()
 		if err != nil {
 			return err
+		}
+		if len(p.data) == cap(p.data) {
+			if err := table.RequireRoom(2 * 8 * len(p.data)); err != nil {
+				return err
+			}
 		}
 		p.data = append(p.data, number)
 		if p.rank = axis; axis != len(p.shape) {

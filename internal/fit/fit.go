@@ -13,6 +13,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
+	"github.com/schur/schur/internal/memory"
 )
 
 // The lengths of series that can be fitted, and the number of starts.
@@ -75,6 +76,9 @@ func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
 	if f.Starts == 0 {
 		f.Starts = StartsPerDimension * f.Dimensions
 	}
+	if need := f.bytes(all); !memory.Fits(need) {
+		return nil, fmt.Errorf("fitting %d series needs %w, which is %w", len(all), memory.Shortage(need), engine.ErrTooLarge)
+	}
 	work := &progress{report: f.Progress}
 	distinct, repeated := make([]Series, len(all)), make([]repeats, len(all))
 	for i, series := range all {
@@ -90,6 +94,18 @@ func (f Fitter) Fit(ctx context.Context, all []Series) ([]Model, error) {
 	err = f.restoreReplicates(ctx, all, repeated, models, work)
 	work.finish()
 	return models, err
+}
+
+// bytes estimates the memory of the series' copies and models, and of the searches of one bucket.
+// The engine checks its own.
+func (f Fitter) bytes(all []Series) int {
+	const perSeries, perNumber = 1024, 32
+	variables, numbers := f.Dimensions+2, 0
+	for _, s := range all {
+		numbers += len(s.X) + len(s.Y) + len(s.At)
+	}
+	searches := min(float64(len(all))*float64(f.Starts), bucketNumbers/float64(FewestReadings*(f.Dimensions+1)))
+	return len(all)*perSeries + numbers*perNumber + int(searches)*(512+8*variables*(variables+16))
 }
 
 // fitAsGiven counts every reading.

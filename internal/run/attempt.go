@@ -40,7 +40,7 @@ func (c *Call[T]) Run(ctx context.Context, routes Routes) error {
 		return err
 	}
 	if c.Settings.CheckStructure {
-		if err := c.checkStructure(); err != nil {
+		if err := c.checkStructure(ctx); err != nil {
 			return err
 		}
 	}

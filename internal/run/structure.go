@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"iter"
 	"math"
 
@@ -48,7 +49,7 @@ func differ(above, below, aii, ajj, tolerance float64) bool {
 }
 
 // checkStructure refuses the inputs that would be misread by looking only at their lower triangles.
-func (c *Call[T]) checkStructure() error {
+func (c *Call[T]) checkStructure(ctx context.Context) error {
 	tolerance := SymmetryTolerance(program.ElementOf[T]().Epsilon())
 	for _, in := range c.Inputs {
 		if !in.Is(Symmetric|Triangular) || !in.Batch.present {
@@ -63,6 +64,9 @@ func (c *Call[T]) checkStructure() error {
 			wanted = "symmetric"
 		}
 		for member := range b.layout.Count {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			a := b.host[member*n*n:][:n*n]
 			for i, j := range Misfits(a, n, in.Is(Symmetric), tolerance) {
 				return BadOperand("%s is not %s: in member %d, entry [%d,%d] is %v, and [%d,%d] is %v", in.Name, wanted, member, j, i, a[j*n+i], i, j, a[i*n+j])

@@ -23,14 +23,14 @@ const delimiters = "\t;,| "
 
 // ReadText reads a text file: UTF-8, or UTF-16 with a byte-order mark.
 func ReadText(r io.Reader) (string, error) {
-	var text strings.Builder
-	if _, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxText+1)); err != nil {
+	var read checkedText
+	if _, err := io.Copy(&read, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxText+1)); err != nil {
 		return "", err
 	}
-	if text.Len() > maxText {
+	if read.text.Len() > maxText {
 		return "", fmt.Errorf("holds over %d MiB of text; save it as .npy or .npz", maxText>>20)
 	}
-	return text.String(), nil
+	return read.text.String(), nil
 }
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
@@ -113,6 +113,11 @@ func newReader(text string, delimiter rune, lazyQuotes bool) *csv.Reader {
 // records reads rows until it has limit of them, besides comments and blank lines, which give rows with no cells.
 // Stray quotes are allowed, except in a row of several lines, where one may have swallowed other rows.
 func records(text string, delimiter rune, limit int) (rows []Row, err error) {
+	if limit == math.MaxInt {
+		if rows, err = roomForRows(text, delimiter); err != nil {
+			return nil, err
+		}
+	}
 	reader := newReader(text, delimiter, true)
 	for next := 1; limit > 0; {
 		start := reader.InputOffset()
