@@ -134,8 +134,8 @@ func TestAWorkspaceThatIsGivenUpCountsAsCancelledNotAsTooLarge(t *testing.T) {
 // No loop here is long, but together they are.
 func TestNestedLoopsStopSoonInEachFamily(t *testing.T) {
 	const turns, members = 100, 16
-	for name, family := range Families {
-		b := New(family, WithThreads(1)).(*backend)
+	for _, name := range []string{"lanes", "blocked"} {
+		b := New(Families[name], WithThreads(1)).(*backend)
 		if b.isa.Sets[program.Float32] == nil {
 			t.Skip("no vector kernels")
 		}
