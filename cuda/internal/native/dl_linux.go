@@ -7,8 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// dlopen binds every symbol at once. A missing one is then an error, where at its first call it would end the process.
 func dlopen(name string) (uintptr, error) {
-	return purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL)
+	return purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 }
 
 func dlsym(handle uintptr, name string) (uintptr, error) { return purego.Dlsym(handle, name) }

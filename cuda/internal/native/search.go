@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // PathVariable names the environment variable that holds a folder to search before all others.
@@ -47,27 +49,22 @@ type Toolkit struct {
 }
 
 // OpenToolkit loads the first complete installation of one of the given major versions of CUDA.
+//
+// It loads nothing from any other, even if that one fails. A library cannot reliably be unloaded, and
+// the loader would give it to every later one that asks for its name.
 func OpenToolkit(majors ...int) (Toolkit, error) {
-	var broken []error
 	for _, place := range installations() {
 		for _, major := range majors {
-			toolkit, err := place.open(major)
-			if err == nil {
-				return toolkit, nil
-			}
-			if !errors.Is(err, errAbsent) {
-				broken = append(broken, err)
+			if place.isComplete(major) {
+				return place.open(major)
 			}
 		}
 	}
 	names := required(majors[0])
-	missing := fmt.Errorf("found no CUDA installation with %s, %s and %s; get them with "+
+	return Toolkit{}, fmt.Errorf("found no CUDA installation with %s, %s and %s; get them with "+
 		"`conda install -c conda-forge cuda-version=%d libcublas libcusolver cuda-nvrtc` or NVIDIA's toolkit, "+
 		"and set CUDA_HOME or %s if they are not on the loader's path", names[0], names[1], names[2], majors[0], PathVariable)
-	return Toolkit{}, errors.Join(append([]error{missing}, broken...)...)
 }
-
-var errAbsent = errors.New("not installed here")
 
 // required names cuBLAS, cuSOLVER and NVRTC. cuSOLVER's version runs one behind the toolkit's.
 func required(major int) [3]string {
@@ -86,21 +83,29 @@ func loadOrder(major int) []string {
 	}
 }
 
-// An installation is the folders that hold one toolkit, or the loader's own path.
-type installation struct {
-	folders  []string
-	onLoader bool
-}
+// An installation is the folders that hold one toolkit.
+type installation []string
 
 // installations lists the places to look, best first.
 func installations() []installation {
-	places := []installation{folders(os.Getenv(PathVariable), "."), {onLoader: true}}
-	conda := os.Getenv("CONDA_PREFIX")
-	for _, root := range []string{os.Getenv("CUDA_HOME"), conda, "/usr/local/cuda"} {
+	places := []installation{folders(os.Getenv(PathVariable), ".")}
+	named := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))
+	for _, path := range [][]string{named, slices.Concat(named, systemFolders())} {
+		// A toolkit may be spread over the loader's folders, but one that holds it all cannot be a mixture.
+		var together installation
+		for _, folder := range path {
+			alone := folders(folder, ".")
+			places, together = append(places, alone), append(together, alone...)
+		}
+		places = append(places, together)
+	}
+	conda, pythons := os.Getenv("CONDA_PREFIX"), pythonPrefixes()
+	for _, root := range slices.Concat([]string{os.Getenv("CUDA_HOME"), conda, "/usr/local/cuda"}, pythons) {
 		places = append(places, folders(root, "lib64", "targets/*/lib", "lib"))
 	}
-	for _, prefix := range []string{os.Getenv("VIRTUAL_ENV"), conda, os.ExpandEnv("$HOME/.local"), "/usr/local", "/opt/conda", "/usr"} {
-		for _, wheels := range folders(prefix, "lib/python3*/*-packages/nvidia").folders {
+	usual := []string{os.ExpandEnv("$HOME/.local"), "/usr/local", "/opt/conda", "/usr"}
+	for _, prefix := range slices.Concat([]string{os.Getenv("VIRTUAL_ENV"), conda}, pythons, usual) {
+		for _, wheels := range folders(prefix, "lib/python3*/*-packages/nvidia") {
 			// CUDA 13's wheels share a folder. Those of 12 have one each, and may lie beside it.
 			places = append(places, folders(wheels, "cu[0-9]*/lib"), folders(wheels, "cu[a-z]*/lib", "nvjitlink/lib"))
 		}
@@ -108,14 +113,43 @@ func installations() []installation {
 	return places
 }
 
+// loaderCache is the loader's index of the system's libraries.
+var loaderCache = "/etc/ld.so.cache"
+
+// systemFolders lists where the loader finds CUDA's libraries by itself. In every
+// version of its cache, their paths stand between NULs.
+func systemFolders() (found []string) {
+	index, _ := os.ReadFile(loaderCache)
+	for path := range strings.SplitSeq(string(index), "\x00") {
+		folder, name := filepath.Split(path)
+		isCUDA := strings.HasPrefix(name, "libcu") || strings.HasPrefix(name, "libnv")
+		if isCUDA && filepath.IsAbs(folder) && !slices.Contains(found, folder) {
+			found = append(found, folder)
+		}
+	}
+	return append(found, "/usr/lib64", "/usr/lib")
+}
+
+// pythonPrefixes returns the prefix of the python3 on PATH, and of the one that it links to, as a virtual environment's does.
+func pythonPrefixes() []string {
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		return nil
+	}
+	prefixes := []string{filepath.Dir(filepath.Dir(python))}
+	if target, err := filepath.EvalSymlinks(python); err == nil {
+		prefixes = append(prefixes, filepath.Dir(filepath.Dir(target)))
+	}
+	return slices.Compact(prefixes)
+}
+
 // folders is the installation in the folders under root that match the patterns.
-func folders(root string, patterns ...string) installation {
-	var place installation
+func folders(root string, patterns ...string) (place installation) {
 	if root == "" {
-		return place
+		return nil
 	}
 	for _, pattern := range patterns {
-		place.folders = append(place.folders, glob(root, pattern)...)
+		place = append(place, glob(root, pattern)...)
 	}
 	return place
 }
@@ -135,12 +169,7 @@ func glob(root, pattern string) []string {
 
 // find returns the path of the first file that matches pattern, or "".
 func (place installation) find(pattern string) string {
-	if place.onLoader {
-		if _, err := Open(pattern); err == nil {
-			return pattern
-		}
-	}
-	for _, folder := range place.folders {
+	for _, folder := range place {
 		if matches := glob(folder, pattern); len(matches) > 0 {
 			return matches[0]
 		}
@@ -148,17 +177,18 @@ func (place installation) find(pattern string) string {
 	return ""
 }
 
-func (place installation) open(major int) (Toolkit, error) {
+func (place installation) isComplete(major int) bool {
 	names := required(major)
-	if slices.ContainsFunc(names[:], func(name string) bool { return place.find(name) == "" }) {
-		return Toolkit{}, errAbsent
-	}
-	loaded := map[string]Library{}
+	return !slices.ContainsFunc(names[:], func(name string) bool { return place.find(name) == "" })
+}
+
+func (place installation) open(major int) (Toolkit, error) {
+	loaded, names := map[string]Library{}, required(major)
 	for _, name := range loadOrder(major) {
 		if path := place.find(name); path != "" {
 			library, err := Open(path)
 			if err != nil {
-				return Toolkit{}, err
+				return Toolkit{}, fmt.Errorf("%w; mend that CUDA installation, or name the library folder of another in %s", err, PathVariable)
 			}
 			loaded[name] = library
 		}

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,17 +26,28 @@ func TestSearchOrder(t *testing.T) {
 	root, name := filepath.Join(t.TempDir(), "a [bracket]"), required(future)[0]
 	var want []string
 	for _, place := range [][2]string{
-		{PathVariable, "."}, {"CUDA_HOME", "lib64"}, {"CONDA_PREFIX", "targets/x86_64-linux/lib"},
-		{"VIRTUAL_ENV", "lib/python3.12/site-packages/nvidia/cu13/lib"}, {"HOME", ".local/lib/python3.9/site-packages/nvidia/cublas/lib"},
+		{PathVariable, "."}, {"LD_LIBRARY_PATH", "."}, {"SYSTEM", "lib"}, {"CUDA_HOME", "lib64"}, {"CONDA_PREFIX", "targets/x86_64-linux/lib"},
+		{"VIRTUAL_ENV", "lib/python3.12/site-packages/nvidia/cu13/lib"}, {"INACTIVE_ENV", "lib/python3.12/site-packages/nvidia/cu13/lib"},
+		{"BASE_PYTHON", "lib/python3.12/site-packages/nvidia/cu13/lib"}, {"HOME", ".local/lib/python3.9/site-packages/nvidia/cublas/lib"},
 	} {
 		t.Setenv(place[0], filepath.Join(root, place[0]))
 		want = append(want, touch(t, root, place[0], place[1], name))
 	}
+	defer func(real string) { loaderCache = real }(loaderCache)
+	loaderCache = filepath.Join(root, "ld.so.cache")
+	require.NoError(t, os.WriteFile(loaderCache, []byte("glibc-ld.so.cache1.1\x00"+name+"\x00"+want[2]+"\x00"), 0o600))
+
+	python, link := touch(t, root, "BASE_PYTHON/bin/python3"), filepath.Join(root, "INACTIVE_ENV/bin/python3")
+	require.NoError(t, errors.Join(os.Chmod(python, 0o700), os.Mkdir(filepath.Dir(link), 0o700), os.Symlink(python, link)))
+	t.Setenv("PATH", filepath.Dir(link))
+
 	var found []string
 	for _, place := range installations() {
-		found = append(found, place.find(name))
+		if path := place.find(name); path != "" && !slices.Contains(found, path) {
+			found = append(found, path)
+		}
 	}
-	assert.Equal(t, want, slices.DeleteFunc(found, func(path string) bool { return path == "" }))
+	assert.Equal(t, want, found)
 }
 
 func TestAnIncompleteOrBrokenInstallationIsExplained(t *testing.T) {
