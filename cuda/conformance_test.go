@@ -8,7 +8,11 @@ import (
 	"github.com/schur/schur/internal/conformance"
 )
 
-var onlySize = flag.Int("size", 0, "run the conformance suite at this size alone")
+var (
+	onlySize = flag.Int("size", 0, "run the conformance suite at this size alone")
+	shards   = flag.Int("shards", 1, "split the conformance suite's cases into this many parts")
+	shard    = flag.Int("shard", 0, "the part to run, from 0")
+)
 
 // The simulator is slow to run, and on the fused route every case compiles a kernel.
 // There, a case takes each size in one precision only.
@@ -23,6 +27,7 @@ func conformanceConfig(route Route) conformance.Config {
 	if *onlySize > 0 {
 		config.Sizes = []int{*onlySize}
 	}
+	config.Shard, config.Shards = *shard, *shards
 	return config
 }
 

@@ -8,6 +8,7 @@ package conformance
 
 import (
 	"fmt"
+	"hash/crc32"
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
@@ -38,6 +39,8 @@ type Config struct {
 
 	// Skip gives the reason to skip a case, by the end of its name, as in "float64/steps/lu".
 	Skip map[string]string
+	// Shards, unless 0, splits the sweeps over sizes into that many parts, of which only number Shard runs.
+	Shard, Shards int
 	// Guarded puts an inaccessible page right before or right after every operand.
 	Guarded bool
 	// WithThreads, if not nil, opens the backend with a number of threads, and adds what is
@@ -138,6 +141,9 @@ func (c Config) sweep(t *testing.T, name string, sizes []int, try func(trial)) {
 			if strings.HasSuffix(t.Name(), ending) {
 				t.Skip(reason)
 			}
+		}
+		if c.Shards > 0 && int(crc32.ChecksumIEEE([]byte(nameInSuite(t)))>>1)%c.Shards != c.Shard {
+			t.Skip("in another shard")
 		}
 		for round := range rounds() {
 			for _, n := range sizes {
