@@ -27,19 +27,20 @@ import (
 var ErrUnknownBackend = errors.New("unknown backend")
 
 // Open returns an engine on the named backend: "cuda" (or "cuda:1" for another card), "cpu", "gonum", or
-// "auto", which is cuda if [cuda.New] succeeds and else cpu. The options apply if it runs on the CPU.
+// "auto", which is cuda if [cuda.NewVerified] succeeds and else cpu; that function's error says why.
+// The options apply if it runs on the CPU.
 func Open[T engine.Float](backend string, options ...cpu.Option) (*engine.Engine[T], error) {
-	b, err := open(backend, options)
+	b, err := open[T](backend, options)
 	if err != nil {
 		return nil, err
 	}
 	return engine.New[T](b), nil
 }
 
-func open(name string, options []cpu.Option) (engine.Backend, error) {
+func open[T engine.Float](name string, options []cpu.Option) (engine.Backend, error) {
 	switch name {
 	case "auto":
-		if gpu, err := cuda.New(); err == nil {
+		if gpu, err := cuda.NewVerified[T](); err == nil {
 			return gpu, nil
 		}
 		return cpu.New(options...), nil

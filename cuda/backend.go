@@ -121,6 +121,15 @@ func (b *backend) trim() error {
 	return cmp.Or(b.abandon(), b.lanes[0].pool.Trim(), b.lanes[1].pool.Trim(), b.resident.Trim())
 }
 
+// openLibraries comes before a call takes any workspace: a chunk can shrink to fit, and a handle cannot.
+func (b *backend) openLibraries() error {
+	open := func() error { return cmp.Or(b.lanes[0].openLibraries(), b.lanes[1].openLibraries()) }
+	if err := open(); !errors.Is(err, driver.ErrOutOfMemory) {
+		return err
+	}
+	return cmp.Or(b.trim(), open())
+}
+
 // reserve takes resident memory. If the card is full, it drops what is queued and takes the lanes' memory too.
 func (b *backend) reserve(bytes int) (driver.Ptr, error) {
 	block, err := b.resident.Get(bytes)

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -45,6 +46,8 @@ func TestWhatAWarmResidentCallAsksOfTheCard(t *testing.T) {
 	}{
 		"fused":           {Fused, solve, 40, 5, fused},
 		"auto":            {Auto, solve, 40, 5, fused},
+		"shared steps":    {Auto, sharedMatrix, 40, 5, map[string]int{launch: 2, "cuMemcpyHtoDAsync_v2": 1, "cuStreamSynchronize": 1}},
+		"shared, batched": {Vendor, sharedMatrix, 40, 5, map[string]int{"cusolverDnXpotrf": 1, "cuStreamSynchronize": 1}},
 		"fused LU":        {Fused, general[float64], 40, 5, fused},
 		"batched":         {Vendor, solve, 40, 5, map[string]int{"cusolverDnDpotrfBatched": 1, "cublasDtrsmBatched": 2, download: 1, "cuMemAlloc_v2": 0}},
 		"single":          {Vendor, solve, 1, 5, map[string]int{"cusolverDnXpotrf": 1, "cublasDtrsm_v2": 2}},
@@ -66,6 +69,27 @@ func TestWhatAWarmResidentCallAsksOfTheCard(t *testing.T) {
 			assert.Nil(t, out.X.Data(), "the result stays on the card")
 		})
 	}
+}
+
+// sharedMatrix solves with one matrix from the host.
+func sharedMatrix(ctx context.Context, eng *engine.Engine[float64], out *engine.Solution[float64], p problem[float64]) error {
+	return eng.Solve(ctx, out, engine.SharedMatrix(newProblem[float64](1, 5).a.Data(), 5, 5), p.y)
+}
+
+func TestAFailedSharedStepFailsEveryMember(t *testing.T) {
+	indefinite := operation[float64](func(ctx context.Context, eng *engine.Engine[float64], out *engine.Solution[float64], p problem[float64]) error {
+		return eng.Solve(ctx, out, engine.SharedMatrix(make([]float64, 25), 5, 5), p.y)
+	})
+	forEachRoute(t, func(t *testing.T, route Route) {
+		onCard(t)
+		b := newBackend(t, WithRoute(route))
+		cramp(b)
+		for _, count := range []int{3, 400} { // one chunk, and several
+			for _, op := range []operation[float64]{indefinite, sharedMatrix} {
+				op.agrees(t, engine.New[float64](b), newProblem[float64](count, 5))
+			}
+		}
+	})
 }
 
 func TestALongSumOfFewMembersMakesABatch(t *testing.T) {
@@ -95,6 +119,30 @@ func TestALongSumOfFewMembersMakesABatch(t *testing.T) {
 		made := calls(func() { assert.Equal(t, products(cpu.Gonum()), products(newBackend(t, WithRoute(Vendor)))) }, strided, pointers)
 		assert.Equal(t, 2*(count+1), made[strided]+made[pointers], "a call for each member, and one for the rest")
 	}
+}
+
+// Each operand is a block that starts one entry into a matrix whose rows are 32 bytes apart.
+func TestBatchedRoutinesGetAlignedMatrices(t *testing.T) {
+	onCard(t)
+	const count, n = 5, 4
+	a := newProblem[float64](count, n).a.Data()
+	answer := func(backend run.Backend) []float64 {
+		var out engine.Result[float64]
+		call := operand.Begin(engine.New[float64](backend), "blocks")
+		call.Read(run.In("a", "n,n", run.Required, run.OnHost(a, run.Layout{Count: count, Rows: n, Cols: n})),
+			run.In("s", "n,n", run.Required, run.OnHost(a[:n*n], run.Layout{Count: 1, Rows: n, Cols: n, Shared: true})))
+		require.NoError(t, operand.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
+			return run.Stages(func(b *program.Builder) {
+				inner := func(v program.Value) program.Value { return v.Block(program.Range(1, n), program.Range(1, n)) }
+				own, shared, x := inner(b.Matrix("a")), inner(b.Matrix("s")), b.Matrix("a").Scale(2)
+				inner(x).AddProduct(shared, own)
+				inner(x).SubtractProduct(own.LowerTriangle().Solve(own), shared.T())
+				b.Output("x", x)
+			})
+		}))
+		return out.X.Data()
+	}
+	assert.InDeltaSlice(t, answer(cpu.Gonum()), answer(newBackend(t, WithRoute(Vendor))), 1e-14)
 }
 
 func TestAResidentFactorServesManySolves(t *testing.T) {
@@ -188,6 +236,25 @@ func TestOutOfMemoryShrinksTheChunk(t *testing.T) {
 		assert.ErrorIs(t, err, engine.ErrTooLarge)
 		solve.agrees(t, eng, newProblem[float64](10, 5))
 	})
+}
+
+// Whatever room is left, the libraries' handles get theirs first, and memory that lies idle is freed for them.
+func TestTheFirstLibraryCallOnAFullCard(t *testing.T) {
+	p := newProblem[float64](40, 5)
+	want := solve.expected(t, p)
+	for room := 8 << 10; room < 24<<10; room += 1 << 10 {
+		t.Run(fmt.Sprint(room), func(t *testing.T) {
+			onSimulator(t)
+			b := newBackend(t, WithRoute(Vendor))
+			resize(t, room)
+			idle, err := b.Allocate(room)
+			require.NoError(t, err)
+			require.NoError(t, idle.Close())
+			got, err := solve.answer(t.Context(), engine.New[float64](b), p)
+			require.NoError(t, err)
+			want.matches(t, got)
+		})
+	}
 }
 
 func TestLongCopiesArriveWhole(t *testing.T) {

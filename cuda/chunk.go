@@ -22,7 +22,7 @@ type chunk struct {
 	buffers  []driver.Ptr
 	batch    codegen.Batch
 	borrowed []driver.Ptr
-	failures [1]int32
+	verdicts [2]int32 // how many members failed, and the first one's status
 	err      error
 }
 
@@ -71,7 +71,7 @@ func (c *chunk) start(ctx context.Context) error {
 	if c.phase == &c.member {
 		c.exchange(program.Output)
 	}
-	c.try(func() error { return c.lane.download(all(c.failures[:]), verdicts) })
+	c.try(func() error { return c.lane.download(all(c.verdicts[:]), verdicts) })
 	c.release(0)
 	return c.err
 }
@@ -149,15 +149,12 @@ func (c *chunk) launchFused(f *codegen.Fused) {
 
 // finish waits for the chunk, and reads its statuses if any member failed.
 func (c *chunk) finish() error {
-	if err := c.lane.wait(); err != nil || c.failures[0] == 0 {
+	if err := c.lane.wait(); err != nil || c.verdicts[0] == 0 {
 		return err
 	}
 	statuses := make([]int32, c.count)
 	if err := cmp.Or(c.lane.download(all(statuses), driver.Ptr(c.batch.Verdicts).Add(intBytes)), c.lane.wait()); err != nil {
 		return err
-	}
-	if c.phase == &c.shared {
-		statuses = slices.Repeat(statuses, c.job.Len())
 	}
 	for i, status := range statuses {
 		if status != 0 {

@@ -17,6 +17,7 @@ type execution struct {
 	job       *run.Job
 	addresses []driver.Ptr // of the shared buffers
 	reserved  []driver.Ptr
+	unchecked *chunk // of the shared steps, while they are queued on the first lane
 	failed    int
 }
 
@@ -29,19 +30,57 @@ func (e *execution) run(ctx context.Context) error {
 	if err := cmp.Or(e.checkStorage(), e.backend.modules.bound(e.backend.limits.modules)); err != nil || e.job.Len() == 0 {
 		return err
 	}
-	if err := e.placeShared(); err != nil {
-		return err
-	}
-	if len(e.shared.steps) > 0 {
-		if err := e.pipeline(ctx, &e.shared, 1, 1); err != nil {
+	if e.shared.isVendor() || e.member.isVendor() {
+		if err := e.backend.openLibraries(); err != nil {
 			return err
 		}
 	}
-	if e.failed > 0 || len(e.member.steps) == 0 {
+	if err := cmp.Or(ctx.Err(), e.placeShared()); err != nil {
+		return err
+	}
+	if err := e.startShared(ctx); err != nil {
+		return err
+	}
+	if len(e.member.steps) == 0 {
+		return e.finishShared()
+	}
+	return e.pipeline(ctx)
+}
+
+// startShared queues the shared steps on the first lane, behind their operands.
+func (e *execution) startShared(ctx context.Context) error {
+	if len(e.shared.steps) == 0 {
 		return nil
 	}
-	return e.pipeline(ctx, &e.member, e.job.Len(), e.chunkSize())
+	start := func() error {
+		e.unchecked = &chunk{execution: e, phase: &e.shared, lane: e.backend.lanes[0], count: 1}
+		return e.unchecked.start(ctx)
+	}
+	err := start()
+	if errors.Is(err, driver.ErrOutOfMemory) {
+		err = cmp.Or(e.backend.trim(), start())
+	}
+	if errors.Is(err, driver.ErrOutOfMemory) {
+		return fmt.Errorf("the shared work is %w: %w", run.ErrTooLarge, err)
+	}
+	return err
 }
+
+// finishShared waits for the first lane. If a shared step has failed, so has every member.
+func (e *execution) finishShared() error {
+	shared := e.unchecked
+	e.unchecked = nil
+	if err := e.backend.lanes[0].wait(); err != nil || shared == nil || shared.verdicts[0] == 0 {
+		return err
+	}
+	for i := range e.job.Len() {
+		e.job.Status[e.job.Member(i)] = program.Status(shared.verdicts[1])
+	}
+	e.failed = e.job.Len()
+	return nil
+}
+
+func (e *execution) allFailed() bool { return e.failed == e.job.Len() }
 
 // memory returns where the job has an input or an output.
 func (e *execution) memory(b program.Buffer) (host []byte, resident *storage) {
@@ -71,7 +110,7 @@ func (e *execution) reserve(elements int) (driver.Ptr, error) {
 	return block, err
 }
 
-// placeShared finds room for the shared buffers, and uploads those that are on the host.
+// placeShared finds room for the shared buffers, and queues the upload of those on the host.
 func (e *execution) placeShared() error {
 	e.addresses = make([]driver.Ptr, len(e.program.Buffers))
 	workspace, err := e.reserve(e.shared.workspace.Size)
@@ -101,7 +140,10 @@ func (e *execution) placeInput(b program.Buffer) (driver.Ptr, error) {
 	if err != nil {
 		return 0, err
 	}
-	return block, e.backend.upload(block, host[:e.bytes(b.Size())])
+	if host = host[:e.bytes(b.Size())]; len(host) > e.backend.pieceBytes(len(host)) {
+		return block, e.backend.upload(block, host)
+	}
+	return block, e.backend.lanes[0].upload(block, all(host))
 }
 
 func (e *execution) placeConstants(buffers []int) error {
@@ -118,7 +160,7 @@ func (e *execution) placeConstants(buffers []int) error {
 		}
 		values = append(values, value.data...)
 	}
-	return e.backend.upload(block, values)
+	return e.backend.lanes[0].upload(block, all(values))
 }
 
 // chunkSize is how many members go to a lane at a time, if memory allows.
@@ -146,23 +188,31 @@ func (e *execution) chunkSize() int {
 	return max(min(size, limits.workspace/held), 1)
 }
 
-// pipeline runs a phase on its members, a chunk in each lane at a time. A chunk that
+// pipeline runs the members, a chunk in each lane at a time. A chunk that
 // does not fit is tried again with all idle memory freed, and then halved.
-func (e *execution) pipeline(ctx context.Context, ph *phase, members, size int) error {
+//
+// A job of one chunk follows the shared work on the first lane, so the host waits once.
+func (e *execution) pipeline(ctx context.Context) error {
+	members, size := e.job.Len(), e.chunkSize()
+	if size < members {
+		if err := e.finishShared(); err != nil {
+			return err
+		}
+	}
 	var flying [2]*chunk
 	land := func(slot int) error {
 		c := flying[slot]
-		if flying[slot] = nil; c == nil {
+		if flying[slot] = nil; c == nil || e.allFailed() {
 			return nil
 		}
 		return c.finish()
 	}
 	trimmed := false
-	for first, slot := 0, 0; first < members; {
+	for first, slot := 0, 0; first < members && !e.allFailed(); {
 		if err := cmp.Or(ctx.Err(), land(slot)); err != nil {
 			return err
 		}
-		c := &chunk{execution: e, phase: ph, lane: e.backend.lanes[slot], first: first, count: min(size, members-first)}
+		c := &chunk{execution: e, phase: &e.member, lane: e.backend.lanes[slot], first: first, count: min(size, members-first)}
 		err := c.start(ctx)
 		switch {
 		case err == nil:
@@ -176,10 +226,10 @@ func (e *execution) pipeline(ctx context.Context, ph *phase, members, size int) 
 		case trimmed:
 			size = c.count / 2
 		}
-		if err := cmp.Or(land(1-slot), e.backend.trim()); err != nil {
+		if err := cmp.Or(e.finishShared(), land(1-slot), e.backend.trim()); err != nil {
 			return err
 		}
 		trimmed = true
 	}
-	return cmp.Or(land(0), land(1))
+	return cmp.Or(e.finishShared(), land(0), land(1))
 }

@@ -85,7 +85,7 @@ func failAndRecover(t *testing.T, route Route, symbol string, after, status int)
 
 func TestAFailedAllocationIsTriedAgain(t *testing.T) {
 	for symbol, c := range map[string]struct{ after, status int }{
-		"cuMemAlloc_v2": {0, 2}, "cuMemHostAlloc": {1, 2}, "cublasDtrsmBatched": {0, 3}, "cusolverDnCreate": {0, 2},
+		"cuMemAlloc_v2": {0, 2}, "cuMemHostAlloc": {1, 2}, "cublasDtrsmBatched": {0, 3}, "cusolverDnCreate": {0, 2}, "cublasCreate_v2": {0, 1},
 	} {
 		t.Run(symbol, func(t *testing.T) {
 			onSimulator(t)
@@ -101,11 +101,11 @@ func TestAFailedAllocationIsTriedAgain(t *testing.T) {
 
 func TestAStickyErrorIsLatched(t *testing.T) {
 	const illegalAddress = 700
-	for _, symbol := range []string{"cuStreamSynchronize", "cuLaunchKernel", "cublasDtrsmBatched"} {
+	for symbol, after := range map[string]int{"cuStreamSynchronize": 0, "cuLaunchKernel": 1, "cublasDtrsmBatched": 1} {
 		t.Run(symbol, func(t *testing.T) {
 			onSimulator(t)
 			eng, p := engine.New[float64](newBackend(t, WithRoute(Vendor))), newProblem[float64](20, 5)
-			simulator.Fail(symbol, 1, illegalAddress)
+			simulator.Fail(symbol, after, illegalAddress)
 			_, first := solve.answer(t.Context(), eng, p)
 			require.ErrorIs(t, first, driver.ErrSticky)
 			assert.ErrorContains(t, first, "illegal address")

@@ -15,7 +15,7 @@ type lane struct {
 	card    *driver.Card
 	stream  driver.Stream
 	busy    bool           // something may be queued
-	handle  *linalg.Handle // made on first use, which takes long
+	handle  *linalg.Handle // made for the first call on the vendor route, since it takes long
 
 	// A stream keeps its order, so a block may go back to the pool as soon as its last use is queued.
 	pool *pool.Pool
@@ -114,15 +114,17 @@ func (l *lane) launch(b *binary, symbol string, blocks, threads int, args []int6
 	return l.card.Launch(f, driver.Grid{Blocks: blocks, Threads: threads, SharedBytes: b.sharedBytes}, l.queue(), args)
 }
 
-// routines returns cuBLAS and cuSOLVER, for work to be put on the stream.
-func (l *lane) routines(elementBytes int) (r linalg.Routines, err error) {
-	stream := l.queue()
+func (l *lane) openLibraries() (err error) {
 	if l.handle == nil {
-		if l.handle, err = l.backend.libraries.Open(stream); err != nil {
-			return r, err
-		}
+		l.handle, err = l.backend.libraries.Open(l.stream)
 	}
-	return l.handle.For(elementBytes), nil
+	return err
+}
+
+// routines returns cuBLAS and cuSOLVER, which must be open, for work to be put on the stream.
+func (l *lane) routines(elementBytes int) linalg.Routines {
+	l.queue()
+	return l.handle.For(elementBytes)
 }
 
 func (l *lane) close() error {

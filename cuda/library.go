@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"math/bits"
+
 	"github.com/schur/schur/cuda/internal/codegen"
 	"github.com/schur/schur/cuda/internal/driver"
 	"github.com/schur/schur/cuda/internal/linalg"
@@ -15,13 +17,7 @@ const intBytes = 4
 
 // call runs work with the libraries unless something has failed.
 func (c *chunk) call(work func(linalg.Routines) error) {
-	c.try(func() error {
-		routines, err := c.lane.routines(c.program.Element.Bytes())
-		if err != nil {
-			return err
-		}
-		return work(routines)
-	})
+	c.try(func() error { return work(c.lane.routines(c.program.Element.Bytes())) })
 }
 
 // isColumnMajor reports whether the libraries can take o as it is. If not, they can take its transpose.
@@ -46,6 +42,43 @@ func (c *chunk) ofMember(o codegen.Operand, i int) codegen.Operand {
 
 // single is stored, for one member.
 func (c *chunk) single(o codegen.Operand, i int) linalg.Matrices { return stored(c.ofMember(o, i)) }
+
+// isAligned reports whether every member of o starts on as many bytes, up to 16, as its columns are apart.
+// A routine that takes pointers cannot see them, and may choose its loads by the leading dimension alone.
+func (c *chunk) isAligned(o codegen.Operand) bool {
+	const widestLoad = 16
+	promised := 1 << bits.TrailingZeros(uint(c.bytes(stored(o).Leading)|widestLoad))
+	return (int(o.Address)|c.bytes(o.Each))%promised == 0
+}
+
+// aligned returns o if it isAligned, and else a dense copy, which is.
+func (c *chunk) aligned(o codegen.Operand) codegen.Operand {
+	if c.isAligned(o) {
+		return o
+	}
+	if o.Each == 0 {
+		defer func(count int) { c.count, c.batch.Count = count, int64(count) }(c.count)
+		c.count, c.batch.Count = 1, 1
+	}
+	copied := c.scratch(o.Rows, o.Cols)
+	if isColumnMajor(o) {
+		copied = dense(driver.Ptr(copied.Address), o.Cols, o.Rows).T()
+	}
+	c.copy(program.Full, copied, o)
+	if o.Each == 0 {
+		copied.Each = 0
+	}
+	return copied
+}
+
+// updateAligned lets a routine change o, by way of a copy if it must.
+func (c *chunk) updateAligned(o codegen.Operand, routine func(linalg.Matrices)) {
+	copied := c.aligned(o)
+	routine(c.pointers(copied))
+	if copied != o {
+		c.copy(program.Full, o, copied)
+	}
+}
 
 // pointers is stored, for the routines that take an array of pointers. A shared operand's repeat.
 func (c *chunk) pointers(o codegen.Operand) linalg.Matrices {
@@ -88,6 +121,9 @@ func (c *chunk) solve(b, t codegen.Operand, upper, unit bool) {
 	if right { // Xᵀ·Tᵀ = Bᵀ
 		b, t, upper = b.T(), t.T(), !upper
 	}
+	if !singly {
+		t = c.aligned(t)
+	}
 	shape := linalg.Triangular{Right: right, Upper: upper == isColumnMajor(t), Unit: unit, M: b.Rows, N: b.Cols}
 	if singly {
 		for i := range count {
@@ -95,8 +131,10 @@ func (c *chunk) solve(b, t codegen.Operand, upper, unit bool) {
 		}
 		return
 	}
-	ts, bs := c.pointers(t), c.pointers(b)
-	c.call(func(r linalg.Routines) error { return r.TrsmBatched(shape, ts, bs, count) })
+	ts := c.pointers(t)
+	c.updateAligned(b, func(bs linalg.Matrices) {
+		c.call(func(r linalg.Routines) error { return r.TrsmBatched(shape, ts, bs, count) })
+	})
 }
 
 func (c *chunk) cholesky(a, loss codegen.Operand) {
@@ -107,8 +145,9 @@ func (c *chunk) cholesky(a, loss codegen.Operand) {
 	if c.few(n, choleskyOrderPerMember) {
 		c.factorSingly(a, info)
 	} else {
-		as := c.pointers(a)
-		c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, c.count) })
+		c.updateAligned(a, func(as linalg.Matrices) {
+			c.call(func(r linalg.Routines) error { return r.PotrfBatched(n, as, info, c.count) })
+		})
 	}
 	c.launch(codegen.Loss, codegen.Arguments{Team: lanesFor(n)}, loss, a.Diagonal(), before, infos)
 }

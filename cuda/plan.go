@@ -24,6 +24,8 @@ type phase struct {
 	workspace program.Workspace // of the temporaries in global memory, in elements
 }
 
+func (ph *phase) isVendor() bool { return len(ph.steps) > 0 && ph.fused == nil }
+
 func (b *backend) Compile(p *program.Program) (run.Plan, error) {
 	if err := codegen.Supported(p); err != nil {
 		return nil, err

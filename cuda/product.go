@@ -91,13 +91,16 @@ func (c *chunk) scaled(o, w codegen.Operand) codegen.Operand {
 
 // gemm takes a column-major result. A stride of 0 is not allowed, so a shared operand needs pointers.
 func (c *chunk) gemm(alpha float64, a, b codegen.Operand, beta float64, out codegen.Operand, count int) {
-	describe, routine := stored, linalg.Routines.GemmStrided
-	if count > 1 && (a.Each == 0 || b.Each == 0) {
-		describe, routine = c.pointers, linalg.Routines.GemmBatched
+	m, n, k := out.Rows, out.Cols, a.Cols
+	if count == 1 || a.Each != 0 && b.Each != 0 {
+		c.call(func(r linalg.Routines) error {
+			return r.GemmStrided(m, n, k, alpha, stored(a), stored(b), beta, stored(out), count)
+		})
+		return
 	}
 	defer c.release(len(c.borrowed))
-	as, bs, outs := describe(a), describe(b), describe(out)
-	c.call(func(r linalg.Routines) error {
-		return routine(r, out.Rows, out.Cols, a.Cols, alpha, as, bs, beta, outs, count)
+	as, bs := c.pointers(c.aligned(a)), c.pointers(c.aligned(b))
+	c.updateAligned(out, func(outs linalg.Matrices) {
+		c.call(func(r linalg.Routines) error { return r.GemmBatched(m, n, k, alpha, as, bs, beta, outs, count) })
 	})
 }

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/cuda/internal/driver"
+	"github.com/schur/schur/cuda/internal/linalg"
+	"github.com/schur/schur/internal/program"
 )
 
 // The other tests mean something only if the simulator notices faults, so these commit them on purpose.
@@ -59,6 +62,19 @@ extern "C" __global__ void __launch_bounds__(64) faulty(long long address) {
 			assert.Equal(t, c.code, code, "%v", err)
 		})
 	}
+}
+
+func TestSimulatorRefusesAMisalignedBatch(t *testing.T) {
+	b := provoking(t)
+	c := &chunk{execution: &execution{plan: &plan{backend: b, program: new(program.Program)}}, lane: b.lanes[0], count: 2}
+	c.batch.Count = 2
+	err := b.exclusive(t.Context(), func() error {
+		c.try(c.lane.openLibraries)
+		as, outs := c.pointers(c.rows(c.scratch(2, 3).T(), 0, 2)), c.pointers(c.rows(c.scratch(4, 4).T(), 1, 2))
+		c.call(func(r linalg.Routines) error { return r.GemmBatched(2, 2, 2, 1, as, as, 0, outs, 2) })
+		return cmp.Or(c.err, c.lane.wait())
+	})
+	assert.ErrorContains(t, err, "misaligned address")
 }
 
 func TestSimulatorIsStricterThanACard(t *testing.T) {

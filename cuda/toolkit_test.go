@@ -100,7 +100,11 @@ func everyStep(element program.Element, n int) *program.Program {
 
 // compiles requires that a source compiles without a warning, and keeps all its variables in registers.
 func compiles(t *testing.T, compiler *nvrtc.Compiler, source string, arch int) {
-	cubin, log, err := compiler.Compile(source, append(nvrtc.Options(arch), "--ptxas-options=-v"))
+	options := append(nvrtc.Options(arch), "--ptxas-options=-v")
+	if compiler.Version >= "12.9" { // or with a driver, code from its cache would come without the assembler's log
+		options = append(options, "--no-cache")
+	}
+	cubin, log, err := compiler.Compile(source, options)
 	require.NoError(t, err)
 	assert.Equal(t, "\x7fELF", string(cubin[:4]))
 	assert.NotContains(t, log, "warning")

@@ -57,9 +57,68 @@ func bareChunk(t testing.TB, b *backend, count int, work func(*chunk)) {
 	e := &execution{plan: &plan{backend: b, program: new(program.Program)}, job: new(run.Job)}
 	c := &chunk{execution: e, lane: b.lanes[0], count: count, batch: codegen.Batch{Count: int64(count)}}
 	require.NoError(t, b.exclusive(t.Context(), func() error {
+		c.try(c.lane.openLibraries)
 		work(c)
 		return cmp.Or(c.err, c.lane.wait())
 	}))
+}
+
+// sharedProducts multiplies one n×n matrix into each member's, by a call that the backend never makes. The operands
+// start that many entries past an aligned address. A misaligned access would spoil the process, so the bundle runs each case alone.
+func sharedProducts[T engine.Float](t *testing.T, shift int, gemm func(c *chunk, shared, own, out codegen.Operand)) {
+	const count = 100
+	onCard(t)
+	b := newBackend(t)
+	for _, n := range []int{4, 16, 64} {
+		own, got := newProblem[T](count, n).a.Data(), make([]T, count*n*n)
+		bareChunk(t, b, count, func(c *chunk) {
+			c.program.Element = program.ElementOf[T]()
+			shifted := func() codegen.Operand { return dense(c.borrow(c.bytes(len(own)+shift)).Add(c.bytes(shift)), n, n).T() }
+			a, out := shifted(), shifted()
+			c.try(func() error { return c.lane.upload(stored(a).At, all(own)) })
+			shared := a
+			shared.Each = 0
+			gemm(c, shared, a, out)
+			c.try(func() error { return c.lane.download(all(got), stored(out).At) })
+		})
+		for at, entry := range got {
+			var want T
+			for k := range n {
+				want += own[k*n+at%n] * own[at/n*n+k]
+			}
+			require.InDelta(t, want, entry, 100*program.ElementOf[T]().Epsilon(), "n = %d, entry %d", n, at)
+		}
+	}
+}
+
+// If this passes, chunk.aligned may go.
+func TestUnconfirmedMisalignedPointers(t *testing.T) {
+	gemm := func(c *chunk, shared, own, out codegen.Operand) {
+		as, bs, outs, n := c.pointers(shared), c.pointers(own), c.pointers(out), out.Rows
+		c.call(func(r linalg.Routines) error { return r.GemmBatched(n, n, n, 1, as, bs, 0, outs, c.count) })
+	}
+	shift := 1
+	if simulator != nil {
+		shift = 0 // it refuses what is in doubt
+	}
+	sharedProducts[float64](t, shift, gemm)
+	sharedProducts[float32](t, shift, gemm)
+}
+
+// If this passes, a shared operand needs no array of pointers.
+func TestUnconfirmedStrideOf0(t *testing.T) {
+	if simulator != nil {
+		t.Skip("the simulator refuses what is in doubt")
+	}
+	gemm := func(c *chunk, shared, own, out codegen.Operand) {
+		a, n := stored(shared), out.Rows
+		a.Stride = 0
+		c.call(func(r linalg.Routines) error {
+			return r.GemmStrided(n, n, n, 1, a, stored(own), 0, stored(out), c.count)
+		})
+	}
+	sharedProducts[float64](t, 0, gemm)
+	sharedProducts[float32](t, 0, gemm)
 }
 
 // The backend trusts neither info nor a failed factor, but it does need a failure to leave the other members alone.

@@ -24,6 +24,7 @@
 // the old result as it was, and makes a new one. (A slice that you wrapped and put into the
 // destination yourself is still filled, unless it is an operand.) [WithRecycling] spares a loop those
 // allocations. On a device, memory that a call replaces is released, so copies of it are no longer valid.
+// Do not write to the Status of a result on a device: a call clears it only if the call before flagged a member.
 package engine
 
 import (

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +16,7 @@ import (
 	"github.com/schur/schur/cuda"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/selftest"
 )
 
 func newDoctor() *cobra.Command {
@@ -53,8 +51,12 @@ or if SCHUR_CUDA_PATH names no folder.`,
 }
 
 // whyNoGPU is the summary's line on why auto took the CPU, for a machine that has an NVIDIA driver or a wrong setting.
-func whyNoGPU() [][]string {
-	backend, err := cuda.New()
+func whyNoGPU(precision string) [][]string {
+	open := cuda.NewVerified[float64]
+	if precision == program.Float32.String() {
+		open = cuda.NewVerified[float32]
+	}
+	backend, err := open()
 	if err == nil {
 		err = backend.Close()
 	}
@@ -123,53 +125,10 @@ func selfTests(ctx context.Context, cards int) (rows [][]string, failure error) 
 	return rows, failure
 }
 
-// disagreement returns the largest difference between a backend's answers and gonum's, which are of the order of 1.
-func disagreement[T engine.Float](ctx context.Context, open opener) (worst float64, err error) {
-	const roundings = 1000
+func disagreement[T engine.Float](ctx context.Context, open opener) (float64, error) {
 	backend, err := open()
 	if err != nil {
 		return 0, err
 	}
-	got, err := sampleAnswers[T](ctx, backend)
-	if err != nil {
-		return 0, err
-	}
-	want, err := sampleAnswers[T](ctx, cpu.Gonum())
-	if err != nil {
-		return 0, err
-	}
-	for i := range want {
-		worst = max(worst, math.Abs(float64(got[i]-want[i])))
-	}
-	if limit := roundings * program.ElementOf[T]().Epsilon(); !(worst <= limit) {
-		return 0, fmt.Errorf("differs from gonum by %.0e in %T, and may by %.0e", worst, T(0), limit)
-	}
-	return worst, nil
-}
-
-// sampleAnswers solves fixed, well-conditioned problems by Cholesky, LU and Woodbury, and closes the backend.
-func sampleAnswers[T engine.Float](ctx context.Context, backend engine.Backend) ([]T, error) {
-	const count, n, m = 37, 11, 3
-	random := rand.New(rand.NewPCG(1, 2))
-	sample := func(rows, cols int, diagonal T) engine.Batch[T] {
-		values := make([]T, count*rows*cols)
-		for i := range values {
-			if values[i] = T(random.Float64()-0.5) / 4; i%(rows*cols)%(cols+1) == 0 {
-				values[i] += diagonal
-			}
-		}
-		return engine.Matrices(values, count, rows, cols)
-	}
-	a, y := sample(n, n, 2), sample(n, 1, 1)
-	sum := engine.LowRankSum[T]{ZDiag: engine.SharedScalar[T](1), U: sample(n, m, 1)}
-
-	e := engine.New[T](backend)
-	var out [3]engine.Solution[T]
-	err := cmp.Or(e.Solve(ctx, &out[0], a, y), e.SolveGeneral(ctx, &out[1], a, y),
-		e.Woodbury(ctx, &out[2], sum, y, engine.WithPath(engine.LowRank)), e.Close())
-	var answers []T
-	for _, solution := range out {
-		answers = slices.Concat(answers, solution.X.Data(), solution.LogDet.Data())
-	}
-	return answers, err
+	return selftest.Disagreement[T](ctx, backend)
 }

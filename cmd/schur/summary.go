@@ -22,7 +22,7 @@ func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error
 		{"backend", out.backend + ", " + p.precision},
 	}
 	if p.backend == "auto" && !strings.HasPrefix(out.backend, "cuda") {
-		head = append(head, whyNoGPU()...)
+		head = append(head, whyNoGPU(p.precision)...)
 	}
 	if out.path != engine.Auto {
 		head = append(head, []string{"path", out.path.String()})

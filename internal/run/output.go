@@ -66,8 +66,7 @@ func (c *Call[T]) bind(ctx context.Context) error {
 	if cap(*c.Status) < c.members.Count && !memory.Fits(c.members.Count) {
 		return fmt.Errorf("a batch of %d members is %w", c.members.Count, ErrTooLarge)
 	}
-	*c.Status = slices.Grow((*c.Status)[:0], c.members.Count)[:c.members.Count]
-	clear(*c.Status)
+	*c.Status = allSolved(*c.Status, c.members.Count, device != nil)
 	c.job.Count, c.job.Status, c.job.Seed = c.members.Count, *c.Status, c.Seed
 	return nil
 }

@@ -17,8 +17,13 @@ type lists struct {
 }
 
 func (c *Call[T]) solve(ctx context.Context, routes Routes) error {
-	if failed, err := c.run(ctx, routes, stageKey{}, nil); err != nil || !failed {
+	failed, err := c.run(ctx, routes, stageKey{}, nil)
+	if err != nil {
 		return err
+	}
+	if !failed {
+		markUnwritten(c.job.Status)
+		return nil
 	}
 	if err := c.reserveLists(); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 // Properties describes a card.
 type Properties struct {
 	Name        string
+	UUID        [16]byte
 	Memory      int // bytes
 	Arch        int // compute capability: 90 is 9.0
 	Processors  int // streaming multiprocessors
@@ -60,6 +61,7 @@ func (d *Driver) describe(ordinal int) (Properties, error) {
 	var name [256]byte
 	err = errors.Join(err,
 		check(d.cu.DeviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)), uintptr(device)),
+		check(d.cu.DeviceGetUUID, uintptr(unsafe.Pointer(&card.UUID)), uintptr(device)),
 		check(d.cu.DeviceTotalMem, uintptr(unsafe.Pointer(&card.Memory)), uintptr(device)))
 	text, _, _ := bytes.Cut(name[:], []byte{0})
 	card.Name = string(text)

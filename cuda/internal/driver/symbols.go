@@ -9,6 +9,7 @@ type symbols struct {
 	DeviceGetCount     native.Func `sym:"cuDeviceGetCount"`
 	DeviceGet          native.Func `sym:"cuDeviceGet"`
 	DeviceGetName      native.Func `sym:"cuDeviceGetName"`
+	DeviceGetUUID      native.Func `sym:"cuDeviceGetUuid_v2"`
 	DeviceGetAttribute native.Func `sym:"cuDeviceGetAttribute"`
 	DeviceTotalMem     native.Func `sym:"cuDeviceTotalMem_v2"`
 	PrimaryCtxRetain   native.Func `sym:"cuDevicePrimaryCtxRetain"`

@@ -94,13 +94,23 @@ func (l *Libraries) Open(stream driver.Stream) (*Handle, error) {
 func (h *Handle) create(stream driver.Stream) error {
 	l := h.libraries
 	if err := cmp.Or(
-		checkBLAS(l.blas.Create, uintptr(unsafe.Pointer(&h.blas))),
-		checkSolver(l.solver.Create, uintptr(unsafe.Pointer(&h.solver))),
+		created(l.blas.Create, &h.blas, blasAllocFailed),
+		created(l.solver.Create, &h.solver, solverAllocFailed),
 		checkSolver(l.solver.CreateParams, uintptr(unsafe.Pointer(&h.params))),
 	); err != nil {
 		return err
 	}
 	return cmp.Or(checkBLAS(l.blas.SetStream, h.blas, uintptr(stream)), checkSolver(l.solver.SetStream, h.solver, uintptr(stream)))
+}
+
+// created makes a handle. On a full card, both libraries may say only that they are not initialised.
+func created(create native.Func, handle *uintptr, allocFailed int) error {
+	const notInitialised = 1
+	status := create.Call(uintptr(unsafe.Pointer(handle)))
+	if status == notInitialised {
+		return fmt.Errorf("%s: not initialised, which usually means %w", create.Name, driver.ErrOutOfMemory)
+	}
+	return failure(create, status, allocFailed)
 }
 
 // Close destroys the handle.

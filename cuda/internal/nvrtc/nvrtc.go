@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
 
+	"github.com/schur/schur/cuda/internal/cache"
 	"github.com/schur/schur/cuda/internal/native"
 )
 
@@ -47,11 +47,7 @@ func New(library native.Library, headers map[string]string) (*Compiler, error) {
 		return nil, err
 	}
 	c.Version, c.File = fmt.Sprintf("%d.%d", major, minor), c.nvrtc.Version.File()
-	file, err := os.Stat(c.File)
-	if err != nil {
-		return nil, fmt.Errorf("identifying NVRTC: %w", err)
-	}
-	c.identity = fmt.Sprint(c.Version, c.File, file.Size(), file.ModTime().UnixNano())
+	c.identity = c.Version + cache.Stamp(c.File)
 	return c, nil
 }
 
@@ -79,6 +75,17 @@ func (c *Compiler) Target(arch int) (int, error) {
 // subnormals are kept. An sm_ target gives machine code, which no driver can refuse as too new.
 func Options(arch int) []string {
 	return []string{fmt.Sprintf("--gpu-architecture=sm_%d", arch), "--std=c++17", "--device-as-default-execution-space"}
+}
+
+var kernels = cache.Folder{Name: "kernels", Bytes: 256 << 20}
+
+// Cached returns the machine code of source for arch, compiling it unless the user's cache folder has it.
+func (c *Compiler) Cached(source string, arch int) ([]byte, error) {
+	options := Options(arch)
+	return kernels.Get(fmt.Sprintf("%q %q %q %q", c.identity, options, c.headers, source), func() ([]byte, error) {
+		cubin, _, err := c.Compile(source, options)
+		return cubin, err
+	})
 }
 
 // Compile returns the machine code of source and the compiler's log.

@@ -11,6 +11,7 @@ import (
 type Simulator struct {
 	controls struct {
 		Fail       native.Func `sym:"schurSimFail"`
+		Ignore     native.Func `sym:"schurSimIgnore"`
 		SetMemory  native.Func `sym:"schurSimSetMemory"`
 		Calls      native.Func `sym:"schurSimCalls"`
 		Live       native.Func `sym:"schurSimLive"`
@@ -40,6 +41,11 @@ func (s *Simulator) Withdraw(symbol string) (happened bool) { return s.request(s
 
 func (s *Simulator) request(symbol string, after, status int) int {
 	return s.controls.Fail.Call(uintptr(unsafe.Pointer(native.CString(symbol))), uintptr(after), uintptr(status))
+}
+
+// Ignore makes the named symbol report success and do nothing, or work again.
+func (s *Simulator) Ignore(symbol string, ignore bool) {
+	s.controls.Ignore.Call(uintptr(unsafe.Pointer(native.CString(symbol))), map[bool]uintptr{true: 1}[ignore])
 }
 
 // SetMemory sets the size of each card.

@@ -81,6 +81,10 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
   return entry<CUresult>(__func__, [&] { context_of(device), std::snprintf(name, size, "simulator %d (not a GPU)", device); });
 }
 
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return entry<CUresult>(__func__, [&] { context_of(device), *uuid = {{char(device)}}; });
+}
+
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   return entry<CUresult>(__func__, [&] { context_of(device), *bytes = capacity; });
 }

@@ -18,6 +18,7 @@ struct Injection {
 
 std::map<std::string, int> calls;
 std::map<std::string, Injection> injections;
+std::set<std::string> ignored;
 const char* running = "";
 int violations = 0;
 
@@ -32,6 +33,7 @@ void violate(CUresult status, const std::string& why) {
 void note(const char* name) {
   running = name;
   ++calls[name];
+  if (ignored.count(name)) throw Failure{0, true};
   auto injection = injections.find(name);
   if (injection == injections.end() || injection->second.after-- > 0) return;
   int status = injection->second.status;
@@ -53,6 +55,12 @@ int schurSimFail(const char* name, int after, int status) {
   int waiting = injections.erase(name);
   if (status) injections[name] = {after, status};
   return waiting;
+}
+
+// Makes the named function report success and do nothing, or work again.
+int schurSimIgnore(const char* name, int ignore) {
+  std::lock_guard<std::mutex> held(lock);
+  return ignore ? ignored.insert(name).second : ignored.erase(name);
 }
 
 int schurSimSetMemory(size_t bytes) {

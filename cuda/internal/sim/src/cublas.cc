@@ -86,7 +86,7 @@ cublasStatus_t cublasGetProperty(libraryPropertyType type, int* value) {
 }
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  return call(__func__, [&] { *handle = track(new cublasContext); });
+  return call(__func__, [&] { *handle = create<cublasContext>(); });
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
@@ -100,7 +100,8 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
 #define ROUTINES(T, GEMM_BATCHED, GEMM_STRIDED, TRSM, TRSM_BATCHED, GETRF_BATCHED)                                                           \
   cublasStatus_t GEMM_BATCHED(cublasHandle_t h, cublasOperation_t ta, cublasOperation_t tb, int m, int n, int k, const T* alpha,              \
                               const T* const a[], int lda, const T* const b[], int ldb, const T* beta, T* const c[], int ldc, int count) {    \
-    return call(__func__, [&] { gemm(h, ta, tb, m, n, k, *alpha, listed(a), lda, listed(b), ldb, *beta, listed(c), ldc, count); });           \
+    return call(__func__,                                                                                                                     \
+                [&] { gemm(h, ta, tb, m, n, k, *alpha, listed(a, lda), lda, listed(b, ldb), ldb, *beta, listed(c, ldc), ldc, count); });      \
   }                                                                                                                                           \
   cublasStatus_t GEMM_STRIDED(cublasHandle_t h, cublasOperation_t ta, cublasOperation_t tb, int m, int n, int k, const T* alpha, const T* a,  \
                               int lda, long long sa, const T* b, int ldb, long long sb, const T* beta, T* c, int ldc, long long sc,           \
@@ -115,10 +116,10 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   cublasStatus_t TRSM_BATCHED(cublasHandle_t h, cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t op,                           \
                               cublasDiagType_t diagonal, int m, int n, const T* alpha, const T* const a[], int lda, T* const b[], int ldb,    \
                               int count) {                                                                                                    \
-    return call(__func__, [&] { trsm(h, side, fill, op, diagonal, m, n, *alpha, listed(a), lda, listed(b), ldb, count); });                   \
+    return call(__func__, [&] { trsm(h, side, fill, op, diagonal, m, n, *alpha, listed(a, lda), lda, listed(b, ldb), ldb, count); });         \
   }                                                                                                                                           \
   cublasStatus_t GETRF_BATCHED(cublasHandle_t h, int n, T* const a[], int lda, int* pivots, int* info, int count) {                           \
-    return call(__func__, [&] { getrf(h, n, listed(a), lda, pivots, info, count); });                                                         \
+    return call(__func__, [&] { getrf(h, n, listed(a, lda), lda, pivots, info, count); });                                                    \
   }
 
 ROUTINES(float, cublasSgemmBatched, cublasSgemmStridedBatched, cublasStrsm, cublasStrsmBatched, cublasSgetrfBatched)

@@ -80,7 +80,7 @@ cusolverStatus_t cusolverGetProperty(libraryPropertyType type, int* value) {
 }
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
-  return call(__func__, [&] { *handle = track(new cusolverDnContext); });
+  return call(__func__, [&] { *handle = create<cusolverDnContext>(); });
 }
 
 cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
@@ -101,7 +101,7 @@ cusolverStatus_t cusolverDnDestroyParams(cusolverDnParams_t params) {
 
 #define ROUTINES(T, POTRF_BATCHED, GETRF_BUFFER_SIZE, GETRF)                                                                   \
   cusolverStatus_t POTRF_BATCHED(cusolverDnHandle_t h, cublasFillMode_t fill, int n, T* a[], int lda, int* info, int count) { \
-    return call(__func__, [&] { potrf_batched(h, fill, n, listed(a), lda, info, count); });                                   \
+    return call(__func__, [&] { potrf_batched(h, fill, n, listed(a, lda), lda, info, count); });                              \
   }                                                                                                                           \
   cusolverStatus_t GETRF_BUFFER_SIZE(cusolverDnHandle_t h, int m, int n, T*, int lda, int* elements) {                        \
     return call(__func__, [&] { *elements = getrf_work(h, m, n, lda); });                                                     \

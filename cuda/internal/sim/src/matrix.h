@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "sim.h"
@@ -12,12 +13,21 @@ namespace sim {
 struct LibraryHandle {
   CUcontext context = healthy();
   CUstream stream = nullptr;
+  Footprint footprint{1 << 10};
 
   void queue(std::function<void()> work) const {
     require(context == current(), "the handle belongs to another context");
     enqueue(stream, std::move(work));
   }
 };
+
+// On a full card, the real libraries say only that they are not initialised, which is status 1 in both.
+template <class Handle>
+Handle* create() try {
+  return track(new Handle);
+} catch (const Failure& failure) {
+  throw failure.status == CUDA_ERROR_OUT_OF_MEMORY ? Failure{1, true} : failure;
+}
 
 template <class T>
 struct Matrix {
@@ -45,9 +55,15 @@ inline void require_batch(int count) { require(count > 0 && count <= 65535, "a b
 template <class T>
 using Batch = std::function<T*(int)>;
 
+// A library cannot see the pointers when it picks a kernel, so they must be as aligned as the leading dimension suggests.
 template <class T>
-Batch<T> listed(T* const* pointers) {
-  return [=](int i) { return *device(pointers + i, 1); };
+Batch<T> listed(T* const* pointers, long leading) {
+  const size_t promised = std::gcd(leading * sizeof(T), size_t(16));
+  return [=](int i) {
+    T* start = *device(pointers + i, 1);
+    if (uintptr_t(start) % promised) violate(CUDA_ERROR_MISALIGNED_ADDRESS, "a matrix is less aligned than its leading dimension");
+    return start;
+  };
 }
 
 template <class T>

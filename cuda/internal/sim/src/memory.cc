@@ -75,6 +75,9 @@ char* bytes_at(CUdeviceptr start, size_t bytes) { return device(reinterpret_cast
 
 }  // namespace
 
+Footprint::Footprint(size_t bytes) : start(allocate(bytes, healthy())) {}
+Footprint::~Footprint() { device_blocks.erase(start); }
+
 DeviceAccess::DeviceAccess(CUcontext context) {
   running = context;
   protect(PROT_READ | PROT_WRITE);

@@ -44,7 +44,7 @@ inline void require(bool holds, const char* rule) {
   if (!holds) violate(CUDA_ERROR_INVALID_VALUE, rule);
 }
 
-// Counts a call, and fails it if a test has asked for that.
+// Counts a call. If a test has asked for that, it ends the call, with a failure or with success.
 void note(const char* name);
 
 extern std::mutex lock;
@@ -101,6 +101,13 @@ extern size_t capacity;  // of each card
 
 // Reserves zeroed address space, which takes memory only where it is touched.
 void* reserve(size_t bytes, int protection);
+
+// Takes memory of the current card for a library's own use, until the object ends.
+struct Footprint {
+  explicit Footprint(size_t bytes);
+  ~Footprint();
+  const char* const start;
+};
 
 // Whether the range lies inside one allocation of the card that is running.
 bool on_device(const void* start, size_t bytes);

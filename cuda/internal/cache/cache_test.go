@@ -1,7 +1,6 @@
-package nvrtc
+package cache
 
 import (
-	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"testing"
@@ -18,7 +17,7 @@ func TestTheLeastRecentlyUsedFilesAreEvicted(t *testing.T) {
 		require.NoError(t, write(path, []byte(name)))
 		require.NoError(t, os.Chtimes(path, time.Time{}, time.Unix(int64(hour)*3600, 0)))
 	}
-	evict(folder, 2*(sha256.Size+1))
+	evict(folder, 2*blockBytes)
 	left, err := filepath.Glob(filepath.Join(folder, "*"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.Join(folder, "a"), filepath.Join(folder, "c")}, left)
