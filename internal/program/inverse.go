@@ -1,8 +1,8 @@
 package program
 
-// inverseBlocks runs body on up to eight spans that cover 0, …, n − 1: enough to skip
+// inBands runs body on up to eight spans that cover 0, …, n − 1: enough to skip
 // most of a triangle's zeros, and few enough to keep the steps large.
-func inverseBlocks(n int, body func(from, to int)) {
+func inBands(n int, body func(from, to int)) {
 	width := max(8, (n+63)/64*8)
 	for from := 0; from < n; from += width {
 		body(from, min(n, from+width))
@@ -16,7 +16,7 @@ func (t Triangular) Inverse() Value {
 	}
 	n := t.Order()
 	inverse := t.held.b.Zeros(n, n)
-	inverseBlocks(n, func(from, to int) { inverse.Block(Range(from, n), Range(from, to)).Set(t.inverseColumns(from, to)) })
+	inBands(n, func(from, to int) { inverse.Block(Range(from, n), Range(from, to)).Set(t.inverseColumns(from, to)) })
 	return inverse
 }
 
@@ -32,7 +32,7 @@ func (t Triangular) inverseColumns(from, to int) Value {
 // InverseDiagonal returns the diagonal of A⁻¹ as a column, in little more than n³/3 operations.
 func (f CholeskyFactor) InverseDiagonal() Value {
 	diagonal := f.L.held.b.Blank(f.L.Order(), 1)
-	inverseBlocks(f.L.Order(), func(from, to int) {
+	inBands(f.L.Order(), func(from, to int) {
 		columns := f.L.inverseColumns(from, to)
 		diagonal.Rows(Range(from, to)).Set(columns.ColumnDots(columns).T())
 	})
@@ -43,7 +43,7 @@ func (f CholeskyFactor) InverseDiagonal() Value {
 func (f CholeskyFactor) Inverse() Symmetric {
 	root := f.L.Inverse()
 	inverse := root.b.Zeros(root.Dims())
-	inverseBlocks(f.L.Order(), func(from, to int) {
+	inBands(f.L.Order(), func(from, to int) {
 		reached := Range(0, to)
 		rows := root.Block(Range(from, to), reached)
 		inverse.Block(reached, reached).AsSymmetric().AddProduct(rows.T(), rows)

@@ -27,6 +27,7 @@ func (v Value) FactorPlusProduct(a, b Value) Factorization {
 type LUFactor struct {
 	L, U          Triangular
 	order, parity Value
+	pivotTerms    Value // Σₖ|lⱼₖuₖⱼ| for each j
 }
 
 // LU factors a part of a matrix for a shortcut. It flags a member whose pivots grow or are
@@ -45,25 +46,41 @@ func (v Value) LUOfSum(terms Value) LUFactor {
 func (e Element) GrowthLimit(n int) float64 { return max(e.Tolerable()/16, float64(n)) }
 
 // boundedLU fails the member with status unless maxᵢ|uᵢⱼ| ≤ GrowthLimit·maxᵢ|aᵢⱼ| in each column.
+// It measures a band at a time, so as to need no second matrix.
 func (v Value) boundedLU(status Status) LUFactor {
 	b, n := v.b, v.Height()
-	before := v.Abs().PerColumn(Greatest)
+	before, after := b.Blank(n, 1), b.Blank(n, 1)
+	inBands(n, func(from, to int) {
+		before.Rows(Range(from, to)).Set(v.Cols(Range(from, to)).Abs().PerColumn(Greatest).T())
+	})
 	lu, order, parity := v.Clone(), b.Blank(n, 1), b.Const(1).Clone()
 	b.emit(Step{Op: LU, Out: []View{lu.view, order.view, parity.view}})
-	f := LUFactor{Triangular{held: lu, unit: true}, Triangular{held: lu, upper: true}, order, parity}
+	f := LUFactor{Triangular{held: lu, unit: true}, Triangular{held: lu, upper: true}, order, parity, b.Blank(n, 1)}
+	inBands(n, func(from, to int) {
+		rows, columns := f.L.sizes(from, to), f.U.T().sizes(from, to)
+		f.pivotTerms.Rows(Range(from, to)).Set(rows.RowDots(columns))
+		after.Rows(Range(from, to)).Set(columns.PerRow(Greatest))
+	})
 	if limit, worst := b.GrowthLimit(n), math.Ldexp(1, n-1); worst > limit {
-		before.MulAdd(b.Const(-limit), f.U.Full().Abs().PerColumn(Greatest)).RequireAtMost(0, status)
+		before.MulAdd(b.Const(-limit), after).RequireAtMost(0, status)
 	}
 	return f
 }
 
+// sizes returns |tᵢⱼ| for the rows from, …, to − 1 of a lower triangle, as far as they reach.
+func (t Triangular) sizes(from, to int) Value {
+	rows := t.held.Block(Range(from, to), Range(0, to)).Abs().Clone()
+	corner := rows.Cols(Range(from, to))
+	corner.Set(Triangular{held: corner, unit: t.unit}.Full())
+	return rows
+}
+
 // pivotLoss returns maxⱼ (Σₖ|lⱼₖuₖⱼ| + the pivot's own terms)/|uⱼⱼ|.
 func (f LUFactor) pivotLoss(terms Value) Value {
-	sizes := f.L.Full().Abs().RowDots(f.U.T().Full().Abs())
 	if terms.view.distinct().Size() > 1 {
 		terms = f.Permute(terms)
 	}
-	return sizes.Add(terms.Diagonal()).Div(f.U.Diagonal().Abs()).Greatest()
+	return f.pivotTerms.Add(terms.Diagonal()).Div(f.U.Diagonal().Abs()).Greatest()
 }
 
 // wholeLoss returns the factor by which rounding errors are amplified in the determinant:

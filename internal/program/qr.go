@@ -24,7 +24,7 @@ func (h reflections) reflect(y Value) {
 func (v Value) QR() QRFactor {
 	n, a := v.Height(), v.Clone()
 	f := QRFactor{R: Triangular{held: a, upper: true}}
-	inverseBlocks(n, func(from, to int) {
+	inBands(n, func(from, to int) {
 		h := reflections{rows: Range(from, n)}
 		h.v = triangularise(a.Block(h.rows, Range(from, to)))
 		h.t = Triangular{held: SymmetricProduct(h.v.T(), h.v).lower, unit: true}

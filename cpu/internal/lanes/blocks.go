@@ -183,7 +183,12 @@ func (c *compiler[T]) solve(s *program.Step, x, triangle grid) {
 	if s.Upper {
 		x, reciprocals, triangle = x.upsideDown(), reciprocals.upsideDown(), triangle.upsideDown().t().upsideDown().t()
 	}
-	p := contraction{c: x.t(), a: x.t(), b: triangle, d: reciprocals.t()}
+	c.substitute(x, triangle, reciprocals.t())
+}
+
+// substitute solves with a lower triangle, given the row of its diagonal's reciprocals.
+func (c *compiler[T]) substitute(x, triangle, reciprocals grid) {
+	p := contraction{c: x.t(), a: x.t(), b: triangle, d: reciprocals}
 	way, repeats := triangle.way, c.widened(&p)
 	if way == abi.Splat {
 		p.d.group = 0

@@ -131,7 +131,9 @@ func (c *compiler[T]) step(s *program.Step) {
 		c.distance(s.Part, out[0], in[0], in[1], in[2])
 	case program.Solve:
 		c.solve(s, out[0], in[0])
-	case program.LU, program.Gather, program.Scatter, program.Smallest:
+	case program.LU:
+		c.lu(out[0], out[1], out[2])
+	case program.Gather, program.Scatter, program.Smallest:
 		c.pivot(s.Op, append(out, in...))
 	case program.Normal:
 		c.normal(out[0], s.Count)

@@ -83,18 +83,17 @@ func (p *Program[T]) touched() int {
 }
 
 func (p *Program[T]) compilable() bool {
-	fits, blocks := true, 0
+	blocks := 0
 	program.Walk(p.staged.Member, func(s *program.Step) {
 		if len(s.Out) > 0 {
 			blocks += s.Out[0].Size() / 16
-			fits = fits && (!pivots(s) || s.Out[0].Rows <= mostPivoted)
 		}
 	})
 	// Kernels find a number within a member by 32 bits.
 	huge := slices.ContainsFunc(p.shared.Buffers, func(b program.Buffer) bool {
 		return !b.Shared && b.Size() > math.MaxInt32/p.staged.Element.Bytes()
 	})
-	return fits && !huge && blocks <= mostCalls
+	return !huge && blocks <= mostCalls
 }
 
 // flopsWithShared counts the operations in products and solves of a shared matrix and a
