@@ -47,7 +47,7 @@ func predict(b *program.Builder, c run.Choices) {
 	posterior.RequireVariances(s.variances)
 	checkCovariances(c, x.cov)
 	s.checkNoise(c, gaps.Complete(b, s.h.Height()))
-	cov, cross := s.spread(x.cov)
+	cov, cross := s.spread(x.cov.Full())
 	mean := s.h.Times(x.mean)
 	if b.Has("Offset") {
 		mean = mean.Add(b.Matrix("Offset"))
@@ -79,9 +79,9 @@ func (s sensors) withNoise(r program.Symmetric) sensors {
 	return sensors{s.h, r.Diagonal(), r, r.Order() > 1}
 }
 
-// spread returns HΣHᵀ + R and HΣ.
-func (s sensors) spread(cov program.Symmetric) (program.Symmetric, program.Value) {
-	cross := s.h.Times(cov.Full())
+// spread returns HΣHᵀ + R and HΣ, given both triangles of Σ.
+func (s sensors) spread(cov program.Value) (program.Symmetric, program.Value) {
+	cross := s.h.Times(cov)
 	if s.correlated {
 		return s.r.PlusProduct(cross, s.h.T()), cross
 	}
@@ -138,6 +138,6 @@ func (r readings) condition(cov program.Symmetric) program.Value {
 	if k, n := r.h.Dims(); k > n && !r.correlated {
 		return condition.OfFactorModel(r.variances.Repeated(k, 1), r.h.Times(posterior.Semidefinite(cov).Root()), r.mask)
 	}
-	spread, _ := r.spread(cov)
+	spread, _ := r.spread(cov.Full())
 	return condition.OfCovariance(spread, r.mask)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gaussian"
+	"github.com/schur/schur/internal/conformance"
 )
 
 // tracks returns count members with 4 states, and 2 sensors with their readings.
@@ -19,6 +20,29 @@ func tracks(count int) (normal, linear, batch) {
 	x := r.normal(4)
 	x.Cov = engine.Matrices(slices.Repeat(x.Cov.Data(), count), count, 4, 4)
 	return x, linear{H: r.matrix(2, 4), RDiag: number(1)}, engine.Vectors(r.matrix(count, 2).Data(), count, 2)
+}
+
+func TestAWarmCallAllocatesNothing(t *testing.T) {
+	conformance.SkipUnderRaceDetector(t)
+	prior, sensors, y := tracks(1)
+	ctx, e, post := t.Context(), open[float64](t), new(gaussian.Posterior[float64])
+	assert.Zero(t, testing.AllocsPerRun(2000, func() { require.NoError(t, gaussian.Update(ctx, e, post, prior, sensors, y)) }))
+}
+
+func TestRecyclingFeedsBackWithoutAllocating(t *testing.T) {
+	conformance.SkipUnderRaceDetector(t)
+	prior, sensors, y := tracks(40)
+	ctx, e := t.Context(), open[float64](t)
+	fresh, recycled, recycling := gaussian.Posterior[float64]{Normal: prior}, gaussian.Posterior[float64]{Normal: prior}, e.With(engine.WithRecycling())
+	before := prior.Clone()
+	step := func() { require.NoError(t, gaussian.Update(ctx, recycling, &recycled, recycled.Normal, sensors, y)) }
+	for range 5 {
+		step()
+		require.NoError(t, gaussian.Update(ctx, e, &fresh, fresh.Normal, sensors, y))
+		requireSameNormal(t, fresh.Normal, recycled.Normal, 0)
+	}
+	requireSameNormal(t, before, prior, 0)
+	assert.Zero(t, testing.AllocsPerRun(2000, step))
 }
 
 func TestAFailedTrackKeepsItsStatus(t *testing.T) {

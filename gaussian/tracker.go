@@ -34,7 +34,7 @@ func (x plainTracker) set(to moments) {
 }
 
 func (x plainTracker) advance() {
-	cov, _ := x.dynamics.spread(x.cov)
+	cov, _ := x.dynamics.spread(x.cov.Full())
 	x.set(moments{x.dynamics.h.Times(x.mean), cov})
 }
 

@@ -74,14 +74,15 @@ func inFunctionSpace(prior moments, r readings) updated {
 func shortForm(prior moments, r readings, variances program.Value) updated {
 	b := r.y.Builder()
 	limit, minusLimit := updateLimit(b), b.Const(-updateLimit(b))
-	spread, cross := r.spread(prior.cov)
+	cov := prior.cov.Full()
+	spread, cross := r.spread(cov)
 	spread.Diagonal().MulAdd(minusLimit, r.terms(variances)).Max(r.variances.Neg()).RequireAtMost(0, engine.Inaccurate)
 	s := spread.TryCholesky()
 	s.Loss.RequireAtMost(limit, engine.Inaccurate)
 
 	w := s.L.Solve(cross)
 	surprise, logEvidence := posterior.Whitened(s, r.y.MinusProduct(r.h, prior.mean), r.mask.Count())
-	post := moments{prior.mean.PlusProduct(w.T(), surprise), prior.cov.MinusProduct(w.T(), w)}
+	post := moments{prior.mean.PlusProduct(w.T(), surprise), cov.AsSymmetric().MinusProduct(w.T(), w)}
 	post.cov.Diagonal().MulAdd(minusLimit, variances).RequireAtMost(0, engine.Inaccurate)
 	return updated{post, logEvidence, s.L.T().Solve(w).T()}
 }

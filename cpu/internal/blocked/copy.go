@@ -11,23 +11,49 @@ func (k *Kernels[T]) Copy(part program.Part, to, source matrix[T]) {
 		k.plain.Copy(part, to, source)
 		return
 	}
-	if large(&to) && (k.team.Size > 1 || byColumns(&to) != byColumns(&source)) {
+	inTiles := large(&to) && (k.team.Size > 1 || byColumns(&to) != byColumns(&source))
+	switch {
+	case inTiles:
 		k.copyInTiles(triangleOf(part), to, source)
-	} else {
+	case part <= program.Lower:
 		k.copy(triangleOf(part), to, source)
 	}
-	if part <= program.Lower {
-		return
+	if part > program.Lower {
+		k.complete(part, to, source, inTiles)
 	}
-	for first := 0; first < to.Rows && !k.stop(0); first += k.lanes {
-		rows := min(k.lanes, to.Rows-first)
-		k.plain.Copy(part, to.Block(first, first, rows, rows), source.Block(first, first, rows, rows))
-		if end := first + rows; end < to.Rows {
-			right, below := to.Block(first, end, rows, to.Rows-end), source.Block(end, first, to.Rows-end, rows).T()
-			if part == program.ZeroAbove {
-				below = k.constant(0, &below)
+}
+
+// complete writes both triangles a band at a time, unless the lower one is there already. What it
+// transposes, it reads from a temporary, whose columns do not fall into a few cache sets.
+func (k *Kernels[T]) complete(part program.Part, to, source matrix[T], hasLower bool) {
+	for first, n := 0, to.Rows; first < n && !k.stop(0); first += k.lanes {
+		rows := min(k.lanes, n-first)
+		end := first + rows
+		if !hasLower {
+			k.copy(full, to.Block(first, 0, rows, end), source.Block(first, 0, rows, end))
+		}
+		completeCorner(part, from(&to, first, first), rows, to.RowStride, to.ColStride)
+		switch {
+		case part == program.Mirror && !source.Slack && first > 0:
+			k.copy(full, to.Block(0, first, first, rows), to.Block(first, 0, rows, first).T())
+		case part == program.Mirror && source.Slack && end < n:
+			k.copy(full, to.Block(first, end, rows, n-end), source.Block(end, first, n-end, rows).T())
+		case part == program.ZeroAbove && end < n:
+			right := to.Block(first, end, rows, n-end)
+			k.copy(full, right, k.constant(0, &right))
+		}
+	}
+}
+
+// completeCorner fills in the upper triangle of a small block on the diagonal.
+func completeCorner[T program.Float](part program.Part, a []T, n, rowStride, colStride int) {
+	for i := 1; i < n; i++ {
+		for j := range i {
+			var x T
+			if part == program.Mirror {
+				x = a[i*rowStride+j*colStride]
 			}
-			k.copy(full, right, below)
+			a[j*rowStride+i*colStride] = x
 		}
 	}
 }

@@ -107,7 +107,7 @@ func (m *Machine[T]) step(s *step) program.Status {
 	switch k := m.Kernels; s.Op {
 	case program.Copy:
 		k.Copy(s.Part, out[0], in[0])
-		if s.Finite && !k.Finite(out[0]) {
+		if s.Finite && !m.finite(s.Part, out[0]) {
 			return program.NotFinite
 		}
 	case program.Map:
@@ -144,4 +144,20 @@ func (m *Machine[T]) step(s *step) program.Status {
 		panic("interp: unknown step")
 	}
 	return program.Solved
+}
+
+// finite reports whether a copy holds only finite numbers. Of a completed triangle,
+// it looks at little more than the half that was read.
+func (m *Machine[T]) finite(part program.Part, copied plain.Matrix[T]) bool {
+	const band = 32
+	if part == program.Full {
+		return m.Kernels.Finite(copied)
+	}
+	for first := 0; first < copied.Rows; first += band {
+		end := min(first+band, copied.Rows)
+		if !m.Kernels.Finite(copied.Block(first, 0, end-first, end)) {
+			return false
+		}
+	}
+	return true
 }
