@@ -50,7 +50,7 @@ func Begin[T program.Float, Option ~func(*Settings)](r *Runner[T], name string, 
 // recycle lets go of the caller's memory, and keeps the call's own for the next.
 func (c *Call[T]) recycle() {
 	r := c.runner
-	*c = Call[T]{Inputs: emptied(c.Inputs), Outputs: emptied(c.Outputs), key: c.key[:0], attempt: c.attempt.emptied()}
+	*c = Call[T]{Inputs: emptied(c.Inputs), Outputs: emptied(c.Outputs), key: c.key[:0], attempt: c.emptied()}
 	if r.hasBackend() {
 		r.calls.Put(c)
 	}
