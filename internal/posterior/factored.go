@@ -106,13 +106,19 @@ func (f Factored) Advance(transition program.Value, noise Pivoted) {
 	b := transition.Builder()
 	f.Mean.Set(transition.Times(f.Mean))
 	rows, weights := f.C.T().Times(transition.T()).Over(noise.C.T()).T(), f.D.Over(noise.D)
-	b.Loop(f.D.Height(), func(j program.Span) {
-		row := rows.Rows(j).Clone()
-		dots := rows.Times(row.T(), weights)
-		d := dots.Rows(j)
-		c := d.Select(dots.Div(d), b.Const(0))
-		rows.SubtractProduct(c, row)
-		f.C.Cols(j).Set(c)
-		f.D.Rows(j).Set(d)
-	})
+	f.C.Set(b.Const(0))
+	// A loop's shapes are fixed, so a few loops over ever fewer rows skip most of those that are done.
+	for first, n := 0, f.D.Height(); first < n; first += max(3, n/5) {
+		rest := program.Range(first, n)
+		rows, columns, variances := rows.Rows(rest), f.C.Block(rest, rest), f.D.Rows(rest)
+		b.Loop(min(max(3, n/5), rest.Len()), func(j program.Span) {
+			row := rows.Rows(j).Clone()
+			dots := rows.Times(row.Mul(weights.T()).T())
+			d := dots.Rows(j)
+			c := d.Select(dots.Div(d), b.Const(0))
+			rows.SubtractProduct(c, row)
+			columns.Cols(j).Set(c)
+			variances.Rows(j).Set(d)
+		})
+	}
 }
