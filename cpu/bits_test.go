@@ -12,7 +12,6 @@ import (
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -20,9 +19,9 @@ import (
 // evaluate returns f of a batch of matrices with the given shape.
 func evaluate[T program.Float](t *testing.T, option cpu.Option, data []T, rows, cols int, f func(program.Value) program.Value) []T {
 	var out engine.Result[T]
-	call := operand.Begin(engine.New[T](cpu.New(option)), "evaluate")
-	call.Read(operand.In("a", "n,m", run.Required, engine.Matrices(data, len(data)/(rows*cols), rows, cols)))
-	require.NoError(t, operand.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
+	call := run.Begin(engine.New[T](cpu.New(option)), "evaluate")
+	call.Read(run.In("a", "n,m", run.Required, engine.Matrices(data, len(data)/(rows*cols), rows, cols)))
+	require.NoError(t, run.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) { b.OutputUnchecked("x", f(b.Matrix("a"))) })
 	}))
 	return out.X.Data()

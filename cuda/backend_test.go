@@ -15,7 +15,6 @@ import (
 	"github.com/schur/schur/cuda/internal/driver"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/memory"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -105,9 +104,9 @@ func TestALongSumOfFewMembersMakesABatch(t *testing.T) {
 	for _, a := range []run.Batch[float32]{integers(count, terms, rows), integers(1, terms, rows)} {
 		products := func(backend run.Backend) []float32 {
 			var out engine.Result[float32]
-			call := operand.Begin(engine.New[float32](backend), "products")
+			call := run.Begin(engine.New[float32](backend), "products")
 			call.Read(run.In("a", "k,m", run.Required, a), run.In("b", "k,n", run.Required, integers(count, terms, cols)))
-			require.NoError(t, operand.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
+			require.NoError(t, run.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
 				return run.Stages(func(b *program.Builder) {
 					at, y := b.Matrix("a").T(), b.Matrix("b")
 					b.Output("x", at.Times(y).Scale(3).MinusProduct(at, y))
@@ -128,10 +127,10 @@ func TestBatchedRoutinesGetAlignedMatrices(t *testing.T) {
 	a := newProblem[float64](count, n).a.Data()
 	answer := func(backend run.Backend) []float64 {
 		var out engine.Result[float64]
-		call := operand.Begin(engine.New[float64](backend), "blocks")
+		call := run.Begin(engine.New[float64](backend), "blocks")
 		call.Read(run.In("a", "n,n", run.Required, run.OnHost(a, run.Layout{Count: count, Rows: n, Cols: n})),
 			run.In("s", "n,n", run.Required, run.OnHost(a[:n*n], run.Layout{Count: 1, Rows: n, Cols: n, Shared: true})))
-		require.NoError(t, operand.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
+		require.NoError(t, run.Single(t.Context(), &out, call, func(run.Choices) []run.Route {
 			return run.Stages(func(b *program.Builder) {
 				inner := func(v program.Value) program.Value { return v.Block(program.Range(1, n), program.Range(1, n)) }
 				own, shared, x := inner(b.Matrix("a")), inner(b.Matrix("s")), b.Matrix("a").Scale(2)

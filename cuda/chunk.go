@@ -56,7 +56,7 @@ func (c *chunk) start(ctx context.Context) error {
 	c.buffers = slices.Clone(c.addresses)
 	verdicts := c.borrow((1 + c.count) * intBytes)
 	c.try(func() error { return c.lane.card.Clear(verdicts, (1+c.count)*intBytes, c.lane.queue()) })
-	c.batch = codegen.Batch{Count: int64(c.count), First: int64(c.first), Seed: int64(c.job.Seed), Verdicts: int64(verdicts)}
+	c.batch = codegen.Batch{Count: int64(c.count), First: int64(c.first), Seed: int64(c.job.Seed), Origin: int64(c.job.First), Verdicts: int64(verdicts)}
 	if c.phase == &c.member {
 		c.bind()
 		c.exchange(program.Input)

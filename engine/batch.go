@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/schur/schur/internal/run"
+import (
+	"github.com/schur/schur/internal/run"
+	"github.com/schur/schur/internal/shape"
+)
 
 // A Batch holds row-major matrices of one shape: one for each member, or one that all
 // members share. A vector is a matrix of one column. The zero value is an absent operand.
@@ -78,13 +81,7 @@ func (b Batch[T]) MarshalJSON() ([]byte, error) { return b.core().MarshalJSON() 
 // UnmarshalJSON reads what [Batch.MarshalJSON] wrote, into new memory on the host.
 func (b *Batch[T]) UnmarshalJSON(text []byte) error { return (*run.Batch[T])(b).UnmarshalJSON(text) }
 
-func in[T Float](name, shape string, traits run.Traits, b Batch[T]) run.Input[T] {
-	return run.In(name, shape, traits, b.core())
-}
-
-func into[T Float](name string, b *Batch[T]) run.Output[T] { return run.Out(name, (*run.Batch[T])(b)) }
-
 // rightSide describes y, which has the given number of rows and any number of columns.
-func rightSide[T Float](rows string, y Batch[T]) run.Input[T] {
-	return in("y", rows+",k", run.Required, y)
+func rightSide[T Float](rows shape.Axes, y Batch[T]) run.Input[T] {
+	return run.In("y", rows+",k", run.Required, y)
 }

@@ -12,20 +12,16 @@ import (
 // shared. The result is right whenever M is well conditioned, even if A is singular.
 // A member whose M is singular fails with [Singular].
 func (e *Engine[T]) BlockSolve(ctx context.Context, out *Solution[T], m Partitioned[T], y Batch[T]) error {
-	call := e.begin("block-solve")
+	call := run.Begin(e, "block-solve")
 	m.describe(call)
 	call.Read(rightSide("p+q", y))
-	p, q := m.B.Dims()
-	if rows, _ := y.Dims(); rows != p+q {
-		call.Refuse("y has %d rows, but A and D need it to have p + q = %d", rows, p+q)
-	}
 	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(solving(blockCondition, m.factors()...)...) })
 }
 
 // BlockInverse finds X = M⁻¹, as [Engine.BlockSolve] would with Y = I. If M is symmetric,
 // the inverse is exactly so.
 func (e *Engine[T]) BlockInverse(ctx context.Context, out *Solution[T], m Partitioned[T]) error {
-	call := e.begin("block-inverse")
+	call := run.Begin(e, "block-inverse")
 	m.describe(call)
 	return out.compute(ctx, call, func(run.Choices) []run.Route {
 		var stages []run.Stage

@@ -28,7 +28,7 @@ func (c Cholesky[T]) Clone() Cholesky[T] {
 }
 
 func (c *Cholesky[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, into("l", &c.L), into("logdet", &c.LogDet), into("jitter", &c.Jitter))
+	return append(list, run.Out("l", &c.L), run.Out("logdet", &c.LogDet), run.Out("jitter", &c.Jitter))
 }
 
 func (c *Cholesky[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
@@ -46,13 +46,13 @@ func (c *Cholesky[T]) input() run.Input[T] {
 // [NotPositiveDefinite] if A is indefinite, or singular to working accuracy. It heeds [WithJitter]
 // and [WithCondition].
 func (e *Engine[T]) Cholesky(ctx context.Context, out *Cholesky[T], a Batch[T], options ...Option) error {
-	call := e.begin("cholesky", options...)
-	call.Read(in("a", "n,n", run.Symmetric, a))
-	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(run.Jittered[T](c.Jitter, cholesky)...) })
+	call := run.BeginWith(e, "cholesky", options)
+	call.Read(run.In("a", "n,n", run.Symmetric, a))
+	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(cholesky) })
 }
 
-func cholesky(b *program.Builder, jitter run.Jitter) {
-	outputCholesky(b, jitter(b.Symmetric("a")).Cholesky().L)
+func cholesky(b *program.Builder) {
+	outputCholesky(b, b.Symmetric("a").Jittered().Cholesky().L)
 }
 
 func outputCholesky(b *program.Builder, l program.Triangular) {
@@ -74,7 +74,7 @@ func outputProperties(b *program.Builder, l program.Triangular) {
 // CholeskySolve finds X = (LLᵀ)⁻¹Y, in 2n² operations for each column of Y.
 // A member whose factorization failed keeps that status.
 func (e *Engine[T]) CholeskySolve(ctx context.Context, out *Solution[T], a Cholesky[T], y Batch[T]) error {
-	call := e.begin("cholesky-solve")
+	call := run.Begin(e, "cholesky-solve")
 	call.Read(a.input(), rightSide("n", y))
 	return out.compute(ctx, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) { outputSolution(b, program.CholeskyFactor{L: definiteFactor(b)}) })
@@ -91,21 +91,13 @@ func definiteFactor(b *program.Builder) program.Triangular {
 // CholeskySample draws from N(0, LLᵀ), one draw to each row of a member's X. The
 // draws depend only on the seed and the member's index.
 func (e *Engine[T]) CholeskySample(ctx context.Context, out *Result[T], a Cholesky[T], draws int, seed uint64) error {
-	call := e.begin("cholesky-sample")
+	call := run.Begin(e, "cholesky-sample")
 	call.Read(a.input())
-	return out.sample(ctx, call, draws, seed, func(b *program.Builder, draws int) program.Value {
-		l := b.Triangular("L")
-		return b.Normal(draws, l.Order()).Times(l.Full().T())
-	})
-}
-
-func (r *Result[T]) sample(ctx context.Context, call *run.Call[T], draws int, seed uint64, draw func(*program.Builder, int) program.Value) error {
-	if draws < 0 {
-		call.Refuse("the number of draws is %d, but should be at least 0", draws)
-	}
-	call.Vary(draws)
-	call.Seed = seed
-	return r.compute(ctx, call, func(run.Choices) []run.Route {
-		return run.Stages(func(b *program.Builder) { b.Output("x", draw(b, draws)) })
+	call.Draw(draws, seed)
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
+			l := b.Triangular("L")
+			b.Output("x", b.Normal(draws, l.Order()).Times(l.Full().T()))
+		})
 	})
 }

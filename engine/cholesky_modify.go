@@ -11,8 +11,8 @@ import (
 // M is n×j. Either may be absent. A member fails with [NotPositiveDefinite] if too much is removed,
 // or if L is singular and P does not make up for it.
 func (e *Engine[T]) CholeskyUpdate(ctx context.Context, out *Cholesky[T], a Cholesky[T], plus, minus Batch[T]) error {
-	call := e.begin("cholesky-update")
-	call.Read(a.input(), in("plus", "n,k", run.Optional, plus), in("minus", "n,j", run.Optional, minus))
+	call := run.Begin(e, "cholesky-update")
+	call.Read(a.input(), run.In("plus", "n,k", run.Optional, plus), run.In("minus", "n,j", run.Optional, minus))
 	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(updateByReflections, updateByRotations) })
 }
 
@@ -125,12 +125,12 @@ func rotateInto(r, columns program.Value) {
 // CholeskyAppend factors [[LLᵀ, B], [Bᵀ, D]] without factoring LLᵀ again: O(n²q + nq² + q³)
 // operations for q new rows. It heeds [WithCondition] and [WithJitter], which adds only to D.
 func (e *Engine[T]) CholeskyAppend(ctx context.Context, out *Cholesky[T], a Cholesky[T], b, d Batch[T], options ...Option) error {
-	call := e.begin("cholesky-append", options...)
-	call.Read(a.input(), in("b", "n,q", run.Required, b), in("d", "q,q", run.Symmetric, d))
-	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(run.Jittered[T](c.Jitter, choleskyAppend)...) })
+	call := run.BeginWith(e, "cholesky-append", options)
+	call.Read(a.input(), run.In("b", "n,q", run.Required, b), run.In("d", "q,q", run.Symmetric, d))
+	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(choleskyAppend) })
 }
 
-func choleskyAppend(b *program.Builder, jitter run.Jitter) {
+func choleskyAppend(b *program.Builder) {
 	l := positiveDiagonal(definiteFactor(b)).LowerTriangle()
-	outputCholesky(b, l.Extended(b.Matrix("b"), jitter(b.Symmetric("d"))))
+	outputCholesky(b, l.Extended(b.Matrix("b"), b.Symmetric("d").Jittered()))
 }

@@ -31,9 +31,9 @@ func (e *Engine[T]) complement(ctx context.Context, out *Result[T], name string,
 			})
 		}
 	}
-	call := e.begin(name)
+	call := run.Begin(e, name)
 	m.describe(call)
-	return out.compute(ctx, call, func(run.Choices) []run.Route {
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route {
 		if m.C.IsAbsent() {
 			return run.Stages(stage(definiteComplement), stage(generalComplement))
 		}

@@ -48,10 +48,6 @@ func New[T Float](backend Backend) *Engine[T] { return (*Engine[T])(run.New[T](b
 
 func (e *Engine[T]) runner() *run.Runner[T] { return (*run.Runner[T])(e) }
 
-func (e *Engine[T]) begin(name string, options ...Option) *run.Call[T] {
-	return run.Begin(e.runner(), name, options)
-}
-
 // With returns e with options that every call heeds, before its own. That serves the operations
 // that take none. The two engines share one backend, and closing either closes both.
 func (e *Engine[T]) With(options ...Option) *Engine[T] {

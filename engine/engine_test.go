@@ -31,7 +31,7 @@ func TestABadOperandIsNamed(t *testing.T) {
 		"a has nil as member 0":                                     e.Solve(ctx, out, engine.FromGonum[float64, *mat.Dense](nil), y),
 		"y has nil as member 0":                                     e.Solve(ctx, out, a, engine.SharedFromGonum[float64](nil)),
 		"the destination is nil":                                    e.Solve(ctx, nil, a, y),
-		"y has 3 rows, but A and D need it to have p + q = 6":       e.BlockSolve(ctx, out, blocks{A: a, B: a, D: a}, y),
+		"y has length 3, but A and D need it to be p+q = 6":         e.BlockSolve(ctx, out, blocks{A: a, B: a, D: a}, y),
 		"C has 2 columns, but A needs it to have p = 3":             e.BlockInverse(ctx, out, blocks{A: a, B: a, C: ones(2, 3, 2), D: a}),
 		"give exactly one of ZDiag and Z":                           e.Woodbury(ctx, out, sum{U: y}, y),
 		"ZDiag is 3×3, but should be a vector of length n":          e.Woodbury(ctx, out, sum{ZDiag: a, U: y}, y),

@@ -49,3 +49,7 @@ func WithCheck() Option {
 // WithRecycling lets a loop feed a result back as an operand without allocating. The destination
 // alternates between two arrays, so a copy of it that is not a clone does not outlast the next call.
 func WithRecycling() Option { return func(s *run.Settings) { s.Recycle = true } }
+
+// WithFirstMember gives member i the random numbers of member first + i. A batch that is split
+// into chunks then gets the same draws as it would whole.
+func WithFirstMember(first int) Option { return func(s *run.Settings) { s.FirstMember = first } }

@@ -16,8 +16,8 @@ func (m *Partitioned[T]) describe(call *run.Call[T]) {
 		diagonal = run.Symmetric
 	}
 	call.Read(
-		in("A", "p,p", diagonal, m.A), in("D", "q,q", diagonal, m.D),
-		in("B", "p,q", run.Required, m.B), in("C", "q,p", run.Optional, m.C),
+		run.In("A", "p,p", diagonal, m.A), run.In("D", "q,q", diagonal, m.D),
+		run.In("B", "p,q", run.Required, m.B), run.In("C", "q,p", run.Optional, m.C),
 	)
 }
 

@@ -30,7 +30,7 @@ func (s Solution[T]) Clone() Solution[T] {
 }
 
 func (s *Solution[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, into("x", &s.X), into("logdet", &s.LogDet), into("sign", &s.Sign), into("jitter", &s.Jitter))
+	return append(list, run.Out("x", &s.X), run.Out("logdet", &s.LogDet), run.Out("sign", &s.Sign), run.Out("jitter", &s.Jitter))
 }
 
 func (s *Solution[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
@@ -52,14 +52,6 @@ func (r *Result[T]) Close() error { return r.X.Close() }
 
 // Clone returns a copy with memory of its own.
 func (r Result[T]) Clone() Result[T] { return Result[T]{r.X.Clone(), slices.Clone(r.Status), r.Redone} }
-
-func (r *Result[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
-	if r != nil {
-		call.Write(into("x", &r.X))
-		call.Status, call.Redone = &r.Status, &r.Redone
-	}
-	return call.Run(ctx, routes)
-}
 
 // A factoring is one way to factor the matrix M that an operation's inputs describe.
 type factoring func(*program.Builder) program.Factorization

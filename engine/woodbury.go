@@ -24,8 +24,8 @@ func (m *LowRankSum[T]) describe(call *run.Call[T]) {
 		call.Refuse("give exactly one of ZDiag and Z")
 	}
 	call.Read(
-		in("U", "n,m", run.Required, m.U), in("W", "m,m", run.Optional, m.W), in("V", "n,m", run.Optional, m.V),
-		in("ZDiag", "n", run.Optional|run.Repeats, m.ZDiag), in("Z", "n,n", run.Optional, m.Z),
+		run.In("U", "n,m", run.Required, m.U), run.In("W", "m,m", run.Optional, m.W), run.In("V", "n,m", run.Optional, m.V),
+		run.In("ZDiag", "n", run.Optional|run.Repeats, m.ZDiag), run.In("Z", "n,n", run.Optional, m.Z),
 	)
 }
 
@@ -36,7 +36,7 @@ func (m *LowRankSum[T]) describe(call *run.Call[T]) {
 // The result is right whenever M is well conditioned, even if Z is singular. A member
 // whose M is singular fails with [Singular]. It heeds [WithPath] and [WithCondition].
 func (e *Engine[T]) Woodbury(ctx context.Context, out *Solution[T], m LowRankSum[T], y Batch[T], options ...Option) error {
-	call := e.begin("woodbury", options...)
+	call := run.BeginWith(e, "woodbury", options)
 	m.describe(call)
 	call.Read(rightSide("n", y))
 	return out.compute(ctx, call, m.routes)
@@ -130,9 +130,9 @@ func sumCondition(b *program.Builder) program.Value {
 // factoring whichever of the two sums is smaller. A member for which that is singular
 // fails with [Singular].
 func (e *Engine[T]) PushThrough(ctx context.Context, out *Result[T], u, v Batch[T]) error {
-	call := e.begin("push-through")
-	call.Read(in("u", "n,m", run.Required, u), in("v", "n,m", run.Required, v))
-	return out.compute(ctx, call, func(run.Choices) []run.Route { return run.Stages(pushThrough) })
+	call := run.Begin(e, "push-through")
+	call.Read(run.In("u", "n,m", run.Required, u), run.In("v", "n,m", run.Required, v))
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(pushThrough) })
 }
 
 func pushThrough(b *program.Builder) {

@@ -39,11 +39,11 @@ func (f *WoodburyFactor[T]) cloned() []run.Output[T] {
 	if !f.isClone {
 		return nil
 	}
-	return []run.Output[T]{into("z_diag", &f.sum.ZDiag), into("u", &f.sum.U), into("w", &f.sum.W)}
+	return []run.Output[T]{run.Out("z_diag", &f.sum.ZDiag), run.Out("u", &f.sum.U), run.Out("w", &f.sum.W)}
 }
 
 func (f *WoodburyFactor[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, into("logdet", &f.LogDet), into("sign", &f.Sign), into("core", &f.core), into("loadings", &f.loadings))
+	return append(list, run.Out("logdet", &f.LogDet), run.Out("sign", &f.Sign), run.Out("core", &f.core), run.Out("loadings", &f.loadings))
 }
 
 // woodburyFormat is the version of storedWoodbury. Without one, JSON holds only the exported fields.
@@ -79,7 +79,7 @@ func (f *WoodburyFactor[T]) UnmarshalJSON(text []byte) error {
 // WoodburyFactor factors M in O(nm²) operations. Z must be diagonal and V absent. A member
 // for which the shortcut is unsafe is still solved accurately, but at the full cost each time.
 func (e *Engine[T]) WoodburyFactor(ctx context.Context, out *WoodburyFactor[T], m LowRankSum[T]) error {
-	call := e.begin("woodbury-factor")
+	call := run.Begin(e, "woodbury-factor")
 	if m.ZDiag.IsAbsent() || !m.Z.IsAbsent() || !m.V.IsAbsent() {
 		return run.BadOperand("a Woodbury factorization takes ZDiag, and neither Z nor V")
 	}
@@ -126,13 +126,13 @@ func (f *WoodburyFactor[T]) describe(call *run.Call[T]) {
 		return
 	}
 	f.sum.describe(call)
-	call.Read(in("core", "m,m", run.Triangular, f.core), in("loadings", "n,m", run.Optional, f.loadings))
+	call.Read(run.In("core", "m,m", run.Triangular, f.core), run.In("loadings", "n,m", run.Optional, f.loadings))
 }
 
 // WoodburySolve finds X = M⁻¹Y, in O(nm) operations for each column of Y.
 // A member whose factorization failed keeps that status.
 func (e *Engine[T]) WoodburySolve(ctx context.Context, out *Solution[T], m WoodburyFactor[T], y Batch[T]) error {
-	call := e.begin("woodbury-solve")
+	call := run.Begin(e, "woodbury-solve")
 	m.describe(call)
 	call.Read(rightSide("n", y))
 	return out.compute(ctx, call, func(run.Choices) []run.Route {
@@ -152,10 +152,13 @@ func kept(b *program.Builder) program.Factorization {
 // member's X. The draws depend only on the seed and the member's index. A member fails with
 // [NotPositiveDefinite] if a zᵢ is negative or W is not symmetric positive definite.
 func (e *Engine[T]) WoodburySample(ctx context.Context, out *Result[T], m WoodburyFactor[T], draws int, seed uint64) error {
-	call := e.begin("woodbury-sample")
+	call := run.Begin(e, "woodbury-sample")
 	m.describe(call)
-	return out.sample(ctx, call, draws, seed, func(b *program.Builder, draws int) program.Value {
-		b.Triangular("core").Diagonal().RequireFinite()
-		return lowrank.Draws(b.Matrix("ZDiag"), loadings(b), draws)
+	call.Draw(draws, seed)
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route {
+		return run.Stages(func(b *program.Builder) {
+			b.Triangular("core").Diagonal().RequireFinite()
+			b.Output("x", lowrank.Draws(b.Matrix("ZDiag"), loadings(b), draws))
+		})
 	})
 }

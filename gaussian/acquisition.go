@@ -5,7 +5,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/extreme"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -28,7 +27,7 @@ func (i Improvement[T]) Clone() Improvement[T] {
 }
 
 func (i *Improvement[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("ei", &i.EI), operand.Out("log_ei", &i.LogEI))
+	return append(list, run.Out("ei", &i.EI), run.Out("log_ei", &i.LogEI))
 }
 
 func (i *Improvement[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
@@ -42,8 +41,8 @@ func (i *Improvement[T]) compute(ctx context.Context, call *run.Call[T], routes 
 // and the variance are scalars, or vectors of candidates. A member with a negative variance
 // fails with [engine.NotPositiveDefinite].
 func ExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Improvement[T], mean, variance, best engine.Batch[T]) error {
-	call := operand.Begin(e, "ei")
-	call.Read(operand.In("mean", "t", run.Required, mean), operand.In("variance", "t", run.Repeats, variance), operand.In("best", "", run.Required, best))
+	call := run.Begin(e, "ei")
+	call.Read(run.In("mean", "t", run.Required, mean), run.In("variance", "t", run.Repeats, variance), run.In("best", "", run.Required, best))
 	return out.compute(ctx, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) {
 			posterior.RequireVariances(b.Matrix("variance"))
@@ -71,7 +70,7 @@ func (k Knowledge[T]) Clone() Knowledge[T] {
 }
 
 func (k *Knowledge[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("of_a", &k.OfA), operand.Out("of_b", &k.OfB), operand.Out("of_both", &k.OfBoth))
+	return append(list, run.Out("of_a", &k.OfA), run.Out("of_b", &k.OfB), run.Out("of_both", &k.OfBoth))
 }
 
 func (k *Knowledge[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
@@ -84,9 +83,9 @@ func (k *Knowledge[T]) compute(ctx context.Context, call *run.Call[T], routes ru
 // KnowledgeGradient finds the two-point knowledge gradient: what a reading with the given
 // noise variance is worth to someone who will then take the option with the greater mean.
 func KnowledgeGradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Knowledge[T], p Pair[T], noise engine.Batch[T]) error {
-	call := operand.Begin(e, "knowledge-gradient")
+	call := run.Begin(e, "knowledge-gradient")
 	p.describe(call)
-	call.Read(operand.In("noise", "", run.Required, noise))
+	call.Read(run.In("noise", "", run.Required, noise))
 	return out.compute(ctx, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) {
 			p, noise := readPair(b), b.Matrix("noise")

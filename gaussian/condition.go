@@ -6,7 +6,6 @@ import (
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -20,22 +19,22 @@ import (
 // a variance comes out negative, the member fails with [engine.NotPositiveDefinite].
 // It heeds [engine.WithCheck]. [engine.WithJitter] and [engine.WithCondition] concern Σ_aa, or the precision.
 func Condition[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], x Normal[T], y engine.Batch[T], options ...engine.Option) error {
-	call := operand.Begin(e, "condition", options...)
+	call := run.BeginWith(e, "condition", options)
 	x.describe(call, precision)
-	call.Read(operand.In("y", "n", run.Observations, y))
+	call.Read(run.In("y", "n", run.Observations, y))
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(conditioning(c)) })
 }
 
 func conditioning(c run.Choices) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+	return func(b *program.Builder, kind gaps.Kind) {
 		y := b.Matrix("y")
 		mask := kind.Mask(y)
 		var post updated
 		if b.Has("Precision") {
-			post = givenByPrecision(b.Matrix("Mean"), rung.Jitter(b.Symmetric("Precision")), y, mask)
+			post = givenByPrecision(b.Matrix("Mean"), b.Symmetric("Precision").Jittered(), y, mask)
 		} else {
 			x := readMoments(b)
-			observed := moments{x.mean, jittered(x.cov, mask, rung)}
+			observed := moments{x.mean, jittered(x.cov, mask)}
 			checkCovariances(c, observed.cov)
 			post = given(observed, mask.Keep(x.cov.Full()), x, y, mask)
 		}
@@ -44,9 +43,9 @@ func conditioning(c run.Choices) gaps.Method {
 	}
 }
 
-// jittered adds to a covariance the rung's multiple of its mean observed variance.
-func jittered(cov program.Symmetric, mask gaps.Mask, rung run.Rung) program.Symmetric {
-	return rung.Add(cov, mask.Average(cov.Diagonal()))
+// jittered adds to a covariance the jitter's multiple of its mean observed variance.
+func jittered(cov program.Symmetric, mask gaps.Mask) program.Symmetric {
+	return cov.PlusJitter(mask.Average(cov.Diagonal()))
 }
 
 // observedFactor factors the observed block of a covariance, and reports its condition number if that is wanted.

@@ -7,7 +7,6 @@ import (
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -31,10 +30,10 @@ type StateSpace[T engine.Float] struct {
 // [engine.WithCondition], which gives the worst step's; and [engine.WithJitter], which adds to R a
 // multiple of the mean diagonal of HQHᵀ + R or, if that is zero, of the prior's HΣHᵀ.
 func Filter[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model StateSpace[T], series engine.Batch[T], options ...engine.Option) error {
-	call := operand.Begin(e, "filter", options...)
+	call := run.BeginWith(e, "filter", options)
 	model.Sensors.describe(call, &prior)
-	call.Read(operand.In("F", "n,n", run.Required, model.F), operand.In("Q", "n,n", run.Symmetric, model.Q),
-		operand.In("series", "T,k", run.Observations, series))
+	call.Read(run.In("F", "n,n", run.Required, model.F), run.In("Q", "n,n", run.Symmetric, model.Q),
+		run.In("series", "T,k", run.Observations, series))
 	steps, _ := series.Dims()
 	n, _ := prior.Mean.Dims()
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
@@ -60,8 +59,8 @@ func carefulStarts(n, steps int) []int {
 
 // filtering takes the first steps in factored form, and the others in the short one.
 func filtering(factored int, c run.Choices) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
-		prior, f := readMoments(b), startFilter(b, kind, rung, c)
+	return func(b *program.Builder, kind gaps.Kind) {
+		prior, f := readMoments(b), startFilter(b, kind, c)
 		var x tracker
 		if factored > 0 {
 			x = startFactored(prior)
@@ -72,7 +71,7 @@ func filtering(factored int, c run.Choices) gaps.Method {
 			x = startPlain(prior)
 			f.follow(x, factored, steps)
 		}
-		if c.LastOnly {
+		if c.Has(wantLastOnly) {
 			x.current().output()
 		}
 		outputEvidence(f.logEvidence.Sum, f.count)
@@ -92,16 +91,16 @@ type filter struct {
 	count, worstCondition program.Value
 }
 
-func startFilter(b *program.Builder, kind gaps.Kind, rung run.Rung, c run.Choices) filter {
+func startFilter(b *program.Builder, kind gaps.Kind, c run.Choices) filter {
 	series, cov, q := b.Matrix("series"), b.Symmetric("Cov"), b.Symmetric("Q")
 	ever := kind.Ever(series)
 	f := filter{
-		series: series, kind: kind, sensors: readSensors(b).jittered(rung, ever, q, cov), lastOnly: c.LastOnly,
+		series: series, kind: kind, sensors: readSensors(b).jittered(ever, q, cov), lastOnly: c.Has(wantLastOnly),
 		logEvidence: posterior.NewTotal(b), count: b.Zeros(1, 1), worstCondition: b.Zeros(1, 1),
 	}
 	checkCovariances(c, cov, q)
 	f.sensors.checkNoise(c, ever)
-	if steps, n := series.Height(), cov.Order(); !c.LastOnly {
+	if steps, n := series.Height(), cov.Order(); !c.Has(wantLastOnly) {
 		f.means, f.covs = b.Result("mean", steps, n), b.Result("cov", steps*n, n)
 	}
 	return f

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -29,7 +28,7 @@ func FromGonum[T engine.Float](members ...*distmv.Normal) Normal[T] {
 // Gonum copies one member, which must have Cov on the host, into gonum's distribution. That
 // draws from src, which may be nil, and needs the covariance to be positive definite.
 func (n Normal[T]) Gonum(member int, src rand.Source) (*distmv.Normal, error) {
-	call := operand.Begin[T](nil, "gonum")
+	call := new(run.Call[T])
 	n.describe(call, covariance)
 	if err := call.CheckInputs(); err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -14,7 +13,7 @@ import (
 // Marginal finds the distribution of the listed entries of x, in the order of the list.
 // A member in which one has a negative variance fails with [engine.NotPositiveDefinite].
 func Marginal[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], x Normal[T], keep []int) error {
-	call := operand.Begin(e, "marginal")
+	call := run.Begin(e, "marginal")
 	x.describeListed(call, keep)
 	return out.compute(ctx, call, func(c run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) {
@@ -31,9 +30,9 @@ func Marginal[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Pre
 // p listed and q others, that takes p³/3 + p²q + pq² operations. A value that is NaN is
 // not observed, but its entry is still left out.
 func ConditionOn[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], x Normal[T], indices []int, y engine.Batch[T], options ...engine.Option) error {
-	call := operand.Begin(e, "condition-on", options...)
+	call := run.BeginWith(e, "condition-on", options)
 	listed := x.describeListed(call, indices)
-	call.Read(operand.In("y", "p", run.Observations, y))
+	call.Read(run.In("y", "p", run.Observations, y))
 	if p, _ := y.Dims(); p != len(indices) {
 		call.Refuse("y has length %d, but there are %d indices", p, len(indices))
 	}
@@ -49,10 +48,10 @@ func ConditionOn[T engine.Float](ctx context.Context, e *engine.Engine[T], out *
 }
 
 func conditioningOn(indices, others []int, c run.Choices) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+	return func(b *program.Builder, kind gaps.Kind) {
 		x, y := readMoments(b), b.Matrix("y")
 		observed, rest, mask := x.marginal(indices), x.marginal(others), kind.Mask(y)
-		observed.cov = jittered(observed.cov, mask, rung)
+		observed.cov = jittered(observed.cov, mask)
 		cross := mask.Keep(submatrix(x.cov, indices, others))
 		checkCovariances(c, program.Blocks(mask.Block(observed.cov).Full(), cross, cross.T(), rest.cov.Full()).AsSymmetric())
 		post := given(observed, cross, rest, y, mask)

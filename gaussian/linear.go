@@ -7,7 +7,6 @@ import (
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -28,15 +27,15 @@ func (l *Linear[T]) describe(call *run.Call[T], x *Normal[T]) {
 		call.Refuse("give exactly one of R and RDiag")
 	}
 	x.describe(call, covariance)
-	call.Read(operand.In("H", "k,n", run.PerObservation, l.H), operand.In("R", "k,k", optional|run.Symmetric, l.R),
-		operand.In("RDiag", "k", optional|run.Repeats, l.RDiag), operand.In("Offset", "k", optional, l.Offset))
+	call.Read(run.In("H", "k,n", run.PerObservation, l.H), run.In("R", "k,k", optional|run.Symmetric, l.R),
+		run.In("RDiag", "k", optional|run.Repeats, l.RDiag), run.In("Offset", "k", optional, l.Offset))
 }
 
 // Predict finds the distribution of y, N(Hμ + c, HΣHᵀ + R), in 2kn² + k²n operations.
 // A member with a negative variance fails with [engine.NotPositiveDefinite]. It heeds [WithCross]
 // and [engine.WithCheck].
 func Predict[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], x Normal[T], model Linear[T], options ...engine.Option) error {
-	call := operand.Begin(e, "predict", options...)
+	call := run.BeginWith(e, "predict", options)
 	model.describe(call, &x)
 	return out.compute(ctx, call, func(c run.Choices) []run.Route { return run.Stages(func(b *program.Builder) { predict(b, c) }) })
 }
@@ -53,7 +52,7 @@ func predict(b *program.Builder, c run.Choices) {
 		mean = mean.Add(b.Matrix("Offset"))
 	}
 	moments{mean, settle(cov, s.terms(x.cov.Diagonal()), b.Const(1), x.cov.Order())}.output()
-	if c.Cross {
+	if c.Has(wantCross) {
 		b.Output("cross", cross.T())
 	}
 }
@@ -98,18 +97,18 @@ func (s sensors) checkNoise(c run.Choices, mask gaps.Mask) {
 	}
 }
 
-// jittered adds to R the rung's multiple of the mean observed entry of the diagonal of HΣHᵀ + R. That
+// jittered adds to R the jitter's multiple of the mean observed entry of the diagonal of HΣHᵀ + R. That
 // is for the first Σ for which it is not zero; if there is none, nothing gives a scale, and 1 serves.
-func (s sensors) jittered(rung run.Rung, mask gaps.Mask, covariances ...program.Symmetric) sensors {
+func (s sensors) jittered(mask gaps.Mask, covariances ...program.Symmetric) sensors {
 	scale := s.h.Builder().Const(1)
 	for _, cov := range slices.Backward(covariances) {
 		mean := mask.Average(s.h.Times(cov.Full()).RowDots(s.h).Add(s.variances))
 		scale = mean.Select(mean, scale)
 	}
 	if s.correlated {
-		return s.withNoise(rung.Add(s.r, scale))
+		return s.withNoise(s.r.PlusJitter(scale))
 	}
-	s.variances = rung.Raise(s.variances, scale)
+	s.variances = s.variances.PlusJitter(scale)
 	return s
 }
 

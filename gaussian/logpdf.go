@@ -7,7 +7,6 @@ import (
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/lowrank"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -33,7 +32,7 @@ func (d Density[T]) Clone() Density[T] {
 }
 
 func (d *Density[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("log_evidence", &d.LogPDF), operand.Out("observed", &d.Observed), operand.Out("jitter", &d.Jitter))
+	return append(list, run.Out("log_evidence", &d.LogPDF), run.Out("observed", &d.Observed), run.Out("jitter", &d.Jitter))
 }
 
 func (d *Density[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
@@ -50,14 +49,14 @@ func (d *Density[T]) compute(ctx context.Context, call *run.Call[T], routes gaps
 //
 // It heeds [engine.WithJitter], [engine.WithCondition] and, with ZDiag and U, [engine.WithPath].
 func LogPDF[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Density[T], x Normal[T], y engine.Batch[T], options ...engine.Option) error {
-	call := operand.Begin(e, "logpdf", options...)
+	call := run.BeginWith(e, "logpdf", options)
 	x.describe(call, precision|factorModel)
 	for i := range call.Inputs {
 		if in := &call.Inputs[i]; in.Name != "Precision" { // all of which counts, whatever is observed
 			in.Traits |= run.PerObservation
 		}
 	}
-	call.Read(operand.In("y", "n", run.Observations, y))
+	call.Read(run.In("y", "n", run.Observations, y))
 	return out.compute(ctx, call, func(run.Choices) []gaps.Route {
 		if x.form() != factorModel {
 			return gaps.Methods(logPDF)
@@ -67,15 +66,15 @@ func LogPDF[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Densi
 	})
 }
 
-func logPDF(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+func logPDF(b *program.Builder, kind gaps.Kind) {
 	mask := kind.Mask(b.Matrix("y"))
 	residual := mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean")))
 	if b.Has("Precision") {
-		post := givenByPrecision(b.Const(0), rung.Jitter(b.Symmetric("Precision")), residual, mask)
+		post := givenByPrecision(b.Const(0), b.Symmetric("Precision").Jittered(), residual, mask)
 		outputEvidence(post.logEvidence, mask.Count())
 		return
 	}
-	_, logDensity := posterior.Whitened(observedFactor(jittered(b.Symmetric("Cov"), mask, rung), mask), residual, mask.Count())
+	_, logDensity := posterior.Whitened(observedFactor(jittered(b.Symmetric("Cov"), mask), mask), residual, mask.Count())
 	outputEvidence(logDensity, mask.Count())
 }
 
@@ -86,10 +85,10 @@ type factors struct {
 }
 
 func factorLogPDF(logDensity func(factors) program.Value) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+	return func(b *program.Builder, kind gaps.Kind) {
 		mask, z := kind.Mask(b.Matrix("y")), b.Matrix("ZDiag")
 		u := mask.Keep(b.Matrix("U"))
-		z = rung.Raise(z, mask.Average(u.RowDots(u).Add(z)))
+		z = z.PlusJitter(mask.Average(u.RowDots(u).Add(z)))
 		outputEvidence(logDensity(factors{z, u, mask.Keep(b.Matrix("y").Sub(b.Matrix("Mean"))), mask}), mask.Count())
 		condition.Output(b, func() program.Value { return condition.OfFactorModel(z.Repeated(u.Height(), 1), u, mask) })
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/extreme"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -19,9 +18,9 @@ type Pair[T engine.Float] struct {
 }
 
 func (p *Pair[T]) describe(call *run.Call[T]) {
-	call.Read(operand.In("MeanA", "", run.Required, p.MeanA), operand.In("MeanB", "", run.Required, p.MeanB),
-		operand.In("VarA", "", run.Required, p.VarA), operand.In("VarB", "", run.Required, p.VarB),
-		operand.In("CovAB", "", run.Optional, p.CovAB))
+	call.Read(run.In("MeanA", "", run.Required, p.MeanA), run.In("MeanB", "", run.Required, p.MeanB),
+		run.In("VarA", "", run.Required, p.VarA), run.In("VarB", "", run.Required, p.VarB),
+		run.In("CovAB", "", run.Optional, p.CovAB))
 }
 
 func readPair(b *program.Builder) extreme.Pair {
@@ -53,7 +52,7 @@ func (m Maximum[T]) Clone() Maximum[T] {
 }
 
 func (m *Maximum[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("mean", &m.Mean), operand.Out("variance", &m.Variance), operand.Out("p_a", &m.ProbA))
+	return append(list, run.Out("mean", &m.Mean), run.Out("variance", &m.Variance), run.Out("p_a", &m.ProbA))
 }
 
 func (m *Maximum[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
@@ -67,7 +66,7 @@ func (m *Maximum[T]) compute(ctx context.Context, call *run.Call[T], routes run.
 // A − B and α = (μ_A − μ_B)/s, the mean is μ_AΦ(α) + μ_BΦ(−α) + sφ(α): the expected utility of
 // the better of two options.
 func Max[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Maximum[T], p Pair[T]) error {
-	call := operand.Begin(e, "emax")
+	call := run.Begin(e, "emax")
 	p.describe(call)
 	return out.compute(ctx, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) {
@@ -83,7 +82,7 @@ func Max[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Maximum[
 // by Clark's repetition: the maximum so far is taken to be normal, and paired with the next
 // entry. It is exact up to n = 2. Beyond that it depends a little on the entries' order.
 func MaxOfAll[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Maximum[T], x Normal[T]) error {
-	call := operand.Begin(e, "emax-of-all")
+	call := run.Begin(e, "emax-of-all")
 	x.describe(call, covariance)
 	if n, _ := x.Mean.Dims(); n == 0 {
 		call.Refuse("Mean is empty, and so has no greatest entry")
@@ -112,10 +111,10 @@ func maxOfAll(b *program.Builder, c run.Choices) {
 // MaxDensity finds the density of max(A, B) at each entry of the vector at. A member with a
 // zero variance has none, and fails with [engine.NotPositiveDefinite].
 func MaxDensity[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], p Pair[T], at engine.Batch[T]) error {
-	call := operand.Begin(e, "max-density")
+	call := run.Begin(e, "max-density")
 	p.describe(call)
-	call.Read(operand.In("at", "t", run.Required, at))
-	return operand.Single(ctx, out, call, func(run.Choices) []run.Route {
+	call.Read(run.In("at", "t", run.Required, at))
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) {
 			p, at := readPair(b), b.Matrix("at")
 			p.VarA.Min(p.VarB).RequirePositive(engine.NotPositiveDefinite)

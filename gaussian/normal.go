@@ -15,7 +15,6 @@ package gaussian
 
 import (
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -66,25 +65,25 @@ func (n *Normal[T]) describe(call *run.Call[T], others form) {
 }
 
 func (n *Normal[T]) describeAs(call *run.Call[T], mean, cov string, others form) {
-	call.Read(operand.In(mean, "n", run.Required, n.Mean))
+	call.Read(run.In(mean, "n", run.Required, n.Mean))
 	switch f := n.form(); {
 	case f&^covariance == 0:
-		call.Read(operand.In(cov, "n,n", run.Symmetric, n.Cov))
+		call.Read(run.In(cov, "n,n", run.Symmetric, n.Cov))
 	case f&(f-1) != 0:
 		call.Refuse("give only one of Cov, Precision, and ZDiag with U")
 	case f&others == 0:
 		call.Refuse("this operation needs the covariance as %s, of shape [n,n]", cov)
 	case f == precision:
-		call.Read(operand.In("Precision", "n,n", run.Symmetric, n.Precision))
+		call.Read(run.In("Precision", "n,n", run.Symmetric, n.Precision))
 	default:
-		call.Read(operand.In("U", "n,m", run.Required, n.U), operand.In("ZDiag", "n", run.Repeats, n.ZDiag))
+		call.Read(run.In("U", "n,m", run.Required, n.U), run.In("ZDiag", "n", run.Repeats, n.ZDiag))
 	}
 }
 
 // outputs lists every field, so that a result never keeps a form from before.
 func (n *Normal[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("mean", &n.Mean), operand.Out("cov", &n.Cov),
-		operand.Out("precision", &n.Precision), operand.Out("z_diag", &n.ZDiag), operand.Out("u", &n.U))
+	return append(list, run.Out("mean", &n.Mean), run.Out("cov", &n.Cov),
+		run.Out("precision", &n.Precision), run.Out("z_diag", &n.ZDiag), run.Out("u", &n.U))
 }
 
 // moments is a Normal within a program.

@@ -6,7 +6,6 @@ import (
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -31,14 +30,14 @@ func (s Scaled[T]) Clone() Scaled[T] {
 }
 
 func (s *Scaled[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(s.Normal.outputs(list), operand.Out("log_z", &s.LogZ), operand.Out("jitter", &s.Jitter))
+	return append(s.Normal.outputs(list), run.Out("log_z", &s.LogZ), run.Out("jitter", &s.Jitter))
 }
 
-func (s *Scaled[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
+func (s *Scaled[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
 	if s != nil {
 		call.Outputs, call.Status, call.Redone = s.outputs(call.Outputs), &s.Status, &s.Redone
 	}
-	return gaps.Run(ctx, call, routes)
+	return call.Run(ctx, routes)
 }
 
 func describePair[T engine.Float](call *run.Call[T], first, second *Normal[T]) {
@@ -50,13 +49,13 @@ func describePair[T engine.Float](call *run.Call[T], first, second *Normal[T]) {
 type combination func(first, second moments) (moments, program.Value)
 
 // combining returns the routes that try each combination in turn. They solve against op(Σ₂, Σ₁).
-func combining(c run.Choices, op program.Func, combinations ...combination) []gaps.Route {
-	var methods []gaps.Method
+func combining(c run.Choices, op program.Func, combinations ...combination) []run.Route {
+	var stages []run.Stage
 	for _, combine := range combinations {
-		methods = append(methods, func(b *program.Builder, _ gaps.Kind, rung run.Rung) {
+		stages = append(stages, func(b *program.Builder) {
 			first := moments{b.Matrix("first.Mean"), b.Symmetric("first.Cov")}
 			second := moments{b.Matrix("second.Mean"), b.Symmetric("second.Cov")}
-			second.cov = rung.Add(second.cov, first.all().Average(first.cov.Diagonal().Add(second.cov.Diagonal())))
+			second.cov = second.cov.PlusJitter(first.all().Average(first.cov.Diagonal().Add(second.cov.Diagonal())))
 			checkCovariances(c, first.cov, second.cov)
 			result, logZ := combine(first, second)
 			result.output()
@@ -66,7 +65,7 @@ func combining(c run.Choices, op program.Func, combinations ...combination) []ga
 			})
 		})
 	}
-	return gaps.Methods(methods...)
+	return run.Stages(stages...)
 }
 
 func (m moments) all() gaps.Mask { return gaps.Complete(m.mean.Builder(), m.mean.Height()) }
@@ -76,9 +75,9 @@ func (m moments) all() gaps.Mask { return gaps.Complete(m.mean.Builder(), m.mean
 // not definite fails with [engine.NotPositiveDefinite]. It heeds [engine.WithJitter], [engine.WithCheck]
 // and [engine.WithCondition], of the sum.
 func Product[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Scaled[T], first, second Normal[T], options ...engine.Option) error {
-	call := operand.Begin(e, "product", options...)
+	call := run.BeginWith(e, "product", options)
 	describePair(call, &first, &second)
-	return out.compute(ctx, call, func(c run.Choices) []gaps.Route { return combining(c, program.Add, product, productAsUpdate) })
+	return out.compute(ctx, call, func(c run.Choices) []run.Route { return combining(c, program.Add, product, productAsUpdate) })
 }
 
 // product takes Σ₁(Σ₁ + Σ₂)⁻¹Σ₂, which subtracts nothing, and flags the member if rounding has
@@ -122,9 +121,9 @@ func (m moments) updatedWith(other moments) updated {
 // result is a Gaussian only if Σ₂ − Σ₁ is positive definite; otherwise the member fails with
 // [engine.NotPositiveDefinite]. It heeds [engine.WithJitter] and [engine.WithCondition], of the difference.
 func Quotient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Scaled[T], first, second Normal[T], options ...engine.Option) error {
-	call := operand.Begin(e, "quotient", options...)
+	call := run.BeginWith(e, "quotient", options)
 	describePair(call, &first, &second)
-	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
+	return out.compute(ctx, call, func(c run.Choices) []run.Route {
 		definite := func(s program.Symmetric) { s.CholeskyRoot() }
 		return combining(c, program.Sub, quotient(definite), quotient(posterior.RequireCovariance))
 	})

@@ -5,7 +5,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -32,8 +31,8 @@ func (p Posterior[T]) Clone() Posterior[T] {
 }
 
 func (p *Posterior[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(p.Normal.outputs(list), operand.Out("log_evidence", &p.LogEvidence), operand.Out("observed", &p.Observed),
-		operand.Out("gain", &p.Gain), operand.Out("jitter", &p.Jitter))
+	return append(p.Normal.outputs(list), run.Out("log_evidence", &p.LogEvidence), run.Out("observed", &p.Observed),
+		run.Out("gain", &p.Gain), run.Out("jitter", &p.Jitter))
 }
 
 func (p *Posterior[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
@@ -65,7 +64,7 @@ func (p Prediction[T]) Clone() Prediction[T] {
 }
 
 func (p *Prediction[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(p.Normal.outputs(list), operand.Out("cross", &p.Cross))
+	return append(p.Normal.outputs(list), run.Out("cross", &p.Cross))
 }
 
 func (p *Prediction[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
@@ -75,11 +74,13 @@ func (p *Prediction[T]) compute(ctx context.Context, call *run.Call[T], routes r
 	return call.Run(ctx, routes)
 }
 
+var wantCross, wantGain, wantLastOnly = run.NewSwitch(), run.NewSwitch(), run.NewSwitch()
+
 // WithCross makes [Predict] return the cross-covariance too.
-func WithCross() engine.Option { return func(s *run.Settings) { s.Cross = true } }
+func WithCross() engine.Option { return wantCross.TurnOn }
 
 // WithGain makes [Update] return the gain too.
-func WithGain() engine.Option { return func(s *run.Settings) { s.Gain = true } }
+func WithGain() engine.Option { return wantGain.TurnOn }
 
 // WithLastOnly makes [Filter] return only its final step.
-func WithLastOnly() engine.Option { return func(s *run.Settings) { s.LastOnly = true } }
+func WithLastOnly() engine.Option { return wantLastOnly.TurnOn }

@@ -7,7 +7,6 @@ import (
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/lowrank"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -31,14 +30,14 @@ func (d Draws[T]) Clone() Draws[T] {
 }
 
 func (d *Draws[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("draws", &d.X), operand.Out("jitter", &d.Jitter))
+	return append(list, run.Out("draws", &d.X), run.Out("jitter", &d.Jitter))
 }
 
-func (d *Draws[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
+func (d *Draws[T]) compute(ctx context.Context, call *run.Call[T], routes run.Routes) error {
 	if d != nil {
 		call.Outputs, call.Status, call.Redone = d.outputs(call.Outputs), &d.Status, &d.Redone
 	}
-	return gaps.Run(ctx, call, routes)
+	return call.Run(ctx, routes)
 }
 
 // Sample draws from x. The random numbers depend only on the seed and the member's index,
@@ -47,39 +46,39 @@ func (d *Draws[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.R
 // that is no distribution fails with [engine.NotPositiveDefinite]. It heeds [engine.WithJitter] and,
 // for a Precision, [engine.WithCondition].
 func Sample[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Draws[T], x Normal[T], draws int, seed uint64, options ...engine.Option) error {
-	call := operand.Begin(e, "sample", options...)
+	call := run.BeginWith(e, "sample", options)
 	x.describe(call, precision|factorModel)
-	operand.Draw(call, draws, seed)
-	return out.compute(ctx, call, func(run.Choices) []gaps.Route {
+	call.Draw(draws, seed)
+	return out.compute(ctx, call, func(run.Choices) []run.Route {
 		switch x.form() {
 		case precision:
-			return gaps.Methods(sampling(fromPrecision, draws))
+			return run.Stages(sampling(fromPrecision, draws))
 		case factorModel:
-			return gaps.Methods(sampling(fromFactors, draws))
+			return run.Stages(sampling(fromFactors, draws))
 		}
-		return gaps.Methods(sampling(fromCholesky, draws), sampling(fromSemidefinite, draws))
+		return run.Stages(sampling(fromCholesky, draws), sampling(fromSemidefinite, draws))
 	})
 }
 
 // A sampler returns draws with mean zero, as rows.
-type sampler func(b *program.Builder, rung run.Rung, draws int) program.Value
+type sampler func(b *program.Builder, draws int) program.Value
 
-func sampling(centred sampler, draws int) gaps.Method {
-	return func(b *program.Builder, _ gaps.Kind, rung run.Rung) {
-		b.Output("draws", centred(b, rung, draws).Add(b.Matrix("Mean").T()))
+func sampling(centred sampler, draws int) run.Stage {
+	return func(b *program.Builder) {
+		b.Output("draws", centred(b, draws).Add(b.Matrix("Mean").T()))
 	}
 }
 
-func fromCholesky(b *program.Builder, rung run.Rung, draws int) program.Value {
-	l := rung.Jitter(b.Symmetric("Cov")).CholeskyRoot()
+func fromCholesky(b *program.Builder, draws int) program.Value {
+	l := b.Symmetric("Cov").Jittered().CholeskyRoot()
 	return b.Normal(draws, l.Order()).Times(l.Full().T())
 }
 
 // fromSemidefinite passes over the little that a rounded covariance lacks of being one. But a caller
 // who asks for jitter has that mended by jitter, and is told how much.
-func fromSemidefinite(b *program.Builder, rung run.Rung, draws int) program.Value {
-	cov, factor := rung.Jitter(b.Symmetric("Cov")), posterior.Semidefinite
-	if rung.On() {
+func fromSemidefinite(b *program.Builder, draws int) program.Value {
+	cov, factor := b.Symmetric("Cov").Jittered(), posterior.Semidefinite
+	if b.Jitter.On {
 		factor = func(s program.Symmetric) posterior.Pivoted {
 			return posterior.SemidefiniteWithin(s, s.Diagonal(), b.Tolerable()*b.Epsilon())
 		}
@@ -88,14 +87,14 @@ func fromSemidefinite(b *program.Builder, rung run.Rung, draws int) program.Valu
 	return b.Normal(draws, root.Width()).Times(root.T())
 }
 
-func fromPrecision(b *program.Builder, rung run.Rung, draws int) program.Value {
-	l := rung.Jitter(b.Symmetric("Precision")).Cholesky().L
+func fromPrecision(b *program.Builder, draws int) program.Value {
+	l := b.Symmetric("Precision").Jittered().Cholesky().L
 	condition.Output(b, func() program.Value { return condition.OfFactor(l, gaps.Complete(b, l.Order())) })
 	return l.T().Solve(b.Normal(draws, l.Order()).T()).T()
 }
 
-func fromFactors(b *program.Builder, rung run.Rung, draws int) program.Value {
+func fromFactors(b *program.Builder, draws int) program.Value {
 	z, u := b.Matrix("ZDiag"), b.Matrix("U")
 	scale := gaps.Complete(b, u.Height()).Average(u.RowDots(u).Add(z))
-	return lowrank.Draws(rung.Raise(z, scale), lowrank.Columns(u), draws)
+	return lowrank.Draws(z.PlusJitter(scale), lowrank.Columns(u), draws)
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/lowrank"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -25,9 +24,9 @@ import (
 // It heeds [engine.WithPath], [WithGain], [engine.WithCheck], [engine.WithCondition] (of
 // HΣHᵀ + R) and [engine.WithJitter], which adds to R.
 func Update[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Posterior[T], prior Normal[T], model Linear[T], y engine.Batch[T], options ...engine.Option) error {
-	call := operand.Begin(e, "update", options...)
+	call := run.BeginWith(e, "update", options)
 	model.describe(call, &prior)
-	call.Read(operand.In("y", "k", run.Observations, y))
+	call.Read(run.In("y", "k", run.Observations, y))
 	k, n := model.H.Dims()
 	return out.compute(ctx, call, func(c run.Choices) []gaps.Route {
 		careful := updating(inFactoredForm, c)
@@ -46,10 +45,10 @@ type updated struct {
 }
 
 func updating(update func(moments, readings) updated, c run.Choices) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+	return func(b *program.Builder, kind gaps.Kind) {
 		prior, y := readMoments(b), b.Matrix("y")
 		mask := kind.Mask(y)
-		s := readSensors(b).jittered(rung, mask, prior.cov)
+		s := readSensors(b).jittered(mask, prior.cov)
 		checkCovariances(c, prior.cov)
 		s.checkNoise(c, mask)
 
@@ -57,7 +56,7 @@ func updating(update func(moments, readings) updated, c run.Choices) gaps.Method
 		post := update(prior, r)
 		post.output()
 		outputEvidence(post.logEvidence, mask.Count())
-		if c.Gain {
+		if c.Has(wantGain) {
 			b.Output("gain", post.gain)
 		}
 		condition.Output(b, func() program.Value { return r.condition(prior.cov) })

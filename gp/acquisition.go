@@ -6,7 +6,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/extreme"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -16,11 +15,11 @@ import (
 // X, in O(t³) operations. The points may be as close as you like, and no jitter is added. The
 // random numbers depend only on the seed and the member's index.
 func Sample[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], xTest engine.Batch[T], draws int, seed uint64) error {
-	call := operand.Begin(e, "gp-sample")
+	call := run.Begin(e, "gp-sample")
 	fit.describe(call)
 	call.Read(testPoints(xTest))
-	operand.Draw(call, draws, seed)
-	return operand.Single(ctx, out, call, func(run.Choices) []run.Route {
+	call.Draw(draws, seed)
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route {
 		return run.Stages(fit.family.sampling(view.definiteRoot, draws), fit.family.sampling(view.semidefiniteRoot, draws))
 	})
 }
@@ -43,10 +42,10 @@ func (at view) semidefiniteRoot() program.Value {
 // stays finite, and so ranks them, where the improvement itself underflows; it is −∞ only if
 // improvement is impossible.
 func LogExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], candidates, best engine.Batch[T]) error {
-	call := operand.Begin(e, "gp-log-ei")
+	call := run.Begin(e, "gp-log-ei")
 	fit.describe(call)
-	call.Read(operand.In("candidates", "t,d", run.Required, candidates), operand.In("best", "", run.Required, best))
-	return operand.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.logExpectedImprovement) })
+	call.Read(run.In("candidates", "t,d", run.Required, candidates), run.In("best", "", run.Required, best))
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.logExpectedImprovement) })
 }
 
 func (f family) logExpectedImprovement(b *program.Builder) {
@@ -62,10 +61,10 @@ func (f family) logExpectedImprovement(b *program.Builder) {
 // ExpectedMax scores t pairs of candidates by E max(f(a), f(b)), the expected utility of the
 // better one. Pair i is row i of a with row i of b, and their correlation counts.
 func ExpectedMax[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Result[T], fit Fitted[T], a, b engine.Batch[T]) error {
-	call := operand.Begin(e, "gp-emax")
+	call := run.Begin(e, "gp-emax")
 	fit.describe(call)
-	call.Read(operand.In("a", "t,d", run.Required, a), operand.In("b", "t,d", run.Required, b))
-	return operand.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.expectedMax) })
+	call.Read(run.In("a", "t,d", run.Required, a), run.In("b", "t,d", run.Required, b))
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.expectedMax) })
 }
 
 func (f family) expectedMax(b *program.Builder) {

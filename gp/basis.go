@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -17,7 +16,7 @@ type basis[T engine.Float] struct {
 }
 
 func (s *basis[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("l", &s.l), operand.Out("jitter", &s.jitter))
+	return append(list, run.Out("l", &s.l), run.Out("jitter", &s.jitter))
 }
 
 // basisMargin is how many pivot floors the least eigenvalue must exceed. Sound pivots alone
@@ -25,16 +24,16 @@ func (s *basis[T]) outputs(list []run.Output[T]) []run.Output[T] {
 const basisMargin = 16
 
 func (s *basis[T]) factor(ctx context.Context, e *engine.Engine[T], p *Prior[T]) error {
-	call, kernel := operand.Begin(e, "gp-basis"), p.Kernel
-	call.Settings = run.Settings{} // the engine's options are meant for the main call
+	call, kernel := run.Begin(e, "gp-basis"), p.Kernel
+	call.Settings = run.Settings{Choices: run.Choices{Jitter: true}} // the engine's options are meant for the main call
 	call.Vary(int(kernel))
-	call.Read(operand.In("Inducing", "m,d", run.Required, p.Inducing), operand.In("Lengthscale", "d", run.Repeats, p.Lengthscale))
+	call.Read(run.In("Inducing", "m,d", run.Required, p.Inducing), run.In("Lengthscale", "d", run.Repeats, p.Lengthscale))
 	call.Outputs, call.Status = s.outputs(call.Outputs), &s.status
 	return call.Run(ctx, func(run.Choices) []run.Route {
-		return run.Stages(run.Jittered[T](true, func(b *program.Builder, jitter run.Jitter) {
-			k := jitter(readCorrelation(b, kernel).among(b.Matrix("Inducing")))
+		return run.Stages(func(b *program.Builder) {
+			k := readCorrelation(b, kernel).among(b.Matrix("Inducing")).Jittered()
 			k.PlusDiagonal(b.Const(-basisMargin * b.PivotFloor(k.Order()))).CholeskyRoot()
 			b.Output("l", k.CholeskyRoot())
-		})...)
+		})
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"github.com/schur/schur/internal/gaps"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
-	"github.com/schur/schur/internal/run"
 )
 
 // readings are Data within a program, in the units of the process. A gap is a reading of 0
@@ -21,11 +20,11 @@ func (p process) read(noise program.Value, mask gaps.Mask) readings {
 	return readings{b.Matrix("X"), mask.Keep(p.standardised(b.Matrix("Y"))), mask.Noise(noise.Div(p.unit)), mask}
 }
 
-// readJittered adds to the noise the rung's multiple of the mean diagonal of K + noise.
-func (p process) readJittered(kind gaps.Kind, rung run.Rung) readings {
+// readJittered adds to the noise the jitter's multiple of the mean diagonal of K + noise.
+func (p process) readJittered(kind gaps.Kind) readings {
 	b := p.unit.Builder()
 	noise, mask := b.Matrix("Noise"), kind.Mask(b.Matrix("Y"))
-	return p.read(rung.Raise(noise, mask.Average(noise).Add(b.Matrix("Variance"))), mask)
+	return p.read(noise.PlusJitter(mask.Average(noise).Add(b.Matrix("Variance"))), mask)
 }
 
 // covariance returns K + noise.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -40,9 +39,9 @@ func (f Fitted[T]) Clone() Fitted[T] {
 
 func (f *Fitted[T]) outputs(list []run.Output[T]) []run.Output[T] {
 	return append(f.Summary.outputs(list),
-		operand.Out("Lengthscale", &f.lengthscale), operand.Out("Variance", &f.variance), operand.Out("Mean", &f.priorMean),
-		operand.Out("points", &f.points), operand.Out("seen", &f.seen), operand.Out("l", &f.l),
-		operand.Out("weights", &f.weights), operand.Out("c", &f.c), operand.Out("d", &f.d))
+		run.Out("Lengthscale", &f.lengthscale), run.Out("Variance", &f.variance), run.Out("Mean", &f.priorMean),
+		run.Out("points", &f.points), run.Out("seen", &f.seen), run.Out("l", &f.l),
+		run.Out("weights", &f.weights), run.Out("c", &f.c), run.Out("d", &f.d))
 }
 
 // describe adds f to the call's inputs.
@@ -52,11 +51,11 @@ func (f *Fitted[T]) describe(call *run.Call[T]) {
 		return
 	}
 	call.Read(
-		operand.In("the fitted X", "m,d", run.Required, f.points), operand.In("seen", "m", run.Optional, f.seen),
-		operand.In("l", "m,m", run.Triangular, f.l), operand.In("weights", "m", run.Required, f.weights),
-		operand.In("c", "m,m", run.Optional, f.c), operand.In("d", "m", run.Optional, f.d),
-		operand.In("LogEvidence", "", run.Required, f.LogEvidence), operand.In("Observed", "", run.Required, f.Observed),
-		operand.In("Jitter", "", run.Optional, f.Jitter))
+		run.In("the fitted X", "m,d", run.Required, f.points), run.In("seen", "m", run.Optional, f.seen),
+		run.In("l", "m,m", run.Triangular, f.l), run.In("weights", "m", run.Required, f.weights),
+		run.In("c", "m,m", run.Optional, f.c), run.In("d", "m", run.Optional, f.d),
+		run.In("LogEvidence", "", run.Required, f.LogEvidence), run.In("Observed", "", run.Required, f.Observed),
+		run.In("Jitter", "", run.Optional, f.Jitter))
 	prior := Prior[T]{Kernel: f.family.kernel, Approximation: f.family.approximation, Lengthscale: f.lengthscale, Variance: f.variance, Mean: f.priorMean}
 	prior.describe(call)
 }
@@ -116,7 +115,7 @@ func Fit[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	if out == nil {
 		return run.ErrNoDestination
 	}
-	call, next, workspace := operand.Begin(e, "gp-fit", options...), &Fitted[T]{family: prior.family()}, &basis[T]{}
+	call, next, workspace := run.BeginWith(e, "gp-fit", options), &Fitted[T]{family: prior.family()}, &basis[T]{}
 	data.describe(call)
 	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
 	err := prior.learn(ctx, e, call, &data, workspace, func(f belief, _ run.Choices) { f.keep() })
@@ -130,15 +129,14 @@ func Add[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	if out == nil {
 		return run.ErrNoDestination
 	}
-	call, next := operand.Begin(e, "gp-add"), &Fitted[T]{family: fit.family}
-	call.Settings.Jitter = false // the fit's own serves
+	call, next := run.Begin(e, "gp-add"), &Fitted[T]{family: fit.family}
 	fit.describe(call)
 	data.describe(call)
 	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
 	return out.replace(next, gaps.Run(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(fit.family.add) }))
 }
 
-func (f family) add(b *program.Builder, kind gaps.Kind, _ run.Rung) {
+func (f family) add(b *program.Builder, kind gaps.Kind) {
 	post, noise := f.recall(b), b.Matrix("Noise")
 	if b.Has("Jitter") {
 		b.Output("jitter", b.Matrix("Jitter"))
@@ -159,13 +157,13 @@ func (f family) add(b *program.Builder, kind gaps.Kind, _ run.Rung) {
 // Predict finds the posterior at the t×d points xTest, in n²t operations. It takes them a few
 // hundred at a time, so its workspace does not grow with t. It heeds [WithFullCov].
 func Predict[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Prediction[T], fit Fitted[T], xTest engine.Batch[T], options ...engine.Option) error {
-	call := operand.Begin(e, "gp-predict", options...)
+	call := run.BeginWith(e, "gp-predict", options)
 	fit.describe(call)
 	call.Read(testPoints(xTest))
 	if out != nil {
 		call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
 	}
 	return call.Run(ctx, func(c run.Choices) []run.Route {
-		return run.Stages(func(b *program.Builder) { fit.family.recall(b).outputPrediction(c.FullCov) })
+		return run.Stages(func(b *program.Builder) { fit.family.recall(b).outputPrediction(c.Has(wantFullCov)) })
 	})
 }

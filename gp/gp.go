@@ -18,7 +18,6 @@ package gp
 
 import (
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -58,8 +57,8 @@ type Data[T engine.Float] struct {
 }
 
 func (d *Data[T]) describe(call *run.Call[T]) {
-	call.Read(operand.In("X", "n,d", run.PerObservation, d.X), operand.In("Y", "n", run.Observations, d.Y),
-		operand.In("Noise", "n", run.PerObservation|run.Repeats, d.Noise))
+	call.Read(run.In("X", "n,d", run.PerObservation, d.X), run.In("Y", "n", run.Observations, d.Y),
+		run.In("Noise", "n", run.PerObservation|run.Repeats, d.Noise))
 }
 
 func (p *Prior[T]) describe(call *run.Call[T]) {
@@ -70,8 +69,8 @@ func (p *Prior[T]) describe(call *run.Call[T]) {
 		call.Refuse("there is no approximation %d", p.Approximation)
 	}
 	call.Vary(int(p.Kernel), int(p.Approximation))
-	call.Read(operand.In("Lengthscale", "d", run.Repeats, p.Lengthscale), operand.In("Variance", "", run.Required, p.Variance),
-		operand.In("Mean", "", run.Optional, p.Mean), operand.In("Inducing", "m,d", run.Optional, p.Inducing))
+	call.Read(run.In("Lengthscale", "d", run.Repeats, p.Lengthscale), run.In("Variance", "", run.Required, p.Variance),
+		run.In("Mean", "", run.Optional, p.Mean), run.In("Inducing", "m,d", run.Optional, p.Inducing))
 }
 
 // A family is what of a prior picks its programs.
@@ -82,8 +81,10 @@ type family struct {
 
 func (p *Prior[T]) family() family { return family{p.Kernel, p.Approximation} }
 
+var wantFullCov, wantLeaveOneOut = run.NewSwitch(), run.NewSwitch()
+
 // WithFullCov makes [Regress] and [Predict] return the covariance of the test points too.
-func WithFullCov() engine.Option { return func(s *run.Settings) { s.FullCov = true } }
+func WithFullCov() engine.Option { return wantFullCov.TurnOn }
 
 // WithLeaveOneOut makes [Regress] and [Fit] predict each reading from all the others.
-func WithLeaveOneOut() engine.Option { return func(s *run.Settings) { s.LeaveOneOut = true } }
+func WithLeaveOneOut() engine.Option { return wantLeaveOneOut.TurnOn }

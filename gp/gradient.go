@@ -5,7 +5,6 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -30,8 +29,8 @@ func (s Slopes[T]) Clone() Slopes[T] {
 }
 
 func (s *Slopes[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("log_evidence", &s.LogEvidence), operand.Out("lengthscale", &s.ByLogLengthscale),
-		operand.Out("variance", &s.ByLogVariance), operand.Out("noise", &s.ByLogNoise))
+	return append(list, run.Out("log_evidence", &s.LogEvidence), run.Out("lengthscale", &s.ByLogLengthscale),
+		run.Out("variance", &s.ByLogVariance), run.Out("noise", &s.ByLogNoise))
 }
 
 func (s *Slopes[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.Routes) error {
@@ -44,8 +43,7 @@ func (s *Slopes[T]) compute(ctx context.Context, call *run.Call[T], routes gaps.
 // Gradient finds the evidence of exact regression and its analytic gradient, in about
 // n³ + n²d operations. The prior must have no inducing points.
 func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slopes[T], prior Prior[T], data Data[T]) error {
-	call := operand.Begin(e, "gp-gradient")
-	call.Settings.Jitter = false
+	call := run.Begin(e, "gp-gradient")
 	if !prior.Inducing.IsAbsent() {
 		call.Refuse("the gradient is that of exact regression, so Inducing must be absent")
 	}
@@ -56,7 +54,7 @@ func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slo
 
 // gradient uses ∂ log evidence = ½ tr(G·∂K_y), with G = ααᵀ − K_y⁻¹ and α = K_y⁻¹y. Since the
 // variance and the noise together scale all of K_y, their slopes add up to ½(yᵀα − n).
-func (f family) gradient(b *program.Builder, kind gaps.Kind, _ run.Rung) {
+func (f family) gradient(b *program.Builder, kind gaps.Kind) {
 	p := readProcess(b, f.kernel)
 	r := p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y")))
 	r.x = r.mask.Keep(r.x)

@@ -6,7 +6,6 @@ import (
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/condition"
 	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
@@ -25,8 +24,8 @@ type Summary[T engine.Float] struct {
 }
 
 func (s *Summary[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(list, operand.Out("log_evidence", &s.LogEvidence), operand.Out("observed", &s.Observed),
-		operand.Out("loo_mean", &s.LOOMean), operand.Out("loo_variance", &s.LOOVariance), operand.Out("jitter", &s.Jitter))
+	return append(list, run.Out("log_evidence", &s.LogEvidence), run.Out("observed", &s.Observed),
+		run.Out("loo_mean", &s.LOOMean), run.Out("loo_variance", &s.LOOVariance), run.Out("jitter", &s.Jitter))
 }
 
 // A finisher writes what an operation needs of the posterior.
@@ -44,8 +43,7 @@ func (p *Prior[T]) learn(ctx context.Context, e *engine.Engine[T], call *run.Cal
 	if err := basis.factor(ctx, e, p); !run.Completed(err) {
 		return err
 	}
-	call.Read(operand.In("basis", "m,m", run.Triangular, basis.l), operand.In("basis_jitter", "", run.Required, basis.jitter))
-	call.Settings.Jitter = false
+	call.Read(run.In("basis", "m,m", run.Triangular, basis.l), run.In("basis_jitter", "", run.Required, basis.jitter))
 	return gaps.Run(ctx, call, func(c run.Choices) []gaps.Route {
 		return gaps.Methods(p.family().sparsely(c, p.sharesFeatures(data), finish)...)
 	})
@@ -58,13 +56,13 @@ func (p *Prior[T]) sharesFeatures(data *Data[T]) bool {
 }
 
 func (f family) exactly(c run.Choices, finish finisher) gaps.Method {
-	return func(b *program.Builder, kind gaps.Kind, rung run.Rung) {
+	return func(b *program.Builder, kind gaps.Kind) {
 		p := readProcess(b, f.kernel)
-		post := p.exact(p.readJittered(kind, rung))
+		post := p.exact(p.readJittered(kind))
 		post.outputEvidence()
 		post.outputCondition()
 		finish(post, c)
-		if c.LeaveOneOut {
+		if c.Has(wantLeaveOneOut) {
 			p.outputLeftOut(leaveOneOut(post.l, post.weights.Mean), post.mask)
 		}
 	}
@@ -72,7 +70,7 @@ func (f family) exactly(c run.Choices, finish finisher) gaps.Method {
 
 func (f family) sparsely(c run.Choices, sharedFeatures bool, finish finisher) []gaps.Method {
 	method := func(fit func(sparse) belief, leaveOut func(sparse, posterior.Factored) leftOut) gaps.Method {
-		return func(b *program.Builder, kind gaps.Kind, _ run.Rung) {
+		return func(b *program.Builder, kind gaps.Kind) {
 			p := readProcess(b, f.kernel)
 			s := newSparse(p.inducedPrior(), p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y"))), f.approximation)
 			if sharedFeatures && kind != gaps.Own {
@@ -83,7 +81,7 @@ func (f family) sparsely(c run.Choices, sharedFeatures bool, finish finisher) []
 			condition.Output(b, func() program.Value { return condition.OfFactorModel(s.z, s.u.Held(b).Whole(), s.mask) })
 			b.Output("jitter", b.Matrix("basis_jitter").Mul(b.Matrix("Variance")))
 			finish(post, c)
-			if c.LeaveOneOut {
+			if c.Has(wantLeaveOneOut) {
 				p.outputLeftOut(leaveOut(s, post.weights), s.mask)
 			}
 		}

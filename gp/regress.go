@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -30,11 +29,11 @@ func (p Prediction[T]) Clone() Prediction[T] {
 }
 
 func (p *Prediction[T]) outputs(list []run.Output[T]) []run.Output[T] {
-	return append(p.Summary.outputs(list), operand.Out("mean", &p.Mean), operand.Out("variance", &p.Variance), operand.Out("cov", &p.Cov))
+	return append(p.Summary.outputs(list), run.Out("mean", &p.Mean), run.Out("variance", &p.Variance), run.Out("cov", &p.Cov))
 }
 
 func testPoints[T engine.Float](x engine.Batch[T]) run.Input[T] {
-	return operand.In("xTest", "t,d", run.Required, x)
+	return run.In("xTest", "t,d", run.Required, x)
 }
 
 // Regress conditions the prior on the data, and predicts at the t×d points xTest. That takes
@@ -48,9 +47,9 @@ func Regress[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Pred
 	if out == nil {
 		return run.ErrNoDestination
 	}
-	call := operand.Begin(e, "gp", options...)
+	call := run.BeginWith(e, "gp", options)
 	data.describe(call)
 	call.Read(testPoints(xTest))
 	call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
-	return prior.learn(ctx, e, call, &data, &out.basis, func(f belief, c run.Choices) { f.outputPrediction(c.FullCov) })
+	return prior.learn(ctx, e, call, &data, &out.basis, func(f belief, c run.Choices) { f.outputPrediction(c.Has(wantFullCov)) })
 }

@@ -99,7 +99,7 @@ DEVICE double draw(word seed, word member, unsigned stream, word entry) {
 
 template <class Team, class Out>
 DEVICE void normal(const Team& team, unsigned stream, Out out) {
-  const word member = team.live ? team.batch.index(team.member) : 0;
+  const word member = team.live ? team.batch.origin + team.batch.index(team.member) : 0;
   for_each(team, out.rows, out.cols, [&](auto i, auto j) { out(i, j) = real(draw(team.batch.seed, member, stream, word(i) * out.cols + j)); });
 }
 

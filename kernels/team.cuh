@@ -29,6 +29,7 @@ struct Batch {
   word first;     // the index of member 0 in the whole job,
   word indices;   // or, unless 0, the address of each member's index
   word seed;
+  word origin;    // added to a member's index for its draws
   word verdicts;  // the address of ints that start as 0: how many members failed, then each one's status
 
   DEVICE word index(word member) const { return indices ? reinterpret_cast<const word*>(indices)[member] : first + member; }

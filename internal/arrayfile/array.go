@@ -7,10 +7,9 @@ package arrayfile
 import (
 	"bytes"
 	"io"
-	"math"
-	"strconv"
-	"strings"
 	"unsafe"
+
+	"github.com/schur/schur/internal/shape"
 )
 
 // maxAxes bounds the axes of an array, and so the nesting of JSON.
@@ -33,8 +32,8 @@ type Array struct {
 }
 
 // New wraps row-major data without copying it.
-func New[T Number](name string, shape Shape, data []T) *Array {
-	return &Array{Name: name, Shape: shape, element: elementOf[T](), payload: func() (io.Reader, error) {
+func New[T Number](name string, lengths Shape, data []T) *Array {
+	return &Array{Name: name, Shape: lengths, element: elementOf[T](), payload: func() (io.Reader, error) {
 		return bytes.NewReader(bytesOf(data)), nil
 	}}
 }
@@ -46,32 +45,8 @@ func (a *Array) Streams() bool { return !a.fortran }
 // float64. Integers and bool are exact, and give 0.
 func (a *Array) Epsilon() float64 { return a.element.epsilon() }
 
-// Shape is the length of each axis. A plain number has none.
-type Shape []int
-
-// Size returns the number of values, or math.MaxInt if there are more.
-func (s Shape) Size() int {
-	size := 1
-	for _, length := range s {
-		if length != 0 && size > math.MaxInt/length {
-			size = math.MaxInt
-		} else {
-			size *= length
-		}
-	}
-	return size
-}
-
-// String gives the shape as [256,12].
-func (s Shape) String() string { return "[" + s.join(",") + "]" }
-
-func (s Shape) join(separator string) string {
-	lengths := make([]string, len(s))
-	for i, length := range s {
-		lengths[i] = strconv.Itoa(length)
-	}
-	return strings.Join(lengths, separator)
-}
+// Shape is the length of each axis.
+type Shape = shape.Shape
 
 func bytesOf[T Number](data []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*elementOf[T]().size)

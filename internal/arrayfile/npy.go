@@ -138,7 +138,7 @@ func parseNPYHeader(header string) (*Array, error) {
 
 // writeNPY writes format 1.0, padded so that the values start at a multiple of 64 bytes.
 func writeNPY(w io.Writer, a *Array) error {
-	axes, order := a.Shape.join(", "), "False"
+	axes, order := a.Shape.Join(", "), "False"
 	if len(a.Shape) == 1 {
 		axes += ","
 	}

@@ -32,7 +32,7 @@ func (s *suite[T]) steps(t *testing.T) {
 func (s *suite[T]) play(t trial, c stepCase) {
 	scene := newScene(t, s.element)
 	p := scene.build(c.stage(scene))
-	job := run.Job{Count: t.count(int(p.Bytes(2)-p.Bytes(1)) / s.element.Bytes()), Seed: t.Uint64()}
+	job := run.Job{Count: t.count(int(p.Bytes(2)-p.Bytes(1)) / s.element.Bytes()), Seed: t.Uint64(), First: t.IntN(2) * t.IntN(1<<31-1)}
 	job.Status = make([]program.Status, job.Count)
 	if t.IntN(4) == 0 {
 		job.Members = t.Perm(job.Count)[:1+t.IntN(job.Count)]
@@ -56,6 +56,7 @@ func (s *suite[T]) play(t trial, c stepCase) {
 	failed := s.execute(t, p, job)
 
 	machine := reference.Start(p, inputs, job.Seed)
+	machine.First = job.First
 	for member := range job.Count {
 		status, want := program.Solved, map[int][]reference.Number(nil)
 		if _, listed := slices.BinarySearch(job.Members, member); listed || job.Members == nil {

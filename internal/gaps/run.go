@@ -3,14 +3,13 @@ package gaps
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
 
-// A Method writes a program for one kind of gaps and one amount of jitter.
-type Method func(*program.Builder, Kind, run.Rung)
+// A Method writes a program for one kind of gaps.
+type Method func(*program.Builder, Kind)
 
 // A Route is a fast method and the careful ones behind it.
 type Route struct {
@@ -24,7 +23,7 @@ func Methods(methods ...Method) []Route { return []Route{{run.Dense, methods}} }
 // Routes is [run.Routes] for methods.
 type Routes func(run.Choices) []Route
 
-// Run performs a call, of whose inputs at most one has the trait [run.Observations].
+// Run performs a call, of whose inputs one has the trait [run.Observations].
 func Run[T program.Float](ctx context.Context, call *run.Call[T], routes Routes) error {
 	kind := Own
 	for i := range call.Inputs {
@@ -34,14 +33,14 @@ func Run[T program.Float](ctx context.Context, call *run.Call[T], routes Routes)
 				return err
 			}
 			kind, call.Screen = guessed, screens[guessed]
-			call.Read(run.In("pattern", y.Shape, run.Optional, pattern))
+			call.Read(run.In("pattern", y.Shape, run.Optional|run.Unscreened, pattern))
 			call.Vary(int(kind))
 			break
 		}
 	}
 	return call.Run(ctx, func(c run.Choices) (staged []run.Route) {
 		for _, route := range routes(c) {
-			staged = append(staged, route.staged(kind, run.Ladder[T](c.Jitter)))
+			staged = append(staged, route.staged(kind))
 		}
 		return staged
 	})
@@ -49,15 +48,13 @@ func Run[T program.Float](ctx context.Context, call *run.Call[T], routes Routes)
 
 // staged tries every method with the guessed kind before any with the member's own, so that a shared
 // covariance stays shared in the careful ones. Only the last method gets jitter.
-func (r Route) staged(guessed Kind, ladder []run.Rung) run.Route {
-	staged, methods := run.Route{Path: r.Path, Resume: len(r.Methods)}, r.Methods
-	for _, rung := range ladder {
-		for _, kind := range slices.Compact([]Kind{guessed, Own}) {
-			for _, method := range methods {
-				staged.Stages = append(staged.Stages, func(b *program.Builder) { method(b, kind, rung) })
-			}
+func (r Route) staged(guessed Kind) run.Route {
+	staged := run.Route{Path: r.Path, Resume: len(r.Methods)}
+	for _, kind := range slices.Compact([]Kind{guessed, Own}) {
+		for _, method := range r.Methods {
+			staged.Stages = append(staged.Stages, func(b *program.Builder) { method(b, kind) })
 		}
-		methods = methods[len(methods)-1:]
+		staged.Retried = append(staged.Retried, len(staged.Stages)-1)
 	}
 	return staged
 }
@@ -70,7 +67,7 @@ func (k Kind) screen(b *program.Builder, inputs []run.Operand) {
 	observations := inputs[slices.IndexFunc(inputs, func(in run.Operand) bool { return in.Is(run.Observations) })]
 	y := b.Matrix(observations.Name)
 	ever, panel := Of(y), max(1, y.Height())
-	if strings.Contains(observations.Shape, ",") {
+	if observations.Shape.Rank() == 2 {
 		ever, panel = Own.Ever(y), seriesPanel
 	}
 	for _, in := range inputs {
@@ -79,7 +76,7 @@ func (k Kind) screen(b *program.Builder, inputs []run.Operand) {
 			mask = ever
 		}
 		switch {
-		case in.Name == "pattern" || in.Is(run.Observations):
+		case in.Is(run.Observations):
 		case in.Is(run.Symmetric | run.Triangular):
 			mask.Block(b.Symmetric(in.Name)).Full().RequireFinite()
 		default:

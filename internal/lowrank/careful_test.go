@@ -9,7 +9,6 @@ import (
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/internal/lowrank"
-	"github.com/schur/schur/internal/operand"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )
@@ -32,9 +31,9 @@ func checkShifts[T engine.Float](t *testing.T, safe float64) {
 	}
 
 	var l engine.Result[T]
-	call := operand.Begin(e, "skew")
-	call.Read(operand.In("gram", "m,m", run.Symmetric, engine.Matrices(grams, 4, 2, 2)))
-	err := operand.Single(t.Context(), &l, call, func(run.Choices) []run.Route {
+	call := run.Begin(e, "skew")
+	call.Read(run.In("gram", "m,m", run.Symmetric, engine.Matrices(grams, 4, 2, 2)))
+	err := run.Single(t.Context(), &l, call, func(run.Choices) []run.Route {
 		return run.Stages(func(b *program.Builder) { b.Output("x", lowrank.Skew(b.Symmetric("gram"), 1024)) })
 	})
 	require.EqualError(t, err, "1 of 4 members failed: inaccurate (member 3)")

@@ -12,6 +12,7 @@ type Signature struct {
 	Inputs  []Operand
 	Outputs []string
 	Rigour  Rigour
+	Jitter  Jitter
 }
 
 // An Operand describes an input.
@@ -28,6 +29,8 @@ type Operand struct {
 type Builder struct {
 	Element
 	Rigour    Rigour
+	Jitter    Jitter
+	jittered  bool
 	unchecked bool
 	signature Signature
 	buffers   []Buffer
@@ -56,12 +59,12 @@ func Build(name string, signature Signature, write func(*Builder)) *Program {
 }
 
 func record(name string, signature Signature, write func(*Builder)) *Program {
-	b := &Builder{Element: signature.Element, Rigour: signature.Rigour, signature: signature, constants: map[uint64]Value{}, final: map[int]bool{}}
+	b := &Builder{Element: signature.Element, Rigour: signature.Rigour, Jitter: signature.Jitter, signature: signature, constants: map[uint64]Value{}, final: map[int]bool{}}
 	for i, in := range signature.Inputs {
 		b.buffer(Buffer{Role: Input, Rows: in.Rows, Cols: in.Cols, Shared: in.Shared, Lower: in.Lower, Operand: i})
 	}
 	write(b)
-	return &Program{Name: name, Element: b.Element, Buffers: b.buffers, Member: b.steps}
+	return &Program{Name: name, Element: b.Element, Buffers: b.buffers, Member: b.steps, Jittered: b.jittered}
 }
 
 func (b *Builder) buffer(buffer Buffer) Value {

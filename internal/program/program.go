@@ -16,6 +16,8 @@ type Program struct {
 	Shared []Step
 	// Member steps run for each member, and never write a shared buffer.
 	Member []Step
+
+	Jittered bool // whether it depends on the level of [Jitter]
 	// Unhoisted is both kinds of steps in the order in which they were written.
 	Unhoisted []Step
 

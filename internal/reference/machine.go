@@ -33,6 +33,7 @@ type Machine struct {
 	program  *program.Program
 	inputs   [][]float64
 	seed     uint64
+	First    int // added to a member's index for its draws
 	shared   program.Status
 	member   int
 	buffers  [][]Number

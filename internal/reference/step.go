@@ -43,7 +43,7 @@ func (m *Machine) step(s *program.Step) program.Status {
 		fill(out[0], program.Full, func(i, _ int) Number { return Number{X: float64(order[i])} })
 	case program.Normal:
 		fill(out[0], program.Full, func(i, j int) Number {
-			return Number{program.Draw(m.seed, m.member, s.Count, i*out[0].cols+j), 64 * m.epsilon}
+			return Number{program.Draw(m.seed, m.First+m.member, s.Count, i*out[0].cols+j), 64 * m.epsilon}
 		})
 	case program.Check:
 		if !(in[0].at(0, 0).X <= m.round(s.Bound)) {

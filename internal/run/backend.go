@@ -39,8 +39,9 @@ type Job struct {
 	// Status has Count entries, and is Solved for the members to run. The plan sets
 	// the entries of those that fail.
 	Status []program.Status
-	// Seed selects the draws of Normal steps.
-	Seed uint64
+	// Seed selects the draws of Normal steps. A member takes those of its index plus First.
+	Seed  uint64
+	First int
 }
 
 // Len returns the number of members to run.

@@ -35,7 +35,9 @@ func (l Layout) entries() int {
 
 // A Batch holds row-major matrices of one shape, on the host or on a device.
 // The zero value is an absent operand.
-type Batch[T program.Float] struct {
+type Batch[T program.Float] batchFields[T]
+
+type batchFields[T program.Float] = struct {
 	layout  Layout
 	host    []T
 	device  Storage

@@ -11,7 +11,6 @@ import (
 // another, so that a warm call allocates nothing.
 type Call[T program.Float] struct {
 	Settings Settings
-	Seed     uint64
 
 	Inputs  []Input[T]
 	Outputs []Output[T]
@@ -26,13 +25,15 @@ type Call[T program.Float] struct {
 	runner  *Runner[T]
 	name    string
 	key     []byte // of the call's plans
+	seed    uint64
 	refusal error
 	attempt[T]
 }
 
-// Begin starts a call of the named operation.
-func Begin[T program.Float, Option ~func(*Settings)](r *Runner[T], name string, options []Option) *Call[T] {
+// Begin starts a call of the named operation, with the engine's options.
+func Begin[T program.Float, Engine ~runnerFields[T]](e *Engine, name string) *Call[T] {
 	var c *Call[T]
+	r := as[Runner[T]](e)
 	if r.hasBackend() {
 		c, _ = r.calls.Get().(*Call[T])
 	}
@@ -42,8 +43,14 @@ func Begin[T program.Float, Option ~func(*Settings)](r *Runner[T], name string, 
 	if c.runner, c.name = r, name; r != nil {
 		c.Settings = r.defaults
 	}
-	apply(&c.Settings, options)
 	c.key = append(append(c.key, name...), 0)
+	return c
+}
+
+// BeginWith is Begin for an operation that takes options of its own.
+func BeginWith[T program.Float, Engine ~runnerFields[T], Option ~func(*Settings)](e *Engine, name string, options []Option) *Call[T] {
+	c := Begin(e, name)
+	apply(&c.Settings, options)
 	return c
 }
 
@@ -79,6 +86,18 @@ func (c *Call[T]) Vary(numbers ...int) {
 	}
 }
 
+// Draw gives the call its number of draws and their seed.
+func (c *Call[T]) Draw(draws int, seed uint64) {
+	switch {
+	case draws < 0:
+		c.Refuse("the number of draws is %d, but should be at least 0", draws)
+	case c.Settings.FirstMember < 0 || int64(c.Settings.FirstMember) >= 1<<47:
+		c.Refuse("the first member is %d, but should be from 0 to 2⁴⁷ − 1", c.Settings.FirstMember)
+	}
+	c.Vary(draws)
+	c.seed = seed
+}
+
 // Refuse makes the call fail with [ErrOperand]. An earlier reason, or a wrong shape among the inputs
 // read so far, is reported in its place.
 func (c *Call[T]) Refuse(format string, args ...any) {
@@ -102,6 +121,9 @@ type Route struct {
 	// Resume is the stage at which a member joins if the screen calls it Inaccurate: the ones
 	// before that assume something that is not true of it.
 	Resume int
+	// Retried lists the stages that a member who fails them all takes again, with ever more
+	// jitter if that is on. By default that is the last.
+	Retried []int
 }
 
 // Routes returns the ways to do a call's work. With more than one, the choice of path picks, or else

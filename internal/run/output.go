@@ -16,9 +16,6 @@ type Output[T program.Float] struct {
 	Batch *Batch[T]
 }
 
-// Out describes an output.
-func Out[T program.Float](name string, batch *Batch[T]) Output[T] { return Output[T]{name, batch} }
-
 // Close releases whatever the outputs hold on a device.
 func Close[T program.Float](outputs []Output[T]) error {
 	var err error
@@ -67,7 +64,7 @@ func (c *Call[T]) bind(ctx context.Context) error {
 		return fmt.Errorf("a batch of %d members is %w", c.members.Count, ErrTooLarge)
 	}
 	*c.Status = allSolved(*c.Status, c.members.Count, device != nil)
-	c.job.Count, c.job.Status, c.job.Seed = c.members.Count, *c.Status, c.Seed
+	c.job.Count, c.job.Status, c.job.Seed, c.job.First = c.members.Count, *c.Status, c.seed, c.Settings.FirstMember
 	return nil
 }
 

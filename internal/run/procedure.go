@@ -19,6 +19,7 @@ type procedure struct {
 // A route is what is kept of a [Route].
 type route struct {
 	index, stages, resume    int
+	retried                  []int // the stages to try with jitter, if the programs take any
 	path                     Path
 	sharedFlops, memberFlops float64          // of the first stage
 	outputs                  []program.Buffer // zero for those that it does not write
@@ -29,6 +30,7 @@ type route struct {
 type stageKey struct {
 	number int
 	rigour program.Rigour
+	jitter int // the level
 }
 
 // The stages that every route has besides its own.
@@ -49,7 +51,7 @@ func (c *Call[T]) findProcedure(routes Routes) error {
 		} else if in.Batch.present {
 			kind = 'b'
 		}
-		c.key = append(append(append(c.key, kind, byte(in.Traits)), in.Name...), 0)
+		c.key = append(append(append(c.key, kind, byte(in.Traits), byte(in.Traits>>8)), in.Name...), 0)
 		c.key = binary.AppendUvarint(binary.AppendUvarint(c.key, uint64(in.Batch.layout.Rows)), uint64(in.Batch.layout.Cols))
 	}
 	c.Vary(len(c.Outputs))
@@ -75,13 +77,18 @@ func (c *Call[T]) findProcedure(routes Routes) error {
 }
 
 func (c *Call[T]) outline(index int, r Route) *route {
-	first := c.build(r.Stages[0], program.PivotTests)
+	first := c.build(r.Stages[0], stageKey{})
 	outputs := make([]program.Buffer, len(c.Outputs))
 	for i := range outputs {
 		outputs[i], _ = first.Output(i)
 	}
+	if !first.Jittered {
+		r.Retried = nil
+	} else if r.Retried == nil {
+		r.Retried = []int{len(r.Stages) - 1}
+	}
 	return &route{
-		index: index, stages: len(r.Stages), resume: r.Resume, path: r.Path, first: first, outputs: outputs,
+		index: index, stages: len(r.Stages), resume: r.Resume, retried: r.Retried, path: r.Path, first: first, outputs: outputs,
 		sharedFlops: program.Flops(first.Shared), memberFlops: program.Flops(first.Member), plans: map[stageKey]Plan{},
 	}
 }
@@ -98,8 +105,8 @@ func (p *procedure) cheapest(count int) *route {
 	return best
 }
 
-func (c *Call[T]) build(write Stage, rigour program.Rigour) *program.Program {
-	s := program.Signature{Element: program.ElementOf[T](), Rigour: rigour}
+func (c *Call[T]) build(write Stage, key stageKey) *program.Program {
+	s := program.Signature{Element: program.ElementOf[T](), Rigour: key.rigour, Jitter: program.Jitter{On: c.Settings.Jitter, Level: key.jitter}}
 	for _, in := range c.Inputs {
 		l := in.Batch.layout
 		s.Inputs = append(s.Inputs, program.Operand{
@@ -121,7 +128,7 @@ func (c *Call[T]) plan(routes Routes, key stageKey) (Plan, error) {
 	}
 	p := c.route.first
 	if key != (stageKey{}) {
-		p = c.build(c.stage(routes, key.number), key.rigour)
+		p = c.build(c.stage(routes, key.number), key)
 		p.Careful = true
 	}
 	// Empty operands can claim any length, and a backend's sizes must not overflow.
@@ -151,7 +158,7 @@ func (c *Call[T]) stage(routes Routes, number int) Stage {
 func (c *Call[T]) screen(b *program.Builder) {
 	var given []Operand
 	for _, in := range c.Inputs {
-		if in.Batch.present {
+		if in.Batch.present && !in.Is(Unscreened) {
 			given = append(given, in.Operand)
 		}
 	}

@@ -91,16 +91,21 @@ func (c *Call[T]) redo(ctx context.Context, routes Routes) error {
 		return err
 	}
 	c.redone = len(c.flagged) + len(c.waiting)
-	status := c.job.Status
-	for stage := 0; stage < c.route.stages; stage++ {
+	for stage := range c.route.stages {
 		if stage == c.route.resume && len(c.waiting) > 0 {
 			c.flagged, c.waiting = append(c.flagged, c.waiting...), c.waiting[:0]
 			slices.Sort(c.flagged)
 		}
-		if err := c.runRigorously(ctx, routes, stage); err != nil {
+		if err := c.runRigorously(ctx, routes, stageKey{number: stage}); err != nil {
 			return err
 		}
-		c.flagged = slices.DeleteFunc(c.flagged, func(member int) bool { return status[member] == program.Solved })
+	}
+	for level := 1; level < program.ElementOf[T]().JitterLevels(); level++ {
+		for _, stage := range c.route.retried {
+			if err := c.runRigorously(ctx, routes, stageKey{number: stage, jitter: level}); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -127,24 +132,25 @@ func (c *Call[T]) screenFlagged(ctx context.Context, routes Routes) error {
 }
 
 // runRigorously runs a stage on the flagged members, unless it is the first, which they have been
-// through. Then it runs it again for those that request more rigour.
-func (c *Call[T]) runRigorously(ctx context.Context, routes Routes, stage int) error {
-	if stage > 0 {
-		if err := c.runIfItFits(ctx, routes, stageKey{number: stage}, c.flagged); err != nil {
+// through. Then it runs it again for those that request more rigour, and leaves flagged only those that still fail.
+func (c *Call[T]) runRigorously(ctx context.Context, routes Routes, stage stageKey) error {
+	if stage != (stageKey{}) {
+		if err := c.runIfItFits(ctx, routes, stage, c.flagged); err != nil {
 			return err
 		}
 	}
-	for rigour := program.RankTests; rigour <= program.Orthogonal; rigour++ {
+	for stage.rigour = program.RankTests; stage.rigour <= program.Orthogonal; stage.rigour++ {
 		c.requesting = c.requesting[:0]
 		for _, member := range c.flagged {
-			if c.job.Status[member] == rigour.Request() {
+			if c.job.Status[member] == stage.rigour.Request() {
 				c.requesting = append(c.requesting, member)
 			}
 		}
-		if err := c.runIfItFits(ctx, routes, stageKey{stage, rigour}, c.requesting); err != nil {
+		if err := c.runIfItFits(ctx, routes, stage, c.requesting); err != nil {
 			return err
 		}
 	}
+	c.flagged = slices.DeleteFunc(c.flagged, func(member int) bool { return c.job.Status[member] == program.Solved })
 	return nil
 }
 

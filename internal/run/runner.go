@@ -7,7 +7,10 @@ import (
 )
 
 // A Runner performs calls on one backend. It is safe for concurrent use.
-type Runner[T program.Float] struct {
+type Runner[T program.Float] runnerFields[T]
+
+type runnerFields[T program.Float] = struct {
+	_ [0]*T // lets T be inferred from the fields
 	*session
 	defaults Settings
 }

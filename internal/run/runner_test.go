@@ -40,7 +40,7 @@ func (l *ladder) run(ctx context.Context, r *run.Runner[float64], a batch) error
 			b.Output("twin", x)
 		})
 	}
-	call := run.Begin(r, "ladder", []engine.Option{})
+	call := run.BeginWith(r, "ladder", []engine.Option{})
 	call.Read(run.In("a", "n,m", run.Required, a))
 	call.Write(run.Out("x", &l.x), run.Out("twin", &l.twin))
 	call.Status, call.Redone = &l.status, &l.redone

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/schur/schur/internal/program"
+	"github.com/schur/schur/internal/shape"
 )
 
 // An Operand is what an operation expects of an input.
@@ -12,7 +13,7 @@ type Operand struct {
 	Name string // as the caller knows it: the name of a field or of a parameter
 	// Shape names the length of each axis, as in "n,m". One name means a column and
 	// none a scalar. Axes with one name must have one length.
-	Shape  string
+	Shape  shape.Axes
 	Traits Traits
 }
 
@@ -20,7 +21,7 @@ type Operand struct {
 func (o Operand) Is(traits Traits) bool { return o.Traits&traits != 0 }
 
 // Traits is a set of properties of an input.
-type Traits uint8
+type Traits uint16
 
 // The traits.
 const (
@@ -31,17 +32,13 @@ const (
 	Triangular                        // likewise, and the rest stands for zeros
 	Observations                      // NaN marks a gap
 	PerObservation                    // has a row (and, if symmetric, a column) for each, which a gap makes irrelevant
+	Unscreened                        // need not be finite
 )
 
 // An Input is an operand and its numbers.
 type Input[T program.Float] struct {
 	Operand
 	Batch Batch[T]
-}
-
-// In describes an input.
-func In[T program.Float](name, shape string, traits Traits, batch Batch[T]) Input[T] {
-	return Input[T]{Operand{name, shape, traits}, batch}
 }
 
 // operandError matches ErrOperand without repeating its text.
@@ -83,11 +80,11 @@ func checkShapes[T program.Float](inputs []Input[T]) error {
 	if _, err := countMembers(inputs); err != nil {
 		return err
 	}
-	var lengths axes
+	var lengths shape.Lengths
 	for _, in := range inputs {
 		layout := in.Batch.layout
 		if repeated := in.Is(Repeats) && layout.Rows == 1 && layout.Cols == 1; in.Batch.present && !repeated {
-			if err := lengths.fit(in.Name, in.Shape, layout); err != nil {
+			if err := fit(&lengths, in.Operand, layout); err != nil {
 				return err
 			}
 		}
@@ -95,45 +92,30 @@ func checkShapes[T program.Float](inputs []Input[T]) error {
 	return nil
 }
 
-// axes holds each named length, and the operand that first gave it.
-type axes []axis
-
-type axis struct {
-	name, operand string
-	length        int
-}
-
-func (a *axes) fit(operand, shape string, got Layout) error {
-	rows, cols, matrix := strings.Cut(shape, ",")
+// fit holds a batch to its axes, and words any misfit in terms of rows and columns.
+func fit(lengths *shape.Lengths, in Operand, got Layout) error {
+	rank := in.Shape.Rank()
 	switch {
-	case shape == "" && (got.Rows != 1 || got.Cols != 1):
-		return BadOperand("%s is %d×%d, but should be one number per member", operand, got.Rows, got.Cols)
-	case shape == "":
+	case rank == 0 && (got.Rows != 1 || got.Cols != 1):
+		return BadOperand("%s is %d×%d, but should be one number per member", in.Name, got.Rows, got.Cols)
+	case rank == 1 && got.Cols != 1:
+		return BadOperand("%s is %d×%d, but should be a vector of length %s", in.Name, got.Rows, got.Cols, in.Shape)
+	}
+	dims := shape.Shape{got.Rows, got.Cols}
+	misfit := lengths.Fit(in.Name, in.Shape, dims[:rank])
+	if misfit == nil {
 		return nil
-	case !matrix && got.Cols != 1:
-		return BadOperand("%s is %d×%d, but should be a vector of length %s", operand, got.Rows, got.Cols, rows)
-	case rows == cols && got.Rows != got.Cols:
-		return BadOperand("%s is %d×%d, but should be square", operand, got.Rows, got.Cols)
 	}
-	if err := a.bind(axis{rows, operand, got.Rows}, "rows", got.Cols == 1); err != nil || !matrix {
-		return err
+	wanted, needs := misfit.Wanted, "needs"
+	if strings.Contains(wanted.From, " and ") {
+		needs = "need"
 	}
-	return a.bind(axis{cols, operand, got.Cols}, "columns", false)
-}
-
-func (a *axes) bind(got axis, unit string, vector bool) error {
-	for _, known := range *a {
-		if known.name != got.name {
-			continue
-		}
-		if known.length == got.length {
-			return nil
-		}
-		if vector {
-			return BadOperand("%s has length %d, but %s needs it to be %s = %d", got.operand, got.length, known.operand, known.name, known.length)
-		}
-		return BadOperand("%s has %d %s, but %s needs it to have %s = %d", got.operand, got.length, unit, known.operand, known.name, known.length)
+	switch {
+	case misfit.NotSquare:
+		return BadOperand("%s is %d×%d, but should be square", in.Name, got.Rows, got.Cols)
+	case misfit.Axis == 0 && got.Cols == 1:
+		return BadOperand("%s has length %d, but %s %s it to be %s = %d", in.Name, got.Rows, wanted.From, needs, wanted.Axis, wanted.Value)
 	}
-	*a = append(*a, got)
-	return nil
+	unit := [...]string{"rows", "columns"}[misfit.Axis]
+	return BadOperand("%s has %d %s, but %s %s it to have %s = %d", in.Name, dims[misfit.Axis], unit, wanted.From, needs, wanted.Axis, wanted.Value)
 }

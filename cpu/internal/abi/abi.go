@@ -52,8 +52,9 @@ type Frame struct {
 	AnyFailed uint32
 
 	// These are for the kernels that are written in Go.
-	Seed  uint64
-	Watch team.Watch
+	Seed   uint64
+	Origin int // added to a member's index for its draws
+	Watch  team.Watch
 }
 
 // The ways to read an operand, which index the tables of a [Set].

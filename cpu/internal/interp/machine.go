@@ -135,7 +135,7 @@ func (m *Machine[T]) step(s *step) program.Status {
 	case program.Smallest:
 		plain.Smallest(&m.Watch, out[0], in[0])
 	case program.Normal:
-		plain.Normal(&m.Watch, out[0], m.Job.Seed, m.member, s.Count)
+		plain.Normal(&m.Watch, out[0], m.Job.Seed, m.Job.First+m.member, s.Count)
 	case program.Check:
 		if !(in[0].At(0, 0) <= T(s.Bound)) {
 			return s.Status

@@ -100,10 +100,10 @@ func (s *Sampler[T]) Start(code *Normals, to []T, seed uint64) {
 
 // Draw asks for a pair of draws for each member. Those of the i-th go to the indices even + i and
 // odd + i, which may be the same if the odd one is not wanted.
-func (s *Sampler[T]) Draw(members []int, stream, pair, even, odd int) {
+func (s *Sampler[T]) Draw(origin int, members []int, stream, pair, even, odd int) {
 	tile := s.code.members
 	for i, member := range members {
-		m, p, words := uint64(member), uint64(pair), s.frame[len(s.waiting):]
+		m, p, words := uint64(origin+member), uint64(pair), s.frame[len(s.waiting):]
 		words[0], words[tile] = math.Float64frombits(p), math.Float64frombits(m)
 		words[2*tile], words[3*tile] = math.Float64frombits(p>>32|m>>32<<16), math.Float64frombits(uint64(stream))
 		if s.waiting = append(s.waiting, [2]int{even + i, odd + i}); len(s.waiting) == tile {

@@ -87,7 +87,7 @@ func (t *Thread[T]) draw(members []int) {
 	t.sampler.Start(t.code.normals, t.frame, t.job.Seed)
 	for _, d := range t.code.draws {
 		even := d.offset / int(unsafe.Sizeof(T(0)))
-		t.sampler.Draw(members, d.stream, d.pair, even, even+len(members))
+		t.sampler.Draw(t.job.First, members, d.stream, d.pair, even, even+len(members))
 	}
 	t.sampler.Flush()
 }

@@ -85,7 +85,7 @@ func (c *compiler[T]) normal(out grid, stream int) {
 	c.emit(func(_ *abi.Args, frame *abi.Frame) {
 		draws := c.firstMember(frame, out)
 		for _, member := range frame.Members[:c.Members()] {
-			plain.Normal(&frame.Watch, draws, frame.Seed, frame.First+member, stream)
+			plain.Normal(&frame.Watch, draws, frame.Seed, frame.Origin+frame.First+member, stream)
 			draws.Data = draws.Data[1:]
 		}
 	}, abi.Args{})

@@ -24,7 +24,7 @@ type Thread[T program.Float] struct {
 func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
 	t.code, t.machine, t.tile = code, machine, memory.Grown(t.tile, max(1, code.Workspace()))
 	t.frame.Bases, t.frame.Seed, t.frame.Consecutive = t.frame.Bases[:0], machine.Job.Seed, false
-	t.frame.Watch = machine.Watch
+	t.frame.Origin, t.frame.Watch = machine.Job.First, machine.Watch
 	for _, s := range code.slots {
 		data := t.tile
 		if s.buffer != tileBuffer {

@@ -98,12 +98,14 @@ func (w *writer) kernel(name string, threads, blocks int, parameters []string, b
 }
 
 // Batch is the members of one launch, as in team.cuh.
-type Batch struct{ Count, First, Indices, Seed, Verdicts int64 }
+type Batch struct{ Count, First, Indices, Seed, Origin, Verdicts int64 }
 
 // Words returns the batch as the first arguments of a launch.
-func (b Batch) Words() []int64 { return []int64{b.Count, b.First, b.Indices, b.Seed, b.Verdicts} }
+func (b Batch) Words() []int64 {
+	return []int64{b.Count, b.First, b.Indices, b.Seed, b.Origin, b.Verdicts}
+}
 
-var batchParameters = []string{"count", "first", "indices", "seed", "verdicts"}
+var batchParameters = []string{"count", "first", "indices", "seed", "origin", "verdicts"}
 
 // Warp is the number of threads that run in step.
 const Warp = 32
