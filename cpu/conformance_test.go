@@ -6,7 +6,7 @@ import (
 
 	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/conformance"
+	"github.com/schur/schur/internal/testkit/conformance"
 )
 
 func conform(t *testing.T, config conformance.Config, open func(...cpu.Option) engine.Backend, family cpu.Option) {

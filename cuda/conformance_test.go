@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/conformance"
+	"github.com/schur/schur/internal/testkit/conformance"
 )
 
 var (

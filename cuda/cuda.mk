@@ -62,7 +62,7 @@ test-cuda-backend: cuda-sim build/cuda.test
 test-cuda-cases: cuda-sim
 	CGO_ENABLED=0 go test -c -vet=off -o build/command.test ./cmd/schur
 	cd cmd/schur && $(ON_SIM) ../../build/command.test -test.run OnCUDA
-	CGO_ENABLED=0 go test -c -vet=off -o build/bench.test ./internal/bench
+	CGO_ENABLED=0 go test -c -vet=off -o build/bench.test ./cmd/schur/internal/bench
 	$(ON_SIM) build/bench.test -test.run OnCUDA
 
 test-cuda-toolkit: build/cuda.test

@@ -15,9 +15,9 @@ import (
 	"github.com/schur/schur/cuda/internal/native"
 	"github.com/schur/schur/cuda/internal/nvrtc"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/bench/workload"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
+	"github.com/schur/schur/internal/testkit/workload"
 )
 
 // These tests need NVIDIA's libraries, but no GPU.

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/schur/schur/internal/condition"
-	"github.com/schur/schur/internal/gaps"
+	"github.com/schur/schur/internal/pieces/condition"
+	"github.com/schur/schur/internal/pieces/gaps"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/schur/schur/internal/condition"
+	"github.com/schur/schur/internal/pieces/condition"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

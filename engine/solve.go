@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/schur/schur/internal/condition"
+	"github.com/schur/schur/internal/pieces/condition"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

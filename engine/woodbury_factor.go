@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/schur/schur/internal/lowrank"
+	"github.com/schur/schur/internal/pieces/lowrank"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/condition"
-	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/condition"
+	"github.com/schur/schur/internal/pieces/gaps"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/condition"
-	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/lowrank"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/condition"
+	"github.com/schur/schur/internal/pieces/gaps"
+	"github.com/schur/schur/internal/pieces/lowrank"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

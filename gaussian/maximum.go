@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/extreme"
+	"github.com/schur/schur/internal/pieces/extreme"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

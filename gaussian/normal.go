@@ -15,7 +15,7 @@ package gaussian
 
 import (
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

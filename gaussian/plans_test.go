@@ -7,7 +7,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gaussian"
-	"github.com/schur/schur/internal/conformance"
+	"github.com/schur/schur/internal/testkit/conformance"
 )
 
 func TestCallsOfOneShapeKeepTheirOwnPlans(t *testing.T) {

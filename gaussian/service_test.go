@@ -11,7 +11,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gaussian"
-	"github.com/schur/schur/internal/conformance"
+	"github.com/schur/schur/internal/testkit/conformance"
 )
 
 // tracks returns count members with 4 states, and 2 sensors with their readings.

@@ -1,7 +1,7 @@
 package gaussian
 
 import (
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/extreme"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/extreme"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

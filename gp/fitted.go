@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/gaps"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 )
 

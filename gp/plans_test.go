@@ -8,7 +8,7 @@ import (
 
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gp"
-	"github.com/schur/schur/internal/conformance"
+	"github.com/schur/schur/internal/testkit/conformance"
 )
 
 func TestCallsOfOneShapeKeepTheirOwnPlans(t *testing.T) {

@@ -1,9 +1,9 @@
 package gp
 
 import (
-	"github.com/schur/schur/internal/gaps"
-	"github.com/schur/schur/internal/lowrank"
-	"github.com/schur/schur/internal/posterior"
+	"github.com/schur/schur/internal/pieces/gaps"
+	"github.com/schur/schur/internal/pieces/lowrank"
+	"github.com/schur/schur/internal/pieces/posterior"
 	"github.com/schur/schur/internal/program"
 )
 

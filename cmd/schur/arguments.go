@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/schur/schur/internal/arrayfile"
-	"github.com/schur/schur/internal/source"
-	"github.com/schur/schur/internal/table"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/source"
+	"github.com/schur/schur/cmd/schur/internal/table"
 )
 
 // arguments are the arrays that a command line names. Their files stay open until Close.

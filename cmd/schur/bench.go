@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/schur/schur/cmd/schur/internal/bench"
+	"github.com/schur/schur/cmd/schur/internal/bench/render"
 	"github.com/schur/schur/cuda"
-	"github.com/schur/schur/internal/bench"
-	"github.com/schur/schur/internal/bench/render"
 	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/schur/schur/internal/bench"
+	"github.com/schur/schur/cmd/schur/internal/bench"
 )
 
 // pathsBench holds the flags of the headline benchmark.

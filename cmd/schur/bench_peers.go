@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/schur/schur/internal/bench"
-	"github.com/schur/schur/internal/bench/peers"
+	"github.com/schur/schur/cmd/schur/internal/bench"
+	"github.com/schur/schur/cmd/schur/internal/bench/peers"
 )
 
 func newPeersBench() *cobra.Command {

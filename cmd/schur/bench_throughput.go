@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/schur/schur/cmd/schur/internal/bench"
 	"github.com/schur/schur/cuda"
-	"github.com/schur/schur/internal/bench"
-	"github.com/schur/schur/internal/bench/workload"
+	"github.com/schur/schur/internal/testkit/workload"
 )
 
 const aboutRows = `A ROW is an operation, for its default sizes, or one with a size: solve:16, woodbury:1024x32.`

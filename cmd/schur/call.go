@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/run"
 )
 

@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/memory"
 )
 

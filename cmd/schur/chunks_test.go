@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 )
 
 // streamInChunksOf makes every batch stream, for the rest of the test.

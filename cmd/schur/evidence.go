@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 )
 
 // compareEvidence remarks on a solve in which many matrices M meet one vector y. That is how models

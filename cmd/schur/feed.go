@@ -5,8 +5,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/memory"
 )
 

@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/schur/schur"
+	"github.com/schur/schur/cmd/schur/internal/chart"
+	"github.com/schur/schur/cmd/schur/internal/draft"
+	"github.com/schur/schur/cmd/schur/internal/panel"
+	"github.com/schur/schur/cmd/schur/internal/source"
+	"github.com/schur/schur/cmd/schur/internal/table"
 	"github.com/schur/schur/cpu"
-	"github.com/schur/schur/internal/draft"
 	"github.com/schur/schur/internal/fit"
-	"github.com/schur/schur/internal/fit/chart"
-	"github.com/schur/schur/internal/fit/panel"
-	"github.com/schur/schur/internal/source"
-	"github.com/schur/schur/internal/table"
 )
 
 // fitting is a command line of schur fit.

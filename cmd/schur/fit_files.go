@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/schur/schur/internal/draft"
-	"github.com/schur/schur/internal/fit/chart"
-	"github.com/schur/schur/internal/fit/panel"
-	"github.com/schur/schur/internal/source"
+	"github.com/schur/schur/cmd/schur/internal/chart"
+	"github.com/schur/schur/cmd/schur/internal/draft"
+	"github.com/schur/schur/cmd/schur/internal/panel"
+	"github.com/schur/schur/cmd/schur/internal/source"
 )
 
 // A writer produces a file's content.

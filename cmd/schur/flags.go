@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/schur/schur/internal/table"
+	"github.com/schur/schur/cmd/schur/internal/table"
 )
 
 // settings are the flags that every operation has.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/schur/schur/internal/arrayfile"
-	"github.com/schur/schur/internal/table"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/table"
 )
 
 const co2Models = "../../examples/co2-models.npz"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 )
 
 // A problem is an operation with operands whose shapes agree. No values have been read.

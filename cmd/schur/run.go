@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/run"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/schur/schur/internal/arrayfile"
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
 )

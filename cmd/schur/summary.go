@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/arrayfile"
 )
 
 // A result is shown up to this many rows and columns.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/internal/program"
-	"github.com/schur/schur/internal/reference"
+	"github.com/schur/schur/internal/testkit/reference"
 )
 
 // build makes a program of the n×n input a and the column y, with the one output x.

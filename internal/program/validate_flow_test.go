@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/internal/program"
-	"github.com/schur/schur/internal/reference"
+	"github.com/schur/schur/internal/testkit/reference"
 )
 
 // A careless author sets random parts of blank variables from each other. Every number that

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/internal/conformance"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
+	"github.com/schur/schur/internal/testkit/conformance"
 )
 
 type batch = run.Batch[float64]

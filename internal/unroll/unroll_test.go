@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/internal/program"
-	"github.com/schur/schur/internal/reference"
+	"github.com/schur/schur/internal/testkit/reference"
 )
 
 // build returns a program whose inputs are named a, b, … and whose outputs are what write returns.

@@ -1,0 +1,154 @@
+package panel
+
+import (
+	"encoding/csv"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/schur/schur/cmd/schur/internal/table"
+	"github.com/schur/schur/internal/fit"
+)
+
+// A Study is a panel cut into series, in the order in which their groups first appear.
+type Study struct {
+	*Panel
+	Titles []string // the group of each series
+	Series []fit.Series
+	Models []fit.Model // to be set by the caller
+
+	targets *Panel
+	answers []answer
+}
+
+// An answer is a row of the output: a row of the targets, and where its prediction is.
+type answer struct {
+	row        int
+	series, at int // both −1 if the row lacks an x
+	group      string
+}
+
+// Study sets out to predict at the rows of targets, which may be p itself or nil. Targets with
+// no groups are for every group. A group that only they have is a series with no readings.
+func (p *Panel) Study(targets *Panel) *Study {
+	s, index := &Study{Panel: p, targets: targets}, map[string]int{}
+	find := func(group string) int {
+		if _, known := index[group]; !known {
+			look := appearance(group)
+			if _, known := index[look]; !known {
+				index[look] = len(s.Series)
+				s.Titles, s.Series = append(s.Titles, group), append(s.Series, fit.Series{})
+			}
+			index[group] = index[look]
+		}
+		return index[group]
+	}
+	if p.Group == "" {
+		find("")
+	}
+	for row, y := range p.Output.Values {
+		if !p.placed(row) {
+			continue
+		}
+		if i := find(p.Groups[row]); !math.IsNaN(y) {
+			s.Series[i].X, s.Series[i].Y = p.appendPoint(s.Series[i].X, row), append(s.Series[i].Y, y)
+		}
+	}
+	switch {
+	case targets == nil:
+	case targets.Group == "":
+		for _, group := range s.Titles {
+			for row := range targets.Lines {
+				s.ask(row, group, find)
+			}
+		}
+	default:
+		for row, group := range targets.Groups {
+			s.ask(row, group, find)
+		}
+	}
+	return s
+}
+
+// appearance is the same for names that differ only in their kinds of spaces, or in how accents are encoded.
+func appearance(name string) string { return norm.NFC.String(strings.Join(strings.Fields(name), " ")) }
+
+func (s *Study) ask(row int, group string, find func(group string) int) {
+	a := answer{row, -1, -1, group}
+	if s.targets.placed(row) {
+		a.series = find(group)
+		series := &s.Series[a.series]
+		a.at, series.At = len(series.At)/len(s.X), s.targets.appendPoint(series.At, row)
+	}
+	s.answers = append(s.answers, a)
+}
+
+var estimateNames = []string{"mean", "sd", "lower", "upper", "reading_sd", "reading_lower", "reading_upper"}
+
+// WriteCSV writes a row for each target. Where there is no prediction, its cells are empty.
+func (s *Study) WriteCSV(w io.Writer) error {
+	out := csv.NewWriter(w)
+	if err := out.Write(s.header()); err != nil {
+		return err
+	}
+	var cells []string
+	for _, a := range s.answers {
+		cells = s.appendCells(cells[:0], a)
+		if err := out.Write(cells); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// header names the columns. One of ours gives way to one of the table's that has its name.
+func (s *Study) header() (names []string) {
+	ours := estimateNames
+	if s.Group != "" {
+		names = append(names, table.AsText(s.Group))
+	}
+	for _, name := range s.X {
+		names = append(names, table.AsText(name))
+	}
+	if s.targets.Y != "" {
+		names, ours = append(names, table.AsText(s.Y)), append(slices.Clone(ours), "filled")
+	}
+	for _, name := range ours {
+		for slices.ContainsFunc(names, func(taken string) bool { return strings.EqualFold(taken, name) }) {
+			name = "fit_" + name
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (s *Study) appendCells(cells []string, a answer) []string {
+	if s.Group != "" {
+		cells = append(cells, table.AsText(a.group))
+	}
+	for _, x := range s.targets.Inputs {
+		cells = append(cells, x.Format(x.Values[a.row]))
+	}
+	process := fit.Estimate{Mean: math.NaN(), Deviation: math.NaN(), Lower: math.NaN(), Upper: math.NaN()}
+	reading := process
+	if a.series >= 0 && s.Models[a.series].Err == nil {
+		process, reading = s.Models[a.series].Process(a.at), s.Models[a.series].Reading(a.at)
+	}
+	values := []float64{process.Mean, process.Deviation, process.Lower, process.Upper, reading.Deviation, reading.Lower, reading.Upper}
+	if s.targets.Y != "" {
+		y := s.Output.Values[a.row]
+		filled := y
+		if math.IsNaN(y) {
+			filled = process.Mean
+		}
+		values = slices.Concat([]float64{y}, values, []float64{filled})
+	}
+	for _, value := range values {
+		cells = append(cells, s.Output.Format(value))
+	}
+	return cells
+}
