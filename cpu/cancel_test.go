@@ -64,6 +64,7 @@ func TestEveryLargeStepStopsMidway(t *testing.T) {
 	const n, untouched = 768, 7
 	type kernels = interp.Kernels[float32]
 	ones, tall := filled(n, n, 1), filled(n*n, 1, 1)
+	var sampler interp.Sampler[float32]
 	steps := map[string]func(k kernels, w *team.Watch, out grid){
 		"copy":            func(k kernels, _ *team.Watch, out grid) { k.Copy(program.Full, out, ones) },
 		"transposed copy": func(k kernels, _ *team.Watch, out grid) { k.Copy(program.Full, out, ones.T()) },
@@ -77,7 +78,7 @@ func TestEveryLargeStepStopsMidway(t *testing.T) {
 		"lu":       func(k kernels, _ *team.Watch, out grid) { k.LU(out.T(), filled(n, 1, 0)) },
 		"solve":    func(k kernels, _ *team.Watch, out grid) { k.Solve(false, false, out, ones) },
 		"gather":   func(_ kernels, w *team.Watch, out grid) { plain.Gather(w, out, ones, repeated(n, 1, 0)) },
-		"normal":   func(_ kernels, w *team.Watch, out grid) { plain.Normal(w, out, 1, 0, 0) },
+		"normal":   func(_ kernels, w *team.Watch, out grid) { sampler.Normal(w, out, 1, 0, []int{0}, 0) },
 		"scatter": func(_ kernels, w *team.Watch, out grid) {
 			rows := filled(n, 1, 0)
 			for i := range rows.Data {
@@ -98,9 +99,10 @@ func TestEveryLargeStepStopsMidway(t *testing.T) {
 
 	for _, b := range []*backend{Gonum().(*backend), New().(*backend)} {
 		for name, step := range steps {
-			all, c := team.Team{Size: 1, Done: cancelled(t).Done()}, newCrew[float32](1, b.isa.Sets[program.Float32])
+			all, c := team.Team{Size: 1, Done: cancelled(t).Done()}, newCrew[float32](1, b.isa.Sets[program.Float32], b.jit)
 			c.cooperate(all)
 			c.workers[0].plain.Watch = all.Watch()
+			sampler = c.workers[0].sampler
 			out := filled(n, n, untouched)
 			step(c.workers[0].kernels, new(all.Watch()), out)
 			assert.Greater(t, countOf(out.Data, untouched), n*n*3/4, "%s on %s", name, b.name)

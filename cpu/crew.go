@@ -30,6 +30,7 @@ type worker[T program.Float] struct {
 	kernels interp.Kernels[T]   // one of the next two
 	blocked *blocked.Kernels[T] // nil for portable code
 	plain   plain.Kernels[T]
+	sampler interp.Sampler[T]
 	machine interp.Machine[T]
 	tiles   lanes.Thread[T]
 	jit     jit.Thread[T]
@@ -38,11 +39,14 @@ type worker[T program.Float] struct {
 	failed  int
 }
 
-func newCrew[T program.Float](threads int, set *abi.Set) *crew[T] {
+func newCrew[T program.Float](threads int, set *abi.Set, compiler *jit.Compiler) *crew[T] {
 	c := &crew[T]{}
 	c.self = weak.Make(c)
 	for range threads {
-		w := &worker[T]{}
+		w := &worker[T]{sampler: plain.Sampler[T]{}}
+		if compiler != nil {
+			w.sampler = jit.NewSampler[T](compiler)
+		}
 		if w.kernels = &w.plain; set != nil {
 			w.blocked = blocked.New[T](set)
 			w.kernels, c.blocked = w.blocked, append(c.blocked, w.blocked)

@@ -106,7 +106,7 @@ func (p *plan[T]) runAs(ctx context.Context, form *jitForm[T], job *run.Job) (in
 	}
 	c := p.pool.take()
 	if c == nil {
-		c = newCrew[T](p.backend.threads, p.set)
+		c = newCrew[T](p.backend.threads, p.set, p.backend.jit)
 	}
 	shortage := p.run(c, all, form, job)
 	failed := c.finish()
@@ -122,7 +122,7 @@ func (p *plan[T]) run(c *crew[T], all team.Team, form *jitForm[T], job *run.Job)
 	c.shared = memory.GrownUnless(all.Done, c.shared, p.code.SharedSize)
 	c.cooperate(all)
 	for _, w := range c.workers {
-		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: w.kernels, Watch: all.Watch(), Shared: c.shared}
+		w.machine = interp.Machine[T]{Code: p.code, Job: job, Kernels: w.kernels, Sampler: w.sampler, Watch: all.Watch(), Shared: c.shared}
 		w.plain.Watch = all.Watch()
 	}
 

@@ -43,7 +43,7 @@ func TestABurstLeavesNoMoreThanTheBound(t *testing.T) {
 		require.Nil(t, p.take())
 	}
 	for range burst {
-		c := newCrew[float32](1, nil)
+		c := newCrew[float32](1, nil, nil)
 		c.tally = memory.Tally{Held: share, Used: share}
 		p.give(c)
 	}
@@ -60,7 +60,7 @@ func TestACrewBeyondTheBoundServesUntilItIsCollected(t *testing.T) {
 	var p pool[float32]
 	defer p.empty()
 	p.take()
-	c := newCrew[float32](1, nil)
+	c := newCrew[float32](1, nil, nil)
 	c.tally = memory.Tally{Held: 2 * mostIdleBytes, Used: 2 * mostIdleBytes}
 	p.give(c)
 	assert.Same(t, c, p.take())

@@ -51,10 +51,8 @@ type Frame struct {
 	Failed    [MaxGroups]uint32
 	AnyFailed uint32
 
-	// These are for the kernels that are written in Go.
-	Seed   uint64
-	Origin int // added to a member's index for its draws
-	Watch  team.Watch
+	// Watch is for the kernels that are written in Go.
+	Watch team.Watch
 }
 
 // The ways to read an operand, which index the tables of a [Set].

@@ -21,11 +21,21 @@ type Kernels[T program.Float] interface {
 	LU(a, order plain.Matrix[T]) (sign T)
 }
 
+// A Sampler does [program.Normal] for one thread, for the members first + lanes[0], first + lanes[1], ….
+// The matrix is that of the first lane, and each of its entries is followed by those of the others.
+type Sampler[T program.Float] interface {
+	Normal(watch *team.Watch, out plain.Matrix[T], seed uint64, first int, lanes []int, stream int)
+}
+
+// oneLane is the lanes of a member on its own.
+var oneLane = []int{0}
+
 // A Machine runs steps of one job on one thread.
 type Machine[T program.Float] struct {
 	Code        *Code[T]
 	Job         *run.Job
 	Kernels     Kernels[T]
+	Sampler     Sampler[T]
 	Watch       team.Watch
 	Shared, Own []T // the two workspaces
 
@@ -135,7 +145,7 @@ func (m *Machine[T]) step(s *step) program.Status {
 	case program.Smallest:
 		plain.Smallest(&m.Watch, out[0], in[0])
 	case program.Normal:
-		plain.Normal(&m.Watch, out[0], m.Job.Seed, m.Job.First+m.member, s.Count)
+		m.Sampler.Normal(&m.Watch, out[0], m.Job.Seed, m.Job.First+m.member, oneLane, s.Count)
 	case program.Check:
 		if !(in[0].At(0, 0) <= T(s.Bound)) {
 			return s.Status

@@ -6,8 +6,8 @@ import (
 	"github.com/schur/schur/cpu/internal/jit/asm"
 )
 
-// MostGroups is the most vectors of members in a tile.
-const MostGroups = 4
+// mostGroups is the most vectors of members in a tile.
+const mostGroups = 3
 
 // groupsWorthInterleaving is more than one for short code, which mostly waits for its own results.
 // Long code has work enough, and would lose by crowding the registers and the instruction cache.
@@ -19,7 +19,7 @@ func (l *listing) groupsWorthInterleaving(looping []bool) int {
 			longest = max(longest, length)
 		}
 	}
-	return min(3, 1+enough/longest)
+	return min(mostGroups, 1+enough/longest)
 }
 
 // interleave repeats each instruction for several groups of members, unless its result is the same for all.

@@ -18,7 +18,7 @@ import (
 // A Compiler makes code for one instruction set.
 type Compiler struct {
 	*asm.ISA
-	Normals *Normals
+	normals *machineCode
 }
 
 // NewCompiler returns an error if the system will not run code that is made at run time.
@@ -34,7 +34,7 @@ func NewCompiler(isa *asm.ISA) (*Compiler, error) {
 type Code struct {
 	*machineCode
 	layout
-	normals *Normals
+	normals *machineCode
 	ahead   int // how many members beyond a tile it prefetches
 }
 
@@ -44,7 +44,7 @@ type Strides func(buffer int) (row, col int)
 // Compile returns the code for a stream of tiles or, if oneVector, for no more members than fill
 // that. Both give the same results. The only error is the system's refusal.
 func (c *Compiler) Compile(source *unroll.Code, strides Strides, oneVector bool) (code *Code, err error) {
-	code = &Code{normals: c.Normals}
+	code = &Code{normals: c.normals}
 	var l *listing
 	l, code.layout = lower(source, asm.Target{ISA: c.ISA, Element: source.Program.Element}, strides)
 	l.prune()

@@ -49,7 +49,7 @@ func (t *Thread[T]) Start(code *Code, machine *interp.Machine[T]) {
 // Finish lets go of the job and the code, and counts the thread's own memory.
 func (t *Thread[T]) Finish(tally *memory.Tally) {
 	memory.Count(tally, &t.frame)
-	t.code, t.job, t.args, t.statuses, t.sampler.to = nil, nil, executable.Arguments{}, nil, nil
+	t.code, t.job, t.args, t.statuses = nil, nil, executable.Arguments{}, nil
 }
 
 // Run runs the job's members from first up to end, which is whole tiles or the job's end.
@@ -84,12 +84,13 @@ func (t *Thread[T]) list(first, n int) []int {
 }
 
 func (t *Thread[T]) draw(members []int) {
-	t.sampler.Start(t.code.normals, t.frame, t.job.Seed)
+	t.sampler.code = t.code.normals
+	t.sampler.start(t.frame, t.job.Seed)
 	for _, d := range t.code.draws {
 		even := d.offset / int(unsafe.Sizeof(T(0)))
-		t.sampler.Draw(t.job.First, members, d.stream, d.pair, even, even+len(members))
+		t.sampler.request(t.job.First, members, d.stream, d.pair, even, even+len(members))
 	}
-	t.sampler.Flush()
+	t.sampler.finish()
 }
 
 // run reports whether it got to the end: it gives up when the job is cancelled, or every lane has failed.

@@ -27,12 +27,18 @@ type Code[T program.Float] struct {
 	streamSlots []int
 }
 
-// A call runs a kernel, or is a loop.
+// A call runs a kernel, or is a loop, or makes normal draws.
 type call struct {
 	kernel abi.Kernel
 	status program.Status // for the lanes that the kernel fails
 	args   abi.Args
 	loop   *loop
+	normal *normal
+}
+
+type normal struct {
+	out    grid
+	stream int
 }
 
 type loop struct {
@@ -136,7 +142,7 @@ func (c *compiler[T]) step(s *program.Step) {
 	case program.Gather, program.Scatter, program.Smallest:
 		c.pivot(s.Op, append(out, in...))
 	case program.Normal:
-		c.normal(out[0], s.Count)
+		c.calls = append(c.calls, call{normal: &normal{out[0], s.Count}})
 	case program.Check:
 		c.emit(c.set.Check, abi.Args{Operands: [4]abi.Operand{in[0].operand(0, 0)}, Count: [3]int{c.groups}, Scalar: s.Bound})
 		c.calls[len(c.calls)-1].status = s.Status

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/schur/schur/cpu/internal/abi"
-	"github.com/schur/schur/cpu/internal/plain"
 	"github.com/schur/schur/internal/program"
 )
 
@@ -78,17 +77,6 @@ func (c *compiler[T]) each(variants *[8]abi.Kernel, part program.Part, grids ...
 		args.Grow = cols.count
 	}
 	c.emit(variants[splats], args)
-}
-
-// normal draws number by number, for one member at a time.
-func (c *compiler[T]) normal(out grid, stream int) {
-	c.emit(func(_ *abi.Args, frame *abi.Frame) {
-		draws := c.firstMember(frame, out)
-		for _, member := range frame.Members[:c.Members()] {
-			plain.Normal(&frame.Watch, draws, frame.Seed, frame.Origin+frame.First+member, stream)
-			draws.Data = draws.Data[1:]
-		}
-	}, abi.Args{})
 }
 
 // lanesAt returns an entry of a batched temporary, for each member of the tile.

@@ -17,14 +17,14 @@ type Thread[T program.Float] struct {
 	machine *interp.Machine[T]
 	frame   abi.Frame
 	tile    []T
-	failed  int
+	sound   int // the members of the tile that have not failed. With none, the rest of its program is skipped
 }
 
 // Start prepares to run the machine's job, whose shared steps are done.
 func (t *Thread[T]) Start(code *Code[T], machine *interp.Machine[T]) {
 	t.code, t.machine, t.tile = code, machine, memory.Grown(t.tile, max(1, code.Workspace()))
-	t.frame.Bases, t.frame.Seed, t.frame.Consecutive = t.frame.Bases[:0], machine.Job.Seed, false
-	t.frame.Origin, t.frame.Watch = machine.Job.First, machine.Watch
+	t.frame.Bases, t.frame.Consecutive = t.frame.Bases[:0], false
+	t.frame.Watch = machine.Watch
 	for _, s := range code.slots {
 		data := t.tile
 		if s.buffer != tileBuffer {
@@ -43,9 +43,8 @@ func (t *Thread[T]) Finish(tally *memory.Tally) {
 
 // Run runs the job's members from first up to end, and returns how many failed.
 // The spare lanes of a partial tile repeat its last member.
-func (t *Thread[T]) Run(first, end int) int {
+func (t *Thread[T]) Run(first, end int) (failed int) {
 	job, members := t.machine.Job, t.frame.Members[:t.code.Members()]
-	t.failed = 0
 	for ; first < end; first += len(members) {
 		t.frame.Ahead.Restart()
 		whole := job.Members == nil && first+len(members) <= end
@@ -57,9 +56,12 @@ func (t *Thread[T]) Run(first, end int) int {
 		if t.frame.Consecutive = whole; whole {
 			t.foresee(first + len(members))
 		}
+		t.sound = min(len(members), end-first)
+		failed += t.sound
 		t.run(t.code.calls)
+		failed -= t.sound
 	}
-	return t.failed
+	return failed
 }
 
 func (t *Thread[T]) foresee(member int) {
@@ -77,23 +79,26 @@ const callWork = team.WorkPerLook / 128
 
 func (t *Thread[T]) run(calls []call) {
 	for i := range calls {
-		if t.frame.Watch.Stop(callWork) {
+		if t.frame.Watch.Stop(callWork) || t.sound == 0 {
 			return
 		}
-		c := &calls[i]
-		if c.loop != nil {
+		switch c := &calls[i]; {
+		case c.loop != nil:
 			t.loop(c.loop)
-			continue
-		}
-		if c.kernel(&c.args, &t.frame); t.frame.AnyFailed != 0 {
-			t.record(c.status)
+		case c.normal != nil:
+			t.machine.Sampler.Normal(&t.frame.Watch, t.code.firstMember(&t.frame, c.normal.out), t.machine.Job.Seed,
+				t.machine.Job.First+t.frame.First, t.frame.Members[:t.code.Members()], c.normal.stream)
+		default:
+			if c.kernel(&c.args, &t.frame); t.frame.AnyFailed != 0 {
+				t.record(c.status)
+			}
 		}
 	}
 }
 
 func (t *Thread[T]) loop(l *loop) {
 	turn := 0
-	for t.run(l.body); turn+1 < l.count && !t.frame.Watch.Stop(0); t.run(l.body) {
+	for t.run(l.body); turn+1 < l.count && t.sound > 0 && !t.frame.Watch.Stop(0); t.run(l.body) {
 		t.move(l, 1)
 		turn++
 	}
@@ -116,7 +121,7 @@ func (t *Thread[T]) record(status program.Status) {
 			member := t.frame.First + t.frame.Members[group*t.code.set.Lanes+bits.TrailingZeros32(failed)]
 			if statuses[member] == program.Solved {
 				statuses[member] = status
-				t.failed++
+				t.sound--
 			}
 		}
 	}

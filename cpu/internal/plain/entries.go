@@ -117,19 +117,24 @@ func (k *Kernels[T]) Distance(part program.Part, out, a, b, scale Matrix[T]) {
 	}
 }
 
-// Normal does [program.Normal].
-func Normal[T program.Float](watch *team.Watch, out Matrix[T], seed uint64, member, stream int) {
+// Sampler draws number by number.
+type Sampler[T program.Float] struct{}
+
+// Normal does [program.Normal] for the members first + lanes[0], …, whose entries are side by side.
+func (Sampler[T]) Normal(watch *team.Watch, out Matrix[T], seed uint64, first int, lanes []int, stream int) {
 	var pair [2]float64
-	for i := range out.Rows {
-		for j := range out.Cols {
-			entry := i*out.Cols + j
-			if entry%2 == 0 {
-				if watch.Stop(2) {
-					return
+	for lane, member := range lanes {
+		for i := range out.Rows {
+			for j := range out.Cols {
+				entry := i*out.Cols + j
+				if entry%2 == 0 {
+					if watch.Stop(2) {
+						return
+					}
+					pair[0], pair[1] = program.DrawPair(seed, first+member, stream, entry/2)
 				}
-				pair[0], pair[1] = program.DrawPair(seed, member, stream, entry/2)
+				out.Data[i*out.RowStride+j*out.ColStride+lane] = T(pair[entry%2])
 			}
-			out.Set(i, j, T(pair[entry%2]))
 		}
 	}
 }

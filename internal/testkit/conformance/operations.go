@@ -98,6 +98,7 @@ func (w workload[T]) spoilSome(t trial) {
 		k := present[t.IntN(len(present))]
 		switch {
 		case t.IntN(3) > 0 && len(w.members) > 1:
+		case slices.ContainsFunc(in, func(m matrix) bool { return len(m.data) > 0 && len(seen(m)) == 0 }): // all gaps: some entries matter to no result
 		case refusable && t.coin():
 			w.spoil(in)
 			w.status[member] = w.refusal
