@@ -6,8 +6,9 @@ API_CHECK := .ci/release/api
 GOLANGCI_VERSION := 2.12.2
 LINTERS := $(CACHE)/linters-$(GOLANGCI_VERSION)
 PYTHON_SOURCES = $(shell git ls-files '*.py')
+JIT_TOOLS := $(CACHE)/jit-tools
 
-.PHONY: build test generate check-generated check-release check-release-gorgonia lint lint-go lint-python cross
+.PHONY: build test test-jit generate check-generated check-release check-release-gorgonia lint lint-go lint-python cross
 
 build:
 	CGO_ENABLED=0 go build -o build/schur ./cmd/schur
@@ -23,6 +24,14 @@ else
 endif
 	@go test -vet=off -v -run KeepsItsContract ./cpu/internal/simd | sed -n 's/.*Skipped/Skipped/p'
 	@echo "Skipped: the CUDA tests that need a card, the simulator or the toolkit. make test-cuda runs them."
+
+# The encoders against GNU binutils, and NEON on an emulator.
+test-jit: | $(JIT_TOOLS)
+	go test -vet=off ./cpu/internal/jit/asm -objdump.x86 $(JIT_TOOLS)/bin/x86_64-conda-linux-gnu-objdump -objdump.arm64 $(JIT_TOOLS)/bin/aarch64-conda-linux-gnu-objdump
+	CGO_ENABLED=0 GOARCH=arm64 go test -vet=off -short -exec $(JIT_TOOLS)/bin/qemu-execve-aarch64 ./cpu/internal/jit/... ./cpu -skip 'Gonum|Tuned|Large|Refus'
+
+$(JIT_TOOLS):
+	micromamba create -y -q -p $@ -c conda-forge qemu-execve-aarch64 binutils_impl_linux-64=2.45 binutils_impl_linux-aarch64=2.45
 
 generate:
 	go generate ./cpu/...

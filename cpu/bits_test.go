@@ -49,13 +49,15 @@ func TestAWeightedProductIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 }
 
 func TestASumOfLogarithmsIgnoresItsNeighbours(t *testing.T) {
-	t.Run("float64", sumOfLogarithms[float64])
-	t.Run("float32", sumOfLogarithms[float32])
+	for _, family := range []string{"lanes", "jit"} {
+		t.Run(family+"-float64", func(t *testing.T) { sumOfLogarithms[float64](t, cpu.Families[family]) })
+		t.Run(family+"-float32", func(t *testing.T) { sumOfLogarithms[float32](t, cpu.Families[family]) })
+	}
 }
 
 // Two entries multiply to just under the least normal number, and round up to it. A subnormal
 // neighbour sends the whole vector down the path that keeps the last digit.
-func sumOfLogarithms[T program.Float](t *testing.T) {
+func sumOfLogarithms[T program.Float](t *testing.T, family cpu.Option) {
 	tiny, epsilon := T(program.ElementOf[T]().Tiny()), T(program.ElementOf[T]().Epsilon())
 	for _, isa := range cpu.ISAs() {
 		t.Setenv("SCHUR_CPU", isa.Name)
@@ -67,7 +69,7 @@ func sumOfLogarithms[T program.Float](t *testing.T) {
 		} {
 			for _, neighbour := range []T{1, tiny / 4} {
 				data := slices.Concat(row, slices.Repeat([]T{neighbour}, len(row)))
-				sums := evaluate(t, cpu.Families["lanes"], data, 1, len(row), sumLogRows)
+				sums := evaluate(t, family, data, 1, len(row), sumLogRows)
 				require.InEpsilon(t, -epsilon/2, sums[0], 0.01, "%s, %v beside %v", isa.Name, row, neighbour)
 			}
 		}
@@ -77,12 +79,14 @@ func sumOfLogarithms[T program.Float](t *testing.T) {
 func sumLogRows(a program.Value) program.Value { return a.PerRow(program.SumLog) }
 
 func TestASumOfLogarithmsSurvivesAnyFourEntries(t *testing.T) {
-	t.Run("float64", extremeLogarithms[float64])
-	t.Run("float32", extremeLogarithms[float32])
+	for _, family := range []string{"lanes", "jit"} {
+		t.Run(family+"-float64", func(t *testing.T) { extremeLogarithms[float64](t, cpu.Families[family]) })
+		t.Run(family+"-float32", func(t *testing.T) { extremeLogarithms[float32](t, cpu.Families[family]) })
+	}
 }
 
 // Kernels multiply four entries at a time, and any of those products may leave the normal numbers.
-func extremeLogarithms[T program.Float](t *testing.T) {
+func extremeLogarithms[T program.Float](t *testing.T, family cpu.Option) {
 	tiny, epsilon := program.ElementOf[T]().Tiny(), program.ElementOf[T]().Epsilon()
 	entries := []float64{0, tiny / 3, -1.3 * math.Sqrt(tiny) / 64, 1.7, 3 / math.Sqrt(tiny), -1.1 / tiny, math.Inf(-1), -math.NaN()}
 	var data []T
@@ -100,7 +104,7 @@ func extremeLogarithms[T program.Float](t *testing.T) {
 	}
 	for _, isa := range cpu.ISAs() {
 		t.Setenv("SCHUR_CPU", isa.Name)
-		for i, got := range evaluate(t, cpu.Families["lanes"], data, 1, 4, sumLogRows) {
+		for i, got := range evaluate(t, family, data, 1, 4, sumLogRows) {
 			if gap := math.Abs(float64(got) - want[i]); !(gap <= -8*epsilon*math.Log(tiny)) {
 				require.Equal(t, fmt.Sprint(want[i]), fmt.Sprint(got), "%s, %v", isa.Name, data[4*i:][:4])
 			}

@@ -31,7 +31,7 @@ func WithThreads(n int) Option {
 // portable code elsewhere. For small members it makes machine code at run time, if the system allows.
 //
 // The environment variable SCHUR_CPU forces "avx512", "avx2", "neon" or "portable", and
-// SCHUR_JIT=off forbids machine code at run time, which NEON needs. If either asks for what
+// SCHUR_JIT=0 forbids machine code at run time, which NEON needs. If either asks for what
 // cannot be had, every operation returns an error that says so.
 func New(options ...Option) engine.Backend {
 	b := open(options)

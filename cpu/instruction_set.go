@@ -20,18 +20,18 @@ type instructionSet struct {
 }
 
 // compilers holds the compiler for each instruction set, which is made on first use.
-var compilers = map[string]func() (*jit.Compiler, error){}
+var compilers = map[string]func() (*jit.Compiler, error){
+	asm.AVX512.Name: compilerFor(asm.AVX512), asm.AVX2.Name: compilerFor(asm.AVX2), asm.NEON.Name: compilerFor(asm.NEON),
+}
 
-func init() {
-	for _, isa := range []*asm.ISA{asm.AVX512, asm.AVX2, asm.NEON} {
-		compilers[isa.Name] = sync.OnceValues(func() (*jit.Compiler, error) { return jit.NewCompiler(isa) })
-	}
+func compilerFor(isa *asm.ISA) func() (*jit.Compiler, error) {
+	return sync.OnceValues(func() (*jit.Compiler, error) { return jit.NewCompiler(isa) })
 }
 
 func chooseInstructionSet(forced, jitSetting string) (instructionSet, error) {
 	set := instructionSet{isa: simd.ISA{Name: "unavailable"}}
-	if jitSetting != "" && jitSetting != "on" && jitSetting != "off" {
-		return set, fmt.Errorf("SCHUR_JIT is %q, but may only be on or off", jitSetting)
+	if jitSetting != "" && jitSetting != "0" && jitSetting != "1" {
+		return set, fmt.Errorf("SCHUR_JIT is %q, but may only be 0 or 1", jitSetting)
 	}
 	var names []string
 	noJIT := errors.New("it needs AVX2, AVX-512 or NEON")
@@ -39,7 +39,7 @@ func chooseInstructionSet(forced, jitSetting string) (instructionSet, error) {
 		if names = append(names, isa.Name); isa.Name != cmp.Or(forced, isa.Name) {
 			continue
 		}
-		if noJIT = errors.New("SCHUR_JIT is off"); jitSetting != "off" {
+		if noJIT = errors.New("SCHUR_JIT is 0"); jitSetting != "0" {
 			set.jit, noJIT = compilers[isa.Name]()
 		}
 		if set.jit != nil || isa.Sets[0] != nil {

@@ -20,8 +20,9 @@ const (
 	repayingWork = 2000
 	// mostFootprint is where fetching the code costs more than the kernels' loads and stores.
 	mostFootprint = 12_000
-	// slowKernels multiplies that, and the work, where the kernels go number by number: in steps that pivot, and on ARM.
-	slowKernels = 5
+	// The advantages multiply that, and the work, where the other routes are slow: small
+	// members that pivot, and everything where there are no kernels.
+	pivotAdvantage, portableAdvantage = 3, 8
 	// mostUnrolled bounds the estimated length of code that may still turn out to have a small footprint.
 	mostUnrolled = 250_000
 )
@@ -61,7 +62,7 @@ func (p *jitProgram[T]) formFor(count int) *jitForm[T] {
 // A jitCost is what the choice knows of a form before unrolling it.
 type jitCost struct {
 	length, flops, steps float64
-	advantage            float64 // 1 or slowKernels
+	advantage            float64 // 1 for most programs
 	mayFit, forced       bool
 }
 
@@ -69,10 +70,14 @@ func estimate(b *backend, p *program.Program) jitCost {
 	c := jitCost{length: unrolling.Length(p), flops: program.Flops(p.Member), steps: stepsRun(p.Member), advantage: 1, forced: b.family == jitFamily}
 	loops := false
 	program.Walk(p.Member, func(s *program.Step) {
-		if loops = loops || s.Op == program.Loop; s.Op == program.LU || b.isa.Sets[p.Element] == nil {
-			c.advantage = slowKernels
+		if loops = loops || s.Op == program.Loop; s.Op == program.LU {
+			c.advantage = pivotAdvantage
 		}
 	})
+	if b.isa.Sets[p.Element] == nil {
+		c.advantage = portableAdvantage
+	}
+	// Loops are often far shorter than the estimate, once their zeros have gone.
 	c.mayFit = c.fits(c.length/1.5) || loops && c.length <= mostUnrolled
 	return c
 }

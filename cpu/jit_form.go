@@ -73,7 +73,7 @@ func (f *jitForm[T]) compile(strides jit.Strides, oneVector bool) *jit.Code {
 	if !f.fits(source.Footprint()) {
 		return nil
 	}
-	code, _ := f.compiler.Compile(source, strides, oneVector) // the kernels take over from a refusal
+	code, _ := f.compiler.Compile(source, strides, oneVector) // the other routes take over from any refusal
 	return code
 }
 

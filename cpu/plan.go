@@ -8,6 +8,7 @@ import (
 
 	"github.com/schur/schur/cpu/internal/abi"
 	"github.com/schur/schur/cpu/internal/interp"
+	"github.com/schur/schur/cpu/internal/jit"
 	"github.com/schur/schur/cpu/internal/lanes"
 	"github.com/schur/schur/cpu/internal/team"
 	"github.com/schur/schur/internal/memory"
@@ -126,23 +127,33 @@ func (p *plan[T]) run(c *crew[T], all team.Team, form *jitForm[T], job *run.Job)
 		w.plain.Watch = all.Watch()
 	}
 
-	leader := c.workers[0]
-	if form != nil && form.unhoisted && p.runMachineCode(c, all, form) {
-		return nil
-	}
-	switch status := leader.machine.RunShared(); {
+	switch code, status := prepare(&c.workers[0].machine, form); {
 	case status != program.Solved:
 		for i := range job.Len() {
-			leader.fail(job.Member(i), status)
+			c.workers[0].fail(job.Member(i), status)
 		}
-	case all.Cancelled():
-	case form != nil && !form.unhoisted && p.runMachineCode(c, all, form):
+	case code != nil:
+		p.runMachineCode(c, all, job, code)
 	case p.useLanes(job.Count):
 		p.runTiles(c, all, job)
 	default:
 		p.runMembers(c, all, job)
 	}
 	return nil
+}
+
+// prepare finds the job's machine code, if there is any, and runs the shared steps unless that does them itself.
+func prepare[T program.Float](m *interp.Machine[T], form *jitForm[T]) (code *jit.Code, status program.Status) {
+	if form != nil && form.unhoisted {
+		code = form.codeFor(m)
+	}
+	if code == nil {
+		status = m.RunShared()
+	}
+	if form != nil && !form.unhoisted && status == program.Solved && !m.Watch.Stop(0) {
+		code = form.codeFor(m)
+	}
+	return code, status
 }
 
 func (w *worker[T]) fail(member int, status program.Status) {
@@ -163,15 +174,10 @@ func (c *crew[T]) share(t team.Team, members, unit int, work float64, start func
 	})
 }
 
-// runMachineCode reports whether there is any for the job.
-func (p *plan[T]) runMachineCode(c *crew[T], t team.Team, form *jitForm[T]) bool {
-	job, code := c.workers[0].machine.Job, form.codeFor(&c.workers[0].machine)
-	if code != nil {
-		c.share(t, job.Len(), code.Members(), p.tileWork,
-			func(w *worker[T]) { w.jit.Start(code, &w.machine) },
-			func(w *worker[T], first, end int) { w.failed += w.jit.Run(first, end) })
-	}
-	return code != nil
+func (p *plan[T]) runMachineCode(c *crew[T], t team.Team, job *run.Job, code *jit.Code) {
+	c.share(t, job.Len(), code.Members(), p.tileWork,
+		func(w *worker[T]) { w.jit.Start(code, &w.machine) },
+		func(w *worker[T], first, end int) { w.failed += w.jit.Run(first, end) })
 }
 
 func (p *plan[T]) runTiles(c *crew[T], t team.Team, job *run.Job) {

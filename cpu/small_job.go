@@ -9,6 +9,9 @@ import (
 	"github.com/schur/schur/internal/run"
 )
 
+// soloFrame is the most bytes that a soloist holds, which is too few to be refused.
+const soloFrame = 256 << 10
+
 // A soloist is all the memory that a small job needs. Fetching a crew would take longer than the job.
 type soloist[T program.Float] struct {
 	machine interp.Machine[T]
@@ -26,7 +29,7 @@ func (p *plan[T]) runSmallJob(form *jitForm[T], all team.Team, job *run.Job) (fa
 	}
 	s.machine.Code, s.machine.Job, s.machine.Watch = p.code, job, all.Watch()
 	code := form.codeFor(&s.machine)
-	if done = code != nil && code.FrameBytes() <= trifle; done {
+	if done = code != nil && code.FrameBytes() <= soloFrame; done {
 		s.thread.Start(code, &s.machine)
 		failed = s.thread.Run(0, job.Len())
 		s.thread.Finish(new(memory.Tally))

@@ -23,8 +23,9 @@ func newDoctor() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Show the processor, CUDA libraries and cards, and test each backend",
-		Long: `doctor shows what schur finds on this machine. It then solves a few small problems on each
-backend, in both precisions, and compares the answers with gonum's.
+		Long: `doctor shows what schur finds on this machine, and whether it may make machine code for small
+members at run time. It then solves a few small problems on each backend,
+in both precisions, and compares the answers with gonum's.
 
 It exits 1 if a backend gives a wrong answer, if there is an NVIDIA driver that cannot be used,
 or if SCHUR_CUDA_PATH names no folder.`,
@@ -77,6 +78,9 @@ func findings(system cuda.System, trouble error) [][]string {
 		}
 	}
 	rows := [][]string{{"schur", describeBuild()}, {"processor", processor}}
+	if backend, ok := cpu.New().(interface{ SmallMembers() string }); ok {
+		rows = append(rows, []string{"small members", backend.SmallMembers()})
+	}
 	for _, library := range system.Libraries {
 		rows = append(rows, []string{library.Name, library.Version + ", " + library.File})
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -212,4 +213,23 @@ func TestLengthRefusesWhatCannotBeFollowed(t *testing.T) {
 		return []program.Value{squares.Rows(program.At(5))}
 	})
 	require.True(t, math.IsInf(Options{}.Length(p), 1))
+}
+
+func TestALongLoopsFootprintIsNearlyItsBody(t *testing.T) {
+	straight := make([]Instruction, 100)
+	require.InDelta(t, 100, (&Code{Instructions: straight}).Footprint(), 0)
+	looping := slices.Concat(straight, []Instruction{{Op: Loop, Count: 1e6}}, straight[:10], []Instruction{{Op: End}})
+	require.InDelta(t, 10, (&Code{Instructions: looping}).Footprint(), 0.01)
+}
+
+func TestASharedSeriesHasNoPattern(t *testing.T) {
+	operands := shapes(100, 1, 1, 1, 1, 1)
+	operands[0].Shared, operands[1].Shared = true, true
+	p := build(program.Float64, operands, func(b *program.Builder, in []program.Value) []program.Value {
+		x := in[2].Clone()
+		b.Loop(100, func(i program.Span) { x.Set(x.MulAdd(in[1], in[0].Rows(i))) })
+		return []program.Value{x}
+	})
+	require.Equal(t, []int{1}, Options{}.SharedBuffers(p))
+	require.Equal(t, []int{0, 1}, Options{LoopFlops: 1000}.SharedBuffers(p))
 }

@@ -70,8 +70,8 @@ func (l *listing) rsqrt(a value) value {
 
 // root returns √a, given its reciprocal from rsqrt. Where that was refined, so is this, by a step of Newton's.
 func (l *listing) root(a, reciprocal value) value {
-	if !l.Extended {
-		return l.instructions[reciprocal].args[1]
+	if division := l.instructions[reciprocal]; division.op == asm.Div {
+		return division.args[1]
 	}
 	s := l.mul(a, reciprocal)
 	return l.mulAdd(l.mulSub(s, s, a), l.mul(reciprocal, l.number(0.5)), s)

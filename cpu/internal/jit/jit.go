@@ -8,6 +8,10 @@
 package jit
 
 import (
+	"errors"
+	"math"
+	"slices"
+
 	"github.com/schur/schur/cpu/internal/jit/asm"
 	"github.com/schur/schur/cpu/internal/jit/executable"
 	"github.com/schur/schur/internal/memory"
@@ -38,15 +42,21 @@ type Code struct {
 	ahead   int // how many members beyond a tile it prefetches
 }
 
+// mostTemporaryBytes bounds the temporaries of one vector of members.
+const mostTemporaryBytes = 16 << 20
+
 // Strides gives the distances between a shared temporary's rows and between its columns.
 type Strides func(buffer int) (row, col int)
 
 // Compile returns the code for a stream of tiles or, if oneVector, for no more members than fill
-// that. Both give the same results. The only error is the system's refusal.
+// that. Both give the same results. It is an error if the system refuses, or the members are huge.
 func (c *Compiler) Compile(source *unroll.Code, strides Strides, oneVector bool) (code *Code, err error) {
 	code = &Code{normals: c.normals}
 	var l *listing
 	l, code.layout = lower(source, asm.Target{ISA: c.ISA, Element: source.Program.Element}, strides)
+	if l.frameBytes > mostTemporaryBytes || slices.ContainsFunc(code.windows, func(w window) bool { return w.bytes > math.MaxInt32 }) {
+		return nil, errors.New("the members are too large for machine code")
+	}
 	l.prune()
 	if !oneVector {
 		l.interleave(l.groupsWorthInterleaving(code.looping))

@@ -34,6 +34,7 @@ type window struct {
 	kind     windowKind
 	start    asm.Address
 	row, col int
+	bytes    int // of the buffer
 	moves    [program.MaxDepth]int
 }
 
@@ -77,11 +78,13 @@ func (l *lowering) placeWindows(strides Strides) {
 				rooms[w.buffer] = l.reserve(b.Size())
 			}
 			w.kind, w.row, w.col, w.start.Offset = temporary, b.Cols*l.Bytes, l.Bytes, rooms[w.buffer].Offset
-			// The allocator takes equal addresses from the frame's own pointer to be the only ones that overlap.
+			// The allocator follows what is stored through the frame's own pointer, so a buffer that
+			// any window moves through is only ever reached through others.
 			if !moving[w.buffer] {
 				w.start.Pointer = asm.Frame
 			}
 		}
+		w.bytes = (b.Rows-1)*w.row + (b.Cols-1)*w.col + size
 		for depth, move := range source.Moves {
 			w.moves[depth] = move.Offset(w.row, w.col)
 		}

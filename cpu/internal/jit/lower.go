@@ -124,7 +124,7 @@ func (l *lowering) compute(in *unroll.Instruction) value {
 	if direct[in.Op].Arity() != in.Op.Arity() {
 		panic("jit: unknown operation")
 	}
-	return l.apply(direct[in.Op], a, b, c)
+	return l.apply(direct[in.Op], []value{a, b, c}[:in.Op.Arity()]...)
 }
 
 func (l *lowering) splitOnce(v unroll.Value) split {
