@@ -9,18 +9,30 @@ BENCH := build/bench-tools/schur bench
 SMALL_ROWS := solve:4 solve:8 solve:13 solve:16 solve:32 solve:50 solve:64 solve:128 \
 	complement:4x4 complement:16x16 complement:64x64 woodbury:64x4 \
 	update:4x2 update:8x4 update:32x16 gp:16x1 gp:32x8 gp:128x32
+FILTER_ROWS := $(foreach op,filter-last filter-vague,$(op):2x1 $(op):4x2 $(op):8x4)
 LARGE_ROWS := solve:256 solve:1024 solve:4096 \
 	woodbury:256x8 woodbury:1024x32 woodbury:4096x64 woodbury:100000x128 gp:1024x256
-PEER_OPERATIONS := solve complement woodbury update gp
-PEER_ROWS = $(or $(ROWS),$(foreach op,$(PEER_OPERATIONS),$(filter $(op) $(op):%,$(SMALL_ROWS) $(LARGE_ROWS))))
+PEER_OPERATIONS := solve complement woodbury update filter-last filter-vague gp
+PEER_ROWS = $(or $(ROWS),$(foreach op,$(PEER_OPERATIONS),$(filter $(op) $(op):%,$(SMALL_ROWS) $(FILTER_ROWS) $(LARGE_ROWS))))
 AVX2_ROWS ?= $(or $(ROWS),$(SMALL_ROWS))
-PEERS ?= gonum,openblas,torch,jax,gpytorch
+# Eigen is compiled for each of these sizes. Both kinds of filter run the same code.
+EIGEN_SIZES ?= solve-4 solve-8 solve-13 solve-16 solve-32 complement-4x4 complement-16x16 woodbury-64x4 woodbury-256x8 \
+	update-4x2 update-8x4 update-32x16 filter-2x1 filter-4x2 filter-8x4 gp-16x1 gp-32x8
+PEERS ?= gonum,openblas,mkl,eigen,torch,jax,gpytorch
 HAS_AVX2 := $(shell grep -qsw avx2 /proc/cpuinfo && echo yes)
 
 PEERS_ENV := $(CACHE)/peers
-PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn
+PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn 'eigen>=5' $(if $(HAS_AVX2),mkl mkl-include)
 # Its name changes with the list, so that a new package gets installed.
 PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES)" | cksum))
+
+comma := ,
+EIGEN_LOOPS := $(if $(findstring eigen,$(PEERS)),$(EIGEN_SIZES:%=build/bench-tools/eigen/%.so))
+MKL_LOOP := $(if $(HAS_AVX2),build/bench-tools/mkl-compact.so)
+MKL_ANY_VENDOR ?= $(if $(HAS_AVX2),build/bench-tools/mkl-any-vendor.so)
+NATIVE_LOOPS := build/bench-tools/openblas-native.so $(MKL_LOOP) $(MKL_ANY_VENDOR) $(EIGEN_LOOPS)
+NATIVE_ENV := SCHUR_MKL_LOOP=$(abspath $(MKL_LOOP)) SCHUR_EIGEN_LOOPS=$(CURDIR)/build/bench-tools/eigen \
+	LD_PRELOAD=$(abspath $(MKL_ANY_VENDOR))
 
 # Some machines force OpenBLAS onto older kernels, which would flatter schur.
 BENCH_PEERS = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SCHUR_OPENBLAS_LOOP=$(CURDIR)/$< $(1) \
@@ -42,8 +54,8 @@ bench-paths: bench-binary
 bench-throughput: bench-binary
 	$(BENCH) throughput --report $(BENCH_OUT)/throughput $(BENCH_FLAGS) $(ROWS)
 
-bench-peers-native: build/bench-tools/openblas-native.so bench-binary
-	$(call BENCH_PEERS) --peers $(PEERS) --report $(BENCH_OUT)/peers $(BENCH_FLAGS) $(PEER_ROWS)
+bench-peers-native: $(NATIVE_LOOPS) bench-binary
+	$(call BENCH_PEERS,$(NATIVE_ENV)) --peers $(PEERS) --report $(BENCH_OUT)/peers $(BENCH_FLAGS) $(PEER_ROWS)
 
 bench-peers-avx2: build/bench-tools/openblas-haswell.so bench-binary
 	$(call BENCH_PEERS,SCHUR_CPU=avx2 OPENBLAS_CORETYPE=Haswell) --peers openblas --report $(BENCH_OUT)/peers-avx2 $(BENCH_FLAGS) $(AVX2_ROWS)
@@ -52,7 +64,7 @@ bench-peers-fit: $(PEERS_STAMP) bench-binary
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PEERS_ENV)/bin/python bench/peers/fit_sklearn.py build/bench-tools/schur $(FIT_FLAGS)
 
 # Installs and builds, and times nothing.
-bench-peers-tools: build/bench-tools/openblas-native.so bench-binary $(if $(HAS_AVX2),build/bench-tools/openblas-haswell.so)
+bench-peers-tools: $(NATIVE_LOOPS) bench-binary $(if $(HAS_AVX2),build/bench-tools/openblas-haswell.so)
 
 bench-binary:
 	go build -o build/bench-tools/schur ./cmd/schur
@@ -67,8 +79,26 @@ $(PEERS_STAMP):
 	touch $@
 
 # -ffast-math lets the compiler vectorise exp. It is left out of the link, where it would change the whole process's rounding.
-build/bench-tools/openblas-%.so: bench/peers/openblas_loop.c $(PEERS_STAMP)
+LOOP_FLAGS := -O3 $(if $(HAS_AVX2),-mprefer-vector-width=512) -ffast-math -fPIC -Wall -Wextra -isystem $(PEERS_ENV)/include
+LINK_LOOP = -shared -o $@ $(@:.so=.o) -L$(PEERS_ENV)/lib -Wl,-rpath,$(PEERS_ENV)/lib
+
+build/bench-tools/openblas-%.so: bench/peers/openblas_loop.c bench/peers/job.h $(PEERS_STAMP)
 	@mkdir -p $(@D)
-	$(CC) -O3 -march=$* $(if $(HAS_AVX2),-mtune=generic -mprefer-vector-width=512) -ffast-math -fPIC -Wall -Wextra -Werror \
-		-isystem $(PEERS_ENV)/include -c -o $(@:.so=.o) $<
-	$(CC) -shared -o $@ $(@:.so=.o) -L$(PEERS_ENV)/lib -Wl,-rpath,$(PEERS_ENV)/lib -lopenblas -lm
+	$(CC) $(LOOP_FLAGS) -Werror -march=$* $(if $(HAS_AVX2),-mtune=generic) -c -o $(@:.so=.o) $<
+	$(CC) $(LINK_LOOP) -lopenblas -lm
+
+build/bench-tools/mkl-compact.so: bench/peers/mkl_compact.c bench/peers/job.h $(PEERS_STAMP)
+	@mkdir -p $(@D)
+	$(CC) $(LOOP_FLAGS) -Werror -march=native -c -o $(@:.so=.o) $<
+	$(CC) $(LINK_LOOP) -lmkl_rt -lm
+
+build/bench-tools/mkl-any-vendor.so: bench/peers/mkl_any_vendor.c
+	@mkdir -p $(@D)
+	$(CC) -shared -fPIC -o $@ $<
+
+# update-4x2.so holds update<4,2>.
+build/bench-tools/eigen/%.so: bench/peers/eigen_loop.cpp bench/peers/job.h $(PEERS_STAMP)
+	@mkdir -p $(@D)
+	$(CXX) $(LOOP_FLAGS) -std=c++20 -march=native -DNDEBUG -isystem $(PEERS_ENV)/include/eigen3 \
+		-DOPERATION=$(word 1,$(subst -, ,$*)) -DSIZE=$(subst x,$(comma),$(word 2,$(subst -, ,$*))) -c -o $(@:.so=.o) $<
+	$(CXX) -shared -o $@ $(@:.so=.o)

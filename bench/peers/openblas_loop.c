@@ -5,13 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-// As in peer_openblas.py.
-typedef struct {
-  long first, end, n, m;
-  long upper;  // factor A as UᵀU, not LLᵀ; U then stands for Lᵀ
-  long gemm;   // form WWᵀ by a general product
-  double *in[8], *out[8], *work;
-} Job;
+#include "job.h"
+
+// The variants, as in peer_openblas.py.
+static int upper(const Job *job) { return job->variant & 1; }    // factor A as UᵀU, not LLᵀ; U then stands for Lᵀ
+static int by_gemm(const Job *job) { return job->variant & 2; }  // form WWᵀ by a general product
 
 // A column-major matrix.
 typedef struct {
@@ -41,8 +39,8 @@ static void copy(Matrix to, Matrix from) {
 }
 
 // The rows of column j that a factorization of order n reads.
-static int first_row(const Job *job, int j) { return job->upper ? 0 : j; }
-static int end_row(const Job *job, int j, int n) { return job->upper ? j + 1 : n; }
+static int first_row(const Job *job, int j) { return upper(job) ? 0 : j; }
+static int end_row(const Job *job, int j, int n) { return upper(job) ? j + 1 : n; }
 
 static void copy_triangle(const Job *job, Matrix to, Matrix from) {
   if (to.stride == from.stride) {  // small, so one call is faster
@@ -73,13 +71,13 @@ static double sum_of_logs(const double *x, long n, long step) {
   return sum;
 }
 
-static CBLAS_UPLO triangle(const Job *job) { return job->upper ? CblasUpper : CblasLower; }
-static CBLAS_TRANSPOSE as_lower(const Job *job) { return job->upper ? CblasTrans : CblasNoTrans; }
-static CBLAS_TRANSPOSE as_upper(const Job *job) { return job->upper ? CblasNoTrans : CblasTrans; }
+static CBLAS_UPLO triangle(const Job *job) { return upper(job) ? CblasUpper : CblasLower; }
+static CBLAS_TRANSPOSE as_lower(const Job *job) { return upper(job) ? CblasTrans : CblasNoTrans; }
+static CBLAS_TRANSPOSE as_upper(const Job *job) { return upper(job) ? CblasNoTrans : CblasTrans; }
 
 static void factor(const Job *job, Matrix a) {
   int info;
-  LAPACK_dpotrf(job->upper ? "U" : "L", &a.rows, a.at, &a.stride, &info);
+  LAPACK_dpotrf(upper(job) ? "U" : "L", &a.rows, a.at, &a.stride, &info);
 }
 
 static double log_det(Matrix l) { return 2 * sum_of_logs(l.at, l.rows, l.stride + 1); }
@@ -129,7 +127,7 @@ static void add_product(double *y, double alpha, Matrix a, CBLAS_TRANSPOSE of_a,
 
 // C ← C + αWWᵀ, in the job's triangle at least.
 static void add_outer(const Job *job, Matrix c, double alpha, Matrix w) {
-  if (job->gemm) {
+  if (by_gemm(job)) {
     multiply(alpha, w, CblasNoTrans, w, CblasTrans, 1, c);
     return;
   }
@@ -139,12 +137,9 @@ static void add_outer(const Job *job, Matrix c, double alpha, Matrix w) {
 // C ← C − WWᵀ, all of it.
 static void subtract_outer(const Job *job, Matrix c, Matrix w) {
   add_outer(job, c, -1, w);
-  for (int j = 0; j < c.cols && !job->gemm; j++)
+  for (int j = 0; j < c.cols && !by_gemm(job); j++)
     for (int i = first_row(job, j); i < end_row(job, j, c.rows); i++) column(c, i)[j] = column(c, j)[i];
 }
-
-// Each loop has its helpers inlined, since calls would show in the smallest problems.
-#define LOOP __attribute__((flatten)) void
 
 // a, y → x, logdet
 LOOP solve(const Job *job) {
@@ -244,7 +239,7 @@ LOOP update(const Job *job) {
   }
 }
 
-enum { kDimensions = 3, kVector = 8 };
+enum { kVector = 8 };
 
 // Sets rows first…end of k to the RBF kernel between those rows of points and p. The range is widened
 // to whole vectors, so that every exp is libmvec's vector one.

@@ -34,7 +34,7 @@ class Peer(ABC):
 
     @abstractmethod
     def solvers(self, operation: str, operands: Operands) -> Mapping[str, Solver]:
-        """Moves the operands to the device, and names each way to solve them. The fastest is timed."""
+        """Moves the operands to the device, and names each way to solve them, if any. The fastest is timed."""
 
     @abstractmethod
     def take(self, result: Any, members: list[int]) -> Array:

@@ -52,6 +52,17 @@ def update(mean: Tensor, cov: Tensor, h: Tensor, r: Tensor, y: Tensor) -> Result
     return mean + shift, cov - w.T @ w, evidence
 
 
+def filter_last(mean: Tensor, cov: Tensor, h: Tensor, r: Tensor, f: Tensor, q: Tensor, series: Tensor) -> Results:
+    def step(state: Results, y: Tensor) -> tuple[Results, None]:
+        mean, cov, so_far = state
+        mean, cov, evidence = update(f @ mean, f @ cov @ f.T + q, h, r, y)
+        return (mean, cov, so_far + evidence), None
+
+    readings = series[..., None]
+    last: Results = jax.lax.scan(step, update(mean, cov, h, r, readings[0]), readings[1:])[0]
+    return last
+
+
 def gp(x: Tensor, y: Tensor, x_test: Tensor, lengthscale: Tensor, variance: Tensor, noise: Tensor) -> Results:
     def rbf(p: Tensor, q: Tensor) -> Tensor:
         # A sum written out fuses into one loop with the exponential; a reduction over so short an axis does not.
@@ -63,6 +74,7 @@ def gp(x: Tensor, y: Tensor, x_test: Tensor, lengthscale: Tensor, variance: Tens
 
 
 OPERATIONS: dict[str, Callable[..., Results]] = {f.__name__: f for f in (solve, complement, woodbury, update, gp)}
+OPERATIONS |= {"filter-last": filter_last, "filter-vague": filter_last}
 
 
 class Library(Peer):

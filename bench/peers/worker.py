@@ -30,11 +30,13 @@ class Worker:
     def describe(self) -> dict[str, Any]:
         return {"name": self.peer.name, "software": self.peer.software, "operations": self.peer.operations}
 
-    def load(self, operation: str, file: str, checked: list[int]) -> str:
-        """Keeps the fastest way to solve the problem, and returns its name."""
+    def load(self, operation: str, file: str, checked: list[int]) -> str | None:
+        """Keeps the fastest way to solve the problem, and returns its name; None if the peer has no way at this size."""
         with np.load(file) as arrays:
             operands = {name: arrays[name].astype(self.precision, copy=False) for name in arrays}
         solvers = self.peer.solvers(operation, operands)
+        if not solvers:
+            return None
         fastest = next(iter(solvers))
         if len(solvers) > 1:
             solvers[fastest]()  # to warm up

@@ -12,10 +12,10 @@ import (
 func newPeersBench() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "peers [ROW]...",
-		Short: "Time schur beside gonum, OpenBLAS, PyTorch, JAX and GPyTorch",
-		Long: `Time schur beside a gonum loop, an OpenBLAS loop, PyTorch, JAX and GPyTorch, on the same problems.
-All but gonum need Python, NumPy and the scripts in bench/peers. A peer whose own library is missing
-is skipped. make bench-peers installs and runs it all.
+		Short: "Time schur beside gonum, OpenBLAS, MKL, Eigen, PyTorch, JAX and GPyTorch",
+		Long: `Time schur beside a gonum loop, an OpenBLAS loop, MKL's compact routines, fixed-size Eigen, PyTorch, JAX
+and GPyTorch, on the same problems. All but gonum need Python, NumPy and the scripts in bench/peers.
+A peer whose own library is missing is skipped. make bench-peers installs and runs it all.
 
 ` + aboutRows,
 		Example: `  schur bench peers solve --peers gonum
@@ -25,12 +25,12 @@ is skipped. make bench-peers installs and runs it all.
 	defineChoice(cmd, &backend, "backend", "where all compute", "cpu", "cuda")
 	defineChoice(cmd, &precision, "precision", "arithmetic", precisions...)
 	cmd.Flags().Var(&threads, "threads", "CPU threads for each contender")
-	names := cmd.Flags().StringSlice("peers", []string{peers.Gonum, "openblas", "torch", "jax", "gpytorch"}, "who competes")
+	names := cmd.Flags().StringSlice("peers", []string{peers.Gonum, "openblas", "mkl", "eigen", "torch", "jax", "gpytorch"}, "who competes")
 	python := cmd.Flags().String("python", "python3", "the `PROGRAM` that has the peers' libraries")
 	worker := cmd.Flags().String("worker", "bench/peers/worker.py", "the `SCRIPT` that serves them")
 
 	return benchmark(cmd, func(rows []string, r *bench.Report) (measuring, error) {
-		tasks, err := chosenTasks(rows, []string{"solve", "complement", "woodbury", "update", "gp"})
+		tasks, err := chosenTasks(rows, []string{"solve", "complement", "woodbury", "update", "filter-last", "filter-vague", "gp"})
 		if err != nil {
 			return nil, err
 		}

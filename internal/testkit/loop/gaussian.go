@@ -2,6 +2,7 @@ package loop
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -34,6 +35,29 @@ func Update(n, m int) Body {
 		mirror(cov)
 		out[2][0] = logDensity(m, floats.Dot(surprise, surprise), l.logDet())
 		return ok
+	}
+}
+
+// Filter takes Update's first four operands, f[n,n], q[n,n] and series[T,m], and gives what Update does for the
+// last step, with the log_evidence of all.
+func Filter(n, m int) Body {
+	update, mean, cov, moved := Update(n, m), make([]float64, n), zeros(n, n), zeros(n, n)
+	return func(in, out [][]float64) bool {
+		f, step, evidence := matrix(n, n, in[4]), [][]float64{mean, cov.Data, in[2], in[3], nil}, 0.0
+		copy(mean, in[0])
+		copy(cov.Data, in[1])
+		for step[4] = range slices.Chunk(in[6], m) {
+			if !update(step, out) {
+				return false
+			}
+			evidence += out[2][0]
+			blas64.Gemv(blas.NoTrans, 1, f, vector(out[0]), 0, vector(mean))
+			blas64.Gemm(blas.NoTrans, blas.NoTrans, 1, f, matrix(n, n, out[1]), 0, moved)
+			copy(cov.Data, in[5])
+			blas64.Gemm(blas.NoTrans, blas.Trans, 1, moved, f, 1, cov)
+		}
+		out[2][0] = evidence
+		return true
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 // What the sizes leave open.
 const (
 	filterSteps = 32
+	longSeries  = 200 // as in bench/peers/job.h
 	drawsEach   = 4
 )
 
@@ -70,8 +71,10 @@ var gaussians = []*Operation{
 		Name: "filter", Sizes: []Size{{4, 2}, {16, 8}},
 		operands: slices.Concat(normal, sensors,
 			[]operand{each("f", n, n, small), each("q", n, n, covariance), each("series", filterSteps, m, standard)}),
-		float64: filter[float64], float32: filter[float32],
+		float64: filter[float64](), float32: filter[float32](),
 	},
+	lastOfFilter("filter-last", covariance),
+	lastOfFilter("filter-vague", vague),
 	{
 		Name: "product", Sizes: orders,
 		operands: twoNormals,
@@ -94,6 +97,16 @@ var gaussians = []*Operation{
 		operands: []operand{each("mean", 1, 1, standard), each("variance", 1, 1, variances), each("best", 1, 1, standard)},
 		float64:  improvement[float64], float32: improvement[float32],
 	},
+}
+
+// lastOfFilter is a filter over a long series that keeps only its last step.
+func lastOfFilter(name string, priorCov func(draw)) *Operation {
+	return &Operation{
+		Name: name, Sizes: []Size{{2, 1}, {4, 2}, {8, 4}}, Loop: loop.Filter,
+		operands: slices.Concat([]operand{each("mean", n, 1, standard), each("cov", n, n, priorCov)}, sensors,
+			[]operand{each("f", n, n, persistent), each("q", n, n, covariance), each("series", longSeries, m, standard)}),
+		float64: filter[float64](gaussian.WithLastOnly()), float32: filter[float32](gaussian.WithLastOnly()),
+	}
 }
 
 func (c *call[T]) normal() gaussian.Normal[T] {
@@ -160,10 +173,14 @@ func update[T engine.Float](c *call[T]) func(context.Context) error {
 	return func(ctx context.Context) error { return gaussian.Update(ctx, c.Engine, out, prior, model, y, c.path) }
 }
 
-func filter[T engine.Float](c *call[T]) func(context.Context) error {
-	out, prior, series := c.posterior(), c.normal(), c.in["series"]
-	model := gaussian.StateSpace[T]{F: c.in["f"], Q: c.in["q"], Sensors: c.sensors()}
-	return func(ctx context.Context) error { return gaussian.Filter(ctx, c.Engine, out, prior, model, series) }
+func filter[T engine.Float](options ...engine.Option) binder[T] {
+	return func(c *call[T]) func(context.Context) error {
+		out, prior, series := c.posterior(), c.normal(), c.in["series"]
+		model := gaussian.StateSpace[T]{F: c.in["f"], Q: c.in["q"], Sensors: c.sensors()}
+		return func(ctx context.Context) error {
+			return gaussian.Filter(ctx, c.Engine, out, prior, model, series, options...)
+		}
+	}
 }
 
 type combination[T engine.Float] func(context.Context, *engine.Engine[T], *gaussian.Scaled[T], gaussian.Normal[T], gaussian.Normal[T], ...engine.Option) error

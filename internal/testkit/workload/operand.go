@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/schur/schur/internal/memory"
 )
 
@@ -123,6 +125,22 @@ func definite(centre float64) func(draw) {
 }
 
 var covariance = definite(2)
+
+// vague is the customary covariance of a state about which nothing is known.
+func vague(d draw) {
+	for i := range d.rows {
+		d.data[i*d.cols+i] = 1e6
+	}
+}
+
+// persistent gives a transition that forgets slowly: its eigenvalues are within 0.1 of 0.9.
+func persistent(d draw) {
+	small(d)
+	floats.Scale(0.1, d.data)
+	for i := range d.rows {
+		d.data[i*d.cols+i] += 0.9
+	}
+}
 
 // everyOther leaves a gap at each odd index.
 func everyOther(d draw) {

@@ -100,11 +100,18 @@ func (m Meeting) race(ctx context.Context, method bench.Method, task workload.Ta
 		})
 	}
 	for _, w := range able {
-		entries = append(entries, func(context.Context) (c bench.Contender, err error) {
-			c = m.contender(w.Name, p, w)
-			c.Note, err = w.load(p, file)
-			return c, err
-		})
+		variant, err := w.load(p, file)
+		if err != nil {
+			return nil, err
+		}
+		if variant != nil {
+			c := m.contender(w.Name, p, w)
+			c.Note = *variant
+			entries = append(entries, func(context.Context) (bench.Contender, error) { return c, nil })
+		}
+	}
+	if len(entries) == 1 {
+		return nil, nil
 	}
 	return method.Race(ctx, entries...)
 }

@@ -23,13 +23,16 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// serve is a peer that is missing, one that crashes at its first problem, or one that answers wrongly.
+// serve is a peer that is missing, one that lacks the size, one that crashes at its first problem, or one that answers wrongly.
 func serve(name string) {
 	replies := map[string]any{
 		"describe": worker{Name: name, Operations: []string{"solve"}}, "load": "", "time": 1, "answer": [][]float64{{1}, nil},
 	}
 	if name == "missing" {
 		replies["describe"] = worker{Missing: "it is not installed"}
+	}
+	if name == "sizeless" {
+		replies["load"] = nil
 	}
 	var request struct{ Method string }
 	for requests := json.NewDecoder(os.Stdin); requests.Decode(&request) == nil; {
@@ -49,14 +52,15 @@ func hold(t *testing.T, peers ...string) (*bench.Report, error) {
 }
 
 func TestWhatCannotRunIsNoted(t *testing.T) {
-	r, err := hold(t, Gonum, "missing")
+	r, err := hold(t, Gonum, "missing", "sizeless")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Skipped missing: it is not installed.", "Skipped ei: no peer here has it."}, r.Notes)
 	require.Len(t, r.Peers, 1)
+	require.Len(t, r.Peers[0], 2)
 	assert.Equal(t, "schur", r.Peers[0][0].Contender)
 	assert.Len(t, r.Peers[0][1].Samples, 2)
 
-	_, err = hold(t, "missing")
+	_, err = hold(t, "missing", "sizeless")
 	assert.ErrorContains(t, err, "nothing was compared")
 }
 

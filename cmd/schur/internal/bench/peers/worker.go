@@ -77,8 +77,8 @@ func (w *worker) ask(method string, arguments map[string]any, reply any) error {
 	return nil
 }
 
-// load returns which of its ways to solve the problem the peer found fastest.
-func (w *worker) load(p *workload.Problem, file string) (variant string, err error) {
+// load returns which of its ways to solve the problem the peer found fastest, or nil if it has none at this size.
+func (w *worker) load(p *workload.Problem, file string) (variant *string, err error) {
 	w.results = p.Results
 	err = w.ask("load", map[string]any{"operation": p.Name, "file": file, "checked": p.Checked}, &variant)
 	return variant, err

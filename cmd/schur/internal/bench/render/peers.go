@@ -36,28 +36,27 @@ func peerTable(races [][]*bench.Measurement) table {
 	for _, peer := range peers {
 		t.rows[0] = append(t.rows[0], peer, "")
 	}
-	t.rows[0] = append(t.rows[0], "fastest peer", "error")
+	t.rows[0] = append(t.rows[0], "fastest peer", "", "error")
 	ahead := 0
 	for _, race := range races {
 		own := race[0]
 		row, worst := []string{own.Row(own.Operation), seconds(own.Median), spread(own)}, own.Error
-		var leads []float64
+		least, fastest := 0.0, absent
 		for _, peer := range peers {
 			ratio, m := lead(race, peer)
 			if m == nil {
 				row = append(row, absent, "")
 				continue
 			}
-			row, leads, worst = append(row, times(ratio), spread(m)), append(leads, ratio), max(worst, m.Error)
-		}
-		least := 0.0
-		if leads != nil {
-			least = slices.Min(leads)
+			row, worst = append(row, times(ratio), spread(m)), max(worst, m.Error)
+			if fastest == absent || ratio < least {
+				least, fastest = ratio, peer
+			}
 		}
 		if least > 1 {
 			ahead++
 		}
-		t.rows = append(t.rows, append(row, times(least), distance(worst)))
+		t.rows = append(t.rows, append(row, times(least), fastest, distance(worst)))
 	}
 	t.notes = []string{fmt.Sprintf("schur is the fastest in %d of %s. The error is the worst of any contender.", ahead, plural(len(races), "row"))}
 	return t

@@ -58,7 +58,7 @@ func TestTablesSayWhatWasFound(t *testing.T) {
 		"Time grows as n^1.02 (lowrank).", "its worst choice cost 3.00×, at n = 8", "Skipped dense from n = 64 (too slow)",
 		"solve:8 cpu float64 1 thread 4 100 ns ±10% 4.00 0.200 50% FMA 3e-16",
 		"cuda fused resident simulator 0 – – – –",
-		"solve:8 100 ns ±10% 5.00× ±10% 2.00× ±10% 2.00×", "0.500× ±10% – 0.500×", "fastest in 1 of 2 rows",
+		"solve:8 100 ns ±10% 5.00× ±10% 2.00× ±10% 2.00× PyTorch", "0.500× ±10% – 0.500× JAX", "fastest in 1 of 2 rows",
 	} {
 		assert.Contains(t, text, want)
 	}
