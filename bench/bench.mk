@@ -22,7 +22,8 @@ PEERS ?= gonum,openblas,mkl,eigen,torch,jax,gpytorch
 HAS_AVX2 := $(shell grep -qsw avx2 /proc/cpuinfo && echo yes)
 
 PEERS_ENV := $(CACHE)/peers
-PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn 'eigen>=5' $(if $(HAS_AVX2),mkl mkl-include)
+# A later MKL (2025.3) no longer heeds mkl_any_vendor.c.
+PEERS_PACKAGES := python=3.12 numpy openblas pytorch-cpu jax 'jaxlib=*=cpu*' gpytorch scikit-learn 'eigen>=5' $(if $(HAS_AVX2),mkl=2024.2 mkl-include=2024.2)
 # Its name changes with the list, so that a new package gets installed.
 PEERS_STAMP := $(PEERS_ENV)/installed-$(firstword $(shell echo "$(PEERS_PACKAGES)" | cksum))
 

@@ -41,10 +41,10 @@ struct LLT {
   }
 };
 
-// Calls f(0), …, f(N − 1), with each index a constant.
+// Calls f<0>, …, f<N − 1>.
 template <int N>
 void unroll(auto f) {
-  [&]<int... J>(std::integer_sequence<int, J...>) { (f(std::integral_constant<int, J>()), ...); }(std::make_integer_sequence<int, N>());
+  [&]<int... J>(std::integer_sequence<int, J...>) { (f.template operator()<J>(), ...); }(std::make_integer_sequence<int, N>());
 }
 
 // A = LDLᵀ on columns of fixed length. Eigen's LLT uses blocks of run-time size even in a fixed-size matrix.
@@ -54,7 +54,7 @@ struct Unrolled {
   Matrix<N> d, reciprocals;
 
   explicit Unrolled(const auto &a) : l(a) {
-    unroll<N>([&](auto j) {
+    unroll<N>([&]<int j>() {
       constexpr int length = N - j / 4 * 4;  // from the start of a vector
       Matrix<length> column = l.col(j).template tail<length>();
       for (int k = 0; k < j; k++) column -= l.col(k).template tail<length>() * (l(j, k) * d[k]);
@@ -68,7 +68,7 @@ struct Unrolled {
 
   Matrix<N> solve(const Matrix<N> &y) const {
     Matrix<N> x = split<1>(y.transpose()).first.transpose();
-    unroll<N>([&](auto below) {
+    unroll<N>([&]<int below>() {
       constexpr int j = N - 1 - below;
 #pragma GCC unroll 32
       for (int k = N - 1; k > j; k--) x[j] -= l(k, j) * x[k];
@@ -78,7 +78,7 @@ struct Unrolled {
 
   template <int Rows>
   auto split(Matrix<Rows, N> c) const {
-    unroll<N>([&](auto j) {
+    unroll<N>([&]<int j>() {
       Matrix<Rows> column = c.col(j);
 #pragma GCC unroll 32
       for (int k = 0; k < j; k++) column -= c.col(k) * l(j, k);
@@ -88,12 +88,12 @@ struct Unrolled {
   }
 };
 
-// The inverse by cofactors, which Eigen has up to 4×4.
+// The inverse by cofactors, which Eigen has up to 4×4. It reads one triangle, or rounding errors would grow in a filter.
 template <int N>
 struct ClosedForm {
   Matrix<N, N> a, inverse;
 
-  explicit ClosedForm(const auto &given) : a(given), inverse(a.inverse()) {}
+  explicit ClosedForm(const auto &given) : a(given.template selfadjointView<Eigen::Lower>()), inverse(a.inverse()) {}
   static auto product(const auto &a, const auto &b) { return a.lazyProduct(b); }
   double determinant() const { return a.determinant(); }
   Matrix<N> solve(const Matrix<N> &y) const { return inverse * y; }
@@ -239,11 +239,10 @@ struct gp {
       return (variance * (scale * (square(0) + square(1) + square(2))).exp()).matrix().eval();
     };
     Matrix<N, N> k = Matrix<N, N>::Zero();
-    unroll<(N + 3) / 4>([&](auto block) {  // the lower triangle, in whole vectors
+    unroll<(N + 3) / 4>([&]<int block>() {  // the lower triangle, in whole vectors
       constexpr int first = 4 * block, length = N - first;
       for (int j = first; j < std::min(first + 4, N); j++) k.col(j).template tail<length>() = rbf(x.template bottomRows<length>(), x.row(j));
     });
-    if constexpr (N <= 4) k = k.template selfadjointView<Eigen::Lower>();
     k.diagonal().array() += noise;
     Matrix<M, N> cross;
     for (int j = 0; j < M; j++) cross.row(j) = rbf(x, test.row(j)).transpose();
@@ -279,5 +278,5 @@ extern "C" {
 
 void run(const Job *job) { choose<kHasClosedForm>(*job); }
 int has_closed_form() { return kHasClosedForm; }
-const char *describe() { return "Eigen " EIGEN_VERSION_STRING " (compiler " __VERSION__ ")"; }
+const char *describe() { return "Eigen " EIGEN_VERSION_STRING " (fixed sizes)"; }
 }

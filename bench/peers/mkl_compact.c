@@ -320,6 +320,6 @@ const char *describe(void) {
   mkl_get_version(&v);
   const MKL_COMPACT_PACK format = mkl_get_format_compact();
   const char *kernels = format == MKL_COMPACT_AVX512 ? "512" : format == MKL_COMPACT_AVX ? "256" : "128";
-  snprintf(text, sizeof text, "MKL %d.%d (%s-bit compact kernels, for %s)", v.MajorVersion, v.UpdateVersion, kernels, v.Processor);
+  snprintf(text, sizeof text, "MKL %d.%d (%s-bit compact kernels)", v.MajorVersion, v.UpdateVersion, kernels);
   return text;
 }

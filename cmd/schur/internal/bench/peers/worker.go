@@ -42,6 +42,9 @@ func (m Meeting) start(ctx context.Context, name string) (*worker, error) {
 			w.process.Env = append(w.process.Env, fmt.Sprint(library, "_NUM_THREADS=", threads))
 		}
 	}
+	if m.Setup.Threads == 1 { // or each small call would ask how many threads there are
+		w.process.Env = append(w.process.Env, "MKL_THREADING_LAYER=SEQUENTIAL")
+	}
 	replies, err := w.process.StdoutPipe()
 	if err != nil {
 		return nil, err
