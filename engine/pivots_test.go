@@ -144,6 +144,29 @@ func refusesSingularGrams[T engine.Float](t *testing.T) {
 	}
 }
 
+// Small whole numbers cancel exactly here and there, which leaves pivots whose own terms are only rounding error.
+func TestSingularMatricesOfWholeNumbersFail(t *testing.T) {
+	inBothPrecisions(t, refusesWholeNumbers[float64], refusesWholeNumbers[float32])
+}
+
+func refusesWholeNumbers[T engine.Float](t *testing.T) {
+	ctx, e, r := t.Context(), openIn[T](t), rand.New(rand.NewPCG(9, 9))
+	whole := func(rows, cols int) *mat.Dense {
+		return fill(rows, cols, func(_, _ int) float64 { return float64(r.IntN(15) - 7) })
+	}
+	for _, n := range []int{3, 4, 6} {
+		members := make([]*mat.Dense, 4000)
+		for i := range members {
+			members[i] = times(whole(n, n-1), whole(n-1, n))
+		}
+		out, y := new(engine.Solution[T]), engine.SharedFromGonum[T](normals(r, n, 1))
+		require.Error(t, e.SolveGeneral(ctx, out, engine.FromGonum[T](members...), y))
+		assert.Equal(t, -1, slices.Index(out.Status, engine.Solved), "general, n = %d", n)
+		require.Error(t, e.BlockSolve(ctx, out, partition[T](n/2, members...), y))
+		assert.Equal(t, -1, slices.Index(out.Status, engine.Solved), "blocks, n = %d", n)
+	}
+}
+
 // withSpectrum returns a symmetric matrix whose eigenvalues fall evenly from 1 to 1/condition.
 func withSpectrum(r *rand.Rand, n int, condition float64) *mat.Dense {
 	var qr mat.QR

@@ -62,6 +62,7 @@ func given(a moments, cross program.Value, rest moments, y program.Value, mask g
 	w := f.L.Solve(cross)
 	surprise, logEvidence := posterior.Whitened(f, mask.Keep(y.Sub(a.mean)), mask.Count())
 	cov := settle(rest.cov.MinusProduct(w.T(), w), rest.cov.Diagonal(), f.Loss, max(a.cov.Order(), rest.cov.Order()))
+	cov = posterior.Mended(cov, rest.cov.Diagonal())
 	return updated{moments: moments{rest.mean.PlusProduct(w.T(), surprise), cov}, logEvidence: logEvidence}
 }
 

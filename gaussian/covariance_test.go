@@ -55,7 +55,9 @@ func TestTheCheckFailsImpossibleCovariances(t *testing.T) {
 		1, 0.9, -0.9, 0.9, 1, 0.9, -0.9, 0.9, 1, // each pair is possible
 		1, 0, 0, 0, 1e-8, 1.2e-8, 0, 1.2e-8, 1e-8, // in other units
 		0, 0.1, 0, 0.1, 1, 0, 0, 0, 1,
-	}, 6, 3, 3)
+		1e17, 0, 0, 0, 1, 1.2, 0, 1.2, 1, // beside a vague variance
+		1, 3e-9, 3e-9, 3e-9, 1e-16, 1.2e-16, 3e-9, 1.2e-16, 1e-16,
+	}, 8, 3, 3)
 	var want []engine.Failure
 	for member := 1; member < covs.Count(); member++ {
 		want = append(want, engine.Failure{Member: member, Status: engine.NotPositiveDefinite})
@@ -162,4 +164,37 @@ func TestTheConditionNumberIsThatOfTheObservedBlock(t *testing.T) {
 	expect("product", 1e9, gaussian.Product(ctx, e, new(gaussian.Scaled[float64]), x, x))
 	model := gaussian.StateSpace[float64]{F: eye, Q: eye, Sensors: exact}
 	expect("filter", 1e3, gaussian.Filter(ctx, e, post, x, model, engine.SharedMatrix([]float64{1, 1, nan, 2, 2, 2}, 2, 3)))
+}
+
+func TestASingularSumOfSingularCovariancesFails(t *testing.T) {
+	ctx, e, r := t.Context(), open[float64](t), rand.New(rand.NewPCG(10, 10))
+	for _, k := range []int{3, 5, 12} {
+		var columns, squares, grams []mat.Matrix
+		for range 2000 {
+			var square, gram mat.Dense
+			root := fill(k, k-1, func(_, _ int) float64 { return float64(r.IntN(19) - 9) })
+			square.Mul(root.ColView(0), root.ColView(0).T())
+			gram.Mul(root, root.T())
+			columns, squares, grams = append(columns, root.ColView(0)), append(squares, &square), append(grams, &gram)
+		}
+		post, scaled, y := new(gaussian.Posterior[float64]), new(gaussian.Scaled[float64]), repeated(1, k)
+		sensors := linear{H: engine.FromGonum[float64](columns...), R: engine.FromGonum[float64](grams...)}
+		require.Error(t, gaussian.Update(ctx, e, post, normal{Mean: number(0), Cov: number(1)}, sensors, y))
+		assert.Equal(t, -1, slices.Index(post.Status, engine.Solved), "update, k = %d", k)
+		require.Error(t, gaussian.Product(ctx, e, scaled, normal{Mean: repeated(0, k), Cov: engine.FromGonum[float64](squares...)}, normal{Mean: y, Cov: sensors.R}))
+		assert.Equal(t, -1, slices.Index(scaled.Status, engine.Solved), "product, k = %d", k)
+	}
+}
+
+func TestWhatConditioningLeavesPassesTheCheck(t *testing.T) {
+	ctx, e, r := t.Context(), open[float32](t).With(engine.WithCheck()), rand.New(rand.NewPCG(11, 11))
+	covs := make([]*mat.Dense, 5000)
+	for i := range covs {
+		root := fill(4, 2, func(_, _ int) float64 { return r.NormFloat64() })
+		covs[i] = fill(4, 4, func(i, j int) float64 { return mat.Dot(root.RowView(i), root.RowView(j)) })
+	}
+	x, gap := gaussian.Normal[float32]{Mean: engine.SharedVector(make([]float32, 4)), Cov: engine.FromGonum[float32](covs...)}, float32(nan)
+	var post gaussian.Posterior[float32]
+	require.NoError(t, gaussian.Condition(ctx, e, &post, x, engine.SharedVector([]float32{1, gap, gap, gap})))
+	assert.NoError(t, gaussian.Marginal(ctx, e, new(gaussian.Prediction[float32]), post.Normal, []int{0, 1, 2, 3}))
 }

@@ -120,9 +120,10 @@ func (r readings) takenBy(x posterior.Factored) (logEvidence, gain program.Value
 	if r.correlated {
 		noise = posterior.Semidefinite(r.r)
 		l = noise.Triangle()
-		ordered := noise.Order.T().Times
+		ordered, mixing := noise.Order.T().Times, l.Inverse().Abs()
 		independent = posterior.Readings{
-			H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Sizes: ordered(r.h),
+			H: l.Solve(ordered(r.h)), Y: l.Solve(ordered(r.y)), Noise: noise.D, Sizes: mixing.Times(ordered(r.h).Abs()),
+			NoiseError: mixing.Square().Times(ordered(r.variances)).Scale(r.y.Builder().PivotFloor(l.Order()) / 4),
 		}
 	}
 	gain = r.y.Builder().Zeros(r.h.T().Dims())

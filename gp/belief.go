@@ -100,5 +100,5 @@ func (f belief) outputPrediction(fullCov bool) {
 	}
 	at := f.about(x)
 	write(program.Range(0, x.Height()), at)
-	b.Output("cov", at.cov())
+	b.Output("cov", posterior.Mended(at.cov(), f.unit))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/engine"
 	"github.com/schur/schur/gaussian"
 	"github.com/schur/schur/gp"
@@ -32,6 +33,18 @@ func TestOurOwnCovarianceCanBeSampled(t *testing.T) {
 			err := gaussian.Sample(ctx, e, new(gaussian.Draws[float64]), gaussian.Normal[float64]{Mean: out.Mean, Cov: out.Cov}, 2, 0)
 			assert.NoError(t, err, "noise %g, %d points", noise, n)
 		}
+	}
+}
+
+func TestOurOwnSinglePrecisionCovarianceCanBeSampled(t *testing.T) {
+	ctx, e, out := t.Context(), engine.New[float32](cpu.New()), new(gp.Prediction[float32])
+	defer func() { require.NoError(t, e.Close()) }()
+	x, test, one := engine.SharedFromGonum[float32](grid(30, 0.17).Dense(0)), engine.SharedFromGonum[float32](grid(100, 0.05).Dense(0)), engine.SharedScalar[float32](1)
+	for _, noise := range []float32{1e-2, 1e-3, 1e-4, 1e-5} {
+		prior, data := gp.Prior[float32]{Lengthscale: one, Variance: one}, gp.Data[float32]{X: x, Y: x, Noise: engine.SharedScalar(noise)}
+		require.NoError(t, gp.Regress(ctx, e, out, prior, data, test, gp.WithFullCov()))
+		err := gaussian.Sample(ctx, e, new(gaussian.Draws[float32]), gaussian.Normal[float32]{Mean: out.Mean, Cov: out.Cov}, 2, 0)
+		assert.NoError(t, err, "noise %g", noise)
 	}
 }
 

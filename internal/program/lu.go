@@ -15,6 +15,7 @@ func (v Value) FactorOfSum(terms Value) Factorization {
 	}
 	f := v.boundedLU(Orthogonal.Request())
 	v.b.RequireFullRank(v.Height(), Singular, f.pivotLoss(terms), func() Value { return f.wholeLoss(terms) })
+	v.b.Suspect(f.columnLoss(terms))
 	return f
 }
 
@@ -28,6 +29,7 @@ type LUFactor struct {
 	L, U          Triangular
 	order, parity Value
 	pivotTerms    Value // Σₖ|lⱼₖuₖⱼ| for each j
+	columnSizes   Value // maxᵢ|aᵢⱼ| for each j
 }
 
 // LU factors a part of a matrix for a shortcut. It flags a member whose pivots grow or are
@@ -37,7 +39,8 @@ func (v Value) LU() LUFactor { return v.LUOfSum(v.b.Const(0)) }
 // LUOfSum is LU with terms as in FactorOfSum.
 func (v Value) LUOfSum(terms Value) LUFactor {
 	f := v.boundedLU(Inaccurate)
-	f.pivotLoss(terms.Repeated(v.Dims())).RequireAtMost(v.b.SuspectLoss(), Inaccurate)
+	terms = terms.Repeated(v.Dims())
+	f.pivotLoss(terms).Max(f.columnLoss(terms)).RequireAtMost(v.b.SuspectLoss(), Inaccurate)
 	return f
 }
 
@@ -55,7 +58,7 @@ func (v Value) boundedLU(status Status) LUFactor {
 	})
 	lu, order, parity := v.Clone(), b.Blank(n, 1), b.Const(1).Clone()
 	b.emit(Step{Op: LU, Out: []View{lu.view, order.view, parity.view}})
-	f := LUFactor{Triangular{held: lu, unit: true}, Triangular{held: lu, upper: true}, order, parity, b.Blank(n, 1)}
+	f := LUFactor{Triangular{held: lu, unit: true}, Triangular{held: lu, upper: true}, order, parity, b.Blank(n, 1), before}
 	inBands(n, func(from, to int) {
 		rows, columns := f.L.sizes(from, to), f.U.T().sizes(from, to)
 		f.pivotTerms.Rows(Range(from, to)).Set(rows.RowDots(columns))
@@ -81,6 +84,16 @@ func (f LUFactor) pivotLoss(terms Value) Value {
 		terms = f.Permute(terms)
 	}
 	return f.pivotTerms.Add(terms.Diagonal()).Div(f.U.Diagonal().Abs()).Greatest()
+}
+
+// columnLoss is for a pivot whose own terms are mere rounding error, and so show no loss: it
+// measures the pivot against its whole column. A row on a small scale looks the same, so it counts for less.
+func (f LUFactor) columnLoss(terms Value) Value {
+	sizes := f.columnSizes
+	if terms.view.distinct().Size() > 1 {
+		sizes = sizes.Max(terms.PerColumn(Greatest).T())
+	}
+	return sizes.Div(f.U.Diagonal().Abs()).Greatest().Scale(math.Pow(terms.b.SuspectLoss(), -0.75))
 }
 
 // wholeLoss returns the factor by which rounding errors are amplified in the determinant:

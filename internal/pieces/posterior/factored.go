@@ -25,6 +25,8 @@ type Readings struct {
 	H, Y  program.Value
 	Noise program.Value // the variances, which may be zero, or one for all
 	Sizes program.Value // of the terms that made up each entry of H, or H itself
+	// NoiseError, unless it is the zero Value, says how far rounding may have moved each variance.
+	NoiseError program.Value
 }
 
 // Observe takes the readings one at a time, in O(n²) operations each, and returns their log
@@ -38,6 +40,9 @@ func (f Factored) Observe(r Readings, count program.Value, each func(i program.S
 	b.Loop(k, func(i program.Span) {
 		h := r.H.Rows(i)
 		least := noise.Rows(i).Select(b.Const(0), f.roundingVariance(r.Sizes.Rows(i)))
+		if r.NoiseError.Builder() != nil {
+			least = least.Add(r.NoiseError.Rows(i))
+		}
 		cross, variance := f.shrink(h, noise.Rows(i))
 		variance.Sub(least).RequirePositive(program.NotPositiveDefinite)
 		surprise, gain := r.Y.Rows(i).MinusProduct(h, f.Mean), cross.Div(variance)
