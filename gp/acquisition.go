@@ -20,21 +20,21 @@ func Sample[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engin
 	call.Read(testPoints(xTest))
 	call.Draw(draws, seed)
 	return run.Single(ctx, out, call, func(run.Choices) []run.Route {
-		return run.Stages(fit.family.sampling(view.definiteRoot, draws), fit.family.sampling(view.semidefiniteRoot, draws))
+		return run.Stages(fit.form.sampling(predictive.definiteRoot, draws), fit.form.sampling(predictive.semidefiniteRoot, draws))
 	})
 }
 
-func (f family) sampling(root func(view) program.Value, draws int) run.Stage {
+func (f form) sampling(root func(predictive) program.Value, draws int) run.Stage {
 	return func(b *program.Builder) {
-		at := f.recall(b).about(b.Matrix("xTest"))
+		at := f.readFit(b).predictAt(b.Matrix("xTest"))
 		b.Output("x", at.means().T().PlusProduct(b.Normal(draws, at.x.Height()), root(at).T()))
 	}
 }
 
-func (at view) definiteRoot() program.Value { return at.cov().CholeskyRoot().Full() }
+func (at predictive) definiteRoot() program.Value { return at.cov().CholeskyRoot().Full() }
 
 // The covariance is a difference, so its errors are in proportion to the prior's variance.
-func (at view) semidefiniteRoot() program.Value {
+func (at predictive) semidefiniteRoot() program.Value {
 	return posterior.SemidefiniteWithin(at.cov(), at.unit.Repeated(at.x.Height(), 1), math.Sqrt(at.x.Builder().Epsilon())).Root()
 }
 
@@ -45,13 +45,13 @@ func LogExpectedImprovement[T engine.Float](ctx context.Context, e *engine.Engin
 	call := run.Begin(e, "gp-log-ei")
 	fit.describe(call)
 	call.Read(run.In("candidates", "t,d", run.Required, candidates), run.In("best", "", run.Required, best))
-	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.logExpectedImprovement) })
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.form.logExpectedImprovement) })
 }
 
-func (f family) logExpectedImprovement(b *program.Builder) {
+func (f form) logExpectedImprovement(b *program.Builder) {
 	x := b.Matrix("candidates")
 	scores := b.Blank(x.Height(), 1)
-	f.recall(b).inPanels(x, func(rows program.Span, at view) {
+	f.readFit(b).inPanels(x, func(rows program.Span, at predictive) {
 		_, logEI := extreme.Improvement(at.means().Sub(b.Matrix("best")), at.variances())
 		scores.Rows(rows).Set(logEI)
 	})
@@ -64,13 +64,13 @@ func ExpectedMax[T engine.Float](ctx context.Context, e *engine.Engine[T], out *
 	call := run.Begin(e, "gp-emax")
 	fit.describe(call)
 	call.Read(run.In("a", "t,d", run.Required, a), run.In("b", "t,d", run.Required, b))
-	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.family.expectedMax) })
+	return run.Single(ctx, out, call, func(run.Choices) []run.Route { return run.Stages(fit.form.expectedMax) })
 }
 
-func (f family) expectedMax(b *program.Builder) {
-	post, scores := f.recall(b), b.Result("x", b.Matrix("a").Height(), 1)
-	post.inPanels(b.Matrix("a"), func(rows program.Span, first view) {
-		second := post.about(b.Matrix("b").Rows(rows))
+func (f form) expectedMax(b *program.Builder) {
+	post, scores := f.readFit(b), b.Result("x", b.Matrix("a").Height(), 1)
+	post.inPanels(b.Matrix("a"), func(rows program.Span, first predictive) {
+		second := post.predictAt(b.Matrix("b").Rows(rows))
 		mean, _, _ := extreme.Pair{
 			MeanA: first.means(), MeanB: second.means(), VarA: first.variances(), VarB: second.variances(), Cov: first.covariances(second),
 		}.Max()

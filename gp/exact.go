@@ -33,22 +33,22 @@ func (p process) covariance(r readings) program.Symmetric {
 }
 
 // exact conditions the process on the readings, in n³/3 operations.
-func (p process) exact(r readings) belief {
+func (p process) exact(r readings) conditioned {
 	k, count := p.covariance(r).CholeskyWithNugget(r.noise), r.mask.Count()
 	w, logDensity := posterior.Whitened(k, r.y, count)
-	return belief{
+	return conditioned{
 		process: p, points: r.x, mask: r.mask, l: k.L, weights: posterior.Factored{Mean: w},
 		logEvidence: p.restoredDensity(logDensity, count), count: count,
 	}
 }
 
-// outputCondition reports that of K + noise, for an exact belief.
-func (f belief) outputCondition() {
+// outputCondition reports that of K + noise, for exact regression.
+func (f conditioned) outputCondition() {
 	condition.Output(f.unit.Builder(), func() program.Value { return condition.OfFactor(f.l, f.mask) })
 }
 
-// extended conditions an exact belief on q more readings, in O(n²q + nq² + q³) operations.
-func (f belief) extended(r readings) belief {
+// extended conditions an exact posterior on q more readings, in O(n²q + nq² + q³) operations.
+func (f conditioned) extended(r readings) conditioned {
 	n, q := f.points.Height(), r.x.Height()
 	cross := f.mask.Keep(r.mask.Keep(f.between(r.x, f.points)).T())
 	l := f.l.Extended(cross, f.covariance(r))
@@ -60,11 +60,11 @@ func (f belief) extended(r readings) belief {
 
 	f.points, f.mask = f.points.Over(r.x), gaps.Where(f.mask.Seen().Over(r.mask.Seen()))
 	f.l, f.weights.Mean = l, f.weights.Mean.Over(w)
-	return f.counting(logDensity, count)
+	return f.plusEvidence(logDensity, count)
 }
 
-// counting adds the evidence of count standardised readings.
-func (f belief) counting(logDensity, count program.Value) belief {
+// plusEvidence adds the evidence of count standardised readings.
+func (f conditioned) plusEvidence(logDensity, count program.Value) conditioned {
 	f.logEvidence, f.count = f.logEvidence.Add(f.restoredDensity(logDensity, count)), f.count.Add(count)
 	return f
 }

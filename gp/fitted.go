@@ -23,9 +23,9 @@ type Fitted[T engine.Float] struct {
 	Status []engine.Status
 	Redone int // how many members needed more than the fast method
 
-	family                           family
+	form                             form
 	lengthscale, variance, priorMean engine.Batch[T]
-	points, seen, l, weights, c, d   engine.Batch[T] // as in a belief
+	points, seen, l, weights, c, d   engine.Batch[T] // as in a conditioned process
 }
 
 // Close releases whatever lives on a device.
@@ -56,12 +56,12 @@ func (f *Fitted[T]) describe(call *run.Call[T]) {
 		run.In("c", "m,m", run.Optional, f.c), run.In("d", "m", run.Optional, f.d),
 		run.In("LogEvidence", "", run.Required, f.LogEvidence), run.In("Observed", "", run.Required, f.Observed),
 		run.In("Jitter", "", run.Optional, f.Jitter))
-	prior := Prior[T]{Kernel: f.family.kernel, Approximation: f.family.approximation, Lengthscale: f.lengthscale, Variance: f.variance, Mean: f.priorMean}
+	prior := Prior[T]{Kernel: f.form.kernel, Approximation: f.form.approximation, Lengthscale: f.lengthscale, Variance: f.variance, Mean: f.priorMean}
 	prior.describe(call)
 }
 
-// keep writes a Fitted, and recall reads one.
-func (f belief) keep() {
+// outputFit writes a Fitted, and readFit reads one.
+func (f conditioned) outputFit() {
 	b := f.unit.Builder()
 	for _, name := range []string{"Lengthscale", "Variance", "Mean"} {
 		if b.Has(name) {
@@ -79,17 +79,17 @@ func (f belief) keep() {
 	}
 }
 
-func (f family) recall(b *program.Builder) belief {
-	kept := belief{
+func (f form) readFit(b *program.Builder) conditioned {
+	fit := conditioned{
 		process: readProcess(b, f.kernel), points: b.Matrix("the fitted X"), l: b.Triangular("l"), sparse: b.Has("c"),
 		weights: posterior.Factored{Mean: b.Matrix("weights")}, logEvidence: b.Matrix("LogEvidence"), count: b.Matrix("Observed"),
 	}
-	if kept.sparse {
-		kept.mask, kept.weights.C, kept.weights.D = gaps.Complete(b, kept.l.Order()), b.Matrix("c"), b.Matrix("d")
+	if fit.sparse {
+		fit.mask, fit.weights.C, fit.weights.D = gaps.Complete(b, fit.l.Order()), b.Matrix("c"), b.Matrix("d")
 	} else {
-		kept.mask = gaps.Where(b.Matrix("seen"))
+		fit.mask = gaps.Where(b.Matrix("seen"))
 	}
-	return kept
+	return fit
 }
 
 // replace takes over next, if the call that wrote it and returned err was completed.
@@ -115,10 +115,10 @@ func Fit[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	if out == nil {
 		return run.ErrNoDestination
 	}
-	call, next, workspace := run.BeginWith(e, "gp-fit", options), &Fitted[T]{family: prior.family()}, &basis[T]{}
+	call, next, workspace := run.BeginWith(e, "gp-fit", options), &Fitted[T]{form: prior.form()}, &inducingFactor[T]{}
 	data.describe(call)
 	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
-	err := prior.learn(ctx, e, call, &data, workspace, func(f belief, _ run.Choices) { f.keep() })
+	err := prior.condition(ctx, e, call, &data, workspace, func(f conditioned, _ run.Choices) { f.outputFit() })
 	return closing(out.replace(next, err), workspace.outputs(nil))
 }
 
@@ -129,15 +129,15 @@ func Add[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Fitted[T
 	if out == nil {
 		return run.ErrNoDestination
 	}
-	call, next := run.Begin(e, "gp-add"), &Fitted[T]{family: fit.family}
+	call, next := run.Begin(e, "gp-add"), &Fitted[T]{form: fit.form}
 	fit.describe(call)
 	data.describe(call)
 	call.Outputs, call.Status, call.Redone = next.outputs(call.Outputs), &next.Status, &next.Redone
-	return out.replace(next, gaps.Run(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(fit.family.add) }))
+	return out.replace(next, gaps.Run(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(fit.form.add) }))
 }
 
-func (f family) add(b *program.Builder, kind gaps.Kind) {
-	post, noise := f.recall(b), b.Matrix("Noise")
+func (f form) add(b *program.Builder, kind gaps.Kind) {
+	post, noise := f.readFit(b), b.Matrix("Noise")
 	if b.Has("Jitter") {
 		b.Output("jitter", b.Matrix("Jitter"))
 		if !post.sparse {
@@ -151,7 +151,7 @@ func (f family) add(b *program.Builder, kind gaps.Kind) {
 		post.outputCondition()
 	}
 	post.outputEvidence()
-	post.keep()
+	post.outputFit()
 }
 
 // Predict finds the posterior at the t×d points xTest, in n²t operations. It takes them a few
@@ -164,6 +164,6 @@ func Predict[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Pred
 		call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
 	}
 	return call.Run(ctx, func(c run.Choices) []run.Route {
-		return run.Stages(func(b *program.Builder) { fit.family.recall(b).outputPrediction(c.Has(wantFullCov)) })
+		return run.Stages(func(b *program.Builder) { fit.form.readFit(b).outputPrediction(c.Has(wantFullCov)) })
 	})
 }

@@ -73,13 +73,13 @@ func (p *Prior[T]) describe(call *run.Call[T]) {
 		run.In("Mean", "", run.Optional, p.Mean), run.In("Inducing", "m,d", run.Optional, p.Inducing))
 }
 
-// A family is what of a prior picks its programs.
-type family struct {
+// A form is the part of a prior that is no operand, and so is written into its programs.
+type form struct {
 	kernel        Kernel
 	approximation Approximation
 }
 
-func (p *Prior[T]) family() family { return family{p.Kernel, p.Approximation} }
+func (p *Prior[T]) form() form { return form{p.Kernel, p.Approximation} }
 
 var wantFullCov, wantLeaveOneOut = run.NewSwitch(), run.NewSwitch()
 

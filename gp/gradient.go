@@ -49,12 +49,12 @@ func Gradient[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Slo
 	}
 	data.describe(call)
 	prior.describe(call)
-	return out.compute(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(prior.family().gradient) })
+	return out.compute(ctx, call, func(run.Choices) []gaps.Route { return gaps.Methods(prior.form().gradient) })
 }
 
 // gradient uses ∂ log evidence = ½ tr(G·∂K_y), with G = ααᵀ − K_y⁻¹ and α = K_y⁻¹y. Since the
 // variance and the noise together scale all of K_y, their slopes add up to ½(yᵀα − n).
-func (f family) gradient(b *program.Builder, kind gaps.Kind) {
+func (f form) gradient(b *program.Builder, kind gaps.Kind) {
 	p := readProcess(b, f.kernel)
 	r := p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y")))
 	r.x = r.mask.Keep(r.x)

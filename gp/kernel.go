@@ -19,37 +19,42 @@ const (
 	Matern52               // (1 + s + s²/3)·exp(−s), with s = √5·r
 )
 
-// stretch is s²/r², where s is the distance in which the kernel's formula is simplest.
-var stretch = [...]float64{RBF: 0.5, Matern12: 1, Matern32: 3, Matern52: 5}
+// distanceFactor is s²/r², where s is the distance in which the kernel's formula is simplest.
+var distanceFactor = [...]float64{RBF: 0.5, Matern12: 1, Matern32: 3, Matern52: 5}
 
 // A correlation is a kernel with its lengthscales, within a program.
 type correlation struct {
 	kernel Kernel
 	scale  program.Value // turns a difference of coordinates into a part of s
-	// logPeak is 0, or −∞ to make everything 0. It takes the place of a negation, and so is free.
-	logPeak program.Value
+	// logVariance is 0, or −∞ to make everything 0. It takes the place of a negation, and so is free.
+	logVariance program.Value
 }
 
 func readCorrelation(b *program.Builder, kernel Kernel) correlation {
-	scale := b.Const(math.Sqrt(stretch[kernel])).Div(b.Matrix("Lengthscale"))
-	scale.Min(b.Matrix("Lengthscale")).RequirePositive(engine.NotPositiveDefinite)
+	scale := b.Const(math.Sqrt(distanceFactor[kernel])).Div(b.Matrix("Lengthscale"))
+	requireLengths(b.Matrix("Lengthscale"), scale)
 	return correlation{kernel, scale, b.Const(0)}
+}
+
+// requireLengths fails the member with NotPositiveDefinite unless 0 < length < ∞. Its scale, a multiple of 1/length, tells the second.
+func requireLengths(lengths, scales program.Value) {
+	scales.Min(lengths).RequirePositive(engine.NotPositiveDefinite)
 }
 
 // decay returns exp(−s).
 func (c correlation) decay(part program.Part, s program.Value) program.Value {
-	return part.Map(program.Exp, c.logPeak, s)
+	return part.Map(program.Exp, c.logVariance, s)
 }
 
-// farthest is the greatest exponent of decay, which leaves correlations of 10⁻¹²⁰, or 10⁻¹⁶ in float32. That is far
+// maxExponent is the greatest exponent of decay, which leaves correlations of 10⁻¹²⁰, or 10⁻¹⁶ in float32. That is far
 // below rounding error, yet their products are normal numbers; subnormal ones slow many processors a
 // hundredfold. Zeros would not do, since a factorization fills them in with ever smaller numbers.
-var farthest = [...]float64{program.Float64: 276, program.Float32: 38}
+var maxExponent = [...]float64{program.Float64: 276, program.Float32: 38}
 
 // at returns the correlations at the squared distances s².
 func (c correlation) at(part program.Part, squares program.Value) program.Value {
 	b := squares.Builder()
-	most := farthest[b.Element]
+	most := maxExponent[b.Element]
 	if c.kernel == RBF {
 		return c.decay(part, part.Map(program.Min, squares, b.Const(most)))
 	}
@@ -104,14 +109,14 @@ type process struct {
 	correlation
 	mean            program.Value
 	unit, deviation program.Value // the variance, or 1 if that is 0; and its root
-	peak            program.Value // the variance in that unit
+	priorVariance   program.Value // the variance in that unit
 }
 
 func readProcess(b *program.Builder, kernel Kernel) process {
 	variance, zero, one := b.Matrix("Variance"), b.Const(0), b.Const(1)
 	posterior.RequireVariances(variance)
-	p := process{correlation: readCorrelation(b, kernel), mean: zero, unit: variance.Select(variance, one), peak: variance.Select(one, zero)}
-	p.logPeak, p.deviation = variance.Select(zero, b.Const(math.Inf(-1))), p.unit.Sqrt()
+	p := process{correlation: readCorrelation(b, kernel), mean: zero, unit: variance.Select(variance, one), priorVariance: variance.Select(one, zero)}
+	p.logVariance, p.deviation = variance.Select(zero, b.Const(math.Inf(-1))), p.unit.Sqrt()
 	if b.Has("Mean") {
 		p.mean = b.Matrix("Mean")
 	}

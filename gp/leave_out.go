@@ -29,46 +29,52 @@ func (p process) outputLeftOut(out leftOut, mask gaps.Mask) {
 	write("loo_variance", out.variances.Mul(p.unit))
 }
 
-// dividedByRest leaves each reading out by dividing its residual and its noise by the rest that
-// its leverage leaves, 1 − uᵀΣu/z. It returns that too, which is 0 for a reading without noise.
-func (s sparse) dividedByRest(weights posterior.Factored) (leftOut, program.Value) {
+// byResiduals leaves each reading out by dividing its residual and its noise z by 1 − h, where
+// h = uᵀΣu/z is its leverage. It returns 1 − h too, which is 0 for a reading without noise.
+func (s sparse) byResiduals(weights posterior.Factored) (leftOut, program.Value) {
 	b := s.y.Builder()
-	residuals, rest := b.Blank(s.u.N, 1), b.Blank(s.u.N, 1)
+	residuals, oneMinusLeverage := b.Blank(s.u.N, 1), b.Blank(s.u.N, 1)
 	s.u.Panels(b, func(rows program.Span, u program.Value) {
 		z := s.z.Rows(rows)
-		rest.Rows(rows).Set(z.Select(b.Const(1).Sub(u.Times(weights.C).Square().Times(weights.D).Div(z)), z))
+		oneMinusLeverage.Rows(rows).Set(z.Select(b.Const(1).Sub(u.Times(weights.C).Square().Times(weights.D).Div(z)), z))
 		residuals.Rows(rows).Set(s.y.Rows(rows).MinusProduct(u, weights.Mean))
 	})
-	return leftOut{residuals.Div(rest), s.z.Div(rest)}, rest
+	return leftOut{residuals.Div(oneMinusLeverage), s.z.Div(oneMinusLeverage)}, oneMinusLeverage
 }
 
-// byLeverage flags a member for which a rest cancels.
+// byLeverage is the fast way to leave out. It flags a member with a leverage near 1.
 func (s sparse) byLeverage(weights posterior.Factored) leftOut {
-	out, rest := s.dividedByRest(weights)
-	rest.Neg().RequireAtMost(-1/rest.Builder().Tolerable(), engine.Inaccurate)
-	return s.withLost(out)
+	out, oneMinusLeverage := s.byResiduals(weights)
+	requireModestLeverage(oneMinusLeverage)
+	return s.plusResidualVariance(out)
+}
+
+// requireModestLeverage flags the member as Inaccurate unless 1 − h ≥ 1/T for each reading. The
+// subtraction amplifies the rounding error of h by 1/(1 − h), and T is the most that is tolerated.
+func requireModestLeverage(oneMinusLeverage program.Value) {
+	oneMinusLeverage.Neg().RequireAtMost(-1/oneMinusLeverage.Builder().Tolerable(), engine.Inaccurate)
 }
 
 // bySettingAside accepts any noise. The leverages add up to at most m, so all but the m greatest
-// leave a rest of at least 1/(m + 1). Those m are set aside: given the other readings, they are
+// have 1 − h ≥ 1/(m + 1). Those m are set aside: given the other readings, they are
 // normal with the covariance UΣUᵀ + Z, and are left out of that as in exact regression.
 func (s sparse) bySettingAside(weights posterior.Factored) leftOut {
-	out, rest := s.dividedByRest(weights)
-	aside := rest.Smallest(min(s.u.N, s.u.M))
+	out, oneMinusLeverage := s.byResiduals(weights)
+	aside := oneMinusLeverage.Smallest(min(s.u.N, s.u.M))
 	others := gaps.Where(s.mask.Seen().Scattered(aside, s.y.Builder().Const(0)))
 	given := newSparse(s.prior, readings{s.x, others.Keep(s.y), others.Noise(s.noise), others}, s.approximation).oneByOne().weights
 
 	u := s.prior.loadings(s.x.Gather(aside), gaps.Where(s.mask.Seen().Gather(aside)))
-	doubted := u.Times(given.C)
-	l := program.SymmetricProduct(doubted, doubted.T(), given.D).PlusDiagonal(s.z.Gather(aside)).Cholesky().L
+	projected := u.Times(given.C)
+	l := program.SymmetricProduct(projected, projected.T(), given.D).PlusDiagonal(s.z.Gather(aside)).Cholesky().L
 	few := leaveOneOut(l, l.Solve(s.y.Gather(aside).MinusProduct(u, given.Mean)))
-	return s.withLost(leftOut{out.errors.Scattered(aside, few.errors), out.variances.Scattered(aside, few.variances)})
+	return s.plusResidualVariance(leftOut{out.errors.Scattered(aside, few.errors), out.variances.Scattered(aside, few.variances)})
 }
 
-// withLost gives a point that is left out the exact prior, as a test point has.
-func (s sparse) withLost(out leftOut) leftOut {
+// plusResidualVariance gives a point that is left out the exact prior, as a test point has.
+func (s sparse) plusResidualVariance(out leftOut) leftOut {
 	if s.approximation != FITC {
-		out.variances = out.variances.Add(s.lost)
+		out.variances = out.variances.Add(s.residualVariance)
 	}
 	return out
 }

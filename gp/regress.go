@@ -15,15 +15,15 @@ type Prediction[T engine.Float] struct {
 	Status         []engine.Status
 	Redone         int // how many members needed more than the fast method
 
-	basis basis[T]
+	kuu inducingFactor[T]
 }
 
 // Close releases whatever lives on a device.
-func (p *Prediction[T]) Close() error { return run.Close(p.basis.outputs(p.outputs(nil))) }
+func (p *Prediction[T]) Close() error { return run.Close(p.kuu.outputs(p.outputs(nil))) }
 
 // Clone returns a copy with memory of its own.
 func (p Prediction[T]) Clone() Prediction[T] {
-	p.basis = basis[T]{}
+	p.kuu = inducingFactor[T]{}
 	run.Detach(&p.Status, p.outputs(nil))
 	return p
 }
@@ -51,5 +51,5 @@ func Regress[T engine.Float](ctx context.Context, e *engine.Engine[T], out *Pred
 	data.describe(call)
 	call.Read(testPoints(xTest))
 	call.Outputs, call.Status, call.Redone = out.outputs(call.Outputs), &out.Status, &out.Redone
-	return prior.learn(ctx, e, call, &data, &out.basis, func(f belief, c run.Choices) { f.outputPrediction(c.Has(wantFullCov)) })
+	return prior.condition(ctx, e, call, &data, &out.kuu, func(f conditioned, c run.Choices) { f.outputPrediction(c.Has(wantFullCov)) })
 }

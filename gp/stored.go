@@ -26,7 +26,7 @@ type storedFit[T engine.Float] struct {
 // MarshalJSON writes all that later calls need.
 func (f Fitted[T]) MarshalJSON() ([]byte, error) {
 	return json.Marshal(storedFit[T]{
-		fittedFormat, f.Summary, f.Status, f.Redone, f.family.kernel, f.family.approximation,
+		fittedFormat, f.Summary, f.Status, f.Redone, f.form.kernel, f.form.approximation,
 		f.lengthscale, f.variance, f.priorMean, f.points, f.seen, f.l, f.weights, f.c, f.d,
 	})
 }
@@ -44,7 +44,7 @@ func (f *Fitted[T]) UnmarshalJSON(text []byte) error {
 		return errors.New("the fitted process is damaged: it should have either Seen, or both C and D")
 	}
 	*f = Fitted[T]{
-		s.Summary, s.Status, s.Redone, family{s.Kernel, s.Approximation},
+		s.Summary, s.Status, s.Redone, form{s.Kernel, s.Approximation},
 		s.Lengthscale, s.Variance, s.Mean, s.Points, s.Seen, s.L, s.Weights, s.C, s.D,
 	}
 	return nil

@@ -28,24 +28,24 @@ func (s *Summary[T]) outputs(list []run.Output[T]) []run.Output[T] {
 		run.Out("loo_mean", &s.LOOMean), run.Out("loo_variance", &s.LOOVariance), run.Out("jitter", &s.Jitter))
 }
 
-// A finisher writes what an operation needs of the posterior.
-type finisher func(belief, run.Choices)
+// An outputWriter writes what an operation needs of the posterior.
+type outputWriter func(conditioned, run.Choices)
 
-// learn adds the prior to a call that reads the data, and performs it. The basis is workspace.
-func (p *Prior[T]) learn(ctx context.Context, e *engine.Engine[T], call *run.Call[T], data *Data[T], basis *basis[T], finish finisher) error {
+// condition adds the prior to a call that reads the data, and performs it. The factor is workspace.
+func (p *Prior[T]) condition(ctx context.Context, e *engine.Engine[T], call *run.Call[T], data *Data[T], kuu *inducingFactor[T], write outputWriter) error {
 	p.describe(call)
 	if p.Inducing.IsAbsent() {
-		return gaps.Run(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(p.family().exactly(c, finish)) })
+		return gaps.Run(ctx, call, func(c run.Choices) []gaps.Route { return gaps.Methods(p.form().exactMethod(c, write)) })
 	}
 	if err := call.CheckInputs(); err != nil {
 		return err
 	}
-	if err := basis.factor(ctx, e, p); !run.Completed(err) {
+	if err := kuu.factor(ctx, e, p); !run.Completed(err) {
 		return err
 	}
-	call.Read(run.In("basis", "m,m", run.Triangular, basis.l), run.In("basis_jitter", "", run.Required, basis.jitter))
+	call.Read(run.In("inducing_factor", "m,m", run.Triangular, kuu.l), run.In("inducing_jitter", "", run.Required, kuu.jitter))
 	return gaps.Run(ctx, call, func(c run.Choices) []gaps.Route {
-		return gaps.Methods(p.family().sparsely(c, p.sharesFeatures(data), finish)...)
+		return gaps.Methods(p.form().sparseMethods(c, p.sharesFeatures(data), write)...)
 	})
 }
 
@@ -55,21 +55,21 @@ func (p *Prior[T]) sharesFeatures(data *Data[T]) bool {
 		(!data.Y.IsShared() || !data.Noise.IsShared())
 }
 
-func (f family) exactly(c run.Choices, finish finisher) gaps.Method {
+func (f form) exactMethod(c run.Choices, write outputWriter) gaps.Method {
 	return func(b *program.Builder, kind gaps.Kind) {
 		p := readProcess(b, f.kernel)
 		post := p.exact(p.readJittered(kind))
 		post.outputEvidence()
 		post.outputCondition()
-		finish(post, c)
+		write(post, c)
 		if c.Has(wantLeaveOneOut) {
 			p.outputLeftOut(leaveOneOut(post.l, post.weights.Mean), post.mask)
 		}
 	}
 }
 
-func (f family) sparsely(c run.Choices, sharedFeatures bool, finish finisher) []gaps.Method {
-	method := func(fit func(sparse) belief, leaveOut func(sparse, posterior.Factored) leftOut) gaps.Method {
+func (f form) sparseMethods(c run.Choices, sharedFeatures bool, write outputWriter) []gaps.Method {
+	method := func(fit func(sparse) conditioned, leaveOut func(sparse, posterior.Factored) leftOut) gaps.Method {
 		return func(b *program.Builder, kind gaps.Kind) {
 			p := readProcess(b, f.kernel)
 			s := newSparse(p.inducedPrior(), p.read(b.Matrix("Noise"), kind.Mask(b.Matrix("Y"))), f.approximation)
@@ -79,8 +79,8 @@ func (f family) sparsely(c run.Choices, sharedFeatures bool, finish finisher) []
 			post := fit(s)
 			post.outputEvidence()
 			condition.Output(b, func() program.Value { return condition.OfFactorModel(s.z, s.u.Held(b).Whole(), s.mask) })
-			b.Output("jitter", b.Matrix("basis_jitter").Mul(b.Matrix("Variance")))
-			finish(post, c)
+			b.Output("jitter", b.Matrix("inducing_jitter").Mul(b.Matrix("Variance")))
+			write(post, c)
 			if c.Has(wantLeaveOneOut) {
 				p.outputLeftOut(leaveOut(s, post.weights), s.mask)
 			}
