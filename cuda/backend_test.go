@@ -53,7 +53,7 @@ func TestWhatAWarmResidentCallAsksOfTheCard(t *testing.T) {
 		"batched LU":      {Vendor, general[float64], 40, 5, map[string]int{"cublasDgetrfBatched": 1}},
 		"few large LU":    {Vendor, general[float64], 2, 64, map[string]int{"cusolverDnDgetrf": 2}},
 		"products":        {Vendor, lowRank[float64], 40, 5, map[string]int{"cublasDgemmStridedBatched": 3}},
-		"too big to fuse": {Fused, solve, 2, 180, map[string]int{"cusolverDnDpotrfBatched": 1, "cublasDtrsm_v2": 4}},
+		"too big to fuse": {Fused, solve, 2, 190, map[string]int{"cusolverDnDpotrfBatched": 1, "cublasDtrsm_v2": 4}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onSimulator(t)

@@ -37,10 +37,10 @@ type Route string
 
 // The routes.
 const (
-	// Auto is Fused, except that the few members which are redone take Vendor, since that compiles nothing more.
+	// Auto leaves the choice to the backend, which takes Fused.
 	Auto Route = "auto"
 	// Fused runs an operation as one kernel, compiled for its shapes, if a member's live values fit
-	// in shared memory. Larger members take Vendor.
+	// in registers or in shared memory. Larger members take Vendor.
 	Fused Route = "fused"
 	// Vendor runs each step as a batched call to cuSOLVER or cuBLAS, or as a small kernel.
 	Vendor Route = "vendor"

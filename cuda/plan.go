@@ -31,7 +31,7 @@ func (b *backend) Compile(p *program.Program) (run.Plan, error) {
 		return nil, err
 	}
 	c := &plan{backend: b, program: p, shared: phase{steps: p.Shared}, member: phase{steps: p.Member}}
-	if b.route == Fused || b.route == Auto && !p.Careful {
+	if b.route != Vendor {
 		c.shared.fused, c.member.fused = codegen.FuseShared(p), codegen.FuseMember(p, b.card.SharedBytes)
 	}
 	const alignment = 4 // elements, so that every buffer starts on 16 bytes

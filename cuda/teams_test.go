@@ -10,7 +10,7 @@ import (
 // A fused kernel of each kind of team, with a count that leaves the last warp or block part empty.
 // It is short enough to run under compute-sanitizer.
 func TestEveryKindOfTeam(t *testing.T) {
-	for _, c := range []struct{ n, count int }{{3, 70}, {8, 37}, {13, 19}, {24, 7}, {32, 5}, {47, 3}, {70, 3}, {120, 3}} {
+	for _, c := range []struct{ n, count int }{{3, 70}, {8, 37}, {13, 19}, {20, 11}, {32, 5}, {47, 3}, {64, 2}, {70, 3}, {120, 3}} {
 		t.Run(fmt.Sprint("n=", c.n), func(t *testing.T) {
 			onCard(t)
 			eng, p := engine.New[float64](newBackend(t, WithRoute(Fused))), newProblem[float64](c.count, c.n)

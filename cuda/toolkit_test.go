@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/schur/schur/cpu"
 	"github.com/schur/schur/cuda/internal/codegen"
 	"github.com/schur/schur/cuda/internal/native"
 	"github.com/schur/schur/cuda/internal/nvrtc"
@@ -43,45 +43,57 @@ func TestToolkitHasEverySymbol(t *testing.T) {
 	}
 }
 
-// recorder is a backend that keeps the programs and runs nothing.
-type recorder struct{ programs []*program.Program }
-
-func (*recorder) Name() string                               { return "recorder" }
-func (*recorder) Close() error                               { return nil }
-func (*recorder) Run(context.Context, *run.Job) (int, error) { return 0, nil }
+// recorder is gonum, and keeps the programs.
+type recorder struct {
+	run.Backend
+	programs []*program.Program
+}
 
 func (r *recorder) Compile(p *program.Program) (run.Plan, error) {
 	r.programs = append(r.programs, p)
-	return r, nil
+	return r.Backend.Compile(p)
 }
 
-// fastPrograms returns the programs of the main operations.
-func fastPrograms[T engine.Float](t *testing.T, n int) []*program.Program {
-	r, ctx := new(recorder), t.Context()
+// mainPrograms returns the programs of the main operations. Their operands are zero, so they go through every stage.
+func mainPrograms[T engine.Float](t *testing.T, n int, careful bool) []*program.Program {
+	r, ctx := &recorder{Backend: cpu.Gonum()}, t.Context()
 	eng := engine.New[T](r)
 	zeros := func(rows, cols int) engine.Batch[T] { return engine.Matrices(make([]T, 2*rows*cols), 2, rows, cols) }
 	half, m := zeros(n/2, n/2), min(n/2, 8)
-	require.NoError(t, errors.Join(
+	for _, err := range []error{
 		eng.Solve(ctx, new(engine.Solution[T]), zeros(n, n), zeros(n, 1)),
 		eng.Cholesky(ctx, new(engine.Cholesky[T]), zeros(n, n)),
 		eng.Complement(ctx, new(engine.Result[T]), engine.Partitioned[T]{A: half, B: half, D: half}),
-		eng.Woodbury(ctx, new(engine.Solution[T]), engine.LowRankSum[T]{ZDiag: zeros(8*n, 1), U: zeros(8*n, m)}, zeros(8*n, 1))))
-	return r.programs
+		eng.Woodbury(ctx, new(engine.Solution[T]), engine.LowRankSum[T]{ZDiag: zeros(8*n, 1), U: zeros(8*n, m)}, zeros(8*n, 1)),
+	} {
+		require.True(t, run.Completed(err), err)
+	}
+	return slices.DeleteFunc(r.programs, func(p *program.Program) bool { return p.Careful != careful })
 }
 
-// gaussianPrograms returns the programs of some Gaussian operations, which are longer and have shared steps.
-func gaussianPrograms(t *testing.T) []*program.Program {
-	tasks, err := workload.Tasks("emax", "filter:4x2", "gp:16x1")
+// benchmarkPrograms returns the programs of rows of the benchmark.
+func benchmarkPrograms(t *testing.T, rows ...string) []*program.Program {
+	tasks, err := workload.Tasks(rows...)
 	require.NoError(t, err)
-	r := new(recorder)
+	var programs []*program.Program
 	for _, task := range tasks {
 		p, err := task.Generate(t.Context(), 2)
 		require.NoError(t, err)
+		r := &recorder{Backend: cpu.Gonum()}
 		solver, err := p.Bind(r, program.Float64, false)
 		require.NoError(t, err)
 		require.NoError(t, errors.Join(solver.Run(t.Context()), solver.Close()))
+		programs = append(programs, r.programs...)
 	}
-	return r.programs
+	return programs
+}
+
+func TestWhoTakesAMember(t *testing.T) {
+	for row, want := range map[string]int{
+		"solve:11": 1, "update:8x4": 1, "filter:6x3": 1, "solve:16": 2, "solve:32": 8, "solve:64": 32, "solve:128": 128,
+	} {
+		assert.Equal(t, want, codegen.FuseMember(benchmarkPrograms(t, row)[0], sharedBytesOf[90]).Team, row)
+	}
 }
 
 // everyStep is a program with each primitive, in a loop or not, and shared steps too.
@@ -120,9 +132,11 @@ func TestToolkitCompilesWithoutSpills(t *testing.T) {
 	// Sizes that reach each kind of team: a thread, part of a warp, a warp and a block.
 	var programs []*program.Program
 	for _, n := range []int{4, 13, 32, 96} {
-		programs = append(programs, fastPrograms[float64](t, n)...)
+		programs = append(programs, mainPrograms[float64](t, n, false)...)
 	}
-	programs = slices.Concat(programs, fastPrograms[float32](t, 24), gaussianPrograms(t),
+	programs = slices.Concat(programs, mainPrograms[float32](t, 24, false), mainPrograms[float64](t, 8, true),
+		// Longer programs, some with shared steps, and the largest that a thread takes.
+		benchmarkPrograms(t, "emax", "filter:4x2", "filter:6x3", "gp:16x1", "update:8x4", "solve:11", "solve:16", "solve:64"),
 		[]*program.Program{everyStep(program.Float64, 6), everyStep(program.Float32, 40)})
 
 	for arch, sharedBytes := range sharedBytesOf {

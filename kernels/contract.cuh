@@ -57,7 +57,8 @@ DEVICE void contract(const Team& team, Part part, int sign, Out out, A a, B b, W
     each([&](int r, int c) {
       const real x = across_lanes(Lanes, total[r][c], [](real p, real q) { return p + q; });
       const Index i = top + r * row_gap, j = left + c * col_gap;
-      if (wanted && lane == 0 && i < out.rows && j < out.cols) out(i, j) = sign == 0 ? x : sign > 0 ? out(i, j) + x : out(i, j) - x;
+      if (wanted && lane == 0 && i < out.rows && j < out.cols && (part == Part::Full || c < r || j <= i))
+        out(i, j) = sign == 0 ? x : sign > 0 ? out(i, j) + x : out(i, j) - x;
     });
   });
 }

@@ -97,9 +97,13 @@ DEVICE double draw(word seed, word member, unsigned stream, word entry) {
   return sqrt(-2 * log(uniform(x0, x1))) * cospi(2 * uniform(x2, x3) - 0.5 * (entry & 1));  // or the sine
 }
 
+// The number that selects a member's draws.
+template <class Team>
+DEVICE word draw_index(const Team& team) { return team.live ? team.batch.origin + team.batch.index(team.member) : 0; }
+
 template <class Team, class Out>
 DEVICE void normal(const Team& team, unsigned stream, Out out) {
-  const word member = team.live ? team.batch.origin + team.batch.index(team.member) : 0;
+  const word member = draw_index(team);
   for_each(team, out.rows, out.cols, [&](auto i, auto j) { out(i, j) = real(draw(team.batch.seed, member, stream, word(i) * out.cols + j)); });
 }
 

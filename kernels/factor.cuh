@@ -30,15 +30,14 @@ DEVICE real factor_panels(const Team& team, A a, real* columns) {
         if (c >= from && c < (r + 1) * size) visit(r, c);
   };
 
-  real x[held][width] = {}, diagonal[held] = {};
+  real x[held][width] = {};
   if (!idle) {
     each(0, [&](int r, int c) { x[r][c] = a(row(r), Left + c); });
-#pragma unroll
-    for (int r = 0; r < held; ++r) diagonal[r] = a(row(r), row(r));
 #pragma unroll 2
     for (int k = 0; k < Left; ++k) each(0, [&](int r, int c) { x[r][c] -= a(row(r), k) * a(Left + c, k); });
   }
 
+  real loss = 0, diagonal = 0, own_scale = 0;  // the last two are of this thread's next pivot
 #pragma unroll
   for (int c = 0; c < width; ++c) {
     real own[width];  // a team of one needs no shared memory
@@ -49,20 +48,21 @@ DEVICE real factor_panels(const Team& team, A a, real* columns) {
     team.sync();
     if (idle) continue;
     const real scale = inverse_root(column[c]);
+    const bool has_pivot = c / size * size + team.rank < width;
+    if (c % size == 0 && has_pivot) diagonal = a(row(c / size), row(c / size));
+    if (team.rank == c % size) own_scale = scale;
+    // aⱼⱼ/lⱼⱼ² is NaN or +∞ unless the pivot and its reciprocal are positive and finite.
+    if (((c + 1) % size == 0 || c + 1 == width) && has_pivot) loss = greatest(loss, diagonal * (own_scale * own_scale));
     real multiplier[held];
 #pragma unroll
     for (int r = c / size; r < held; ++r) {
       const real entry = x[r][c] * scale;
       multiplier[r] = entry * scale;
-      if (r * size + team.rank < height) a(row(r), Left + c) = entry;
+      if (r * size + team.rank < height && r * size + team.rank >= c) a(row(r), Left + c) = entry;
     }
     each(c + 1, [&](int r, int later) { x[r][later] -= multiplier[r] * column[later]; });
   }
 
-  real loss = 0;
-#pragma unroll
-  for (int r = 0; r * size < width; ++r)
-    if (r * size + team.rank < width) loss = greatest(loss, pivot_loss(diagonal[r], a(row(r), row(r))));
   if constexpr (width < height) {
     team.sync();
     loss = greatest(loss, factor_panels<Width, Left + width>(team, a, columns));
@@ -87,6 +87,7 @@ DEVICE void solve(const Team& team, B b, T t) {
   for_each_task(team, B::cols, Lanes, [&](unsigned col, unsigned lane, bool wanted) {
     auto exists = [&](unsigned r) { return (r + 1) * Lanes <= n || r * Lanes + lane < n; };
     auto row = [&](unsigned r) { return at(exists(r) ? r * Lanes + lane : n - 1); };
+    asm volatile("" ::: "memory");  // or the compiler would hold the whole triangle from one column to the next
     real x[held];
 #pragma unroll
     for (unsigned r = 0; r < held; ++r) x[r] = wanted && exists(r) ? b(row(r), col) : 0;

@@ -17,7 +17,25 @@ struct View {
   static DEVICE word offset(int m, int i, int j) { return m * Each + (i * Down + j * Across); }
 
   DEVICE real& operator()(int i, int j) const { return origin[offset(0, i, j)]; }
-  DEVICE View member(int m) const { return {origin + offset(m, 0, 0)}; }
+  DEVICE View member(int m) const { return {origin + m * Each}; }
+};
+
+// A view of a lower triangle whose rows lie one after another, from `origin`. It starts at entry (Row, Col), and
+// the other pairs are its steps down and across. An entry above the diagonal is some other entry of the triangle.
+//
+// Any 2ᵏ aligned rows start at different places modulo 2ᵏ, so a column spreads over the banks with no padding.
+template <unsigned Rows, unsigned Cols, int Row, int Col, int DownRow, int DownCol, int AcrossRow, int AcrossCol, int Each>
+struct Packed {
+  static constexpr unsigned rows = Rows, cols = Cols;
+  real* origin;
+
+  static DEVICE int offset(int m, int i, int j) {
+    const int row = Row + i * DownRow + j * AcrossRow;
+    return m * Each + (row * (row + 1) >> 1) + (Col + i * DownCol + j * AcrossCol);
+  }
+
+  DEVICE real& operator()(int i, int j) const { return origin[offset(0, i, j)]; }
+  DEVICE Packed member(int m) const { return {origin + m * Each}; }
 };
 
 template <unsigned Rows, unsigned Cols>
@@ -91,12 +109,12 @@ DEVICE void await_fetches() {
 #endif
 }
 
-// A Copy from an input.
+// A Copy from an input, or from its first rows.
 template <class Crew, class Out, class In>
-DEVICE void fetch(const Crew& crew, Part part, Out out, In in) {
+DEVICE void fetch(const Crew& crew, Part part, Out out, In in, int rows = Out::rows) {
   constexpr bool even = Out::cols % Crew::size == 0 || Crew::size % Out::cols == 0;
   crew.template for_each_member<even ? 64 : 8, Out>([&](int m, int i, int j, bool wanted) {
-    fetch_entry(wanted && (part == Part::Full || j <= i), out.origin, Out::offset(m, i, j), in.origin, In::offset(m, i, j));
+    fetch_entry(wanted && (rows == Out::rows || i < rows) && (part == Part::Full || j <= i), out.origin, Out::offset(m, i, j), in.origin, In::offset(m, i, j));
   });
 }
 

@@ -73,7 +73,3 @@ DEVICE void smallest(const Team& team, Out out, In in) {
     if (team.rank == 0 && team.live) out(found, 0) = real(last.row);
   }
 }
-
-// A pivot's term in the pivot loss: aⱼⱼ/lⱼⱼ², or NaN unless lⱼⱼ is positive and finite.
-// The reciprocal overflows where lⱼⱼ² has lost digits to underflow.
-DEVICE real pivot_loss(real before, real root) { return root > 0 && root < infinity() ? before * (1 / (root * root)) : not_a_number(); }

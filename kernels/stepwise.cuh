@@ -47,6 +47,10 @@ struct Team {
   DEVICE Part part() const { return Part(args.part); }
 };
 
+// A pivot's term in the pivot loss: aⱼⱼ/lⱼⱼ², or NaN unless lⱼⱼ is positive and finite.
+// The reciprocal overflows where lⱼⱼ² has lost digits to underflow.
+DEVICE real pivot_loss(real before, real root) { return root > 0 && root < infinity() ? before * (1 / (root * root)) : not_a_number(); }
+
 namespace step {
 
 // Those that shuffle keep their idle threads.

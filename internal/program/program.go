@@ -21,7 +21,7 @@ type Program struct {
 	// Unhoisted is both kinds of steps in the order in which they were written.
 	Unhoisted []Step
 
-	// Careful marks a program that runs on few members, and so needs no tuned route.
+	// Careful marks a program that runs only on members that an earlier one has flagged.
 	Careful bool
 }
 

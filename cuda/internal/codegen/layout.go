@@ -9,14 +9,13 @@ import (
 
 // How members are laid on a multiprocessor. The figures suit one with about 228 KB of shared memory and 64K registers.
 const (
-	// residentThreads are enough to hide the latency of a pivot, and have 128 registers each.
-	residentThreads = 512
-	// bytesPerThread of live values lets that many be resident.
-	bytesPerThread = 448
+	// residentThreads are enough to hide the latency of a pivot, and have 168 registers each.
+	residentThreads = 384
+	// bytesPerThread of live values lets about that many be resident. A team should be no larger than that takes,
+	// since every member of a warp shares in each instruction, and the threads of a small team idle less.
+	bytesPerThread = 640
 	// largestTeam leaves each thread 255 registers.
 	largestTeam = 256
-	// smallestBlock is two warps, since a multiprocessor holds at most 32 blocks.
-	smallestBlock = 2 * Warp
 	// wholeInput is the most entries of an input that is fetched once, rather than panel by panel.
 	wholeInput = 4096
 	// largestView is the most entries in an operand of a fused step. A larger step is worth a library call.
@@ -27,12 +26,31 @@ const (
 
 // A layout says who runs a list of steps and where its buffers lie.
 type layout struct {
-	program *program.Program
-	steps   []program.Step
-	team    int   // threads for each member
-	threads int   // in a block
-	slab    int   // numbers of shared memory for each team; a pivot column's room comes first
-	offsets []int // of members' temporaries in the slab, by buffer
+	frame
+	blocks  int    // on a multiprocessor
+	offsets []int  // of members' temporaries in the slab, by buffer; a pivot column's room comes first
+	packed  []bool // by buffer
+}
+
+func (l layout) isPacked(buffer int) bool { return l.packed != nil && l.packed[buffer] }
+
+// residentBlocks is how many blocks are wanted on a multiprocessor, as far as they fit in its shared memory.
+func residentBlocks(sharedBytes, blockBytes, threads int) int {
+	const reserved = 1 << 10 // by the system, for each block
+	return max(min((sharedBytes+reserved)/(blockBytes+reserved), residentThreads/threads), 1)
+}
+
+// Each of a multiprocessor's schedulers has registers for its own warps.
+const schedulers, registersOfALane, mostRegisters = 4, 512, 255
+
+// blocksWithRegisters is how many blocks fit if each thread has that many registers.
+func blocksWithRegisters(registers, threads int) int {
+	return schedulers * (registersOfALane / min(registers, mostRegisters)) * Warp / threads
+}
+
+// registers is how many each thread may have.
+func (l layout) registers() int {
+	return min(registersOfALane/Parts(l.blocks*l.threads/Warp, schedulers), mostRegisters)
 }
 
 // leading is the distance between a buffer's rows. In shared memory it is odd, so that a column spreads over all banks.
@@ -46,8 +64,13 @@ func leading(b program.Buffer) int {
 // isLocal reports whether a buffer lives in shared memory.
 func isLocal(b program.Buffer) bool { return b.Role == program.Temporary && !b.Shared }
 
-func arrange(p *program.Program) program.Workspace {
-	_, member := p.Arrange(func(i int) int { return (p.Buffers[i].Rows-1)*leading(p.Buffers[i]) + p.Buffers[i].Cols })
+func arrange(p *program.Program, packed []bool) program.Workspace {
+	_, member := p.Arrange(func(i int) int {
+		if packed[i] {
+			return packedSize(p.Buffers[i].Rows)
+		}
+		return (p.Buffers[i].Rows-1)*leading(p.Buffers[i]) + p.Buffers[i].Cols
+	})
 	return member
 }
 
@@ -72,18 +95,19 @@ func isSmall(p *program.Program, steps []program.Step) bool {
 }
 
 // memberLayout keeps a member's live values in shared memory, and sizes its team by them.
-func memberLayout(p *program.Program) layout {
+func memberLayout(p *program.Program, sharedBytes int) layout {
 	p = p.Staged(wholeInput)
-	workspace := arrange(p)
+	packed := triangles(p)
+	workspace := arrange(p, packed)
 	early := fetchingEarly(p)
-	if grown := arrange(early); float64(grown.Size) <= float64(workspace.Size)*(1+earlyFetchGrowth) {
+	if grown := arrange(early, packed); float64(grown.Size) <= float64(workspace.Size)*(1+earlyFetchGrowth) {
 		p, workspace = early, grown
 	}
-	entries := max(workspace.Size, largest(p, p.Member, func(b program.Buffer) bool { return !b.Shared }))
+	entries := max(workspace.Size, largest(p, p.Member, func(b program.Buffer) bool { return b.Role == program.Output })/2)
 	team := max(Parts(entries*p.Element.Bytes(), bytesPerThread), leastTeam(p.Member))
 	team = min(CeilPowerOfTwo(team), largestTeam)
 
-	l := layout{program: p, steps: p.Member, team: team, threads: max(team, smallestBlock), offsets: workspace.Offsets}
+	l := layout{frame: frame{p, p.Member, team, max(team, Warp), 0}, offsets: workspace.Offsets, packed: packed}
 	room := l.columnRoom()
 	for i := range l.offsets {
 		l.offsets[i] += room
@@ -91,6 +115,7 @@ func memberLayout(p *program.Program) layout {
 	// With an odd multiple of the team's size, the teams of a warp fall in different banks.
 	lanes := min(team, Warp)
 	l.slab = (Parts(room+workspace.Size, lanes) | 1) * lanes
+	l.blocks = residentBlocks(sharedBytes, l.sharedBytes(), l.threads)
 	return l
 }
 
@@ -98,7 +123,7 @@ func memberLayout(p *program.Program) layout {
 func sharedLayout(p *program.Program) layout {
 	const entriesPerThread = 4
 	team := min(max(CeilPowerOfTwo(largest(p, p.Shared, anyBuffer)/entriesPerThread), Warp), largestTeam)
-	l := layout{program: p, steps: p.Shared, team: team, threads: team}
+	l := layout{frame: frame{p, p.Shared, team, team, 0}, blocks: 1}
 	l.slab = l.columnRoom()
 	return l
 }
@@ -107,7 +132,7 @@ func sharedLayout(p *program.Program) layout {
 func (l layout) columnRoom() (room int) {
 	program.Walk(l.steps, func(s *program.Step) {
 		if s.Op == program.Cholesky && l.team > 1 {
-			room = max(room, 2*panelWidth(s.Out[0].Rows, l.team))
+			room = max(room, 2*min(s.Out[0].Rows, widestPanel))
 		}
 	})
 	return room

@@ -7,9 +7,6 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// heldNumbers is the most numbers of a factor that a thread keeps: 96 of its 128 registers, in float64.
-const heldNumbers = 48
-
 // leastTeam is the fewest threads among which the columns of every Solve fit in registers.
 func leastTeam(steps []program.Step) (threads int) {
 	program.Walk(steps, func(s *program.Step) {
@@ -31,15 +28,23 @@ func solveLanes(n, columns, team int) int {
 	return max(min(team/CeilPowerOfTwo(columns), CeilPowerOfTwo(n), Warp), leastSolveLanes(n))
 }
 
-// panelWidth is how many columns of an n×n Cholesky factor the team holds in registers at once. The pivot column
-// counts as one more row. A team of several warps takes narrow panels, so that the warps above a panel rest.
-func panelWidth(n, team int) int {
-	const narrow = 16
-	width := max(heldNumbers/(Parts(n, team)+1), 1)
-	if team > Warp {
-		width = min(width, narrow)
+// widestPanel keeps a factorization's code short, and lets the rows above a panel rest.
+const widestPanel = 16
+
+// panelWidth is how many columns of an n×n Cholesky factor the team holds in registers at once.
+// For each of its rows, a thread holds as much as any thread's row has, a multiplier and an address.
+func (l layout) panelWidth(n int) int {
+	const otherRegisters = 44
+	number := l.program.Element.Bytes() / 4
+	for width := widestPanel; ; width /= 2 {
+		registers := otherRegisters
+		for row := 0; row < n; row += l.team {
+			registers += (min(row+l.team, width, n)+1)*number + 1
+		}
+		if registers <= l.registers() || width == 1 {
+			return min(width, n)
+		}
 	}
-	return min(n, width)
 }
 
 // ReduceLanes is how many threads of a team take one row of a Reduce.

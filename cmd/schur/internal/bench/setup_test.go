@@ -17,7 +17,7 @@ func TestALineNamesTheRouteThatRanOnCUDA(t *testing.T) {
 		t.Skip("found no card; make test-cuda provides the simulator")
 	}
 	setup := Setup{Backend: "cuda", Element: program.Float64, Route: cuda.Fused, Resident: true}
-	for row, want := range map[string]string{"solve:4": "cuda fused resident", "solve:180": "cuda unfused resident"} {
+	for row, want := range map[string]string{"solve:4": "cuda fused resident", "solve:190": "cuda unfused resident"} {
 		tasks, err := workload.Tasks(row)
 		require.NoError(t, err)
 		p, err := tasks[0].Generate(t.Context(), 1)

@@ -56,6 +56,8 @@ T __shfl_xor_sync(unsigned mask, T value, int lanes) {
   inline double name(double x) { return __builtin_##name(x); } \
   inline float name(float x) { return __builtin_##name##f(x); }
 SIM_MATH(fabs) SIM_MATH(sqrt) SIM_MATH(exp) SIM_MATH(log)
+inline double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline double cospi(double x) { return __builtin_cosl(x * 3.14159265358979323846264L); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float rsqrtf(float x) { return 1 / sqrt(x) * (1 + 0x1p-23f); }  // as far off as a card's may be
