@@ -50,12 +50,15 @@ void unroll(auto f) {
 // A = LDLᵀ on columns of fixed length. Eigen's LLT uses blocks of run-time size even in a fixed-size matrix.
 template <int N>
 struct Unrolled {
-  Matrix<N, N> l;
+  static constexpr int kPadded = N < 4 ? N : (N + 3) / 4 * 4;  // to whole vectors
+  Matrix<kPadded, N> l;
   Matrix<N> d, reciprocals;
 
-  explicit Unrolled(const auto &a) : l(a) {
+  explicit Unrolled(const auto &a) {
+    if constexpr (kPadded > N) l.template bottomRows<4>().setZero();
+    l.template topRows<N>() = a;
     unroll<N>([&]<int j>() {
-      constexpr int length = N - j / 4 * 4;  // from the start of a vector
+      constexpr int length = kPadded - j / 4 * 4;  // from the start of a vector
       Matrix<length> column = l.col(j).template tail<length>();
       for (int k = 0; k < j; k++) column -= l.col(k).template tail<length>() * (l(j, k) * d[k]);
       d[j] = column[j % 4];
