@@ -10,8 +10,8 @@ SMALL_ROWS := solve:4 solve:8 solve:13 solve:16 solve:32 solve:50 solve:64 solve
 	complement:4x4 complement:16x16 complement:64x64 woodbury:64x4 \
 	update:4x2 update:8x4 update:32x16 gp:16x1 gp:32x8 gp:128x32
 FILTER_ROWS := $(foreach op,filter-last filter-vague,$(op):2x1 $(op):4x2 $(op):8x4)
-LARGE_ROWS := solve:256 solve:1024 solve:4096 \
-	woodbury:256x8 woodbury:1024x32 woodbury:4096x64 woodbury:100000x128 gp:1024x256
+LARGE_ROWS := solve:256 solve:1024 solve:4096 update:128x16 update:1024x16 \
+	woodbury:256x8 woodbury:256x64 woodbury:1024x32 woodbury:4096x64 woodbury:100000x128 gp:1024x256
 PEER_OPERATIONS := solve complement woodbury update filter-last filter-vague gp
 PEER_ROWS = $(or $(ROWS),$(foreach op,$(PEER_OPERATIONS),$(filter $(op) $(op):%,$(SMALL_ROWS) $(FILTER_ROWS) $(LARGE_ROWS))))
 AVX2_ROWS ?= $(or $(ROWS),$(SMALL_ROWS))
