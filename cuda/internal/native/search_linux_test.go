@@ -33,7 +33,7 @@ func TestSearchOrder(t *testing.T) {
 		t.Setenv(place[0], filepath.Join(root, place[0]))
 		want = append(want, touch(t, root, place[0], place[1], name))
 	}
-	defer func(real string) { loaderCache = real }(loaderCache)
+	defer func(usual string) { loaderCache = usual }(loaderCache)
 	loaderCache = filepath.Join(root, "ld.so.cache")
 	require.NoError(t, os.WriteFile(loaderCache, []byte("glibc-ld.so.cache1.1\x00"+name+"\x00"+want[2]+"\x00"), 0o600))
 
