@@ -134,7 +134,7 @@ func TestToolkitCompilesWithoutSpills(t *testing.T) {
 	for _, n := range []int{4, 13, 32, 96} {
 		programs = append(programs, mainPrograms[float64](t, n, false)...)
 	}
-	programs = slices.Concat(programs, mainPrograms[float32](t, 24, false), mainPrograms[float64](t, 8, true),
+	programs = slices.Concat(programs, mainPrograms[float32](t, 16, false), mainPrograms[float32](t, 24, false), mainPrograms[float64](t, 8, true),
 		// Longer programs, some with shared steps, and the largest that a thread takes.
 		benchmarkPrograms(t, "emax", "filter:4x2", "filter:6x3", "gp:16x1", "update:8x4", "solve:11", "solve:16", "solve:64"),
 		[]*program.Program{everyStep(program.Float64, 6), everyStep(program.Float32, 40)})
