@@ -23,11 +23,14 @@ const (
 	// The advantages multiply that, and the work, where the other routes are slow: small
 	// members that pivot, and everything where there are no kernels.
 	pivotAdvantage, portableAdvantage = 3, 8
-	// mostUnrolled bounds the estimated length of code that may still turn out to have a small footprint.
-	mostUnrolled = 250_000
+	// mostLength bounds the whole code. A loop with a shared factor of leastSparse entries may be
+	// estimated at up to mostEstimated, since it is far shorter if those are mostly zeros.
+	mostLength, mostEstimated, leastSparse = 120_000, 600_000, 16 * 16
+	// mostSplatted is the most entries of a shared factor. The lanes fetch each entry of a larger one for many more members.
+	mostSplatted = 32 * 32
 )
 
-var unrolling = unroll.Options{LoopFlops: loopFlops, SkipZeros: true}
+var unrolling = unroll.Options{LoopFlops: loopFlops, SkipZeros: true, MostLength: mostLength}
 
 // A jitProgram is the two forms in which a program can become machine code.
 type jitProgram[T program.Float] struct {
@@ -68,18 +71,36 @@ type jitCost struct {
 
 func estimate(b *backend, p *program.Program) jitCost {
 	c := jitCost{length: unrolling.Length(p), flops: program.Flops(p.Member), steps: stepsRun(p.Member), advantage: 1, forced: b.family == jitFamily}
-	loops := false
+	mostEstimate := 0.0 // for the sake of loops
 	program.Walk(p.Member, func(s *program.Step) {
-		if loops = loops || s.Op == program.Loop; s.Op == program.LU {
+		switch {
+		case s.Op == program.LU:
 			c.advantage = pivotAdvantage
+		case s.Op == program.Loop && largestSharedFactor(p, s.Body) >= leastSparse:
+			mostEstimate = mostEstimated
+		case s.Op == program.Loop:
+			mostEstimate = max(mostEstimate, mostLength)
 		}
 	})
-	if b.isa.Sets[p.Element] == nil {
+	portable := b.isa.Sets[p.Element] == nil
+	if portable {
 		c.advantage = portableAdvantage
 	}
-	// Loops are often far shorter than the estimate, once their zeros have gone.
-	c.mayFit = c.fits(c.length/1.5) || loops && c.length <= mostUnrolled
+	// The estimate is often half as high again as the code.
+	c.mayFit = c.length <= mostEstimate || c.fits(c.length/1.5) && (portable || largestSharedFactor(p, p.Member) <= mostSplatted)
 	return c
+}
+
+// largestSharedFactor returns the most entries in a shared operand of a product or a solve.
+func largestSharedFactor(p *program.Program, steps []program.Step) (entries int) {
+	program.Walk(steps, func(s *program.Step) {
+		for _, v := range s.In {
+			if (s.Op == program.Product || s.Op == program.Solve) && p.Buffers[v.Buffer].Shared {
+				entries = max(entries, v.Size())
+			}
+		}
+	})
+	return entries
 }
 
 func (c *jitCost) fits(footprint float64) bool { return footprint <= c.advantage*mostFootprint }
@@ -90,4 +111,12 @@ func (c *jitCost) suits(count int) bool {
 
 func (c *jitCost) repays(count int) bool {
 	return c.advantage*float64(count)*c.flops+stepOverhead*c.steps >= repayingWork*c.length
+}
+
+// worthUnrolling rules out a very long loop, unless zeros may shorten it.
+func (c *jitCost) worthUnrolling(p pattern) bool { return c.fits(c.length/5) || p.mostlyZeros() }
+
+// worthRunning accepts a large footprint if zeros have taken away most of what the kernels would do.
+func (c *jitCost) worthRunning(code *unroll.Code) bool {
+	return c.fits(code.Footprint()) || 5*float64(len(code.Instructions)) < c.length
 }

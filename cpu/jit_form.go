@@ -65,12 +65,15 @@ func (f *jitForm[T]) codeFor(m *interp.Machine[T]) *jit.Code {
 }
 
 func (f *jitForm[T]) compile(strides jit.Strides, oneVector bool) *jit.Code {
+	if !f.worthUnrolling(f.pattern) {
+		return nil
+	}
 	options := unrolling
 	if len(f.pattern) > 0 {
 		options.Known = f.pattern.known(f.entries())
 	}
 	source := unroll.Unroll(f.program, options)
-	if !f.fits(source.Footprint()) {
+	if source == nil || !f.worthRunning(source) {
 		return nil
 	}
 	code, _ := f.compiler.Compile(source, strides, oneVector) // the other routes take over from any refusal

@@ -235,3 +235,30 @@ func requireWorkingWithoutJIT(t *testing.T, b *backend) {
 func TestTheNameSaysNEONOnARM(t *testing.T) {
 	assert.Equal(t, runtime.GOARCH == "arm64", withJIT(t).Name() == "cpu (neon)")
 }
+
+func TestALongLoopIsCompiledOnlyIfZerosShortenIt(t *testing.T) {
+	const n, count = 56, 16
+	inputs := []program.Operand{{Name: "x", Rows: n, Cols: n}, {Name: "f", Rows: n, Cols: n, Shared: true}}
+	plan, err := withJIT(t, Families["jit"]).Compile(program.Build("test", program.Signature{Element: program.Float32, Inputs: inputs, Outputs: []string{"y"}},
+		func(b *program.Builder) {
+			x := b.Matrix("x").Clone()
+			b.Loop(n+10, func(program.Span) { x.Set(b.Matrix("f").Times(x)) })
+			b.Output("y", x)
+		}))
+	require.NoError(t, err)
+	shift := filled(n, n, 0)
+	for i := range n {
+		shift.Set(i, (i+1)%n, 1)
+	}
+	for i, f := range []grid{shift, filled(n, n, 1.0/n)} {
+		y := make([]float32, count*n*n)
+		job := jobOf(count, filled(count, n*n, 3).Data, y)
+		job.Inputs = append(job.Inputs, run.Memory{Host: memory.Bytes(f.Data)})
+		mustRun(t, plan, job)
+		assert.InDelta(t, 3, y[len(y)-1], 0.01)
+		assert.Equal(t, i == 0, codes(plan)[i].Code != nil)
+		if runtime.GOARCH == "arm64" {
+			break // portable code would take long under an emulator
+		}
+	}
+}

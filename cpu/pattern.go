@@ -16,7 +16,7 @@ type pattern []int8
 const otherNumber = 2
 
 // mostPatterned is the most entries of a shared buffer that are worth looking through for each job.
-const mostPatterned = 1024
+const mostPatterned = 64 * 64
 
 // patternedEntries lists the entries that a program's patterns are of.
 func patternedEntries(p *program.Program, options unroll.Options) (entries []unroll.Entry) {
@@ -39,6 +39,16 @@ func appendPattern[T program.Float](p pattern, m *interp.Machine[T], entries []u
 		}
 	}
 	return p
+}
+
+func (p pattern) mostlyZeros() bool {
+	zeros := 0
+	for _, x := range p {
+		if x == 0 {
+			zeros++
+		}
+	}
+	return 2*zeros > len(p)
 }
 
 func (p pattern) known(entries []unroll.Entry) map[unroll.Entry]float64 {

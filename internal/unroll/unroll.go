@@ -13,6 +13,8 @@ type Options struct {
 	// SkipZeros leaves out of products and solves the terms with a constant zero in them.
 	// That is wrong if the other factor is not finite, and such a member ends as [Undecided].
 	SkipZeros bool
+	// MostLength, unless 0, is the number of instructions beyond which to give up.
+	MostLength int
 	// Known gives entries of shared buffers that the code may take as constants.
 	Known map[Entry]float64
 }
@@ -20,7 +22,7 @@ type Options struct {
 // An Entry names a number in a buffer.
 type Entry struct{ Buffer, Row, Col int }
 
-// Unroll returns the code for the member steps. It takes time and memory in proportion to
+// Unroll returns the code for the member steps, or nil if it gave up. It takes time and memory in proportion to
 // [Options.Length], which the caller should look at first.
 func Unroll(p *program.Program, options Options) *Code {
 	u := &unroller{
@@ -30,7 +32,9 @@ func Unroll(p *program.Program, options Options) *Code {
 	}
 	u.findResident(p.Member, 0)
 	u.run(p.Member, 0)
-	u.settleAssumptions()
+	if u.settleAssumptions(); u.tooLong() {
+		return nil
+	}
 	return prune(&Code{Program: p, Instructions: u.instructions, Windows: u.windows}, u.scopes[0])
 }
 
@@ -63,9 +67,13 @@ func (o Options) keeps(s *program.Step) bool {
 	return s.Op == program.Loop && float64(s.Count)*program.Flops(s.Body) > o.LoopFlops
 }
 
+func (u *unroller) tooLong() bool { return u.MostLength > 0 && len(u.instructions) > u.MostLength }
+
 func (u *unroller) run(steps []program.Step, depth int) {
 	for i := range steps {
 		switch s := &steps[i]; {
+		case u.tooLong():
+			return
 		case u.keeps(s):
 			u.settleAssumptions()
 			u.forget(s.Body, false)

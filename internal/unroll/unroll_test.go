@@ -233,3 +233,11 @@ func TestASharedSeriesHasNoPattern(t *testing.T) {
 	require.Equal(t, []int{1}, Options{}.SharedBuffers(p))
 	require.Equal(t, []int{0, 1}, Options{LoopFlops: 1000}.SharedBuffers(p))
 }
+
+func TestUnrollingGivesUpBeyondTheMostLength(t *testing.T) {
+	p := build(program.Float64, shapes(8, 8), func(_ *program.Builder, in []program.Value) []program.Value {
+		return []program.Value{in[0].Times(in[0])}
+	})
+	require.Nil(t, Unroll(p, Options{MostLength: 8 * 8 * 8}))
+	require.NotNil(t, Unroll(p, Options{MostLength: 2 * 8 * 8 * 8}))
+}

@@ -25,6 +25,7 @@ type valueState struct {
 	nextUse  int32
 	register asm.Register
 	hasHome  bool
+	splat    bool // its home holds one number for all lanes
 	spilled  bool // its home is a slot of its own
 	// lasting marks a value that other routines read. They may run many times, so it keeps its home for good.
 	lasting bool
@@ -75,6 +76,8 @@ func (a *allocator) findUses() {
 			own.home, own.hasHome = in.at, !overwritten || !own.lasting && store >= lastUse[i]
 		case in.isConstant():
 			own.home, own.hasHome = in.at, true
+		case in.op == asm.Splat && !own.lasting: // it is as cheap to splat again as to reload
+			own.home, own.hasHome, own.splat = in.at, true, true
 		}
 		for k, arg := range in.arguments() {
 			a.later[i][k] = a.values[arg].nextUse
@@ -127,7 +130,7 @@ func (a *allocator) memoryArgument(in *instruction, later [3]int32) int {
 	best := -1
 	for i := 1; i <= last && a.MemoryArguments; i++ {
 		repeated := slices.Index(in.arguments(), in.args[i]) < i || slices.Contains(in.arguments()[i+1:], in.args[i])
-		if !a.inRegister(in.args[i]) && !repeated && (best < 0 || later[i] > later[best]) {
+		if !a.inRegister(in.args[i]) && !a.values[in.args[i]].splat && !repeated && (best < 0 || later[i] > later[best]) {
 			best = i
 		}
 	}
@@ -143,7 +146,11 @@ func (a *allocator) fetch(v value) asm.Register {
 		r := a.idlest()
 		a.evict(r)
 		a.hold(r, v)
-		a.out = append(a.out, asm.Instruction{Op: asm.Load, To: r, At: a.values[v].home})
+		load := asm.Instruction{Op: asm.Load, To: r, At: a.values[v].home}
+		if a.values[v].splat {
+			load.Op = asm.Splat
+		}
+		a.out = append(a.out, load)
 	}
 	return a.values[v].register
 }

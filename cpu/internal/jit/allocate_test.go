@@ -100,15 +100,15 @@ func TestAllocationKeepsTheMeaningWithAnyNumberOfRegisters(t *testing.T) {
 
 func TestTheValueWithTheFarthestUseIsSpilled(t *testing.T) {
 	l := newListing(asm.Target{ISA: &asm.ISA{Bytes: 8, Registers: 2, MemoryArguments: true}})
-	splat := func() value { return l.access(asm.Splat, asm.Address{}) }
-	late, early, next := splat(), splat(), splat()
+	load := func() value { return l.access(asm.LoadLanes, asm.Address{}) }
+	late, early, next := load(), load(), load()
 	l.add(l.add(early, next), late)
 	l.endRoutine()
 	instructions, frameBytes := l.allocate()
 	slot := asm.Address{Pointer: asm.Frame}
 	require.Equal(t, []asm.Instruction{
-		{Op: asm.Splat, To: 0}, {Op: asm.Splat, To: 1},
-		{Op: asm.Store, Args: [3]asm.Register{0}, At: slot}, {Op: asm.Splat, To: 0},
+		{Op: asm.LoadLanes, To: 0}, {Op: asm.LoadLanes, To: 1},
+		{Op: asm.Store, Args: [3]asm.Register{0}, At: slot}, {Op: asm.LoadLanes, To: 0},
 		{Op: asm.Add, To: 0, Args: [3]asm.Register{1, 0}},
 		{Op: asm.Add, To: 0, Args: [3]asm.Register{0, asm.InMemory}, At: slot},
 		{Op: asm.Return},

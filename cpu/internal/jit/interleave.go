@@ -12,7 +12,7 @@ const mostGroups = 3
 // groupsWorthInterleaving is more than one for short code, which mostly waits for its own results.
 // Long code has work enough, and would lose by crowding the registers and the instruction cache.
 func (l *listing) groupsWorthInterleaving(looping []bool) int {
-	const enough = 550
+	const enough = 550 // instructions in the longest routine that repeats
 	longest, hasLoops := 1, slices.Contains(looping, true)
 	for routine, length := range l.routineLengths() {
 		if looping[routine] || !hasLoops {

@@ -9,7 +9,6 @@ package jit
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/schur/schur/cpu/internal/jit/asm"
@@ -42,8 +41,10 @@ type Code struct {
 	ahead   int // how many members beyond a tile it prefetches
 }
 
-// mostTemporaryBytes bounds the temporaries of one vector of members.
-const mostTemporaryBytes = 16 << 20
+const (
+	mostTemporaryBytes = 16 << 20 // of one vector of members
+	mostOperandBytes   = 1 << 29  // of one member, so that every offset fits in 32 bits
+)
 
 // Strides gives the distances between a shared temporary's rows and between its columns.
 type Strides func(buffer int) (row, col int)
@@ -54,7 +55,7 @@ func (c *Compiler) Compile(source *unroll.Code, strides Strides, oneVector bool)
 	code = &Code{normals: c.normals}
 	var l *listing
 	l, code.layout = lower(source, asm.Target{ISA: c.ISA, Element: source.Program.Element}, strides)
-	if l.frameBytes > mostTemporaryBytes || slices.ContainsFunc(code.windows, func(w window) bool { return w.bytes > math.MaxInt32 }) {
+	if l.frameBytes > mostTemporaryBytes || slices.ContainsFunc(code.windows, func(w window) bool { return w.bytes > mostOperandBytes }) {
 		return nil, errors.New("the members are too large for machine code")
 	}
 	l.prune()

@@ -17,6 +17,7 @@ const (
 
 // prefetch has each routine ask for what it will touch in a later tile. A processor drops prefetches
 // that come faster than memory serves them, so they are spread evenly. The loops are left to its own prefetcher.
+// The result is how many members ahead that tile is.
 func (l *listing) prefetch(looping []bool) (ahead int) {
 	var before [][]asm.Address // by routine
 	total, start := 0, 0
