@@ -1,7 +1,5 @@
 package unroll
 
-import "github.com/schur/schur/internal/program"
-
 // cholesky factors a column at a time, and returns the pivot loss. A pivot that is not
 // positive and finite makes that NaN or +∞ by itself.
 func (u *unroller) cholesky(a *matrix) Value {
@@ -30,7 +28,7 @@ func (u *unroller) cholesky(a *matrix) Value {
 // solve substitutes in a few columns at a time. Each unknown is taken from all later rows
 // as soon as it is found, so those do not wait for each other.
 func (u *unroller) solve(upper, unit bool, x, triangle *matrix) {
-	n, rows := x.Rows, x.read(program.Full)
+	n, rows := x.Rows, x.read()
 	row := func(step int) int {
 		if upper {
 			return n - 1 - step

@@ -187,11 +187,10 @@ func (m *matrix) set(i, j int, v Value) {
 // A grid is a copy of a matrix, row by row, for a step that changes it many times.
 type grid [][]Value
 
-// read returns the entries that are in the part, which is Full or Lower.
-func (m *matrix) read(part program.Part) grid {
+func (m *matrix) read() grid {
 	g := make(grid, m.Rows)
 	for i := range g {
-		g[i] = make([]Value, width(part, i, m.Cols))
+		g[i] = make([]Value, m.Cols)
 		for j := range g[i] {
 			g[i][j] = m.at(i, j)
 		}

@@ -13,7 +13,7 @@ func (u *unroller) index(i int) Value { return u.constant(float64(i)) }
 
 // lu factors a with partial pivoting, and returns the sign of the permutation.
 func (u *unroller) lu(a, order *matrix) Value {
-	n, rows, sign := a.Rows, a.read(program.Full), u.constant(1)
+	n, rows, sign := a.Rows, a.read(), u.constant(1)
 	for i := range rows {
 		rows[i] = append(rows[i], u.index(i)) // the order moves with the rows, as a last column
 	}
@@ -63,7 +63,7 @@ func (u *unroller) gather(out, from, indices *matrix) {
 }
 
 func (u *unroller) scatter(out, from, indices *matrix) {
-	rows, zero := out.read(program.Full), u.index(0)
+	rows, zero := out.read(), u.index(0)
 	for i := range from.Rows {
 		index := indices.at(i, 0)
 		index = u.apply(Select, u.apply(Less, zero, index), index, zero)

@@ -113,7 +113,7 @@ func (u *unroller) reduce(r program.Reduction, out *matrix, in []matrix) {
 			return u.apply(MulAdd, a.at(s.i, k), in[1].at(s.i, k), s.value)
 		})
 	default:
-		for i, row := range a.read(program.Full) {
+		for i, row := range a.read() {
 			if r == program.SumLog {
 				out.set(i, 0, u.sumOfLogs(row))
 			} else {

@@ -38,7 +38,8 @@ func TestEachFunctionIsRightToAFewRoundings(t *testing.T) {
 }
 
 func checkFunctions[T program.Float](t *testing.T, isa *asm.ISA) {
-	r, element := rand.New(rand.NewPCG(1, 2)), program.ElementOf[T]()
+	source, element := new(rand.PCG), program.ElementOf[T]()
+	r := rand.New(source)
 	least, reach := element.Tiny()*element.Epsilon(), -math.Log(element.Tiny())
 	between := func(low, high float64) func() float64 { return func() float64 { return low + (high-low)*r.Float64() } }
 	anySize := func() float64 { return math.Exp(between(-reach+math.Log(element.Epsilon()), reach)()) }
@@ -47,6 +48,7 @@ func checkFunctions[T program.Float](t *testing.T, isa *asm.ISA) {
 		s := l.split(x)
 		return l.log(s.mantissa, s.exponent)
 	}
+	root := func(l *listing, x value) value { return l.root(x, l.rsqrt(x)) }
 	logOfAny := func(x float64) float64 { // math.Log misreads subnormals on some processors
 		fraction, exponent := math.Frexp(math.Abs(x))
 		return math.Log(fraction) + float64(exponent)*math.Ln2
@@ -58,15 +60,17 @@ func checkFunctions[T program.Float](t *testing.T, isa *asm.ISA) {
 		edges     []float64
 		roundings float64
 	}{
-		"rsqrt":      {(*listing).rsqrt, func(x float64) float64 { return 1 / math.Sqrt(x) }, anySize, []float64{-1, math.NaN()}, 2},
-		"root":       {func(l *listing, x value) value { return l.root(x, l.rsqrt(x)) }, math.Sqrt, anySize, nil, 1},
-		"exp":        {(*listing).exp, math.Exp, between(-1.1*reach, reach), append(edges, 2*reach, -2*reach), 2},
-		"log":        {log, logOfAny, anySize, edges, 3},
-		"log near 1": {log, math.Log, between(0.5, 2), []float64{1}, 3},
+		"rsqrt":                             {(*listing).rsqrt, func(x float64) float64 { return 1 / math.Sqrt(x) }, anySize, []float64{-1, math.NaN()}, 2},
+		"root":                              {root, math.Sqrt, func() float64 { return anySize() + element.Tiny()/element.Epsilon() }, nil, 1},
+		"root, whose correction underflows": {root, math.Sqrt, between(least, element.Tiny()), nil, 2},
+		"exp":                               {(*listing).exp, math.Exp, between(-1.1*reach, reach), append(edges, 2*reach, -2*reach), 2},
+		"log":                               {log, logOfAny, anySize, edges, 3},
+		"log near 1":                        {log, math.Log, between(0.5, 2), []float64{1}, 3},
 		"erfcx": {(*listing).erfcx, func(x float64) float64 {
 			return math.Exp(x*x) * (1 + math.FMA(x, x, -float64(x*x))) * math.Erfc(x)
 		}, between(-8, 25), []float64{0, math.NaN()}, 6},
 	} {
+		source.Seed(1, 2)
 		numbers := make([]T, 1000)
 		for i := range numbers {
 			if numbers[i] = T(c.draw()); i < len(c.edges) {

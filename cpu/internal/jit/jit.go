@@ -77,7 +77,6 @@ type machineCode struct {
 	constants  []byte
 	members    int // in a tile
 	frameBytes int
-	dbg        [4]int
 }
 
 type routine struct{ offset, length int }

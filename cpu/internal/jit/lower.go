@@ -2,7 +2,6 @@ package jit
 
 import (
 	"math"
-	"slices"
 
 	"github.com/schur/schur/cpu/internal/jit/asm"
 	"github.com/schur/schur/internal/unroll"
@@ -62,12 +61,7 @@ func (l *lowering) routine(first, end int) int {
 		case in.Op == unroll.Load:
 			l.values[v] = l.load(unroll.Value(v))
 		case in.Op == unroll.Store && l.isOperand(in.Place):
-			stores := l.source.Instructions[v:end]
-			if n := slices.IndexFunc(stores, func(s unroll.Instruction) bool { return s.Op != in.Op || s.Place.Window != in.Place.Window }); n > 0 {
-				stores = stores[:n]
-			}
-			l.storeOutput(stores)
-			v += len(stores) - 1
+			v += l.storeOutput(l.source.Instructions[v:end]) - 1
 		case in.Op == unroll.Store:
 			l.access(asm.Store, l.address(in.Place), l.values[in.Args[0]])
 		case in.Op == unroll.Check:

@@ -79,11 +79,15 @@ func (l *lowering) load(v unroll.Value) value {
 	return block.numbers[int(at.Offset-block.at.Offset)/l.Element.Bytes()]
 }
 
-// storeOutput does stores that go through one window.
-func (l *lowering) storeOutput(stores []unroll.Instruction) {
+// storeOutput does the stores through one window that the code begins with, and returns how many those are.
+func (l *lowering) storeOutput(code []unroll.Instruction) (stores int) {
 	latest := map[unroll.Place]transfer{}
-	for _, s := range stores {
-		latest[s.Place] = transfer{l.address(s.Place), s.Args[0]}
+	for _, in := range code {
+		if in.Op != unroll.Store || in.Place.Window != code[0].Place.Window {
+			break
+		}
+		latest[in.Place] = transfer{l.address(in.Place), in.Args[0]}
+		stores++
 	}
 	for rest := slices.SortedFunc(maps.Values(latest), byOffset); len(rest) > 0; {
 		n := 1
@@ -93,6 +97,7 @@ func (l *lowering) storeOutput(stores []unroll.Instruction) {
 		l.storeConsecutive(rest[:n])
 		rest = rest[n:]
 	}
+	return stores
 }
 
 func (l *lowering) storeConsecutive(run []transfer) {

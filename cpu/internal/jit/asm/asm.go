@@ -72,7 +72,10 @@ type Address struct {
 type Pointer struct{ Base, Member, Stride int32 }
 
 // The pointers to the memory that code works in, and to its constants.
-var Frame, Constants = Pointer{Base: -1}, Pointer{Base: -2}
+var (
+	Frame     = Pointer{Base: -1}
+	Constants = Pointer{Base: -2}
+)
 
 // OfMember returns the same place in the member that is so much later in the table.
 func (a Address) OfMember(later int) Address {

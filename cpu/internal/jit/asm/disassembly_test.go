@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	. "github.com/schur/schur/cpu/internal/jit/asm"
+	"github.com/schur/schur/cpu/internal/jit/asm"
 )
 
 var (
@@ -24,17 +24,17 @@ var (
 )
 
 // disassemble returns what binutils reads in the code for each routine, less its Return.
-func disassemble(t *testing.T, target Target, routines [][]Instruction) (texts []string) {
+func disassemble(t *testing.T, target asm.Target, routines [][]asm.Instruction) (texts []string) {
 	tool, options, ending := *x86Objdump, []string{"-m", "i386:x86-64", "-M", "intel"}, "vzeroupper; ret; "
-	if target.ISA == NEON {
+	if target.ISA == asm.NEON {
 		tool, options, ending = *armObjdump, []string{"-m", "aarch64"}, "ret; "
 	}
 	if tool == "" {
 		t.Skip("make test-jit runs this, with binutils")
 	}
-	var all []Instruction
+	var all []asm.Instruction
 	for _, routine := range routines {
-		all = append(append(all, routine...), Instruction{Op: Return})
+		all = append(append(all, routine...), asm.Instruction{Op: asm.Return})
 	}
 	code, _ := target.Assemble(all)
 	file := filepath.Join(t.TempDir(), "code")
@@ -53,7 +53,7 @@ func disassemble(t *testing.T, target Target, routines [][]Instruction) (texts [
 	return texts
 }
 
-func eachAlone(instructions []Instruction) (routines [][]Instruction) {
+func eachAlone(instructions []asm.Instruction) (routines [][]asm.Instruction) {
 	for i := range instructions {
 		routines = append(routines, instructions[i:i+1])
 	}
@@ -83,7 +83,7 @@ func TestOtherRegistersChangeNothingElse(t *testing.T) {
 	for name, target := range targets() {
 		t.Run(name, func(t *testing.T) {
 			all, order := samples(target), rand.New(rand.NewPCG(1, 2)).Perm(target.Registers)
-			var moved []Instruction
+			var moved []asm.Instruction
 			var want []string
 			texts := disassemble(t, target, eachAlone(all))
 			for first := range order { // so that each register takes each role
@@ -106,14 +106,14 @@ func TestOtherRegistersChangeNothingElse(t *testing.T) {
 func TestEachX86OffsetAndPointerIsReadBack(t *testing.T) {
 	access := regexp.MustCompile(`\[(r\w+)(\+0x\w+)?\]`)
 	for name, target := range targets() {
-		if target.ISA == NEON {
+		if target.ISA == asm.NEON {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			var routines [][]Instruction
+			var routines [][]asm.Instruction
 			for _, in := range samples(target) {
 				for _, offset := range []int32{0, 4, 8, 16, 32, 64, 124, 128, 508, 512, 1016, 1024, 2032, 2048, 8128, 8192, 1 << 30} {
-					if in.Op.Accesses() || in.Args[1] == InMemory {
+					if in.Op.Accesses() || in.Args[1] == asm.InMemory {
 						in.At.Offset = offset
 						routines = append(routines, nil)
 						for in.At.Base = 0; in.At.Base < 11; in.At.Base++ {

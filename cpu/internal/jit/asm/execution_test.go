@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	. "github.com/schur/schur/cpu/internal/jit/asm"
+	"github.com/schur/schur/cpu/internal/jit/asm"
 	"github.com/schur/schur/cpu/internal/jit/executable"
 	"github.com/schur/schur/cpu/internal/jit/jittest"
 )
@@ -25,7 +25,7 @@ func TestTheProcessorAgreesWithTheModel(t *testing.T) {
 			for _, sample := range samples(target) {
 				for _, farther := range []int32{0, 8, 256, 4096 + 8, 1 << 16} {
 					in := renamed(sample, r.Perm(target.Registers))
-					if in.At.Pointer != Frame {
+					if in.At.Pointer != asm.Frame {
 						in.At.Offset += farther
 					}
 					runBothWays(t, target, r, in)
@@ -35,26 +35,26 @@ func TestTheProcessorAgreesWithTheModel(t *testing.T) {
 	}
 }
 
-func runBothWays(t *testing.T, target Target, r *rand.Rand, in Instruction) {
+func runBothWays(t *testing.T, target asm.Target, r *rand.Rand, in asm.Instruction) {
 	const far = 5000 // a base that NEON cannot look up by an immediate
-	var instructions []Instruction
-	each := func(op Op) {
-		for v := range Register(target.Registers) {
-			instructions = append(instructions, Instruction{Op: op, To: v, Args: [3]Register{v}, At: Address{Pointer: Frame}.Plus((3 + int(v)) * target.Bytes)})
+	var instructions []asm.Instruction
+	each := func(op asm.Op) {
+		for v := range asm.Register(target.Registers) {
+			instructions = append(instructions, asm.Instruction{Op: op, To: v, Args: [3]asm.Register{v}, At: asm.Address{Pointer: asm.Frame}.Plus((3 + int(v)) * target.Bytes)})
 		}
 	}
 	if in.At.Base == 1 && r.IntN(4) == 0 {
 		in.At.Base = far
 	}
-	each(Load)
+	each(asm.Load)
 	instructions = append(instructions, in)
-	each(Store)
-	instructions = append(instructions, Instruction{Op: Return})
+	each(asm.Store)
+	instructions = append(instructions, asm.Instruction{Op: asm.Return})
 
 	members := r.Perm(target.Lanes() + 3)
 	frame, operand := numbers(target, r, in.Op, 40*target.Bytes+128), make([]byte, in.At.Offset, int(in.At.Offset)+(len(members)+1)*memberBytes)
 	operand = append(operand, numbers(target, r, in.Op, (len(members)+1)*memberBytes)...)
-	if in.Op == Select {
+	if in.Op == asm.Select {
 		truth := frame[(3+int(in.Args[0]))*target.Bytes:][:target.Bytes]
 		for lane := range slices.Chunk(truth, target.Element.Bytes()) {
 			copy(lane, binary.LittleEndian.AppendUint64(nil, -r.Uint64N(2)))
@@ -71,7 +71,7 @@ func runBothWays(t *testing.T, target Target, r *rand.Rand, in Instruction) {
 	loaded.Call(0, &executable.Arguments{Frame: unsafe.Pointer(&frame[0]), Bases: &bases[0], Members: &members[0]})
 	runtime.KeepAlive(operand)
 
-	if in.Op == RsqrtEstimate {
+	if in.Op == asm.RsqrtEstimate {
 		at := (3 + int(in.To)) * target.Bytes
 		got, want := model.Numbers(frame[at:][:target.Bytes]), model.Numbers(model.Frame[at:][:target.Bytes])
 		for lane := range got {
@@ -85,10 +85,10 @@ func runBothWays(t *testing.T, target Target, r *rand.Rand, in Instruction) {
 }
 
 // numbers returns whole numbers for the comparisons, so that some lanes are equal, and for Scale.
-func numbers(target Target, r *rand.Rand, op Op, bytes int) (data []byte) {
+func numbers(target asm.Target, r *rand.Rand, op asm.Op, bytes int) (data []byte) {
 	for len(data) < bytes {
 		x := float64(1+r.IntN(6)) * float64(1-2*r.IntN(2))
-		if op != Equal && op != Less && op != LessEqual && op != Scale {
+		if op != asm.Equal && op != asm.Less && op != asm.LessEqual && op != asm.Scale {
 			x *= r.Float64()
 		}
 		if target.Element.Bytes() == 8 {

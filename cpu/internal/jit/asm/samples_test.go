@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"iter"
 
-	. "github.com/schur/schur/cpu/internal/jit/asm"
+	"github.com/schur/schur/cpu/internal/jit/asm"
 	"github.com/schur/schur/internal/program"
 )
 
-func targets() iter.Seq2[string, Target] {
-	return func(yield func(string, Target) bool) {
-		for _, isa := range []*ISA{AVX512, AVX2, NEON} {
+func targets() iter.Seq2[string, asm.Target] {
+	return func(yield func(string, asm.Target) bool) {
+		for _, isa := range []*asm.ISA{asm.AVX512, asm.AVX2, asm.NEON} {
 			for _, element := range []program.Element{program.Float64, program.Float32} {
-				if !yield(fmt.Sprint(isa.Name, "-", element), Target{isa, element}) {
+				if !yield(fmt.Sprint(isa.Name, "-", element), asm.Target{ISA: isa, Element: element}) {
 					return
 				}
 			}
@@ -25,29 +25,29 @@ const memberBytes = 40
 
 // samples returns each operation in each way that it can be encoded: with the result in a register
 // of its own or in each argument's, and with each argument in memory that may be.
-func samples(t Target) (all []Instruction) {
-	for op := range Return {
+func samples(t asm.Target) (all []asm.Instruction) {
+	for op := range asm.Return {
 		if op.Extended() && !t.Extended {
 			continue
 		}
-		in := Instruction{Op: op, Args: [3]Register{1, 2, 3}, At: Address{Frame, 128}}
+		in := asm.Instruction{Op: op, Args: [3]asm.Register{1, 2, 3}, At: asm.Address{Pointer: asm.Frame, Offset: 128}}
 		switch op {
-		case ShiftLeft, ShiftRight:
+		case asm.ShiftLeft, asm.ShiftRight:
 			in.Shift = 11
-		case Splat, Prefetch:
-			in.At = Address{Pointer{Base: 1}, 24}
-		case LoadLanes, LoadBlocks, StoreLanes, StoreBlocks:
-			in.At = Address{Pointer{Base: 1, Stride: memberBytes}, 16}
+		case asm.Splat, asm.Prefetch:
+			in.At = asm.Address{Pointer: asm.Pointer{Base: 1}, Offset: 24}
+		case asm.LoadLanes, asm.LoadBlocks, asm.StoreLanes, asm.StoreBlocks:
+			in.At = asm.Address{Pointer: asm.Pointer{Base: 1, Stride: memberBytes}, Offset: 16}
 		}
-		variants := []Instruction{in}
+		variants := []asm.Instruction{in}
 		for i := 1; i < op.Arity() && t.MemoryArguments && (i == 1 || op.Fused()); i++ {
 			variants = append(variants, in)
-			variants[i].Args[i] = InMemory
+			variants[i].Args[i] = asm.InMemory
 		}
 		for _, v := range variants {
 			all = append(all, v)
 			for _, arg := range v.Args[:op.Arity()] {
-				if v.To = arg; arg != InMemory && op.HasResult() {
+				if v.To = arg; arg != asm.InMemory && op.HasResult() {
 					all = append(all, v)
 				}
 			}
@@ -57,17 +57,17 @@ func samples(t Target) (all []Instruction) {
 }
 
 // renamed returns the instruction with register r replaced by names[r].
-func renamed(in Instruction, names []int) Instruction {
-	in.To = Register(names[in.To])
+func renamed(in asm.Instruction, names []int) asm.Instruction {
+	in.To = asm.Register(names[in.To])
 	for i, arg := range in.Args {
-		if arg != InMemory {
-			in.Args[i] = Register(names[arg])
+		if arg != asm.InMemory {
+			in.Args[i] = asm.Register(names[arg])
 		}
 	}
 	return in
 }
 
-func describe(in Instruction) string {
+func describe(in asm.Instruction) string {
 	text := fmt.Sprint(in.Op, " ", in.Args[:in.Op.Arity()])
 	if in.Op.HasResult() {
 		text = fmt.Sprint(in.To, " = ", text)

@@ -92,7 +92,7 @@ func (x *x86) encode(in *Instruction) {
 	}
 }
 
-func (x *x86) hasMasks() bool { return x.ISA.Bytes == 64 }
+func (x *x86) hasMasks() bool { return x.Bytes == 64 }
 
 // whole emits an instruction on whole vectors, and low one on their first blocks.
 func (x *x86) whole(f forms, reg, source Register, rm operand, immediate ...byte) {
