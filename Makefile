@@ -35,6 +35,7 @@ $(JIT_TOOLS):
 
 generate:
 	go generate ./cpu/...
+	go test -vet=off ./cmd/schur -run TheManual -rewrite
 
 # The underscore keeps the folder out of ./...
 check-generated:

@@ -15,11 +15,12 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/cmd/schur/internal/source"
 	"github.com/schur/schur/cmd/schur/internal/table"
+	"github.com/schur/schur/internal/catalog"
 )
 
 // arguments are the arrays that a command line names. Their files stay open until Close.
 type arguments struct {
-	op       *operation
+	op       *catalog.Operation
 	settings *settings
 	arrays   map[string]*arrayfile.Array
 	files    []io.Closer
@@ -82,18 +83,18 @@ func (a *arguments) addNamed(ctx context.Context, path string) error {
 // checkName requires an entry of FILE to be an operand. One that is not may be a misspelt one, or a setting.
 func (a *arguments) checkName(path, name string) error {
 	if name == "" {
-		return refuse("%s holds one array with no name; say which operand it is, as in %s=%s", source.Name(path), a.op.operands[0].name, path)
+		return refuse("%s holds one array with no name; say which operand it is, as in %s=%s", source.Name(path), a.op.Operands[0].Name, path)
 	}
-	if _, known := a.op.operand(name); !known {
-		return refuse("%s holds %q, an unknown operand; wanted %s (name=%s takes one array from it)", source.Name(path), name, a.op.signature(), path)
+	if _, known := a.op.Operand(name); !known {
+		return refuse("%s holds %q, an unknown operand; wanted %s (name=%s takes one array from it)", source.Name(path), name, a.op.Signature(), path)
 	}
 	return nil
 }
 
 func (a *arguments) assign(ctx context.Context, name, value string) (err error) {
-	o, known := a.op.operand(name)
+	o, known := a.op.Operand(name)
 	if !known {
-		return refuse("%q is an unknown operand; wanted %s", name, a.op.signature())
+		return refuse("%q is an unknown operand; wanted %s", name, a.op.Signature())
 	}
 	if a.arrays[name] != nil {
 		return refuse("%s is given twice", name)
@@ -117,10 +118,10 @@ func (a *arguments) assign(ctx context.Context, name, value string) (err error) 
 }
 
 // fromFile takes the file's only array, or the one that has the operand's name.
-func (a *arguments) fromFile(ctx context.Context, o operand, path string) (*arrayfile.Array, error) {
+func (a *arguments) fromFile(ctx context.Context, o catalog.Operand, path string) (*arrayfile.Array, error) {
 	dialect := a.settings.dialect
-	dialect.OneColumn = o.axes.rank() < 2
-	if !o.is(gaps) {
+	dialect.OneColumn = o.Axes.Rank() < 2
+	if !o.Is(catalog.Gaps) {
 		dialect.EmptyRows = cmp.Or(dialect.EmptyRows, table.Skip)
 	}
 	file, err := a.openFile(ctx, path, dialect)
@@ -128,22 +129,22 @@ func (a *arguments) fromFile(ctx context.Context, o operand, path string) (*arra
 		return nil, err
 	}
 	name := source.Name(path)
-	if i := slices.IndexFunc(file.Others, func(other arrayfile.Other) bool { return other.Name == o.name }); i >= 0 {
+	if i := slices.IndexFunc(file.Others, func(other arrayfile.Other) bool { return other.Name == o.Name }); i >= 0 {
 		return nil, refuse("%s: %w", name, file.Others[i].Err)
 	}
-	i := slices.IndexFunc(file.Arrays, func(array *arrayfile.Array) bool { return array.Name == o.name || len(file.Arrays) == 1 })
+	i := slices.IndexFunc(file.Arrays, func(array *arrayfile.Array) bool { return array.Name == o.Name || len(file.Arrays) == 1 })
 	if i < 0 {
 		return nil, refuse("%s holds no array of that name", name)
 	}
 	array := file.Arrays[i]
-	if array.Name != o.name && file.Others != nil {
+	if array.Name != o.Name && file.Others != nil {
 		file.Notes = append(file.Notes, fmt.Sprintf("no array has that name, so %q is taken, as the only one of real numbers", array.Name))
 	}
 	for _, note := range file.Notes {
-		a.notes = append(a.notes, fmt.Sprintf("%s: %s: %s.", o.name, name, note))
+		a.notes = append(a.notes, fmt.Sprintf("%s: %s: %s.", o.Name, name, note))
 	}
 	if file.IsTable {
-		array.Shape = squeeze(array.Shape, o.axes.rank())
+		array.Shape = squeeze(array.Shape, o.Axes.Rank())
 	}
 	return array, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/memory"
 )
 
@@ -23,15 +24,15 @@ func init() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(memory.Li
 // Sizes are floats because the products of lengths from a file may overflow an int.
 func (p *problem) chunkSize(valueBytes int) (int, error) {
 	fixed, perMember := p.bytes(float64(valueBytes))
-	count, limit := float64(p.count), float64(memory.Limit())
+	count, limit := float64(p.Count), float64(memory.Limit())
 	above, chunk := min(streamAbove, limit/4), min(chunkBytes, limit/16)
 	size, held := count, "the whole batch"
-	if p.repeat == 0 && !p.op.whole && count*perMember > above {
+	if p.repeat == 0 && count*perMember > above {
 		// Each chunk repeats the work on shared operands, so it is no smaller than they are.
 		chunks := math.Ceil(count / max(1, math.Floor(max(chunk, min(fixed, above, limit/8))/perMember)))
 		size, held = math.Ceil(count/chunks), "one member with the operands that are read whole"
 	}
-	if !p.batched() {
+	if !p.Batched() {
 		held = "the problem"
 	} else if p.repeat > 0 {
 		held += ", which --repeat holds at once,"
@@ -50,9 +51,9 @@ func (p *problem) chunkSize(valueBytes int) (int, error) {
 // The engine checks its own workspace.
 func (p *problem) bytes(valueBytes float64) (fixed, perMember float64) {
 	// Wide operands are narrowed about an origin, which may be each member's own.
-	ownOrigins := slices.ContainsFunc(p.inputs, func(in input) bool { return in.is(wide) && in.batched })
+	ownOrigins := slices.ContainsFunc(p.inputs, func(in input) bool { return in.Is(catalog.Centred) && in.Batched })
 	for _, in := range p.inputs {
-		entries := float64(in.member.Size())
+		entries := float64(in.Member.Size())
 		if in.streams() {
 			perMember += entries * in.valueBytes(valueBytes)
 		} else {
@@ -60,14 +61,14 @@ func (p *problem) bytes(valueBytes float64) (fixed, perMember float64) {
 		}
 		switch {
 		case in.valueBytes(valueBytes) == valueBytes: // there is no narrowed copy
-		case ownOrigins:
+		case ownOrigins && in.Is(catalog.Centred), in.Batched:
 			perMember += entries * valueBytes
 		default:
 			fixed += entries * valueBytes
 		}
 	}
-	for _, r := range p.results() {
-		perMember += float64(p.shape(r.axes).Size()) * valueBytes
+	for _, r := range p.Results() {
+		perMember += float64(p.Lengths.Shape(r.Axes).Size()) * valueBytes
 	}
 	return fixed, perMember + 4 // status
 }
@@ -75,7 +76,7 @@ func (p *problem) bytes(valueBytes float64) (fixed, perMember float64) {
 // bytesReadAhead returns the memory of the chunks that wait while one of so many members is solved.
 func (p *problem) bytesReadAhead(members, valueBytes float64) (total float64) {
 	for _, in := range p.inputs {
-		if bytes := members * float64(in.member.Size()) * in.valueBytes(valueBytes); in.streams() && bytes <= readAheadBytes {
+		if bytes := members * float64(in.Member.Size()) * in.valueBytes(valueBytes); in.streams() && bytes <= readAheadBytes {
 			total += (stages - 1) * bytes
 		}
 	}
@@ -84,14 +85,14 @@ func (p *problem) bytesReadAhead(members, valueBytes float64) (total float64) {
 
 // valueBytes returns the size in which the input's values are read, given that of the precision.
 func (in input) valueBytes(precision float64) float64 {
-	if in.is(wide) {
+	if in.Is(catalog.Wide) {
 		return 8
 	}
 	return precision
 }
 
 // streams reports whether the input can be read a chunk of members at a time.
-func (in input) streams() bool { return in.batched && in.array.Streams() }
+func (in input) streams() bool { return in.Batched && in.array.Streams() }
 
 // collect takes a chunk's results, spooling them unless the chunk is the whole batch.
 func (o *outcome) collect(parts []*arrayfile.Array, whole bool) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/catalog"
 )
 
 // streamInChunksOf makes every batch stream, for the rest of the test.
@@ -25,8 +26,8 @@ func streamInChunksOf(t *testing.T, bytes float64) {
 // choleskyOf returns a problem whose operand has a shape, and no values.
 func choleskyOf(t *testing.T, repeat int, shape ...int) *problem {
 	t.Helper()
-	p := &problem{settings: &settings{repeat: repeat}, op: choleskyOp, flags: choleskyOp.command().Flags()}
-	require.NoError(t, p.accept(map[string]*arrayfile.Array{"a": arrayfile.New[float64]("a", shape, nil)}))
+	p, err := pose(catalog.Find("cholesky"), map[string]*arrayfile.Array{"a": arrayfile.New[float64]("a", shape, nil)}, nil, &settings{repeat: repeat})
+	require.NoError(t, err)
 	return p
 }
 
@@ -105,5 +106,22 @@ func TestChunksReadAheadKeepTheirMembers(t *testing.T) {
 	require.Len(t, got.L, count)
 	for i, l := range got.L {
 		assert.InEpsilon(t, i+1, l[0][0], 1e-15)
+	}
+}
+
+func TestDrawsDoNotDependOnTheChunks(t *testing.T) {
+	process := []string{"x=[[0],[1700000000]]", "y=[[1,2],[3,4],[5,6]]", "x_test=[[1]]", "variance=1", "noise=1", "lengthscale=[[1e12],[1],[1]]"}
+	for _, args := range [][]string{
+		{"sample", "mean=[[0],[1],[2]]", "cov=[[1]]"},
+		{"cholesky-sample", "l=[[[1]],[[2]],[[3]]]"},
+		append([]string{"gp-sample", "--precision", "float32"}, process...),
+	} {
+		t.Run(args[0], func(t *testing.T) {
+			args = append(args, "--draws", "2", "--json")
+			whole := invoke(t, args...)
+			require.Equal(t, exitSolved, whole.status, whole.stderr)
+			streamInChunksOf(t, 1)
+			assert.Equal(t, whole, invoke(t, args...))
+		})
 	}
 }

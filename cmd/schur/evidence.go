@@ -15,10 +15,10 @@ import (
 // M is plainly no covariance, nor in float32, where yᵀx loses the digits that tell models apart.
 func compareEvidence(ctx context.Context, p *problem, out *outcome) (string, error) {
 	data := p.input("y")
-	if p.count < 2 || data == nil || data.batched || data.member.Size() == 0 || p.holds("v") || p.holds("--general") || p.precision != "float64" {
+	if p.Count < 2 || data == nil || data.Batched || data.Member.Size() == 0 || p.Holds("v") || p.Holds("--general") || p.precision != "float64" {
 		return "", nil
 	}
-	y, x := make([]float64, data.member.Size()), make([]float64, data.member.Size())
+	y, x := make([]float64, data.Member.Size()), make([]float64, data.Member.Size())
 	if err := arrayfile.Read(ctx, data.array.Reader(), y); err != nil {
 		return "", err
 	}
@@ -32,7 +32,7 @@ func compareEvidence(ctx context.Context, p *problem, out *outcome) (string, err
 	}
 
 	best, highest, terms := -1, math.Inf(-1), ""
-	for member := range p.count {
+	for member := range p.Count {
 		for name, reader := range readers {
 			if err := arrayfile.Read(ctx, reader, row[name]); err != nil {
 				return "", err
@@ -57,12 +57,12 @@ func compareEvidence(ctx context.Context, p *problem, out *outcome) (string, err
 func describeMember(ctx context.Context, p *problem, member int) (string, error) {
 	text := fmt.Sprintf("member %d", member)
 	for _, in := range p.inputs {
-		if in.batched && in.member.Size() == 1 {
-			values := make([]float64, p.count)
+		if in.Batched && in.Member.Size() == 1 {
+			values := make([]float64, p.Count)
 			if err := arrayfile.Read(ctx, in.array.Reader(), values); err != nil {
 				return "", err
 			}
-			text += fmt.Sprintf(" (%s %.5g)", in.name, values[member])
+			text += fmt.Sprintf(" (%s %.5g)", in.Name, values[member])
 		}
 	}
 	return text, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/memory"
 )
 
@@ -17,15 +18,12 @@ type feed func(first, count int) error
 // newFeed returns a feed into batches, for chunks of up to size members. Its goroutines join
 // readers, and end with ctx.
 func newFeed[T engine.Float](ctx context.Context, readers *sync.WaitGroup, p *problem, in input, size int, batches map[string]engine.Batch[T]) feed {
-	rows, cols := 1, 1
-	if len(in.member) > 0 {
-		rows, cols = in.member[0], in.member[1:].Size()
-	}
-	if in.streams() && size < p.count {
+	rows, cols := in.Member.Matrix()
+	if in.streams() && size < p.Count {
 		next := readAhead[T](ctx, readers, p, in, size)
 		return func(_, count int) error {
 			values, err := next()
-			batches[in.name] = engine.Matrices(values, count, rows, cols)
+			batches[in.Name] = engine.Matrices(values, count, rows, cols)
 			return err
 		}
 	}
@@ -36,12 +34,15 @@ func newFeed[T engine.Float](ctx context.Context, readers *sync.WaitGroup, p *pr
 			whole.read(ctx, in, in.array.Reader())
 			whole.check(p, in)
 		}
-		if in.batched {
-			batches[in.name] = engine.Matrices(whole.values[first*rows*cols:][:count*rows*cols], count, rows, cols)
-		} else {
-			batches[in.name] = engine.SharedMatrix(whole.values, rows, cols)
+		if whole.err != nil {
+			return whole.err
 		}
-		return whole.err
+		if in.Batched {
+			batches[in.Name] = engine.Matrices(whole.values[first*rows*cols:][:count*rows*cols], count, rows, cols)
+		} else {
+			batches[in.Name] = engine.SharedMatrix(whole.values, rows, cols)
+		}
+		return nil
 	}
 }
 
@@ -54,13 +55,13 @@ type chunk[T engine.Float] struct {
 
 func (c *chunk[T]) read(ctx context.Context, in input, reader *arrayfile.Reader) {
 	if err := arrayfile.Read(ctx, reader, c.values); err != nil {
-		c.err = refuse("%s %w", in.name, err)
+		c.err = refuse("%s %w", in.Name, err)
 	}
 }
 
 func (c *chunk[T]) check(p *problem, in input) {
 	if c.err == nil {
-		c.err = checkStructure(p, in, c.values, c.first)
+		c.values, c.err = catalog.CheckStructure(p.Problem, in.Input, c.values, c.first, in.array.Epsilon())
 	}
 }
 
@@ -71,17 +72,17 @@ const stages = 3
 // next ones meanwhile. Chunks that must be large are held one at a time.
 func readAhead[T engine.Float](ctx context.Context, readers *sync.WaitGroup, p *problem, in input, size int) (next func() ([]T, error)) {
 	free, read, checked := make(chan []T, stages), make(chan chunk[T], stages), make(chan chunk[T], stages)
-	length := in.member.Size()
+	length := in.Member.Size()
 	for held := 0; held == 0 || held < stages && size*length <= readAheadBytes/int(unsafe.Sizeof(T(0))); held++ {
 		free <- memory.Aligned[T](size * length)
 	}
 	readers.Go(func() {
 		defer close(read)
 		reader := in.array.Reader()
-		for first := 0; first < p.count; first += size {
+		for first := 0; first < p.Count; first += size {
 			select {
 			case values := <-free:
-				c := chunk[T]{values: values[:min(size, p.count-first)*length], first: first}
+				c := chunk[T]{values: values[:min(size, p.Count-first)*length], first: first}
 				c.read(ctx, in, reader)
 				read <- c
 			case <-ctx.Done():

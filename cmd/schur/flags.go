@@ -51,27 +51,6 @@ func checkNotEmpty(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-// A flag defines one of an operation's own flags.
-type flag func(*cobra.Command)
-
-// switchFlag is off unless it is given.
-func switchFlag(name, usage string) flag {
-	return func(cmd *cobra.Command) { cmd.Flags().Bool(name, false, usage) }
-}
-
-// choiceFlag takes one of a few words, by default the first.
-func choiceFlag(name, usage string, words ...string) flag {
-	return func(cmd *cobra.Command) { defineChoice(cmd, new(words[0]), name, usage, words...) }
-}
-
-// These two become the engine's options in every operation that has them.
-var (
-	pathFlag   = choiceFlag("path", "how to compute; auto takes the cheaper path", "auto", "dense", "lowrank")
-	jitterFlag = choiceFlag("jitter", "retry a member that is not positive definite, adding to its diagonal", "off", "auto")
-
-	jitterResult = result{name: "jitter", about: "what was added to the diagonal", when: "--jitter auto"}
-)
-
 func defineChoice(cmd *cobra.Command, value *string, name, usage string, words ...string) {
 	cmd.Flags().Var(choice{value, words}, name, usage)
 	// This fails only for a flag that is missing or defined twice.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/cmd/schur/internal/table"
+	"github.com/schur/schur/internal/catalog"
 )
 
 const co2Models = "../../examples/co2-models.npz"
@@ -88,21 +89,16 @@ func writeJSON(t *testing.T, text json.RawMessage) string {
 
 func TestEveryExampleInTheHelpRuns(t *testing.T) {
 	t.Chdir("../..")
-	for _, op := range operations {
-		require.NotEmpty(t, op.example, op.name)
-		for line := range strings.Lines(op.example) {
+	for _, op := range catalog.All() {
+		if op.KeepsState() {
+			continue
+		}
+		require.NotEmpty(t, op.Example, op.Name)
+		for line := range strings.Lines(op.Example) {
 			args := strings.Fields(strings.ReplaceAll(line, "'", ""))
-			require.Equal(t, []string{"schur", op.name}, args[:2])
+			require.Equal(t, []string{"schur", op.Name}, args[:2])
 			got := invoke(t, args[1:]...)
 			assert.Equal(t, exitSolved, got.status, "%s\n%s", line, got.stderr)
 		}
-	}
-}
-
-func TestEveryOperationIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/command.md")
-	require.NoError(t, err)
-	for _, op := range operations {
-		assert.Contains(t, string(manual), "| `"+op.name+"` |")
 	}
 }

@@ -1,129 +1,105 @@
 package main
 
 import (
-	"context"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
+
+	"github.com/schur/schur/cmd/schur/internal/arrayfile"
+	"github.com/schur/schur/internal/catalog"
 )
 
-// An operation is a subcommand, described as data. Its help, the checks on its operands, its files
-// and its summary all follow from the description.
-type operation struct {
-	name, group string
-	short, long string
-	example     string
-
-	operands []operand
-	flags    []flag
-	results  []result // all but status
-
-	// The function that calls the Go API, in each precision.
-	float64 binder[float64]
-	float32 binder[float32]
-
-	// whole keeps the batch in one piece, for results that depend on a member's index.
-	whole bool
-	// solvesAgainst names the matrix that --condition judges. Without one, there is no such flag.
-	solvesAgainst string
-	// checksCovariances fails a member whose covariance is impossible, which the operation would take on trust.
-	checksCovariances bool
-	// measure, if not nil, runs once the shapes are checked. It may refuse the flags, or add
-	// the lengths of axes that come from them.
-	measure func(*problem) error
-	// remark, if not nil, adds a paragraph to the summary.
-	remark func(context.Context, *problem, *outcome) (string, error)
-}
-
-// An operand is an input array.
-type operand struct {
-	name   string
-	axes   axes
-	about  string
-	traits traits
-
-	insteadOf       string    // an earlier operand: exactly one of the two must be given
-	symmetricUnless condition // lifts the trait symmetric
-}
-
-type traits uint8
-
-const (
-	optional  traits = 1 << iota
-	repeated         // may be a plain number or have length 1
-	symmetric        // must be, to within rounding
-	lower            // must have zeros above the diagonal
-	gaps             // NaN means not observed, so a table's empty rows may matter
-	wide             // is read as float64 in any precision, into call.wide
-)
-
-func (o operand) is(t traits) bool { return o.traits&t != 0 }
-
-// A result is an output array. Two may share a name if their conditions exclude each other.
-type result struct {
-	name    string
-	axes    axes
-	about   string
-	when    condition // empty for always
-	integer bool
-}
-
-// axes names the length of each axis of one member, as in "n,m" or "p+q,k". A scalar has none.
-type axes string
-
-func (a axes) names() []string {
-	return strings.FieldsFunc(string(a), func(r rune) bool { return r == ',' })
-}
-
-func (a axes) rank() int { return len(a.names()) }
-
-// of writes a name with its axes, as in u[n,m].
-func (a axes) of(name string) string {
-	if a == "" {
-		return name
-	}
-	return name + "[" + string(a) + "]"
-}
-
-// A condition is something about the command line: an operand that is given ("c"), a switch that
-// is on ("--general") or a flag's value ("--of d"), or two of those joined by " or ".
-type condition string
-
-func (op *operation) operand(name string) (operand, bool) {
-	i := slices.IndexFunc(op.operands, func(o operand) bool { return o.name == name })
-	if i < 0 {
-		return operand{}, false
-	}
-	return op.operands[i], true
-}
-
-// allResults returns those that the operation may have, but for status.
-func (op *operation) allResults() []result {
-	all := slices.Clone(op.results)
-	if op.solvesAgainst != "" {
-		all = append(all, result{name: "condition", about: "estimated condition number of " + op.solvesAgainst, when: "--condition"})
-	}
-	return all
-}
-
-func (op *operation) command() *cobra.Command {
+// newOperation makes a subcommand of an entry of the catalogue. Its help, its flags, its files and
+// its summary all follow from that.
+func newOperation(op *catalog.Operation, group string) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               op.name + " [FILE] [name=VALUE]...",
-		GroupID:           op.group,
-		Short:             op.short,
-		Long:              op.help(),
-		Example:           indent(op.example),
-		ValidArgsFunction: op.complete,
+		Use:               op.Name + " [FILE] [name=VALUE]...",
+		GroupID:           group,
+		Short:             op.Short,
+		Long:              help(op),
+		Example:           indent(op.Example),
+		ValidArgsFunction: completeOperands(op),
 	}
 	cmd.Flags().SortFlags = false
-	for _, define := range op.flags {
-		define(cmd)
-	}
-	if op.solvesAgainst != "" {
-		cmd.Flags().Bool("condition", false, "add an estimate of the condition number")
+	flags := map[string]func() any{}
+	for _, parameter := range op.Parameters() {
+		flags[parameter.Name] = defineParameter(cmd, parameter)
 	}
 	settings := defineSettings(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return op.run(cmd, args, settings) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		values := catalog.Values{}
+		for name, value := range flags {
+			if cmd.Flags().Changed(name) {
+				values[name] = value()
+			}
+		}
+		return runOperation(cmd, op, args, values, settings)
+	}
 	return cmd
+}
+
+// defineParameter adds a flag, and returns the function that reads it.
+func defineParameter(cmd *cobra.Command, p catalog.Parameter) func() any {
+	switch p.Kind {
+	case catalog.Switch:
+		return reading(cmd.Flags().Bool(p.Name, false, p.About))
+	case catalog.Choice:
+		word := new(p.Words[0])
+		defineChoice(cmd, word, p.Name, p.About, p.Words...)
+		return reading(word)
+	case catalog.Count:
+		count, _ := p.Default.(int)
+		cmd.Flags().Var((*positive)(&count), p.Name, p.About)
+		return reading(&count)
+	case catalog.Seed:
+		number := new(uint64)
+		cmd.Flags().Var((*seed)(number), p.Name, p.About)
+		return reading(number)
+	case catalog.Indices:
+		return reading(cmd.Flags().IntSlice(p.Name, nil, p.About))
+	case catalog.Number:
+		number, _ := p.Default.(float64)
+		return reading(cmd.Flags().Float64(p.Name, number, p.About))
+	}
+	panic("unknown kind of parameter")
+}
+
+func reading[V any](value *V) func() any { return func() any { return *value } }
+
+// A problem is one of the catalogue's, with its files and the command's settings. No values have been read.
+type problem struct {
+	*catalog.Problem
+	*settings
+	inputs []input
+}
+
+// An input is an operand and its file.
+type input struct {
+	catalog.Input
+	array *arrayfile.Array
+}
+
+// pose checks that the arrays are the ones wanted, and fit each other.
+func pose(op *catalog.Operation, arrays map[string]*arrayfile.Array, values catalog.Values, s *settings) (*problem, error) {
+	shapes := map[string]arrayfile.Shape{}
+	for name, array := range arrays {
+		shapes[name] = array.Shape
+	}
+	posed, err := op.Pose(shapes, values)
+	if err != nil {
+		return nil, err
+	}
+	p := &problem{Problem: posed, settings: s}
+	for _, in := range posed.Inputs {
+		p.inputs = append(p.inputs, input{in, arrays[in.Name]})
+	}
+	return p, nil
+}
+
+// input returns the operand of that name, or nil if it is not given.
+func (p *problem) input(name string) *input {
+	for i := range p.inputs {
+		if p.inputs[i].Name == name {
+			return &p.inputs[i]
+		}
+	}
+	return nil
 }

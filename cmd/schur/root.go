@@ -4,28 +4,11 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"slices"
 
 	"github.com/spf13/cobra"
-)
 
-// The headings of the help.
-const (
-	linearAlgebra = "Linear algebra:"
-	gaussians     = "Gaussians:"
+	"github.com/schur/schur/internal/catalog"
 )
-
-var operations = slices.Concat(
-	under(linearAlgebra, choleskyOp, solveOp, choleskyUpdateOp, choleskyAppendOp, complementOp, blockSolveOp, blockInverseOp, woodburyOp, pushThroughOp),
-	under(gaussians, logpdfOp, sampleOp, marginalOp, conditionOp, predictOp, updateOp, filterOp, productOp, quotientOp, emaxOp, eiOp, gpOp),
-)
-
-func under(heading string, ops ...*operation) []*operation {
-	for _, op := range ops {
-		op.group = heading
-	}
-	return ops
-}
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
@@ -43,9 +26,13 @@ An operand with one more leading axis than its shape is a batch; all members sha
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("schur {{.Version}}\n")
-	root.AddGroup(&cobra.Group{ID: linearAlgebra, Title: linearAlgebra}, &cobra.Group{ID: gaussians, Title: gaussians})
-	for _, op := range operations {
-		root.AddCommand(op.command())
+	for _, group := range catalog.Groups {
+		root.AddGroup(&cobra.Group{ID: group.Title, Title: group.Title + ":"})
+		for _, op := range group.Operations {
+			if !op.KeepsState() {
+				root.AddCommand(newOperation(op, group.Title))
+			}
+		}
 	}
 	root.AddCommand(newFit(), newBench(), newDoctor(), newVersion())
 	return root

@@ -9,6 +9,7 @@ import (
 
 	"github.com/schur/schur/cmd/schur/internal/arrayfile"
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/run"
 )
 
@@ -32,9 +33,9 @@ func (o *outcome) Close() {
 	}
 }
 
-// run takes an operation from its command line to its output. Whatever can be refused without
+// runOperation takes an operation from its command line to its output. Whatever can be refused without
 // reading the operands' values is refused first.
-func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
+func runOperation(cmd *cobra.Command, op *catalog.Operation, args []string, values catalog.Values, s *settings) error {
 	given := arguments{op: op, settings: s, arrays: map[string]*arrayfile.Array{}}
 	defer given.Close()
 	if err := given.open(cmd.Context(), args); err != nil {
@@ -43,15 +44,14 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 	for _, note := range given.notes {
 		cmd.PrintErrln(note)
 	}
-	p := &problem{settings: s, op: op, flags: cmd.Flags()}
-	if err := p.accept(given.arrays); err != nil {
+	p, err := pose(op, given.arrays, values, s)
+	if err != nil {
 		return err
 	}
 
 	out := &outcome{scratch: os.TempDir()}
 	defer out.Close()
 	var file *arrayfile.Output
-	var err error
 	if s.output != "" {
 		if file, err = arrayfile.Create(s.output); err != nil {
 			return inputError{err}
@@ -62,9 +62,9 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 
 	show, finish := shareMeter(cmd.ErrOrStderr(), "solving")
 	if s.precision == "float32" {
-		err = compute(cmd.Context(), p, op.float32, out, show)
+		err = compute[float32](cmd.Context(), p, out, show)
 	} else {
-		err = compute(cmd.Context(), p, op.float64, out, show)
+		err = compute[float64](cmd.Context(), p, out, show)
 	}
 	finish()
 	if err == nil && file != nil {
@@ -74,7 +74,7 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 		err = report(cmd, p, out)
 	}
 	if err == nil && out.failures.Total > 0 {
-		err = partialError{errors.New(out.failures.Describe(p.count) + advice(p, out.failures))}
+		err = partialError{errors.New(out.failures.Describe(p.Count) + advice(p, out.failures))}
 	}
 	return err
 }
@@ -82,7 +82,7 @@ func (op *operation) run(cmd *cobra.Command, args []string, s *settings) error {
 // report prints what the flags ask for.
 func report(cmd *cobra.Command, p *problem, out *outcome) error {
 	if p.repeat > 0 {
-		cmd.PrintErrf("median of %d: %s\n", p.repeat, describeTime(out.elapsed, p.count))
+		cmd.PrintErrf("median of %d: %s\n", p.repeat, describeTime(out.elapsed, p.Count))
 	}
 	switch {
 	case p.json:
@@ -98,10 +98,10 @@ func advice(p *problem, failures run.Digest) (text string) {
 	if failures.ByStatus[engine.NotPositiveDefinite] == 0 {
 		return ""
 	}
-	if p.holds("--jitter off") {
+	if p.Holds("--jitter off") {
 		text += "\nIf a covariance is only just singular, --jitter auto adds a little to its diagonal."
 	}
-	if p.holds("--general false") {
+	if p.Holds("--general false") {
 		text += "\nIf the matrix need not be definite, --general takes any invertible one."
 	}
 	return text

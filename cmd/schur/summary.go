@@ -18,7 +18,7 @@ const shownRows, shownColumns = 4, 5
 // summarise writes a few lines for a person: what ran and how it went, then the first values.
 func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error {
 	head := [][]string{
-		{p.op.name, describeMembers(p, out.failures.Total)},
+		{p.Operation.Name, describeMembers(p, out.failures.Total)},
 		{"backend", out.backend + ", " + p.precision},
 	}
 	if p.backend == "auto" && !strings.HasPrefix(out.backend, "cuda") {
@@ -28,12 +28,12 @@ func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error
 		head = append(head, []string{"path", out.path.String()})
 	}
 	if out.redone > 0 {
-		head = append(head, []string{"redone", fmt.Sprintf("%d of %d, which needed more than the fast method", out.redone, p.count)})
+		head = append(head, []string{"redone", fmt.Sprintf("%d of %d, which needed more than the fast method", out.redone, p.Count)})
 	}
 	if out.widened > 0 {
-		head = append(head, []string{"in float64", fmt.Sprintf("%d of %d, whose points float32 would blur", out.widened, p.count)})
+		head = append(head, []string{"in float64", fmt.Sprintf("%d of %d, whose points or readings float32 would blur", out.widened, p.Count)})
 	}
-	head = append(head, []string{"time", describeTime(out.elapsed, p.count)})
+	head = append(head, []string{"time", describeTime(out.elapsed, p.Count)})
 
 	var values [][]string
 	for _, array := range out.results[:len(out.results)-1] {
@@ -44,8 +44,8 @@ func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error
 		values = append(values, rows...)
 	}
 	paragraphs := []string{columns(head), columns(values)}
-	if p.op.remark != nil {
-		remark, err := p.op.remark(ctx, p, out)
+	if name := p.Operation.Name; name == "solve" || name == "woodbury" {
+		remark, err := compareEvidence(ctx, p, out)
 		if err != nil {
 			return err
 		}
@@ -58,13 +58,13 @@ func summarise(ctx context.Context, w io.Writer, p *problem, out *outcome) error
 }
 
 func describeMembers(p *problem, failed int) string {
-	text := fmt.Sprintf("%d members, %d failed", p.count, failed)
-	if p.count == 1 {
+	text := fmt.Sprintf("%d members, %d failed", p.Count, failed)
+	if p.Count == 1 {
 		text = strings.Replace(text, "members", "member", 1)
 	}
 	var lengths []string
-	for _, l := range p.lengths {
-		lengths = append(lengths, fmt.Sprintf("%s = %d", l.axis, l.value))
+	for _, l := range p.Lengths {
+		lengths = append(lengths, fmt.Sprintf("%s = %d", l.Axis, l.Value))
 	}
 	if lengths != nil {
 		text += " (" + strings.Join(lengths, ", ") + ")"

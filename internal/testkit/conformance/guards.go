@@ -15,8 +15,8 @@ import (
 // A hardship is a family of systems Mx = y, with y last among the arguments, that are well
 // conditioned and yet defeat a shortcut.
 type hardship[T engine.Float] struct {
-	arguments    []argument
-	destinations []func() destination[T]
+	arguments []argument
+	ways      []invocation
 	// worsen turns a member into a hard one, which is dropped unless M stays well conditioned.
 	// It must leave the arguments named in kept alone, since all members share them.
 	worsen func(in []matrix)
@@ -105,10 +105,10 @@ func (s *suite[T]) endure(t trial, h hardship[T]) (errors []float64) {
 	})
 	t.Log(w)
 	in := w.batches(t)
-	for way, open := range h.destinations {
-		d := open()
-		if err := d.call(t.Context(), s.engine, in); err != nil {
-			first := max(0, slices.IndexFunc(*d.status, func(s engine.Status) bool { return s != engine.Solved }))
+	for way, via := range h.ways {
+		d := open(via, h.arguments, s.engine)
+		if err := d.call(t.Context(), in); err != nil {
+			first := max(0, slices.IndexFunc(d.status(), func(s engine.Status) bool { return s != engine.Solved }))
 			t.Fatalf("way %d: %v\n%v", way, err, w.members[first])
 		}
 		for i, member := range members {
@@ -179,7 +179,7 @@ func hardBlocks[T engine.Float](t trial, e program.Element) hardship[T] {
 			dense("a", p, p, block), dense("b", p, q, signed), dense("c", q, p, signed).onlyIf(!symmetric),
 			dense("d", q, q, block), dense("y", p+q, 1, signed),
 		},
-		destinations: []func() destination[T]{solution(blockSolve[T])},
+		ways: []invocation{blockSolve},
 		worsen: func(in []matrix) {
 			a := in[0]
 			switch t.IntN(4) {

@@ -28,8 +28,8 @@ func exactSum(in []matrix) operator {
 
 func hardWoodbury[T engine.Float](t trial, e program.Element, arguments []argument, worsen func(in []matrix)) hardship[T] {
 	return hardship[T]{
-		arguments:    arguments,
-		destinations: []func() destination[T]{woodburyBy[T](engine.LowRank), woodburyBy[T](engine.Dense)},
+		arguments: arguments,
+		ways:      []invocation{woodburyBy("lowrank"), woodburyBy("dense")},
 		worsen: func(in []matrix) {
 			t.worsenLoadings(e, in)
 			worsen(in)
@@ -125,7 +125,7 @@ func hardCovariance[T engine.Float](t trial, e program.Element) hardship[T] {
 		t.worsenDiagonal(e, in, 1, 1, 1, 1, -1)
 		t.rescale(in, t.overallScale(e))
 	})
-	h.destinations = append(h.destinations, woodburyByFactor[T])
+	h.ways = append(h.ways, woodburyByFactor)
 	return h
 }
 
@@ -169,8 +169,8 @@ func (s *suite[T]) refusesSingularSums(t trial) {
 		}
 	}
 	t.Log(w)
-	d := woodburyBy[T](engine.LowRank)()
-	s.verify(t, w, d, d.call(t.Context(), s.engine, w.batches(t)))
+	d := open(woodburyBy("lowrank"), w.arguments, s.engine)
+	s.verify(t, w, d, d.call(t.Context(), w.batches(t)))
 }
 
 // solvesLongSums has M ≈ diag(z) + EEᵀ, where E picks three rows whose z is healthy, tiny or zero.
@@ -197,8 +197,8 @@ func (s *suite[T]) solvesLongSums(t trial) {
 			}
 		}
 		t.Log(w)
-		d := woodburyBy[T](engine.Auto)()
-		require.NoError(t, d.call(t.Context(), s.engine, w.batches(t)))
+		d := open(woodburyBy("auto"), w.arguments, s.engine)
+		require.NoError(t, d.call(t.Context(), w.batches(t)))
 		for member, in := range w.members {
 			x := memberOf(*d.outputs[0], member)
 			residual := exactSum(in).residual(x.data, in[argY].data).largest() / x.largest()

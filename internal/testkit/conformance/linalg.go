@@ -1,8 +1,6 @@
 package conformance
 
 import (
-	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 
@@ -85,11 +83,9 @@ func zeroLastRows(matrices ...matrix) {
 func poseCholesky[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: []argument{triangular("a", t.n, dominant)},
-		destination: factor(func(ctx context.Context, e *engine.Engine[T], out *engine.Cholesky[T], in []engine.Batch[T]) error {
-			return e.Cholesky(ctx, out, in[0])
-		}),
-		define: func(in []matrix) []matrix { return factored(in[0]) },
-		spoil:  negateLast(0), refusal: engine.NotPositiveDefinite,
+		via:       invoke("cholesky", "l logdet"),
+		define:    func(in []matrix) []matrix { return factored(in[0]) },
+		spoil:     negateLast(0), refusal: engine.NotPositiveDefinite,
 	}
 }
 
@@ -98,28 +94,24 @@ func (t trial) rightSide(rows int) argument {
 	if t.coin() {
 		return dense("y", rows, 1, signed)
 	}
-	return dense("y", rows, t.other(4), signed)
+	return dense("rhs", rows, t.other(4), signed)
 }
 
 func poseSolve[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: []argument{triangular("a", t.n, dominant), t.rightSide(t.n)},
-		destination: solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-			return e.Solve(ctx, out, in[0], in[1])
-		}),
-		define: func(in []matrix) []matrix { return solved(in[0].mirrored(), in[1])[:2] },
-		spoil:  negateLast(0), refusal: engine.NotPositiveDefinite,
+		via:       invoke("solve", "x logdet"),
+		define:    func(in []matrix) []matrix { return solved(in[0].mirrored(), in[1])[:2] },
+		spoil:     negateLast(0), refusal: engine.NotPositiveDefinite,
 	}
 }
 
 func poseGeneral[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: []argument{dense("a", t.n, t.n, shuffled), t.rightSide(t.n)},
-		destination: solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-			return e.SolveGeneral(ctx, out, in[0], in[1])
-		}),
-		define: func(in []matrix) []matrix { return solved(in[0], in[1]) },
-		spoil:  func(in []matrix) { zeroLastRows(in[0]) }, refusal: engine.Singular,
+		via:       invoke("solve", "x logdet sign").with("general", true),
+		define:    func(in []matrix) []matrix { return solved(in[0], in[1]) },
+		spoil:     func(in []matrix) { zeroLastRows(in[0]) }, refusal: engine.Singular,
 	}
 }
 
@@ -129,11 +121,9 @@ func givenFactor(n int) argument { return triangular("l", n, source(dominant).fl
 func poseCholeskySolve[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: []argument{givenFactor(t.n), t.rightSide(t.n)},
-		destination: solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-			return e.CholeskySolve(ctx, out, engine.Cholesky[T]{L: in[0]}, in[1])
-		}),
-		define: func(in []matrix) []matrix { return solved(in[0].zeroAbove().gram(), in[1])[:2] },
-		spoil:  func(in []matrix) { zeroLastRows(in[0]) }, refusal: engine.NotPositiveDefinite,
+		via:       invoke("cholesky-solve", "x logdet"),
+		define:    func(in []matrix) []matrix { return solved(in[0].zeroAbove().gram(), in[1])[:2] },
+		spoil:     func(in []matrix) { zeroLastRows(in[0]) }, refusal: engine.NotPositiveDefinite,
 	}
 }
 
@@ -143,9 +133,7 @@ func poseUpdate[T engine.Float](t trial) problem[T] {
 		arguments: []argument{
 			givenFactor(t.n), dense("plus", t.n, t.other(16), small).onlyIf(plus), dense("minus", t.n, t.other(16), small).onlyIf(minus),
 		},
-		destination: factor(func(ctx context.Context, e *engine.Engine[T], out *engine.Cholesky[T], in []engine.Batch[T]) error {
-			return e.CholeskyUpdate(ctx, out, engine.Cholesky[T]{L: in[0]}, in[1], in[2])
-		}),
+		via: invoke("cholesky-update", "l logdet"),
 		define: func(in []matrix) []matrix {
 			a := in[0].zeroAbove().gram()
 			if plus {
@@ -170,11 +158,9 @@ func poseAppend[T engine.Float](t trial) problem[T] {
 	}
 	return problem[T]{
 		arguments: []argument{givenFactor(n), dense("b", n, q, small), triangular("d", q, dominant)},
-		destination: factor(func(ctx context.Context, e *engine.Engine[T], out *engine.Cholesky[T], in []engine.Batch[T]) error {
-			return e.CholeskyAppend(ctx, out, engine.Cholesky[T]{L: in[0]}, in[1], in[2])
-		}),
-		define: func(in []matrix) []matrix { return factored(joined(in[0].zeroAbove().gram(), in[1], in[1].t(), in[2])) },
-		spoil:  negateLast(2), refusal: engine.NotPositiveDefinite,
+		via:       invoke("cholesky-append", "l logdet"),
+		define:    func(in []matrix) []matrix { return factored(joined(in[0].zeroAbove().gram(), in[1], in[1].t(), in[2])) },
+		spoil:     negateLast(2), refusal: engine.NotPositiveDefinite,
 	}
 }
 
@@ -191,10 +177,6 @@ func (t trial) partition() []argument {
 	return []argument{triangular("a", p, block), dense("b", p, q, small), {}, triangular("d", q, block)}
 }
 
-func partitioned[T engine.Float](in []engine.Batch[T]) engine.Partitioned[T] {
-	return engine.Partitioned[T]{A: in[0], B: in[1], C: in[2], D: in[3]}
-}
-
 // blocks returns the four blocks in full, and what makes a result exactly symmetric if they are.
 func blocks(in []matrix) (a, b, c, d matrix, finish func(matrix) matrix) {
 	if in[2].data == nil {
@@ -207,12 +189,7 @@ func poseComplement[T engine.Float](t trial) problem[T] {
 	ofD := t.coin()
 	return problem[T]{
 		arguments: t.partition(),
-		destination: result(func(ctx context.Context, e *engine.Engine[T], out *engine.Result[T], in []engine.Batch[T]) error {
-			if ofD {
-				return e.ComplementOfD(ctx, out, partitioned(in))
-			}
-			return e.Complement(ctx, out, partitioned(in))
-		}),
+		via:       invoke("complement", "s").with("of", map[bool]string{false: "a", true: "d"}[ofD]),
 		define: func(in []matrix) []matrix {
 			a, b, c, d, finish := blocks(in)
 			if ofD {
@@ -226,15 +203,13 @@ func poseComplement[T engine.Float](t trial) problem[T] {
 
 func zeroLastRowOfA(in []matrix) { zeroLastRows(in[0], in[1]) }
 
-func blockSolve[T engine.Float](ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-	return e.BlockSolve(ctx, out, partitioned(in), in[4])
-}
+var blockSolve = invoke("block-solve", "x logdet sign")
 
 func poseBlockSolve[T engine.Float](t trial) problem[T] {
 	m := t.partition()
 	return problem[T]{
-		arguments:   append(m, t.rightSide(m[0].rows+m[3].rows)),
-		destination: solution(blockSolve[T]),
+		arguments: append(m, t.rightSide(m[0].rows+m[3].rows)),
+		via:       blockSolve,
 		define: func(in []matrix) []matrix {
 			a, b, c, d, _ := blocks(in)
 			return solved(joined(a, b, c, d), in[4])
@@ -246,9 +221,7 @@ func poseBlockSolve[T engine.Float](t trial) problem[T] {
 func poseBlockInverse[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: t.partition(),
-		destination: solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-			return e.BlockInverse(ctx, out, partitioned(in))
-		}),
+		via:       invoke("block-inverse", "inverse logdet sign"),
 		define: func(in []matrix) []matrix {
 			a, b, c, d, finish := blocks(in)
 			results := solved(joined(a, b, c, d), identity(a.rows+d.rows))
@@ -269,10 +242,6 @@ const (
 	argY
 )
 
-func lowRankSum[T engine.Float](in []engine.Batch[T]) engine.LowRankSum[T] {
-	return engine.LowRankSum[T]{ZDiag: in[argZDiag], Z: in[argZ], U: in[argU], W: in[argW], V: in[argV]}
-}
-
 // lowRankFactors returns U, W and V with the defaults filled in.
 func lowRankFactors(in []matrix) (u, w, v matrix) {
 	u, w, v = in[argU], in[argW], in[argV]
@@ -285,10 +254,8 @@ func lowRankFactors(in []matrix) (u, w, v matrix) {
 	return u, w, v
 }
 
-func woodburyBy[T engine.Float](path engine.Path) func() destination[T] {
-	return solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-		return e.Woodbury(ctx, out, lowRankSum(in), in[argY], engine.WithPath(path))
-	})
+func woodburyBy(path string) invocation {
+	return invoke("woodbury", "x logdet sign").with("path", path)
 }
 
 func (t trial) woodbury(diagonal, z, w source, withV bool) []argument {
@@ -305,8 +272,8 @@ func (t trial) woodbury(diagonal, z, w source, withV bool) []argument {
 
 func poseWoodbury[T engine.Float](t trial, arguments []argument) problem[T] {
 	return problem[T]{
-		arguments:   arguments,
-		destination: woodburyBy[T]([]engine.Path{engine.Auto, engine.Dense, engine.LowRank, engine.LowRank}[t.IntN(4)]),
+		arguments: arguments,
+		via:       woodburyBy([]string{"auto", "dense", "lowrank", "lowrank"}[t.IntN(4)]),
 		define: func(in []matrix) []matrix {
 			z := in[argZ]
 			u, w, v := lowRankFactors(in)
@@ -334,23 +301,11 @@ func poseLowRankSum[T engine.Float](t trial) problem[T] {
 // poseWoodburyFactor has members of which a factor is kept beside others that need the careful method.
 func poseWoodburyFactor[T engine.Float](t trial) problem[T] {
 	p := poseWoodbury[T](t, t.woodbury(uniform(1, 2).spoilt(-2), nil, source(dominant).flipped().mirrored(), false))
-	p.destination = woodburyByFactor[T]
+	p.via = woodburyByFactor
 	return p
 }
 
-func woodburyByFactor[T engine.Float]() destination[T] {
-	var m engine.WoodburyFactor[T]
-	d := solution(func(ctx context.Context, e *engine.Engine[T], out *engine.Solution[T], in []engine.Batch[T]) error {
-		err := e.WoodburyFactor(ctx, &m, lowRankSum(in))
-		if some := (*engine.BatchError)(nil); err != nil && !errors.As(err, &some) {
-			return err
-		}
-		return e.WoodburySolve(ctx, out, m, in[argY])
-	})()
-	closeSolution := d.close
-	d.close = func() error { return errors.Join(closeSolution(), m.Close()) }
-	return d
-}
+var woodburyByFactor = invoke("woodbury-factor woodbury-solve", "x logdet sign")
 
 func posePushThrough[T engine.Float](t trial) problem[T] {
 	n, m := t.n, t.other(4)
@@ -359,9 +314,7 @@ func posePushThrough[T engine.Float](t trial) problem[T] {
 	}
 	return problem[T]{
 		arguments: []argument{dense("u", n, m, small), dense("v", n, m, small)},
-		destination: result(func(ctx context.Context, e *engine.Engine[T], out *engine.Result[T], in []engine.Batch[T]) error {
-			return e.PushThrough(ctx, out, in[0], in[1])
-		}),
+		via:       invoke("push-through", "x"),
 		define: func(in []matrix) []matrix {
 			return []matrix{identity(n).plus(in[0].times(in[1].t())).inverseTimes(in[0])}
 		},

@@ -42,13 +42,13 @@ func (s *suite[T]) matchesDefinition(t trial, p problem[T]) {
 		w.spoilSome(t)
 	}
 	t.Log(w)
-	in, d := w.batches(t), p.destination()
+	in, d := w.batches(t), p.destination(s.engine)
 	if t.IntN(4) == 0 {
 		s.uploadSome(t, in)
 	} else if len(w.members) > 0 {
 		w.exposeOutputs(t, d)
 	}
-	s.verify(t, w, d, d.call(t.Context(), s.engine, in))
+	s.verify(t, w, d, d.call(t.Context(), in))
 	require.NoError(t, d.close())
 }
 
@@ -70,7 +70,7 @@ func (w workload[T]) exposeOutputs(t trial, d destination[T]) {
 		*d.outputs[k] = engine.SharedVector(room)
 		t.Cleanup(func() {
 			if len(room) > 0 && !t.Failed() && &room[0] != &d.outputs[k].Data()[0] {
-				t.Errorf("the memory of %s was not reused", d.names[k])
+				t.Errorf("the memory of %s was not reused", d.results[k])
 			}
 		})
 	}
@@ -117,8 +117,8 @@ func (w workload[T]) spoilSome(t trial) {
 }
 
 func (s *suite[T]) takesEmptyBatch(t trial, p problem[T]) {
-	w, d := p.draw(t, 0, 0), p.destination()
-	s.verify(t, w, d, d.call(t.Context(), s.engine, w.batches(t)))
+	w, d := p.draw(t, 0, 0), p.destination(s.engine)
+	s.verify(t, w, d, d.call(t.Context(), w.batches(t)))
 	require.False(t, d.outputs[0].IsAbsent())
 	require.Zero(t, d.outputs[0].Count())
 }
@@ -126,7 +126,7 @@ func (s *suite[T]) takesEmptyBatch(t trial, p problem[T]) {
 // reusesResults takes one destination through a cancellation, failures, growth and shrinkage,
 // and at last gives it an input's memory.
 func (s *suite[T]) reusesResults(t trial, p problem[T]) {
-	d, count := p.destination(), t.count(p.entries())
+	d, count := p.destination(s.engine), t.count(p.entries())
 	for round, count := range []int{count, count + 2, count, count} {
 		w := p.draw(t, count, 0)
 		if round == 1 {
@@ -136,13 +136,13 @@ func (s *suite[T]) reusesResults(t trial, p problem[T]) {
 		in := w.batches(t)
 		switch round {
 		case 0:
-			require.ErrorIs(t, d.call(cancelledMidway(t), s.engine, in), context.Canceled)
+			require.ErrorIs(t, d.call(cancelledMidway(t), in), context.Canceled)
 		case 3:
 			for k := range d.outputs {
 				*d.outputs[k] = in[(len(in)-1+k)%len(in)]
 			}
 		}
-		s.verify(t, w, d, d.call(t.Context(), s.engine, in))
+		s.verify(t, w, d, d.call(t.Context(), in))
 	}
 	require.NoError(t, d.close())
 }
@@ -175,13 +175,13 @@ func (s *suite[T]) servesConcurrentCalls(t trial, p problem[T]) {
 	var checks []func()
 	start := make(chan struct{})
 	for range 4 {
-		w, d := p.draw(t, t.count(4*p.entries()), 0), p.destination()
+		w, d := p.draw(t, t.count(4*p.entries()), 0), p.destination(s.engine)
 		w.spoilSome(t)
 		in := w.batches(t)
 		var err error
 		calls.Go(func() {
 			<-start
-			err = d.call(t.Context(), s.engine, in)
+			err = d.call(t.Context(), in)
 		})
 		checks = append(checks, func() { s.verify(t, w, d, err) })
 	}
@@ -204,8 +204,9 @@ func (s *suite[T]) repeatsBits(t trial, p problem[T]) {
 	t.Log(first)
 	var outputs [2][]engine.Batch[T]
 	for i, w := range []workload[T]{first, second} {
-		e, d := engine.New[T](s.WithThreads(1+2*i)), p.destination()
-		if err, some := d.call(t.Context(), e, w.batches(t)), (*engine.BatchError)(nil); i == 0 || !errors.As(err, &some) {
+		e := engine.New[T](s.WithThreads(1 + 2*i))
+		d := p.destination(e)
+		if err, some := d.call(t.Context(), w.batches(t)), (*engine.BatchError)(nil); i == 0 || !errors.As(err, &some) {
 			require.NoError(t, err)
 		}
 		require.NoError(t, e.Close())
@@ -224,14 +225,14 @@ func (s *suite[T]) allocatesNothingPerMember(t trial, p problem[T]) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // each processor has a sync.Pool of its own to warm
 	e := engine.New[T](s.WithThreads(1))
 	defer func() { require.NoError(t, e.Close()) }()
-	w, d := p.draw(t, 1, 0), p.destination()
+	w, d := p.draw(t, 1, 0), p.destination(e)
 	allocated := func(count int) int {
 		w.members = slices.Repeat(w.members[:1], count)
 		in, least := w.batches(t), uint64(1<<62)
 		for range 4 { // the first is cold, and the counter is the whole process's
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			require.NoError(t, d.call(t.Context(), e, in))
+			require.NoError(t, d.call(t.Context(), in))
 			runtime.ReadMemStats(&after)
 			least = min(least, after.TotalAlloc-before.TotalAlloc)
 		}

@@ -9,11 +9,8 @@ import (
 	"github.com/schur/schur/engine"
 )
 
-// posteriors checks the packages gaussian and gp. Their programs are long and their steps are
-// covered elsewhere, so they take few sizes. A brief suite tries each operation once, at its
-// smallest size, and with a stride in one precision only.
-func (s *suite[T]) posteriors(t *testing.T) {
-	fast := []operation[T]{
+func fastPosteriors[T engine.Float]() []operation[T] {
+	return []operation[T]{
 		{"logpdf", poseLogPDF[T]},
 		{"marginal", poseMarginal[T]},
 		{"condition", poseCondition[T]},
@@ -31,8 +28,11 @@ func (s *suite[T]) posteriors(t *testing.T) {
 		{"max-density", poseMaxDensity[T]},
 		{"knowledge-gradient", poseKnowledge[T]},
 	}
-	// These take several stages or calls, and are only held to their definitions.
-	slow := []operation[T]{
+}
+
+// slowPosteriors take several stages or calls, and are only held to their definitions.
+func slowPosteriors[T engine.Float]() []operation[T] {
+	return []operation[T]{
 		{"update-exact-sensor", poseKalmanUpdate[T](true)},
 		{"filter-exact-sensor", poseFilter[T](true)},
 		{"gp-fitted", poseFitted[T]},
@@ -41,6 +41,13 @@ func (s *suite[T]) posteriors(t *testing.T) {
 		{"gp-leave-one-out", poseLeaveOneOut[T](false)},
 		{"gp-leave-one-out-inducing", poseLeaveOneOut[T](true)},
 	}
+}
+
+// posteriors checks the packages gaussian and gp. Their programs are long and their steps are
+// covered elsewhere, so they take few sizes. A brief suite tries each operation once, at its
+// smallest size, and with a stride in one precision only.
+func (s *suite[T]) posteriors(t *testing.T) {
+	fast, slow := fastPosteriors[T](), slowPosteriors[T]()
 	few := s.Sizes[:1]
 	if len(s.Sizes) <= len(Brief().Sizes) {
 		all := append(fast, slow...)
@@ -58,8 +65,9 @@ func (s *suite[T]) posteriors(t *testing.T) {
 	for _, op := range slow {
 		s.sweep(t, op.name, few, func(t trial) { s.matchesDefinition(t, op.pose(t)) })
 	}
-	s.sweep(t, "sample", few, s.samplesGaussians)
-	s.sweep(t, "gp-sample", few, s.samplesProcesses)
+	for _, op := range samplers[T]() {
+		s.sweep(t, op.name, few, func(t trial) { s.drawsFromDistribution(t, op.pose(t)) })
+	}
 	s.sweep(t, "stray-gap", s.Sizes[:1], s.findsStrayGap)
 }
 
@@ -149,26 +157,4 @@ func (x normal) given(of normal, cross, y matrix) conditioned {
 
 func (c conditioned) results() []matrix {
 	return []matrix{c.mean, c.cov, scalar(c.logEvidence), scalar(float64(c.observed))}
-}
-
-// A field is a result's name and place.
-type field[T engine.Float] struct {
-	name  string
-	batch *engine.Batch[T]
-}
-
-// destined returns destinations of any type of result, given where it keeps what.
-func destined[T engine.Float, R any, P interface {
-	*R
-	Close() error
-}](fields func(P) (*[]engine.Status, []field[T]), call caller[T, R]) func() destination[T] {
-	return func() destination[T] {
-		out := P(new(R))
-		status, all := fields(out)
-		d := destination[T]{status: status, call: call.into(out), close: out.Close}
-		for _, f := range all {
-			d.names, d.outputs = append(d.names, f.name), append(d.outputs, f.batch)
-		}
-		return d
-	}
 }

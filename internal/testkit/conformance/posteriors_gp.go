@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
@@ -41,9 +40,13 @@ func (t trial) anyRegression(sparse bool) regression {
 	}
 }
 
-func asRegression[T engine.Float](r regression, in []engine.Batch[T]) (gp.Prior[T], gp.Data[T]) {
-	return gp.Prior[T]{Kernel: r.kernel, Lengthscale: in[3], Variance: in[4], Mean: in[5], Inducing: in[6], Approximation: r.approximation},
-		gp.Data[T]{X: in[0], Y: in[1], Noise: in[2]}
+// invoke is for operations that take the regression's kernel.
+func (r regression) invoke(chain, results string) invocation {
+	v := invoke(chain, results).with("kernel", [...]string{gp.RBF: "rbf", gp.Matern12: "matern12", gp.Matern32: "matern32", gp.Matern52: "matern52"}[r.kernel])
+	if r.sparse() {
+		return v.with("approx", [...]string{gp.VFE: "vfe", gp.DTC: "dtc", gp.FITC: "fitc"}[r.approximation])
+	}
+	return v
 }
 
 func (r regression) sparse() bool { return r.arguments[6].source != nil }
@@ -107,29 +110,18 @@ func (r regression) define(in []matrix) []matrix {
 	return append(results, post.cov)
 }
 
-func intoRegression[T engine.Float](count int, call caller[T, gp.Prediction[T]]) func() destination[T] {
-	return destined(func(p *gp.Prediction[T]) (*[]engine.Status, []field[T]) {
-		return &p.Status, []field[T]{
-			{"mean", &p.Mean}, {"variance", &p.Variance}, {"log_evidence", &p.LogEvidence}, {"observed", &p.Observed}, {"cov", &p.Cov},
-		}[:count]
-	}, call)
-}
-
 func poseRegress[T engine.Float](sparse bool) func(trial) problem[T] {
 	return func(t trial) problem[T] {
-		r, results := t.anyRegression(sparse), 4
-		var options []engine.Option
+		r := t.anyRegression(sparse)
+		via := r.invoke("gp", "mean variance log_evidence observed")
 		if t.coin() {
-			options, results = append(options, gp.WithFullCov()), 5
+			via = r.invoke("gp", "mean variance log_evidence observed cov").with("full-cov", true)
 		}
 		return problem[T]{
 			arguments: r.arguments,
-			destination: intoRegression(results, func(ctx context.Context, e *engine.Engine[T], out *gp.Prediction[T], in []engine.Batch[T]) error {
-				prior, data := asRegression(r, in)
-				return gp.Regress(ctx, e, out, prior, data, in[7], options...)
-			}),
-			define: func(in []matrix) []matrix { return r.define(in)[:results] },
-			spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+			via:       via,
+			define:    func(in []matrix) []matrix { return r.define(in)[:len(via.results)] },
+			spoil:     negateLast(4), refusal: engine.NotPositiveDefinite,
 		}
 	}
 }
@@ -169,15 +161,8 @@ func poseGradient[T engine.Float](t trial) problem[T] {
 	r := t.anyRegression(false)
 	return problem[T]{
 		arguments: r.arguments[:7],
-		destination: destined(func(s *gp.Slopes[T]) (*[]engine.Status, []field[T]) {
-			return &s.Status, []field[T]{
-				{"log_evidence", &s.LogEvidence}, {"lengthscale", &s.ByLogLengthscale}, {"variance", &s.ByLogVariance}, {"noise", &s.ByLogNoise},
-			}
-		}, func(ctx context.Context, e *engine.Engine[T], out *gp.Slopes[T], in []engine.Batch[T]) error {
-			prior, data := asRegression(r, in)
-			return gp.Gradient(ctx, e, out, prior, data)
-		}),
-		define: r.slopes,
-		spoil:  negateLast(4), refusal: engine.NotPositiveDefinite,
+		via:       r.invoke("gp-gradient", "log_evidence grad_log_lengthscale grad_log_variance grad_log_noise"),
+		define:    r.slopes,
+		spoil:     negateLast(4), refusal: engine.NotPositiveDefinite,
 	}
 }

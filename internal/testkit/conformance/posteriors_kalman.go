@@ -1,11 +1,9 @@
 package conformance
 
 import (
-	"context"
 	"math/rand/v2"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/gaussian"
 )
 
 // A linear is the arguments mean, cov, h, r, r_diag and offset.
@@ -57,18 +55,11 @@ func (l linear) update(x normal, in []matrix, y matrix) conditioned {
 	return x.given(of, cross, y)
 }
 
-func asLinear[T engine.Float](in []engine.Batch[T]) (gaussian.Normal[T], gaussian.Linear[T]) {
-	return gaussian.Normal[T]{Mean: in[0], Cov: in[1]}, gaussian.Linear[T]{H: in[2], R: in[3], RDiag: in[4], Offset: in[5]}
-}
-
 func posePredict[T engine.Float](t trial) problem[T] {
 	model := t.anyLinear(t.other(2), false, false)
 	return problem[T]{
 		arguments: model,
-		destination: intoPrediction(true, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Prediction[T], in []engine.Batch[T]) error {
-			x, sensors := asLinear(in)
-			return gaussian.Predict(ctx, e, out, x, sensors, gaussian.WithCross())
-		}),
+		via:       invoke("predict", "mean cov cross").with("cross", true),
 		define: func(in []matrix) []matrix {
 			y, cross := model.predict(model.prior(in), in)
 			return []matrix{y.mean, y.cov, cross.t()}
@@ -88,13 +79,10 @@ func poseKalmanUpdate[T engine.Float](exact bool) func(trial) problem[T] {
 	}
 }
 
-func kalmanUpdate[T engine.Float](model linear, y argument, path engine.Option) problem[T] {
+func kalmanUpdate[T engine.Float](model linear, y argument, path string) problem[T] {
 	return problem[T]{
 		arguments: append(model, y),
-		destination: intoPosterior(true, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Posterior[T], in []engine.Batch[T]) error {
-			x, sensors := asLinear(in)
-			return gaussian.Update(ctx, e, out, x, sensors, in[6], path, gaussian.WithGain())
-		}),
+		via:       invoke("update", "mean cov log_evidence observed gain").with("gain", true).with("path", path),
 		define: func(in []matrix) []matrix {
 			post := model.update(model.prior(in), in, in[6])
 			return append(post.results(), post.gain)
@@ -110,14 +98,7 @@ func poseFilter[T engine.Float](exact bool) func(trial) problem[T] {
 		model := t.anyLinear(k, gaps, exact)
 		return problem[T]{
 			arguments: append(model, dense("f", n, n, small), triangular("q", n, dominant), series),
-			destination: intoPosterior(false, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Posterior[T], in []engine.Batch[T]) error {
-				var options []engine.Option
-				if lastOnly {
-					options = append(options, gaussian.WithLastOnly())
-				}
-				x, sensors := asLinear(in)
-				return gaussian.Filter(ctx, e, out, x, gaussian.StateSpace[T]{F: in[6], Q: in[7], Sensors: sensors}, in[8], options...)
-			}),
+			via:       invoke("filter", "mean cov log_evidence observed").with("last", lastOnly),
 			define: func(in []matrix) []matrix {
 				x, f := model.prior(in), in[6]
 				all := conditioned{normal: normal{matrix{rows: steps, cols: n}, matrix{rows: steps * n, cols: n}}}
@@ -144,12 +125,12 @@ func (s *suite[T]) findsStrayGap(t trial) {
 	const count, stray = 130, 1
 	t.n = min(t.n, 5)
 	for _, first := range []struct{ usual, stray float64 }{{1, nan}, {nan, 1}} {
-		p := kalmanUpdate[T](t.anyLinear(3, true, false), dense("y", 3, 1, signed), nil)
-		w, d := p.draw(t, count, 0), p.destination()
+		p := kalmanUpdate[T](t.anyLinear(3, true, false), dense("y", 3, 1, signed), "auto")
+		w, d := p.draw(t, count, 0), p.destination(s.engine)
 		for _, in := range w.members {
 			in[6].data[0] = first.usual
 		}
 		w.members[stray][6].data[0] = first.stray
-		s.verify(t, w, d, d.call(t.Context(), s.engine, w.batches(t)))
+		s.verify(t, w, d, d.call(t.Context(), w.batches(t)))
 	}
 }

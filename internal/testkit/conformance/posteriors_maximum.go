@@ -1,11 +1,9 @@
 package conformance
 
 import (
-	"context"
 	"math"
 
 	"github.com/schur/schur/engine"
-	"github.com/schur/schur/gaussian"
 )
 
 func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
@@ -27,7 +25,7 @@ func (x normal) greater(i, j int) (mean, variance, chance float64) {
 	return mean, (a*a+va)*p + (b*b+vb)*q + (a+b)*bump, p
 }
 
-// anyPair returns the arguments of a [gaussian.Pair], and then the others.
+// anyPair returns the arguments of two normal variables, and then the others.
 func (t trial) anyPair(others ...argument) []argument {
 	return append([]argument{
 		dense("mean_a", 1, 1, uniform(-2, 2)), dense("mean_b", 1, 1, uniform(-2, 2)), dense("var_a", 1, 1, positive),
@@ -35,27 +33,15 @@ func (t trial) anyPair(others ...argument) []argument {
 	}, others...)
 }
 
-func asPair[T engine.Float](in []engine.Batch[T]) gaussian.Pair[T] {
-	return gaussian.Pair[T]{MeanA: in[0], MeanB: in[1], VarA: in[2], VarB: in[3], CovAB: in[4]}
-}
-
 func definePair(in []matrix) normal {
 	cov := in[4].orZeros(1, 1)
 	return normal{matrix{2, 1, []float64{in[0].data[0], in[1].data[0]}}, joined(in[2], cov, cov, in[3])}
 }
 
-func intoMaximum[T engine.Float](count int, call caller[T, gaussian.Maximum[T]]) func() destination[T] {
-	return destined(func(m *gaussian.Maximum[T]) (*[]engine.Status, []field[T]) {
-		return &m.Status, []field[T]{{"mean", &m.Mean}, {"variance", &m.Variance}, {"p_a", &m.ProbA}}[:count]
-	}, call)
-}
-
 func poseMax[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: t.anyPair(),
-		destination: intoMaximum(3, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Maximum[T], in []engine.Batch[T]) error {
-			return gaussian.Max(ctx, e, out, asPair(in))
-		}),
+		via:       invoke("emax", "mean variance p_a"),
 		define: func(in []matrix) []matrix {
 			mean, variance, chance := definePair(in).greater(0, 1)
 			return []matrix{scalar(mean), scalar(variance), scalar(chance)}
@@ -69,9 +55,7 @@ func poseMaxOfAll[T engine.Float](t trial) problem[T] {
 	n := max(1, t.n)
 	return problem[T]{
 		arguments: []argument{dense("mean", n, 1, signed), triangular("cov", n, dominant)},
-		destination: intoMaximum(2, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Maximum[T], in []engine.Batch[T]) error {
-			return gaussian.MaxOfAll(ctx, e, out, gaussian.Normal[T]{Mean: in[0], Cov: in[1]})
-		}),
+		via:       invoke("emax-of-all", "mean variance"),
 		define: func(in []matrix) []matrix {
 			x := normal{in[0].scaled(1), in[1].mirrored()}
 			for i := 1; i < n; i++ {
@@ -92,9 +76,7 @@ func poseMaxOfAll[T engine.Float](t trial) problem[T] {
 func poseMaxDensity[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: t.anyPair(dense("at", max(1, t.n), 1, uniform(-3, 4))),
-		destination: result(func(ctx context.Context, e *engine.Engine[T], out *engine.Result[T], in []engine.Batch[T]) error {
-			return gaussian.MaxDensity(ctx, e, out, asPair(in), in[5])
-		}),
+		via:       invoke("max-density", "density"),
 		define: func(in []matrix) []matrix {
 			x := definePair(in)
 			return []matrix{tabulate(in[5].rows, 1, func(i, _ int) (density float64) {
@@ -114,11 +96,7 @@ func poseMaxDensity[T engine.Float](t trial) problem[T] {
 func poseKnowledge[T engine.Float](t trial) problem[T] {
 	return problem[T]{
 		arguments: t.anyPair(dense("noise", 1, 1, positive)),
-		destination: destined(func(k *gaussian.Knowledge[T]) (*[]engine.Status, []field[T]) {
-			return &k.Status, []field[T]{{"of_a", &k.OfA}, {"of_b", &k.OfB}, {"of_both", &k.OfBoth}}
-		}, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Knowledge[T], in []engine.Batch[T]) error {
-			return gaussian.KnowledgeGradient(ctx, e, out, asPair(in), in[5])
-		}),
+		via:       invoke("knowledge-gradient", "of_a of_b of_both"),
 		define: func(in []matrix) []matrix {
 			x := definePair(in)
 			worth := func(removed matrix) matrix {
@@ -136,13 +114,10 @@ func poseKnowledge[T engine.Float](t trial) problem[T] {
 }
 
 func poseImprovement[T engine.Float](t trial) problem[T] {
+	t.n = 1
 	return problem[T]{
 		arguments: []argument{dense("mean", t.n, 1, signed), dense("variance", t.n, 1, uniform(1, 2)), dense("best", 1, 1, uniform(-0.5, 0.5))},
-		destination: destined(func(i *gaussian.Improvement[T]) (*[]engine.Status, []field[T]) {
-			return &i.Status, []field[T]{{"ei", &i.EI}, {"log_ei", &i.LogEI}}
-		}, func(ctx context.Context, e *engine.Engine[T], out *gaussian.Improvement[T], in []engine.Batch[T]) error {
-			return gaussian.ExpectedImprovement(ctx, e, out, in[0], in[1], in[2])
-		}),
+		via:       invoke("ei", "ei log_ei"),
 		define: func(in []matrix) []matrix {
 			ei := tabulate(t.n, 1, func(i, _ int) float64 { return improvement(in[0].data[i]-in[2].data[0], in[1].data[i]) })
 			return []matrix{ei, tabulate(t.n, 1, func(i, _ int) float64 { return math.Log(ei.data[i]) })}

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -22,10 +21,12 @@ type operation[T engine.Float] struct {
 // A problem is an operation with its shapes fixed.
 type problem[T engine.Float] struct {
 	arguments []argument
-	// destination returns an empty result, and the call that fills it.
-	destination func() destination[T]
-	// define returns a member's results by the dense definition, in the destination's order.
+	via       invocation
+	// define returns a member's results by the dense definition, in the invocation's order.
 	define func(in []matrix) []matrix
+	// distribution takes its place for draws, which come from streams of normal numbers of these widths.
+	distribution func(in []matrix) normal
+	streams      []int
 	// spoil, if not nil, changes a member's arguments so that it must fail with refusal.
 	spoil   func(in []matrix)
 	refusal engine.Status
@@ -35,6 +36,7 @@ type problem[T engine.Float] struct {
 type argument struct {
 	name       string
 	rows, cols int
+	stack      int    // how many matrices lie one below another, if the operand has three axes
 	source     source // nil if absent
 	triangle   bool
 	gappy      bool // some entries may be NaN without harm
@@ -56,40 +58,9 @@ func (a argument) onlyIf(wanted bool) argument {
 	return a
 }
 
-type destination[T engine.Float] struct {
-	names   []string
-	outputs []*engine.Batch[T]
-	status  *[]engine.Status
-	call    func(context.Context, *engine.Engine[T], []engine.Batch[T]) error
-	close   func() error
-}
-
-// A caller calls an operation whose result has type R.
-type caller[T engine.Float, R any] func(ctx context.Context, e *engine.Engine[T], out *R, in []engine.Batch[T]) error
-
-func (c caller[T, R]) into(out *R) func(context.Context, *engine.Engine[T], []engine.Batch[T]) error {
-	return func(ctx context.Context, e *engine.Engine[T], in []engine.Batch[T]) error { return c(ctx, e, out, in) }
-}
-
-func solution[T engine.Float](call caller[T, engine.Solution[T]]) func() destination[T] {
-	return func() destination[T] {
-		var out engine.Solution[T]
-		return destination[T]{[]string{"x", "logdet", "sign"}, []*engine.Batch[T]{&out.X, &out.LogDet, &out.Sign}, &out.Status, call.into(&out), out.Close}
-	}
-}
-
-func factor[T engine.Float](call caller[T, engine.Cholesky[T]]) func() destination[T] {
-	return func() destination[T] {
-		var out engine.Cholesky[T]
-		return destination[T]{[]string{"l", "logdet"}, []*engine.Batch[T]{&out.L, &out.LogDet}, &out.Status, call.into(&out), out.Close}
-	}
-}
-
-func result[T engine.Float](call caller[T, engine.Result[T]]) func() destination[T] {
-	return func() destination[T] {
-		var out engine.Result[T]
-		return destination[T]{[]string{"x"}, []*engine.Batch[T]{&out.X}, &out.Status, call.into(&out), out.Close}
-	}
+// destination returns an empty result, and the call that fills it.
+func (p problem[T]) destination(e *engine.Engine[T]) destination[T] {
+	return open(p.via, p.arguments, e)
 }
 
 // A workload is a problem with numbers.
@@ -219,7 +190,7 @@ func requireStatuses(t trial, want, got []engine.Status, err error) {
 
 // verify checks what a call left in a destination.
 func (s *suite[T]) verify(t trial, w workload[T], d destination[T], err error) {
-	requireStatuses(t, w.status, *d.status, err)
+	requireStatuses(t, w.status, d.status(), err)
 	outputs := s.download(t, d)
 	order := 1
 	for _, a := range w.arguments {
@@ -229,19 +200,21 @@ func (s *suite[T]) verify(t trial, w workload[T], d destination[T], err error) {
 		if w.status[member] != engine.Solved {
 			for k, out := range outputs {
 				isNumber := func(x T) bool { return !math.IsNaN(float64(x)) }
-				require.False(t, slices.ContainsFunc(out.At(member), isNumber), "%s of the failed member %d is not all NaN", d.names[k], member)
+				require.False(t, slices.ContainsFunc(out.At(member), isNumber), "%s of the failed member %d is not all NaN", d.results[k], member)
 			}
 			continue
 		}
 		for k, want := range w.define(in) {
-			require.Equal(t, !slices.Contains(w.shared, false), outputs[k].IsShared(), "whether %s is shared", d.names[k])
+			require.Equal(t, !slices.Contains(w.shared, false), outputs[k].IsShared(), "whether %s is shared", d.results[k])
+			rows, cols := d.declared(k)
+			require.Equal(t, [2]int{want.rows, want.cols}, [2]int{rows, cols}, "the catalogue's shape of %s", d.results[k])
 			// A determinant's error is that of n pivots; any other is relative to the whole result.
 			size := max(want.largest(), 0.25)
-			if d.names[k] == "logdet" {
+			if d.results[k] == "logdet" {
 				size = max(size, float64(order))
 			}
 			if fault := departure(memberOf(outputs[k], member), want, s.tolerance(order)*size); fault != "" {
-				t.Fatalf("member %d, %s: %s", member, d.names[k], fault)
+				t.Fatalf("member %d, %s: %s", member, d.results[k], fault)
 			}
 		}
 	}

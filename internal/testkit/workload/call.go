@@ -1,14 +1,17 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 
 	"github.com/schur/schur/engine"
+	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/memory"
 	"github.com/schur/schur/internal/program"
 	"github.com/schur/schur/internal/run"
+	"github.com/schur/schur/internal/shape"
 )
 
 // A Solver solves one problem again and again, into the same results.
@@ -27,35 +30,43 @@ type Solver interface {
 // the backend's memory.
 func (p *Problem) Bind(backend engine.Backend, element program.Element, resident bool) (Solver, error) {
 	if element == program.Float32 {
-		return bind(p, p.float32, backend, resident)
+		return bind[float32](p, backend, resident)
 	}
-	return bind(p, p.float64, backend, resident)
+	return bind[float64](p, backend, resident)
 }
 
-// A binder declares a call's results, and returns the function that computes them.
-type binder[T engine.Float] func(*call[T]) func(context.Context) error
+// pose returns the problem as the catalogue knows it.
+func (p *Problem) pose() (*catalog.Problem, error) {
+	op, shapes, values := catalog.Find(cmp.Or(p.calls, p.Name)), map[string]shape.Shape{}, catalog.Values{}
+	for _, a := range p.Operands {
+		o, _ := op.Operand(a.Name)
+		shapes[a.Name] = shape.Shape{a.Rows, a.Cols}[:o.Axes.Rank()]
+	}
+	if p.values != nil {
+		values = p.values(p.Size)
+	}
+	return op.Pose(shapes, values)
+}
 
 // A call is the engine at work on a problem.
 type call[T engine.Float] struct {
-	*engine.Engine[T]
+	*catalog.Call[T]
+	engine  *engine.Engine[T]
 	problem *Problem
-	in      map[string]engine.Batch[T]
-	path    engine.Option
-
-	compute func(context.Context) error
-	results []result[T]
-	taken   *engine.Path
+	results []string // that are checked
 }
 
-type result[T engine.Float] struct {
-	name  string
-	batch *engine.Batch[T]
-}
-
-func bind[T engine.Float](p *Problem, operation binder[T], backend engine.Backend, resident bool) (*call[T], error) {
-	c := &call[T]{
-		Engine: engine.New[T](backend), problem: p,
-		in: map[string]engine.Batch[T]{}, path: engine.WithPath(p.Path), taken: new(p.Path),
+func bind[T engine.Float](p *Problem, backend engine.Backend, resident bool) (*call[T], error) {
+	e := engine.New[T](backend)
+	posed, err := p.pose()
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	c := &call[T]{Call: catalog.Bind(posed, e.With(engine.WithPath(p.Task.Path))), engine: e, problem: p}
+	for _, r := range posed.Results() {
+		if !r.Integer && r.Name != "sign" && r.Name != "jitter" { // which peers do not give
+			c.results = append(c.results, r.Name)
+		}
 	}
 	for _, a := range p.Operands {
 		var batch engine.Batch[T]
@@ -65,14 +76,12 @@ func bind[T engine.Float](p *Problem, operation binder[T], backend engine.Backen
 			batch = engine.Matrices(data, p.Count, a.Rows, a.Cols)
 		}
 		if resident {
-			var err error
-			if batch, err = c.Upload(batch); err != nil {
+			if batch, err = e.Upload(batch); err != nil {
 				return nil, errors.Join(err, c.Close())
 			}
 		}
-		c.in[a.Name] = batch
+		c.In[a.Name] = batch
 	}
-	c.compute = operation(c)
 	return c, nil
 }
 
@@ -87,25 +96,20 @@ func narrowed[T engine.Float](wide []float64) []T {
 	return data
 }
 
-// gives declares the next result.
-func (c *call[T]) gives(name string, batch *engine.Batch[T]) {
-	c.results = append(c.results, result[T]{name, batch})
-}
-
-func (c *call[T]) Run(ctx context.Context) error { return c.compute(ctx) }
-func (c *call[T]) Path() engine.Path             { return *c.taken }
+func (c *call[T]) Path() engine.Path { return cmp.Or(c.Call.Path(), c.problem.Task.Path) }
+func (c *call[T]) Close() error      { return c.engine.Close() }
 
 func (c *call[T]) Answer() (Answer, error) {
 	answer := Answer{}
-	for _, r := range c.results {
-		host, err := c.Download(*r.batch)
+	for _, name := range c.results {
+		host, err := c.engine.Download(*c.Result(name))
 		if err != nil {
 			return nil, err
 		}
 		for _, member := range c.problem.Checked {
-			answer[r.name] = take(answer[r.name], host.At(member))
+			answer[name] = take(answer[name], host.At(member))
 		}
-		if storage := run.Batch[T](*r.batch).Storage(); storage != nil {
+		if storage := run.Batch[T](*c.Result(name)).Storage(); storage != nil {
 			if err := storage.Upload(memory.Bytes(host.Data())); err != nil {
 				return nil, err
 			}

@@ -1,12 +1,9 @@
 package workload
 
 import (
-	"context"
 	"math"
 	"slices"
 
-	"github.com/schur/schur/engine"
-	"github.com/schur/schur/gp"
 	"github.com/schur/schur/internal/testkit/loop"
 )
 
@@ -23,13 +20,11 @@ var (
 	ExactGP = &Operation{
 		Name: "gp", Sizes: []Size{{16, 1}, {128, 32}, {1024, 256}}, Loop: loop.ExactGP,
 		operands: regressionData,
-		float64:  regress[float64], float32: regress[float32],
 	}
 	// InducingGP sees the same data through m inducing points.
 	InducingGP = &Operation{
-		Name: "gp-inducing", Sizes: []Size{{128, 8}, {4096, 32}}, Loop: loop.InducingGP,
+		Name: "gp-inducing", calls: "gp", Sizes: []Size{{128, 8}, {4096, 32}}, Loop: loop.InducingGP,
 		operands: slices.Concat(regressionData, []operand{shared("inducing", m, dimensions, spreadOut)}),
-		float64:  regress[float64], float32: regress[float32],
 	}
 
 	processes = []*Operation{ExactGP, InducingGP}
@@ -55,13 +50,4 @@ func spreadOut(d draw) {
 		_, place := math.Modf(0.5 + float64(i/dimensions)*math.Pow(root, -float64(1+i%dimensions)))
 		d.data[i] = side * (place - 0.5)
 	}
-}
-
-func regress[T engine.Float](c *call[T]) func(context.Context) error {
-	prior := gp.Prior[T]{Lengthscale: c.in["lengthscale"], Variance: c.in["variance"], Inducing: c.in["inducing"]}
-	out, data, test := new(gp.Prediction[T]), gp.Data[T]{X: c.in["x"], Y: c.in["y"], Noise: c.in["noise"]}, c.in["x_test"]
-	c.gives("mean", &out.Mean)
-	c.gives("variance", &out.Variance)
-	c.gives("log_evidence", &out.LogEvidence)
-	return func(ctx context.Context) error { return gp.Regress(ctx, c.Engine, out, prior, data, test) }
 }

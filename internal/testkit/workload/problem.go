@@ -121,7 +121,7 @@ func (p *Problem) only(members []int) *Problem {
 // rehearse learns the programs and the shapes of the results, from a call that computes nothing.
 func (p *Problem) rehearse(ctx context.Context) (err error) {
 	var backend recorder
-	c, err := bind(p.only([]int{0}), p.float64, &backend, false)
+	c, err := bind[float64](p.only([]int{0}), &backend, false)
 	if err != nil {
 		return err
 	}
@@ -129,9 +129,9 @@ func (p *Problem) rehearse(ctx context.Context) (err error) {
 	if err := c.Run(ctx); err != nil {
 		return err
 	}
-	for _, r := range c.results {
-		rows, cols := r.batch.Dims()
-		p.Results = append(p.Results, Array{Name: r.name, Rows: rows, Cols: cols})
+	for _, name := range c.results {
+		rows, cols := c.Result(name).Dims()
+		p.Results = append(p.Results, Array{Name: name, Rows: rows, Cols: cols})
 	}
 	p.programs = backend.programs
 	return nil

@@ -1,5 +1,5 @@
-// Package workload describes what is timed: each operation's random operands, how the engine
-// is asked to solve them, and what the answer must be.
+// Package workload describes what is timed: random operands for operations of the catalogue, and
+// what the answer must be.
 package workload
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/testkit/loop"
 )
 
@@ -42,8 +43,13 @@ type Operation struct {
 
 	operands []operand
 	indexed  bool // a member's answer depends on its place in the batch
-	float64  binder[float64]
-	float32  binder[float32]
+
+	calls  string                    // the entry of the catalogue, if that has another name
+	values func(Size) catalog.Values // its parameters, if any
+}
+
+func setting(name string, value any) func(Size) catalog.Values {
+	return func(Size) catalog.Values { return catalog.Values{name: value} }
 }
 
 // Operations lists all there are.

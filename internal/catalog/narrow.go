@@ -1,0 +1,135 @@
+package catalog
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/schur/schur/engine"
+)
+
+// narrow passes the wide operands of a Gaussian process on to the engine. For float32 it first
+// moves the origin into the data, since timestamps would otherwise round onto each other. It
+// returns the members whose numbers are blurred even so.
+func (c *Call[T]) narrow() (blurred []int) {
+	if wide, same := any(c.Wide).(map[string]engine.Batch[T]); same || len(c.Wide) == 0 {
+		maps.Copy(c.In, wide)
+		return nil
+	}
+	origins := medians(c.Wide["x"], c.Wide["y"])
+	isBlurred := make([]bool, c.members())
+	for _, in := range c.Inputs {
+		switch exact := c.Wide[in.Name]; {
+		case in.Is(Centred):
+			c.In[in.Name] = centred[T](exact, origins)
+			for member := range isBlurred {
+				isBlurred[member] = isBlurred[member] || c.blursPoints(in.Name, member, origins.At(member))
+			}
+		case in.Is(Wide):
+			c.In[in.Name] = centred[T](exact, engine.SharedScalar(0.0))
+			for member := range isBlurred {
+				isBlurred[member] = isBlurred[member] || c.blursValues(in.Name, member)
+			}
+		}
+	}
+	for member, is := range isBlurred {
+		if is {
+			blurred = append(blurred, member)
+		}
+	}
+	return blurred
+}
+
+// members returns the size of the chunk.
+func (c *Call[T]) members() int {
+	if counted, isWide := c.Wide[c.counted]; isWide {
+		return counted.Count()
+	}
+	if c.Batched() {
+		return c.In[c.counted].Count()
+	}
+	return 1
+}
+
+// blursPoints reports whether rounding has moved a point that matters by over 2⁻¹⁶ of a
+// lengthscale. Correlations change by about as much.
+func (c *Call[T]) blursPoints(name string, member int, origin []float64) bool {
+	rounded, readings, lengthscales, d := c.In[name].At(member), c.Wide["y"].At(member), c.In["lengthscale"].At(member), len(origin)
+	for i, exact := range c.Wide[name].At(member) {
+		moved := math.Abs(exact - origin[i%d] - float64(rounded[i]))
+		if moved > 0x1p-16*float64(lengthscales[i%d%len(lengthscales)]) && (name != "x" || !math.IsNaN(readings[i/d])) {
+			return true
+		}
+	}
+	return false
+}
+
+// blursValues reports whether rounding has changed a value of the process by over 2⁻⁸ of the
+// least deviation of noise, as it does on a large offset. No noise counts as less than 2⁻²⁰ of the variance.
+func (c *Call[T]) blursValues(name string, member int) bool {
+	noise := math.Inf(1)
+	for _, variance := range c.In["noise"].At(member) {
+		if float64(variance) < noise { // and so not the NaN of a gap
+			noise = float64(variance)
+		}
+	}
+	allowed, rounded := 0x1p-8*math.Sqrt(noise+0x1p-20*float64(c.In["variance"].At(member)[0])), c.In[name].At(member)
+	for i, exact := range c.Wide[name].At(member) {
+		if math.Abs(exact-float64(rounded[i])) > allowed {
+			return true
+		}
+	}
+	return false
+}
+
+// medians returns, for each member of x, the median of each coordinate. It passes over the rows
+// that no member observes, which may be padding.
+func medians(x, y engine.Batch[float64]) engine.Batch[float64] {
+	n, d := x.Dims()
+	all, column, observed := make([]float64, x.Count()*d), make([]float64, 0, n), make([]bool, n)
+	for member := range x.Count() {
+		readings := y.At(member)
+		if x.IsShared() {
+			readings = y.Data()
+		}
+		clear(observed)
+		for i, reading := range readings {
+			observed[i%n] = observed[i%n] || !math.IsNaN(reading)
+		}
+		for k := range d {
+			column = column[:0]
+			for i := range n {
+				if coordinate := x.At(member)[i*d+k]; observed[i] && !math.IsNaN(coordinate-coordinate) {
+					column = append(column, coordinate)
+				}
+			}
+			if slices.Sort(column); len(column) > 0 {
+				all[member*d+k] = column[len(column)/2]
+			}
+		}
+	}
+	if x.IsShared() {
+		return engine.SharedVector(all)
+	}
+	return engine.Vectors(all, x.Count(), d)
+}
+
+// centred returns each member's points less its origin.
+func centred[T engine.Float](points, origins engine.Batch[float64]) engine.Batch[T] {
+	n, d := points.Dims()
+	count := points.Count()
+	if points.IsShared() {
+		count = origins.Count()
+	}
+	moved := make([]T, 0, count*n*d)
+	for member := range count {
+		origin := origins.At(member)
+		for i, coordinate := range points.At(member) {
+			moved = append(moved, T(coordinate-origin[i%d]))
+		}
+	}
+	if points.IsShared() && origins.IsShared() {
+		return engine.SharedMatrix(moved, n, d)
+	}
+	return engine.Matrices(moved, count, n, d)
+}
