@@ -16,6 +16,7 @@ import (
 	"github.com/schur/schur/cmd/schur/internal/source"
 	"github.com/schur/schur/cmd/schur/internal/table"
 	"github.com/schur/schur/cpu"
+	"github.com/schur/schur/internal/catalog"
 	"github.com/schur/schur/internal/fit"
 )
 
@@ -33,7 +34,7 @@ func newFit() *cobra.Command {
 	f := &fitting{backend: "auto"}
 	cmd := &cobra.Command{
 		Use:     "fit TABLE --x COL[,COL] --y COL [--group COL]",
-		GroupID: gaussians,
+		GroupID: catalog.Processes,
 		Short:   "Fit a Gaussian process to each series of a table",
 		Long: fmt.Sprintf(`Fits one exact Gaussian process to each group of a table that has a row for each reading.
 
@@ -62,7 +63,7 @@ schur fit examples/grunfeld.csv --x 2 --y 3 --group 1 --missing -9999`),
 	flags.StringSliceVar(&f.names.X, "x", nil, "the `COLUMNS` of numbers or dates that y depends on")
 	flags.StringVar(&f.names.Y, "y", "", "the `COLUMN` of readings; an empty cell is predicted")
 	flags.StringVar(&f.names.Group, "group", "", "the `COLUMN` that tells the series apart")
-	kernelFlag(cmd)
+	defineParameter(cmd, catalog.KernelParameter)
 	flags.StringVar(&f.at, "at", "", "predict at the rows of this `TABLE`, not at the input's")
 	flags.StringVarP(&f.output, "output", "o", "", "write the predictions to a .csv `FILE`")
 	flags.StringVar(&f.plot, "plot", "", "draw the readings, mean and bands in a .png or .svg `FILE`")
@@ -174,7 +175,7 @@ func (f *fitting) fit(cmd *cobra.Command, study *panel.Study) (models []fit.Mode
 	defer func() { err = errors.Join(err, e.Close()) }()
 	show, finish := shareMeter(cmd.ErrOrStderr(), "fitting")
 	defer finish()
-	fitter := fit.Fitter{Engine: e, Kernel: kernels[f.kernel], Dimensions: len(study.X), Starts: f.starts, Progress: show}
+	fitter := fit.Fitter{Engine: e, Kernel: catalog.Kernels[f.kernel], Dimensions: len(study.X), Starts: f.starts, Progress: show}
 	return fitter.Fit(cmd.Context(), study.Series)
 }
 

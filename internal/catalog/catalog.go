@@ -18,11 +18,14 @@ type Group struct {
 	Operations []*Operation
 }
 
+// Processes is the title of the last group.
+const Processes = "Gaussian processes"
+
 // Groups holds every operation, in the manual's order.
 var Groups = []Group{
 	{"Linear algebra", slices.Concat(choleskyOperations, blockOperations, woodburyOperations)},
 	{"Gaussians", slices.Concat(normalOperations, kalmanOperations, productOperations, maximumOperations)},
-	{"Gaussian processes", processOperations},
+	{Processes, processOperations},
 }
 
 // All returns every operation.

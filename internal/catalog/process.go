@@ -8,10 +8,13 @@ import (
 	"github.com/schur/schur/gp"
 )
 
+// KernelParameter takes the names of Kernels.
 var (
-	kernelParameter = choiceOf("kernel", "the covariance function", "rbf", "matern12", "matern32", "matern52")
-	kernels         = map[any]gp.Kernel{"rbf": gp.RBF, "matern12": gp.Matern12, "matern32": gp.Matern32, "matern52": gp.Matern52}
+	KernelParameter = choiceOf("kernel", "the covariance function", "rbf", "matern12", "matern32", "matern52")
+	Kernels         = map[any]gp.Kernel{"rbf": gp.RBF, "matern12": gp.Matern12, "matern32": gp.Matern32, "matern52": gp.Matern52}
+)
 
+var (
 	approxParameter = choiceOf("approx", "with inducing, what becomes of the variance that they miss", "vfe", "dtc", "fitc")
 	approximations  = map[any]gp.Approximation{"vfe": gp.VFE, "dtc": gp.DTC, "fitc": gp.FITC}
 
@@ -57,7 +60,7 @@ exactly in O(n³), or through m inducing points in O(nm²).`,
 		Example: `schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5],[3]]' lengthscale=1 variance=1 noise=0.1 --loo
 schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1 noise=0.1 inducing='[[0],[2]]' --approx fitc`,
 		Operands:      append(regressionOperands(testOperand), inducingOperand),
-		parameters:    []Parameter{kernelParameter, approxParameter, fullCovParameter, looParameter, jitterParameter},
+		parameters:    []Parameter{KernelParameter, approxParameter, fullCovParameter, looParameter, jitterParameter},
 		results:       slices.Concat(predictionResults, summaryResults),
 		bind:          binders{regress[float64], regress[float32]},
 		check:         checkApproximation,
@@ -69,7 +72,7 @@ schur gp x='[[0],[1],[2]]' y='[1,2,0]' x_test='[[0.5]]' lengthscale=1 variance=1
 		Long:       "Finds the log evidence of exact regression, and its derivatives in the logarithms of the\nhyperparameters, in O(n³ + n²d).",
 		Example:    "schur gp-gradient x='[[0],[1],[2]]' y='[1,2,0]' lengthscale=1 variance=1 noise=0.1",
 		Operands:   regressionOperands(),
-		parameters: []Parameter{kernelParameter},
+		parameters: []Parameter{KernelParameter},
 		results: []Result{
 			evidenceResult,
 			{Name: "grad_log_lengthscale", Axes: "l", About: "for each lengthscale that is given"},
@@ -93,7 +96,7 @@ func checkApproximation(p *Problem) error {
 
 func (c *Call[T]) prior() gp.Prior[T] {
 	return gp.Prior[T]{
-		Kernel: kernels[c.Values["kernel"]], Lengthscale: c.In["lengthscale"], Variance: c.In["variance"], Mean: c.In["prior_mean"],
+		Kernel: Kernels[c.Values["kernel"]], Lengthscale: c.In["lengthscale"], Variance: c.In["variance"], Mean: c.In["prior_mean"],
 		Inducing: c.In["inducing"], Approximation: approximations[c.Values["approx"]],
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// A hardship is a family of systems Mx = y, with y last among the arguments, that are well
+// An adversarialCase is a kind of systems Mx = y, with y last among the arguments, that are well
 // conditioned and yet defeat a shortcut.
-type hardship[T engine.Float] struct {
+type adversarialCase[T engine.Float] struct {
 	arguments []argument
 	ways      []invocation
 	// worsen turns a member into a hard one, which is dropped unless M stays well conditioned.
@@ -25,10 +25,10 @@ type hardship[T engine.Float] struct {
 	system func(in []matrix) (apply operator, terms float64)
 }
 
-// A standard is how well conditioned a hard system is, and how accurate its solution must be.
-type standard struct{ condition, error float64 }
+// An accuracy is how well conditioned a hard system is, and how accurate its solution must be.
+type accuracy struct{ condition, error float64 }
 
-var standards = [...]standard{program.Float64: {1e4, 1e-10}, program.Float32: {1e3, 1e-3}}
+var accuracies = [...]accuracy{program.Float64: {1e4, 1e-10}, program.Float32: {1e3, 1e-3}}
 
 func (s *suite[T]) guards(t *testing.T) {
 	var sizes []int
@@ -37,22 +37,22 @@ func (s *suite[T]) guards(t *testing.T) {
 			sizes = append(sizes, n)
 		}
 	}
-	for _, family := range []struct {
+	for _, kind := range []struct {
 		name string
-		pose func(trial, program.Element) hardship[T]
+		pose func(trial, program.Element) adversarialCase[T]
 	}{
 		{"woodbury-covariance", hardCovariance[T]}, {"woodbury-general", hardLowRankSum[T]},
 		{"woodbury-dense-z", hardDenseZ[T]}, {"block-solve", hardBlocks[T]},
 	} {
 		worst, tried, posed := 0.0, 0, 0
-		s.sweep(t, family.name, sizes, func(t trial) {
-			errors := s.endure(t, family.pose(t, s.element))
+		s.sweep(t, kind.name, sizes, func(t trial) {
+			errors := s.solveAdversarial(t, kind.pose(t, s.element))
 			worst, tried, posed = max(worst, slices.Max(append(errors, 0))), tried+len(errors), posed+1
 		})
 		if posed > 1 && tried == 0 {
-			t.Errorf("%s: no member was fit to judge", family.name)
+			t.Errorf("%s: no member was fit to judge", kind.name)
 		}
-		t.Logf("%s: the worst relative error in %d solutions is %.1e", family.name, tried, worst)
+		t.Logf("%s: the worst relative error in %d solutions is %.1e", kind.name, tried, worst)
 	}
 	s.sweep(t, "woodbury-singular", sizes, s.refusesSingularSums)
 	if s.Long > 0 {
@@ -60,16 +60,16 @@ func (s *suite[T]) guards(t *testing.T) {
 	}
 }
 
-// A hardMember has what is needed to judge a solution.
-type hardMember struct {
+// A judgedMember has what is needed to judge a solution.
+type judgedMember struct {
 	apply           operator
 	inverse         matrix
 	logDet, sign    float64
 	allowed, excess float64 // relative error, and by what factor cancelling terms have raised it
 }
 
-func (s *suite[T]) assess(h hardship[T], in []matrix) (member hardMember, fair bool) {
-	n, want := in[len(in)-1].rows, standards[s.element]
+func (s *suite[T]) prepareJudgement(h adversarialCase[T], in []matrix) (member judgedMember, wellConditioned bool) {
+	n, want := in[len(in)-1].rows, accuracies[s.element]
 	apply, terms := h.system(in)
 	m := apply.rounded(n)
 	var svd mat.SVD
@@ -77,14 +77,14 @@ func (s *suite[T]) assess(h hardship[T], in []matrix) (member hardMember, fair b
 		return member, false
 	}
 	// Terms that cancel within M cost digits on every path, as the documentation says.
-	member = hardMember{apply: apply, allowed: max(want.error, 16*s.element.Epsilon()*terms/svd.Values(nil)[n-1])}
+	member = judgedMember{apply: apply, allowed: max(want.error, 16*s.element.Epsilon()*terms/svd.Values(nil)[n-1])}
 	member.inverse, member.logDet, member.sign = m.solve(identity(n))
 	member.excess = member.allowed / want.error
 	return member, member.allowed < 0.05
 }
 
-// endure solves a batch of hard members, and returns the errors of those in which no terms cancel.
-func (s *suite[T]) endure(t trial, h hardship[T]) (errors []float64) {
+// solveAdversarial solves a batch of hard members, and returns the errors of those in which no terms cancel.
+func (s *suite[T]) solveAdversarial(t trial, h adversarialCase[T]) (errors []float64) {
 	const attempts = 24
 	w := problem[T]{arguments: h.arguments}.draw(t, attempts, 0)
 	for _, k := range h.kept {
@@ -93,15 +93,15 @@ func (s *suite[T]) endure(t trial, h hardship[T]) (errors []float64) {
 			in[k] = w.members[0][k]
 		}
 	}
-	var members []hardMember
+	var members []judgedMember
 	w.members = slices.DeleteFunc(w.members, func(in []matrix) bool {
 		h.worsen(in)
 		roundTo[T](in...)
-		member, fair := s.assess(h, in)
-		if fair {
+		member, wellConditioned := s.prepareJudgement(h, in)
+		if wellConditioned {
 			members = append(members, member)
 		}
-		return !fair
+		return !wellConditioned
 	})
 	t.Log(w)
 	in := w.batches(t)
@@ -168,13 +168,13 @@ func (t trial) tinyOrZero(e program.Element) float64 {
 	return t.powerOfTen(-2*digits(e), 0)
 }
 
-func hardBlocks[T engine.Float](t trial, e program.Element) hardship[T] {
+func hardBlocks[T engine.Float](t trial, e program.Element) adversarialCase[T] {
 	p, q, symmetric := t.n, t.n+t.IntN(3)-t.IntN(t.n), t.coin()
 	block := signed
 	if symmetric {
 		block = []source{signed, dominant}[t.IntN(2)].mirrored()
 	}
-	return hardship[T]{
+	return adversarialCase[T]{
 		arguments: []argument{
 			dense("a", p, p, block), dense("b", p, q, signed), dense("c", q, p, signed).onlyIf(!symmetric),
 			dense("d", q, q, block), dense("y", p+q, 1, signed),

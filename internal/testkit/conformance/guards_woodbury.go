@@ -26,8 +26,8 @@ func exactSum(in []matrix) operator {
 	}
 }
 
-func hardWoodbury[T engine.Float](t trial, e program.Element, arguments []argument, worsen func(in []matrix)) hardship[T] {
-	return hardship[T]{
+func hardWoodbury[T engine.Float](t trial, e program.Element, arguments []argument, worsen func(in []matrix)) adversarialCase[T] {
+	return adversarialCase[T]{
 		arguments: arguments,
 		ways:      []invocation{woodburyBy("lowrank"), woodburyBy("dense")},
 		worsen: func(in []matrix) {
@@ -118,7 +118,7 @@ func (t trial) worsenDiagonal(e program.Element, in []matrix, signs ...float64) 
 	}
 }
 
-func hardCovariance[T engine.Float](t trial, e program.Element) hardship[T] {
+func hardCovariance[T engine.Float](t trial, e program.Element) adversarialCase[T] {
 	z := dense("z_diag", []int{t.n, t.n, t.n, 1}[t.IntN(4)], 1, positive)
 	w := []source{nil, source(dominant).mirrored()}[t.IntN(2)]
 	h := hardWoodbury[T](t, e, t.hardArguments(z, w, false), func(in []matrix) {
@@ -129,7 +129,7 @@ func hardCovariance[T engine.Float](t trial, e program.Element) hardship[T] {
 	return h
 }
 
-func hardLowRankSum[T engine.Float](t trial, e program.Element) hardship[T] {
+func hardLowRankSum[T engine.Float](t trial, e program.Element) adversarialCase[T] {
 	z := dense("z_diag", t.n, 1, []source{signed, positive}[t.IntN(2)])
 	w := []source{nil, signed, signed.mirrored()}[t.IntN(3)]
 	return hardWoodbury[T](t, e, t.hardArguments(z, w, t.IntN(3) > 0), func(in []matrix) {
@@ -139,7 +139,7 @@ func hardLowRankSum[T engine.Float](t trial, e program.Element) hardship[T] {
 }
 
 // hardDenseZ shares a Z that is nearly singular.
-func hardDenseZ[T engine.Float](t trial, e program.Element) hardship[T] {
+func hardDenseZ[T engine.Float](t trial, e program.Element) adversarialCase[T] {
 	by, part := t.overallScale(e), math.Sqrt(t.tinyOrZero(e))
 	z := dense("z", t.n, t.n, func(r *rand.Rand, n, _ int) matrix {
 		m := shuffled(r, n, n)

@@ -91,12 +91,12 @@ func poseLeaveOneOut[T engine.Float](sparse bool) func(trial) problem[T] {
 			}
 		}
 		return problem[T]{
-			arguments: r.arguments[:7],
-			via:       r.invoke("gp-fit", "loo_mean loo_variance").with("loo", true),
+			arguments: append(r.arguments[:7], dense("x_test", 0, r.arguments[0].cols, signed).withGaps(true)),
+			via:       r.invoke("gp", "loo_mean loo_variance").with("loo", true),
 			define: func(in []matrix) []matrix {
 				means, variances := zeros(t.n, 1), zeros(t.n, 1)
 				for i := range t.n {
-					without := append(slices.Clone(in), in[0].someRows([]int{i}))
+					without := append(slices.Clone(in[:7]), in[0].someRows([]int{i}))
 					without[1] = in[1].scaled(1)
 					without[1].data[i] = nan
 					post := r.posterior(without)

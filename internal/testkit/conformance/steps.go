@@ -13,43 +13,43 @@ import (
 	"github.com/schur/schur/internal/testkit/reference"
 )
 
-// A stepCase adds operands to a scene, and returns what to do with them.
+// A stepCase adds operands to a testProgram, and returns what to do with them.
 type stepCase struct {
 	name  string
-	stage func(*scene) body
+	stage func(*testProgram) body
 }
 
 func (s *suite[T]) steps(t *testing.T) {
 	for i, c := range slices.Concat(entryCases, matrixCases, flowCases) {
-		s.sweep(t, c.name, s.sizesFor(i), func(t trial) { s.play(t, c) })
+		s.sweep(t, c.name, s.sizesFor(i), func(t trial) { s.compareWithReference(t, c) })
 	}
 	if s.Long > 0 {
-		s.sweep(t, longSums.name, []int{s.Long / 50, s.Long + 1}, func(t trial) { s.play(t, longSums) })
+		s.sweep(t, longSums.name, []int{s.Long / 50, s.Long + 1}, func(t trial) { s.compareWithReference(t, longSums) })
 	}
 }
 
-// play runs one scene on the backend and on the reference, and compares them.
-func (s *suite[T]) play(t trial, c stepCase) {
-	scene := newScene(t, s.element)
-	p := scene.build(c.stage(scene))
+// compareWithReference runs one testProgram on the backend and on the reference, and compares them.
+func (s *suite[T]) compareWithReference(t trial, c stepCase) {
+	test := newTestProgram(t, s.element)
+	p := test.build(c.stage(test))
 	job := run.Job{Count: t.count(int(p.Bytes(2)-p.Bytes(1)) / s.element.Bytes()), Seed: t.Uint64(), First: t.IntN(2) * t.IntN(1<<31-1)}
 	job.Status = make([]program.Status, job.Count)
 	if t.IntN(4) == 0 {
 		job.Members = t.Perm(job.Count)[:1+t.IntN(job.Count)]
 		slices.Sort(job.Members)
 	}
-	t.Logf("%d of %d members, %v", job.Len(), job.Count, scene)
+	t.Logf("%d of %d members, %v", job.Len(), job.Count, test)
 
 	var inputs [][]float64
-	for _, o := range scene.operands {
-		data := o.stored(t.Rand, scene.turns).data
+	for _, o := range test.operands {
+		data := o.stored(t.Rand, test.turns).data
 		for member := 1; member < job.Count && !o.shared; member++ {
-			data = append(data, o.stored(t.Rand, scene.turns).data...)
+			data = append(data, o.stored(t.Rand, test.turns).data...)
 		}
 		job.Inputs = append(job.Inputs, run.Memory{Host: memory.Bytes(exposedInput[T](t, o.name, data))})
 		inputs = append(inputs, data)
 	}
-	for i := range scene.outputs {
+	for i := range test.outputs {
 		buffer, _ := p.Output(i)
 		job.Outputs = append(job.Outputs, run.Memory{Host: memory.Bytes(exposed[T](t, job.Count*buffer.Size()))})
 	}
@@ -69,10 +69,10 @@ func (s *suite[T]) play(t trial, c stepCase) {
 			failed--
 			continue
 		}
-		for i, label := range scene.outputs {
+		for i, label := range test.outputs {
 			buffer, _ := p.Output(i)
 			got := memory.Numbers[T](job.Outputs[i].Host)[member*buffer.Size():][:buffer.Size()]
-			for k := 0; scene.exact && k < len(want[i]); k++ {
+			for k := 0; test.exact && k < len(want[i]); k++ {
 				want[i][k].Tolerance = 0.01
 			}
 			if fault := mismatch(got, want[i], buffer.Cols); fault != "" {

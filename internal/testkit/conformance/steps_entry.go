@@ -24,14 +24,14 @@ var entryCases = []stepCase{
 }
 
 // shape returns the main axis and another, in either order.
-func (s *scene) shape(cost int) (rows, cols int) {
+func (s *testProgram) shape(cost int) (rows, cols int) {
 	if s.coin() {
 		return s.n, s.size(s.n * cost)
 	}
 	return s.size(s.n * cost), s.n
 }
 
-func copies(s *scene) body {
+func copies(s *testProgram) body {
 	rows, cols := s.shape(2)
 	s.matrix(rows, cols, signed.spoilt(nan, inf, -inf, minusZero, s.element.Tiny()/4, s.huge()))
 	return func(in []program.Value) {
@@ -40,7 +40,7 @@ func copies(s *scene) body {
 	}
 }
 
-func triangleCopies(s *scene) body {
+func triangleCopies(s *testProgram) body {
 	s.triangle(s.n, signed.spoilt(notFinite...))
 	return func(in []program.Value) {
 		a := in[0].AsSymmetric()
@@ -52,7 +52,7 @@ func triangleCopies(s *scene) body {
 	}
 }
 
-func arithmetic(s *scene) body {
+func arithmetic(s *testProgram) body {
 	rows, cols := s.shape(32)
 	s.matrix(rows, cols, uniform(-3, 3))
 	s.matrix(rows, cols, positive)
@@ -84,7 +84,7 @@ func arithmetic(s *scene) body {
 	}
 }
 
-func lowerArithmetic(s *scene) body {
+func lowerArithmetic(s *testProgram) body {
 	s.triangle(s.n, positive)
 	s.matrix(s.n, s.n, signed)
 	s.matrix(s.n, 1, positive)
@@ -96,25 +96,25 @@ func lowerArithmetic(s *scene) body {
 }
 
 // huge returns the greatest finite number.
-func (s *scene) huge() float64 {
+func (s *testProgram) huge() float64 {
 	return 2 / s.element.Tiny() * (2 - s.element.Epsilon())
 }
 
-func (s *scene) extremes() source {
+func (s *testProgram) extremes() source {
 	tiny, epsilon := s.element.Tiny(), s.element.Epsilon()
 	return oneOf(nan, inf, -inf, 0, minusZero, 1, -1, 3, 1+epsilon, 1-epsilon/2,
 		tiny, -tiny, tiny*epsilon, tiny*0.75, -tiny/1024, s.huge(), -s.huge())
 }
 
 // anyMagnitude covers every exponent, the subnormal ones included.
-func (s *scene) anyMagnitude() source {
+func (s *testProgram) anyMagnitude() source {
 	low, high := math.Log2(s.element.Tiny())+math.Log2(s.element.Epsilon()), math.Log2(s.huge())-1
 	return func(r *rand.Rand, rows, cols int) matrix {
 		return tabulate(rows, cols, func(_, _ int) float64 { return math.Exp2(low + (high-low)*r.Float64()) })
 	}
 }
 
-func extremeArithmetic(s *scene) body {
+func extremeArithmetic(s *testProgram) body {
 	s.unlooped()
 	rows, cols := s.shape(32)
 	s.matrix(rows, cols, s.extremes())
@@ -142,7 +142,7 @@ func extremeArithmetic(s *scene) body {
 	}
 }
 
-func extremeFunctions(s *scene) body {
+func extremeFunctions(s *testProgram) body {
 	s.unlooped()
 	rows, cols := s.shape(16)
 	top, bottom := math.Log(s.huge()), math.Log(s.element.Tiny())+math.Log(s.element.Epsilon())
@@ -168,7 +168,7 @@ func extremeFunctions(s *scene) body {
 	}
 }
 
-func functionsNearOverflow(s *scene) body {
+func functionsNearOverflow(s *testProgram) body {
 	s.unlooped()
 	top := math.Log(s.huge())
 	s.matrix(s.n, 1, uniform(top-1, top+0.2))
@@ -192,7 +192,7 @@ func reduceEach(write func(string, program.Value), a, b, c program.Value) {
 	write("Multiply c", c.PerRow(program.Multiply))
 }
 
-func reductions(s *scene) body {
+func reductions(s *testProgram) body {
 	rows, cols := s.shape(8)
 	s.matrix(rows, cols, []source{signed, positive, uniform(-2, -1)}[s.IntN(3)])
 	s.matrix(rows, cols, signed)
@@ -200,7 +200,7 @@ func reductions(s *scene) body {
 	return func(in []program.Value) { reduceEach(s.output, in[0], in[1], in[2]) }
 }
 
-func extremeReductions(s *scene) body {
+func extremeReductions(s *testProgram) body {
 	s.unlooped()
 	rows, cols := s.shape(8)
 	s.matrix(rows, cols, signed.spoilt(nan, inf, -inf, 0).spoilt(nan, inf, -inf, 0))
@@ -215,7 +215,7 @@ func extremeReductions(s *scene) body {
 	}
 }
 
-func indexing(s *scene) body {
+func indexing(s *testProgram) body {
 	n, cols, picked := s.n, s.size(s.n*8), 1+s.IntN(s.n)
 	distinct := source(func(r *rand.Rand, rows, _ int) matrix {
 		order := r.Perm(n)
@@ -234,7 +234,7 @@ func indexing(s *scene) body {
 	}
 }
 
-func smallest(s *scene) body {
+func smallest(s *testProgram) body {
 	s.matrix(s.n, 1, signed)
 	s.matrix(s.n, 1, oneOf(nan, inf, -inf, 0, minusZero, 1, 1, -1))
 	return func(in []program.Value) {
@@ -243,7 +243,7 @@ func smallest(s *scene) body {
 	}
 }
 
-func normals(s *scene) body {
+func normals(s *testProgram) body {
 	s.unlooped()
 	rows, cols := s.shape(16)
 	s.matrix(rows, cols, signed)

@@ -18,7 +18,7 @@ var flowCases = []stepCase{
 }
 
 // improvised is a random program on whole numbers.
-func improvised(s *scene) body {
+func improvised(s *testProgram) body {
 	s.unlooped()
 	s.exact = true
 	for range 3 {
@@ -32,7 +32,7 @@ func improvised(s *scene) body {
 }
 
 // checks requires a member to keep its first failure. Only a may be shared, since shared steps run first.
-func checks(s *scene) body {
+func checks(s *testProgram) body {
 	s.matrix(s.n, 1, oneOf(0, 1).spoilt(nan, inf, -inf, 1, 1+s.element.Epsilon()))
 	return func(in []program.Value) {
 		a := in[0]
@@ -44,7 +44,7 @@ func checks(s *scene) body {
 }
 
 // carried changes one variable by a alone, and another by b and the first, in three nested loops.
-func carried(s *scene) body {
+func carried(s *testProgram) body {
 	s.unlooped()
 	n, cols := s.n, s.size(s.n*64)
 	s.matrix(2*n, cols, signed)
@@ -68,7 +68,7 @@ func carried(s *scene) body {
 }
 
 // panels streams a tall matrix through sums and through a variable, with a short last panel.
-func panels(s *scene) body {
+func panels(s *testProgram) body {
 	s.unlooped()
 	m, size := s.size(s.n*8), 1+s.IntN(s.n)
 	n := s.n*2 + s.IntN(3)
@@ -88,7 +88,7 @@ func panels(s *scene) body {
 }
 
 // diagonalWalk reads and writes rows, columns and single entries that move along the diagonal.
-func diagonalWalk(s *scene) body {
+func diagonalWalk(s *testProgram) body {
 	s.unlooped()
 	s.structured(s.n, s.n, positive)
 	s.matrix(s.n, 1, signed)
@@ -106,7 +106,7 @@ func diagonalWalk(s *scene) body {
 
 // changedFactor finds a backend that solves with what it remembers of a factor, such as the
 // reciprocals of its diagonal, after a step has changed it: an earlier step, or a later one in a loop.
-func changedFactor(s *scene) body {
+func changedFactor(s *testProgram) body {
 	const turns = 2
 	s.unlooped()
 	s.triangle(s.n, dominant)

@@ -20,14 +20,14 @@ var matrixCases = []stepCase{
 }
 
 // axes returns the main axis and two others, in any order.
-func (s *scene) axes() (m, k, n int) {
+func (s *testProgram) axes() (m, k, n int) {
 	lengths := []int{s.n, s.size(s.n), 0}
 	lengths[2] = s.size(max(lengths[0], lengths[1]) * 2)
 	s.Shuffle(3, func(i, j int) { lengths[i], lengths[j] = lengths[j], lengths[i] })
 	return lengths[0], lengths[1], lengths[2]
 }
 
-func products(s *scene) body {
+func products(s *testProgram) body {
 	m, k, n := s.axes()
 	s.structured(m, k, signed)
 	s.structured(k, n, signed)
@@ -47,7 +47,7 @@ func products(s *scene) body {
 	}
 }
 
-func lowerProducts(s *scene) body {
+func lowerProducts(s *testProgram) body {
 	n, k := s.n, s.size(s.n)
 	if s.IntN(3) == 0 {
 		n, k = k, n
@@ -74,7 +74,7 @@ func lowerProducts(s *scene) body {
 }
 
 // extremeProducts finds a kernel that skips zeros, or whose padding lets a NaN spread.
-func extremeProducts(s *scene) body {
+func extremeProducts(s *testProgram) body {
 	s.unlooped()
 	m, k, n := s.axes()
 	sparse := oneOf(0, 0, 1, -2)
@@ -88,7 +88,7 @@ func extremeProducts(s *scene) body {
 }
 
 // longSums finds a float32 product that adds all its terms to one accumulator.
-var longSums = stepCase{"product-long", func(s *scene) body {
+var longSums = stepCase{"product-long", func(s *testProgram) body {
 	s.structured(s.n, 2, positive)
 	s.structured(s.n, 1, positive)
 	return func(in []program.Value) {
@@ -101,7 +101,7 @@ var longSums = stepCase{"product-long", func(s *scene) body {
 }}
 
 // distances sits far from the origin, where scaling before subtracting loses digits.
-func distances(s *scene) body {
+func distances(s *testProgram) body {
 	m, k, n := s.axes()
 	s.structured(m, k, uniform(1000, 1002))
 	s.structured(n, k, uniform(1000, 1002))
@@ -112,7 +112,7 @@ func distances(s *scene) body {
 	}
 }
 
-func factorDefinite(s *scene) body {
+func factorDefinite(s *testProgram) body {
 	s.triangle(s.n, dominant)
 	s.matrix(s.n, s.size(s.n*16), signed)
 	return func(in []program.Value) {
@@ -129,7 +129,7 @@ func factorDefinite(s *scene) body {
 }
 
 // factorIndefinite spoils one entry of some members, most often on the diagonal.
-func factorIndefinite(s *scene) body {
+func factorIndefinite(s *testProgram) body {
 	s.triangle(s.n, func(r *rand.Rand, n, _ int) matrix {
 		m, i := dominant(r, n, n), r.IntN(n)
 		switch r.IntN(6) {
@@ -143,7 +143,7 @@ func factorIndefinite(s *scene) body {
 	return func(in []program.Value) { s.output("log det a", in[0].AsSymmetric().Cholesky().LogDet()) }
 }
 
-func substitutions(s *scene) body {
+func substitutions(s *testProgram) body {
 	n, k := s.n, s.size(s.n)
 	if s.IntN(4) == 0 {
 		n, k = k, n
@@ -158,7 +158,7 @@ func substitutions(s *scene) body {
 }
 
 // extremeSubstitutions requires a NaN to spread just as far as substitution takes it, past zeros too.
-func extremeSubstitutions(s *scene) body {
+func extremeSubstitutions(s *testProgram) body {
 	s.unlooped()
 	s.triangle(s.n, source(dominant).spoilt(nan))
 	s.matrix(s.n, s.size(s.n*16), oneOf(0, 0, 1).spoilt(nan))
@@ -169,7 +169,7 @@ func extremeSubstitutions(s *scene) body {
 	}
 }
 
-func factorPivoted(s *scene) body {
+func factorPivoted(s *testProgram) body {
 	s.structured(s.n, s.n, func(r *rand.Rand, n, _ int) matrix {
 		m, j := source(shuffled)(r, n, n), r.IntN(n)
 		if kind := r.IntN(12); kind == 0 && n < 100 {

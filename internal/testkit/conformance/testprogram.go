@@ -8,9 +8,9 @@ import (
 	"github.com/schur/schur/internal/program"
 )
 
-// A scene is a small program in the making. A case names its operands and says what to do
-// with them; the scene decides how they are stored and shared, and which loops surround it.
-type scene struct {
+// A testProgram is a small program in the making. A case names its operands and says what to do
+// with them; the testProgram decides how they are stored and shared, and which loops surround it.
+type testProgram struct {
 	trial
 	element  program.Element
 	operands []*operand
@@ -22,11 +22,11 @@ type scene struct {
 	outputs  []string
 }
 
-// mostOutputs is how many outputs a scene may have. They are named by number until they are written.
+// mostOutputs is how many outputs a testProgram may have. They are named by number until they are written.
 const mostOutputs = 24
 
-func newScene(t trial, element program.Element) *scene {
-	s := &scene{trial: t, element: element}
+func newTestProgram(t trial, element program.Element) *testProgram {
+	s := &testProgram{trial: t, element: element}
 	if t.n <= 65 {
 		s.turns = [][]int{nil, nil, nil, nil, {2}, {3}, {2, 2}}[t.IntN(7)]
 	}
@@ -34,32 +34,32 @@ func newScene(t trial, element program.Element) *scene {
 }
 
 // unlooped is for a case with loops of its own, or with outputs that need not be finite.
-func (s *scene) unlooped() { s.turns = nil }
+func (s *testProgram) unlooped() { s.turns = nil }
 
-func (s *scene) add(o operand) {
+func (s *testProgram) add(o operand) {
 	o.name = string(rune('a' + len(s.operands)))
 	s.operands = append(s.operands, &o)
 }
 
 // matrix adds an operand whose entries are independent, so that they may be repeated.
-func (s *scene) matrix(rows, cols int, from source) {
+func (s *testProgram) matrix(rows, cols int, from source) {
 	s.add(operand{rows: rows, cols: cols, source: from, repeats: true})
 }
 
 // structured adds an operand that stays as its source made it.
-func (s *scene) structured(rows, cols int, from source) {
+func (s *testProgram) structured(rows, cols int, from source) {
 	s.add(operand{rows: rows, cols: cols, source: from})
 }
 
 // triangle adds an operand with junk above its diagonal.
-func (s *scene) triangle(n int, from source) {
+func (s *testProgram) triangle(n int, from source) {
 	s.add(operand{rows: n, cols: n, source: from.lower(), triangle: true})
 }
 
 // A body writes a case's steps, given its operands in the order in which they were added.
 type body func(in []program.Value)
 
-func (s *scene) build(write body) *program.Program {
+func (s *testProgram) build(write body) *program.Program {
 	signature := program.Signature{Element: s.element}
 	for _, o := range s.operands {
 		o.place(s.trial, len(s.turns))
@@ -81,7 +81,7 @@ func (s *scene) build(write body) *program.Program {
 	})
 }
 
-func (s *scene) nest(depth int, frames []program.Value, write body) {
+func (s *testProgram) nest(depth int, frames []program.Value, write body) {
 	in := slices.Clone(frames)
 	if depth < 0 {
 		for k, o := range s.operands {
@@ -99,13 +99,13 @@ func (s *scene) nest(depth int, frames []program.Value, write body) {
 	})
 }
 
-func (s *scene) nextOutput(label string) string {
+func (s *testProgram) nextOutput(label string) string {
 	s.outputs = append(s.outputs, label)
 	return fmt.Sprint(len(s.outputs) - 1)
 }
 
 // result declares an output, and returns the part for the current turn of the loops.
-func (s *scene) result(label string, rows, cols int) program.Value {
+func (s *testProgram) result(label string, rows, cols int) program.Value {
 	for _, turns := range s.turns {
 		rows *= turns
 	}
@@ -118,7 +118,7 @@ func (s *scene) result(label string, rows, cols int) program.Value {
 }
 
 // output writes v, at times by way of a part of a variable, all of which is then written.
-func (s *scene) output(label string, v program.Value) {
+func (s *testProgram) output(label string, v program.Value) {
 	rows, cols := v.Dims()
 	switch s.IntN(8) {
 	case 0:
@@ -131,7 +131,7 @@ func (s *scene) output(label string, v program.Value) {
 }
 
 // within lets change work on a block of a variable, or the transpose of one, and writes all of it.
-func (s *scene) within(label string, rows, cols int, change func(part program.Value)) {
+func (s *testProgram) within(label string, rows, cols int, change func(part program.Value)) {
 	top, left := s.IntN(5), s.IntN(5)
 	all := s.builder.Const(0.5).Repeated(top+rows+s.IntN(2), left+cols+s.IntN(2))
 	if s.IntN(3) == 0 {
@@ -144,7 +144,7 @@ func (s *scene) within(label string, rows, cols int, change func(part program.Va
 }
 
 // square writes an n×n Symmetric or Triangular, at times by way of a variable.
-func (s *scene) square(label string, n int, m program.Matrix) {
+func (s *testProgram) square(label string, n int, m program.Matrix) {
 	if s.IntN(4) == 0 {
 		s.within(label, n, n, func(part program.Value) { part.Set(m) })
 		return
@@ -153,11 +153,11 @@ func (s *scene) square(label string, n int, m program.Matrix) {
 }
 
 // unchecked writes a value that need not be finite.
-func (s *scene) unchecked(label string, v program.Value) {
+func (s *testProgram) unchecked(label string, v program.Value) {
 	s.builder.OutputUnchecked(s.nextOutput(label), v)
 }
 
-func (s *scene) String() string {
+func (s *testProgram) String() string {
 	lines := []string{fmt.Sprintf("within loops of %v turns, innermost first", s.turns)}
 	for _, o := range s.operands {
 		lines = append(lines, o.String())
